@@ -4,7 +4,7 @@ ARGS ?=
 
 BIN := .venv/bin
 CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
-SERVERS := kubernetes-server=1.34 kubernetes-client=1.34 etcd
+SERVERS := kubernetes-server=1.34 kubernetes-client=1.34 etcd postgresql redis-server kubernetes-helm docker-compose prometheus
 
 .PHONY: help demo run test lint bench screenshots servers pins
 

@@ -25,6 +25,18 @@ def duration_setting(name: str, default: float) -> float:
     return parse_duration(value, name) if value else default
 
 
+def list_setting(name: str) -> list[str]:
+    """Values separated by commas."""
+    return [item for part in os.environ.get(name, "").split(",") if (item := part.strip())]
+
+
+def switch_setting(name: str) -> bool:
+    value = os.environ.get(name, "")
+    if value.lower() not in ("", "true", "false", "1", "0"):
+        raise UserError(f"{name}: {value!r} is not true or false")
+    return value.lower() in ("true", "1")
+
+
 def patience() -> Patience:
     usual = Patience()
     return Patience(

@@ -1,4 +1,4 @@
-"""GET requests to the API server. There is no way here to send any other verb."""
+"""Requests to the API server: GETs, and the two kinds of review, which change nothing."""
 
 import asyncio
 import asyncio.sslproto
@@ -12,7 +12,7 @@ import aiohttp
 import orjson
 
 from xpviz import __version__
-from xpviz.core.fields import Manifest, number, text
+from xpviz.core.fields import Manifest, mapping, number, text
 from xpviz.sources.cluster.credentials import Credentials, CredentialsError, Login
 
 JSON = "application/json"
@@ -21,6 +21,11 @@ CONNECT_TIMEOUT = 10
 REQUEST_SILENCE = 70
 # Hundreds of watches are rejected at once, and one reload of the credentials serves them all.
 RELOAD_SECONDS = 1
+REVIEW_SILENCE = 5
+_REVIEW_GROUPS = {
+    "SubjectAccessReview": "authorization.k8s.io/v1",
+    "TokenReview": "authentication.k8s.io/v1",
+}
 
 # asyncio gives each TLS connection a 256 KB buffer, and has no setting for it. Most watches idle.
 asyncio.sslproto.SSLProtocol.max_size = 32 * 1024
@@ -86,6 +91,14 @@ class Client:
         async with self._request(path, params, accept, silence) as response:
             return _parse(await response.read())
 
+    async def review(self, kind: str, spec: Manifest) -> Manifest:
+        """A review's status. This is the only request that is not a GET."""
+        version = _REVIEW_GROUPS[kind]
+        body = orjson.dumps({"apiVersion": version, "kind": kind, "spec": spec})
+        path = f"/apis/{version}/{kind.lower()}s"
+        async with self._request(path, {}, JSON, REVIEW_SILENCE, body) as response:
+            return mapping(_parse(await response.read()), "status")
+
     @asynccontextmanager
     async def watch(
         self, path: str, params: Mapping[str, str], accept: str, silence: float
@@ -96,19 +109,24 @@ class Client:
 
     @asynccontextmanager
     async def _request(
-        self, path: str, params: Mapping[str, str], accept: str, silence: float
+        self,
+        path: str,
+        params: Mapping[str, str],
+        accept: str,
+        silence: float,
+        review: bytes | None = None,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         try:
             credentials = await self._current()
-            response = await self._send(credentials, path, params, accept, silence)
+            response = await self._send(credentials, path, params, accept, silence, review)
             if response.status == 401:
                 response.close()
                 credentials = await self._current(rejected=credentials)
-                response = await self._send(credentials, path, params, accept, silence)
+                response = await self._send(credentials, path, params, accept, silence, review)
             async with response:
                 if response.status == 401:
                     raise Unreachable(f"{credentials.server} does not accept the credentials (401)")
-                if response.status != 200:
+                if response.status not in (200, 201):
                     raise await _refusal(response)
                 yield response
         except CredentialsError as error:
@@ -123,12 +141,15 @@ class Client:
         params: Mapping[str, str],
         accept: str,
         silence: float,
+        review: bytes | None,
     ) -> aiohttp.ClientResponse:
-        headers = {"Accept": accept}
+        headers = {"Accept": accept} | ({"Content-Type": JSON} if review else {})
         if credentials.authorization:
             headers["Authorization"] = credentials.authorization
-        return await self._session.get(
+        return await self._session.request(
+            "POST" if review else "GET",
             credentials.server + path,
+            data=review,
             params={key: value for key, value in params.items() if value},
             headers=headers,
             ssl=credentials.tls,

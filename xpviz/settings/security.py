@@ -1,0 +1,21 @@
+"""Who may connect, and by which names."""
+
+from urllib.parse import urlsplit
+
+from xpviz import config
+
+DEBUG = False
+SECRET_KEY = config.secret_key()
+
+PUBLIC_URL = config.public_url()
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if _public_host := urlsplit(PUBLIC_URL).hostname:
+    ALLOWED_HOSTS.append(f"[{_public_host}]" if ":" in _public_host else _public_host)
+
+INSTALLED_APPS = ["django.contrib.staticfiles", "django_htmx", "ninja", "xpviz.store", "xpviz.web"]
+MIDDLEWARE = [
+    "xpviz.web.guards.probes_and_hosts",
+    "django.middleware.security.SecurityMiddleware",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "django.middleware.gzip.GZipMiddleware",
+]

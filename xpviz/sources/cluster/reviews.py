@@ -1,0 +1,84 @@
+"""Asking a cluster who somebody is, and what they may list."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable, Coroutine, Sequence
+from typing import Any, TypeVar
+
+from xpviz.core.fields import Manifest, mapping
+from xpviz.core.ids import GroupKind
+from xpviz.core.kinds import Kind
+from xpviz.sources.cluster.client import ApiError, Client, Unreachable
+from xpviz.sources.cluster.credentials import Login
+from xpviz.sources.cluster.discovery import discover
+
+Answer = TypeVar("Answer")
+
+AT_ONCE = 16
+LONGEST_WAIT = 10
+REDISCOVER_SECONDS = 5
+# After a failure, pages say so at once instead of each waiting for a timeout of its own.
+REST_SECONDS = 3
+
+
+class ReviewFailed(Exception):
+    """The cluster gave no answer, so nothing may be assumed."""
+
+
+class Reviewer:
+    """Its methods block, and may be called from any thread."""
+
+    def __init__(self, login: Login) -> None:
+        self._login = login
+        self._loop = asyncio.new_event_loop()
+        self._client: Client | None = None
+        self._turns = asyncio.Semaphore(AT_ONCE)
+        self._kinds: dict[GroupKind, Kind] = {}
+        self._discovered = -float(REDISCOVER_SECONDS)
+        self._failure = (-float(REST_SECONDS), "")
+        name = f"reviews {login.cluster_name}"
+        threading.Thread(target=self._loop.run_forever, name=name, daemon=True).start()
+
+    def identify(self, token: str) -> Manifest | None:
+        """The `username`, `uid`, `groups` and `extra` behind a token; None if it is not valid."""
+        status = self._ask(lambda client: client.review("TokenReview", {"token": token}))
+        return mapping(status, "user") if status.get("authenticated") is True else None
+
+    def may_list(self, subject: Manifest, scopes: Sequence[tuple[GroupKind, str]]) -> list[bool]:
+        """For each kind and namespace. An empty namespace asks about the whole cluster."""
+
+        async def one(client: Client, kind: GroupKind, namespace: str) -> bool:
+            # A kind that is not served has no plural. Rights on its whole group cover it.
+            plural = self._kinds[kind].plural if kind in self._kinds else "*"
+            asked = {"verb": "list", "group": kind.group, "resource": plural}
+            spec = {**subject, "resourceAttributes": asked | {"namespace": namespace}}
+            async with self._turns:
+                return (await client.review("SubjectAccessReview", spec)).get("allowed") is True
+
+        async def every(client: Client) -> list[bool]:
+            due = time.monotonic() - self._discovered > REDISCOVER_SECONDS
+            if due and any(kind not in self._kinds for kind, _ in scopes):
+                self._kinds |= await discover(client, self._kinds)
+                self._discovered = time.monotonic()
+            return await asyncio.gather(*(one(client, *scope) for scope in scopes))
+
+        return self._ask(every)
+
+    def _ask(self, question: Callable[[Client], Coroutine[Any, Any, Answer]]) -> Answer:
+        async def ask() -> Answer:
+            self._client = self._client or Client(self._login)
+            async with asyncio.timeout(LONGEST_WAIT):
+                return await question(self._client)
+
+        failed_at, reason = self._failure
+        if time.monotonic() - failed_at < REST_SECONDS:
+            raise ReviewFailed(reason)
+        try:
+            return asyncio.run_coroutine_threadsafe(ask(), self._loop).result()
+        except (ApiError, Unreachable, TimeoutError) as error:
+            reason = str(error) or "the API server does not answer"
+            # A refusal may be of this one question, and must not lock everybody else out.
+            if not isinstance(error, ApiError):
+                self._failure = (time.monotonic(), reason)
+            raise ReviewFailed(reason) from error

@@ -1,0 +1,27 @@
+"""The tables. Times are seconds since the epoch."""
+
+from xpviz.store.models.cluster import SILENT_SECONDS, Cluster
+from xpviz.store.models.history import Change, NodeVersion, Verdict, Watching
+from xpviz.store.models.objects import Applied, Event, Mention, OperationRun, Remark, Resource
+from xpviz.store.models.rows import Row
+from xpviz.store.models.trees import CurrentTree, Finding, Placement, Reliance
+
+__all__ = [
+    "SILENT_SECONDS",
+    "Applied",
+    "Change",
+    "Cluster",
+    "CurrentTree",
+    "Event",
+    "Finding",
+    "Mention",
+    "NodeVersion",
+    "OperationRun",
+    "Placement",
+    "Reliance",
+    "Remark",
+    "Resource",
+    "Row",
+    "Verdict",
+    "Watching",
+]

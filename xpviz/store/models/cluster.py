@@ -1,0 +1,41 @@
+"""A watched cluster, and how current its rows are."""
+
+import time
+
+from django.db import models
+
+# The watcher writes a heartbeat every few seconds.
+SILENT_SECONDS = 30
+
+
+class Cluster(models.Model):
+    name = models.TextField(primary_key=True)
+    origin = models.TextField()
+    namespaces = models.JSONField(default=list)
+    syncing = models.BooleanField(default=True)
+    ready = models.BooleanField(default=False)
+    trouble = models.TextField(default="")
+    as_of = models.FloatField(null=True)
+    """The last moment at which what is stored was known to be true."""
+    heartbeat = models.FloatField(default=0)
+    version = models.BigIntegerField(default=0)
+    """Counts writes, so that a page can tell whether it missed one."""
+    progress = models.JSONField(default=dict)
+    unreadable = models.JSONField(default=list)
+    has_crossplane = models.BooleanField(default=True)
+    integrations = models.JSONField(default=list)
+    """How far the kinds of Argo CD, Flux and policy engines could be read."""
+    own_kinds = models.JSONField(default=list)
+    """The kinds of Crossplane's own groups that are served."""
+    upgrade_gaps = models.JSONField(default=list)
+    """What the upgrade check needs and the source has not given."""
+
+    @property
+    def state(self) -> str:
+        if self.trouble or time.time() - self.heartbeat > SILENT_SECONDS:
+            return "stale"
+        return "syncing" if self.syncing else "live"
+
+    @property
+    def now(self) -> float:
+        return self.as_of if self.origin == "file" and self.as_of else time.time()

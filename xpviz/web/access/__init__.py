@@ -1,0 +1,1 @@
+"""What a viewer may see, as each cluster's RBAC decides it."""
