@@ -1,6 +1,9 @@
 // The page is a function of its URL. Changing either the URL or the cluster fetches the page
 // again and morphs it in, which leaves zoom, scroll, selection and focus where they were.
 
+// After one of these, what the page showed may no longer be the viewer's to see.
+const REFUSALS = [403, 404, 503];
+
 let running = false;
 let again = false;
 let refreshedAt = Date.now();
@@ -29,10 +32,15 @@ export async function refresh() {
 
 async function fetchAndMorph() {
   const asked = location.pathname + location.search;
-  const response = await fetch(asked, { signal: AbortSignal.timeout(30_000) });
+  const response = await fetch(asked, { redirect: "manual", signal: AbortSignal.timeout(30_000) });
+  // Only a navigation can follow the way to the login.
+  if (response.status === 401 || response.type === "opaqueredirect") return location.reload();
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   const content = fresh.getElementById("app");
-  if (!content) throw new Error(`${response.status} from ${asked}`);
+  if (!content) {
+    if (REFUSALS.includes(response.status)) showRefusal(response, fresh);
+    throw new Error(`${response.status} from ${asked}`);
+  }
   if (stylesheets(fresh) !== stylesheets(document)) return location.reload();
   localiseTimes(content);
   const focused = document.activeElement;
@@ -45,6 +53,18 @@ async function fetchAndMorph() {
   document.title = fresh.title;
   refreshedAt = Date.now();
   document.dispatchEvent(new Event("page:updated"));
+}
+
+/** For a refusal that is not one of xpviz's own pages. The frame stays, so the page can come back. */
+function showRefusal({ status }, reply) {
+  const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  const panel = element("div", { className: "panel empty", id: "refusal" });
+  panel.append(
+    element("h1", { textContent: reply.querySelector("h1")?.textContent ?? `The server answered ${status}` }),
+    element("p", { textContent: (reply.querySelector("p") ?? reply.body).textContent.slice(0, 400) }),
+  );
+  document.getElementById("main").replaceChildren(panel);
+  for (const part of app().querySelectorAll("#sidebar-namespaces > *, .sidebar .pill, .sidebar h2")) part.remove();
 }
 
 const stylesheets = (page) => [...page.querySelectorAll("link[rel=stylesheet]")].map((link) => link.getAttribute("href")).join();

@@ -44,7 +44,7 @@ def test_all_text_has_aa_contrast(page, demo, theme):
     for path in PAGES:
         assert page.goto(f"{demo.url}/c/demo/{path}").ok, path
         assert page.evaluate(FAINT_TEXTS) == [], path
-    page.add_style_tag(content="h1 { color: var(--line) }")
+    page.evaluate("document.querySelector('h1').style.color = 'var(--line)'")
     assert len(page.evaluate(FAINT_TEXTS)) == 1
 
 

@@ -15,6 +15,7 @@ from xpviz.web.packages import api as packages
 api = NinjaAPI(
     title="xpviz",
     version=__version__,
+    urls_namespace="api",
     description="Crossplane's trees, problems and history, read-only. Fields may be added.",
     # Swagger would otherwise show a badge from its makers' server.
     docs=Swagger(settings={"validatorUrl": None}),

@@ -1,7 +1,7 @@
 """Filters and tags that every template has."""
 
 from datetime import UTC, datetime
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, urlencode, urljoin
 
 from django import template
 from django.conf import settings
@@ -21,6 +21,7 @@ from xpviz.render import labels
 from xpviz.render.diagrams import CLUSTER_SCOPED
 from xpviz.store.models import Cluster
 from xpviz.store.trees import Stored, Tally
+from xpviz.web.addresses import cluster_url
 from xpviz.web.packages.links import section_url
 from xpviz.web.pages import CLUSTER_SCOPED_SLUG, parse_id
 
@@ -31,6 +32,7 @@ register.filter("counted", words.counted)
 register.filter("iso", format_time)
 register.filter("role", labels.role_label)
 register.filter("as_id", parse_id)
+register.filter("cluster_url", cluster_url)
 
 
 @register.filter
@@ -129,7 +131,7 @@ def health_bar(tally: Tally) -> SafeString:
 
 @register.simple_tag
 def namespace_url(cluster: Cluster, name: str) -> str:
-    return f"/c/{cluster.name}/ns/{quote(name or CLUSTER_SCOPED_SLUG, safe='')}"
+    return f"{cluster_url(cluster.name)}ns/{quote(name or CLUSTER_SCOPED_SLUG, safe='')}"
 
 
 @register.simple_tag
@@ -141,13 +143,13 @@ def tree_url(
 ) -> str:
     state = {"node": node if str(node) != str(top) else None, "at": format_time(at)}
     query = urlencode({name: str(value) for name, value in state.items() if value}, safe="/:")
-    return f"/c/{cluster.name}/tree/{quote(str(top))}" + (f"?{query}" if query else "")
+    return f"{cluster_url(cluster.name)}tree/{quote(str(top))}" + (f"?{query}" if query else "")
 
 
 @register.simple_tag
 def composition_url(cluster: Cluster, name: str) -> str:
     # Not `reverse`, which raises for the odd names that a file may hold.
-    return f"/c/{cluster.name}/compositions/{quote(name, safe='')}"
+    return f"{cluster_url(cluster.name)}compositions/{quote(name, safe='')}"
 
 
 @register.simple_tag
@@ -162,9 +164,9 @@ def resource_url(cluster: Cluster, id: ResourceId, root: ResourceId | str | None
 
 
 def absolute(request: HttpRequest, path: str) -> str:
-    return (
-        f"{settings.PUBLIC_URL}{path}" if settings.PUBLIC_URL else request.build_absolute_uri(path)
-    )
+    """`path` already has the prefix."""
+    public = settings.PUBLIC_URL
+    return urljoin(public, path) if public else request.build_absolute_uri(path)
 
 
 @register.simple_tag(takes_context=True)
