@@ -38,6 +38,7 @@ def build_parser() -> argparse.ArgumentParser:
     serve.add_argument(
         "--auth",
         default=_setting("AUTH", ""),
+        metavar="none|proxy|oidc",
         help="needed off loopback; `none` lets everybody who can connect see everything",
     )
 

@@ -20,13 +20,14 @@ from django.db import DatabaseError
 from filelock import FileLock, Timeout
 
 from xpviz import config
-from xpviz.cli.sources import is_cluster, open_sources
+from xpviz.cli.sources import find_logins, is_cluster, open_sources
 from xpviz.errors import UserError
 from xpviz.sources.changes import Source
 
 
 def serve(options: Namespace) -> int:
     exposed = _check_exposure(options.host, options.auth)
+    os.environ["XPVIZ_AUTH"] = options.auth or "none"
     for name in ("XPVIZ_DATABASE_URL", "XPVIZ_REDIS_URL"):
         if os.environ.get(name):
             raise UserError(f"{name} is set, but xpviz runs as one process on SQLite. Unset it.")
@@ -42,6 +43,10 @@ def serve(options: Namespace) -> int:
         for source in sources:
             stack.enter_context(_sole_watcher(source.name))
         _set_up_django(sources, options.host, exposed)
+        if options.auth in ("proxy", "oidc") and is_cluster(options):
+            from xpviz.web import reviewers
+
+            reviewers.connect({login.cluster_name: login for login in find_logins(options)})
         _allow_many_connections()
         # uvicorn raises the signal again once it has shut down; the clean-up must still run.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -52,10 +57,8 @@ def serve(options: Namespace) -> int:
 
 def _check_exposure(host: str, auth: str) -> bool:
     """Whether other machines can connect."""
-    if auth not in ("", "none"):
-        raise UserError(
-            f"--auth {auth} is not available. Put a login proxy in front and give --auth none."
-        )
+    if auth not in ("", "none", "proxy", "oidc"):
+        raise UserError(f"--auth: {auth!r} is not none, proxy or oidc")
     try:
         loopback = ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -63,7 +66,7 @@ def _check_exposure(host: str, auth: str) -> bool:
     if not loopback and not auth:
         raise UserError(
             f"on {host or 'every address'}, anybody who can connect would see everything. "
-            "Give --auth none to accept that."
+            "Give --auth oidc or --auth proxy, or --auth none to accept that."
         )
     return not loopback
 

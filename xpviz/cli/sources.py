@@ -4,6 +4,7 @@ import time
 from argparse import Namespace
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
@@ -15,6 +16,9 @@ from xpviz.sources.changes import Source
 from xpviz.sources.files.dump import Dump, read_dump
 from xpviz.sources.files.source import FileSource
 from xpviz.sync.once import Reading, read_cluster, read_source
+
+if TYPE_CHECKING:
+    from xpviz.sources.cluster.credentials import Login
 
 QUIET_SECONDS = 1.0
 
@@ -32,15 +36,21 @@ def is_cluster(options: Namespace) -> bool:
 def open_sources(options: Namespace, key: str) -> list[Source]:
     if not is_cluster(options):
         return [_local_source(options, Redactor(key.encode()), backstory=True)]
-    from xpviz.sources.cluster.credentials import find_login
     from xpviz.sources.cluster.watch import ClusterSource
+
+    logins = find_logins(options)
+    return [ClusterSource(login, options.namespace, Redactor(key.encode())) for login in logins]
+
+
+def find_logins(options: Namespace) -> list["Login"]:
+    from xpviz.sources.cluster.credentials import find_login
 
     logins = [
         find_login(options.kubeconfig, name) for name in dict.fromkeys(options.context or [None])
     ]
     if len({login.cluster_name for login in logins}) < len(logins):
         raise UserError("two of these contexts have the same name once made URL-safe; rename one")
-    return [ClusterSource(login, options.namespace, Redactor(key.encode())) for login in logins]
+    return logins
 
 
 @asynccontextmanager

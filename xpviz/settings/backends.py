@@ -1,6 +1,11 @@
 """The database and the channel layer."""
 
+import os
+
 from xpviz import config
+
+# The command that is running: serve, web, watch or worker.
+ROLE = os.environ.get("XPVIZ_ROLE", "serve")
 
 # `xpviz serve` shows the clusters that it watches. Empty means all that the database holds.
 SERVED_CLUSTERS: list[str] = []
