@@ -1,5 +1,6 @@
 """Settings that every command shares, from `XPVIZ_*` variables."""
 
+import ipaddress
 import os
 import re
 import secrets
@@ -35,6 +36,22 @@ def switch_setting(name: str) -> bool:
     if value.lower() not in ("", "true", "false", "1", "0"):
         raise UserError(f"{name}: {value!r} is not true or false")
     return value.lower() in ("true", "1")
+
+
+def choice_setting(name: str, choices: list[str]) -> str:
+    """The first choice is the default."""
+    value = os.environ.get(name) or choices[0]
+    if value not in choices:
+        raise UserError(f"{name}: {value!r} is not {', '.join(choices[:-1])} or {choices[-1]}")
+    return value
+
+
+def networks_setting(name: str) -> list[str]:
+    """Addresses and CIDR ranges, separated by commas."""
+    try:
+        return [str(ipaddress.ip_network(item)) for item in list_setting(name)]
+    except ValueError as error:
+        raise UserError(f"{name}: {error}. Write addresses or ranges, as in 10.0.4.0/24") from error
 
 
 def patience() -> Patience:

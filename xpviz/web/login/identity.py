@@ -1,0 +1,16 @@
+"""The one place that decides who a request or a socket is from."""
+
+from django.conf import settings
+
+from xpviz.web.login.caller import Caller
+from xpviz.web.login.proxy import proxied_viewer
+from xpviz.web.login.tokens import token_viewer
+from xpviz.web.login.viewer import Viewer
+
+
+def identify(caller: Caller, path: str) -> Viewer | None:
+    """None if nothing was offered. Blocks, and raises Refused or ReviewFailed."""
+    if settings.AUTH == "proxy":
+        # A proxy may pass on its own provider's token, which is not for the cluster.
+        return proxied_viewer(caller) or token_viewer(caller, path)
+    return token_viewer(caller, path)
