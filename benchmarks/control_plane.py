@@ -5,7 +5,7 @@ import hashlib
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from tests.support.apiserver import ApiServer
+from tests.support.apiserver import ApiServer, plural_of
 
 Manifest = dict[str, Any]
 
@@ -20,6 +20,8 @@ MANAGED = (
     "Queue.sqs",
     "Role.iam",
 )
+MANAGED_KINDS = tuple(f"{kind}.{FAMILY}" for kind in MANAGED)
+APP = "App.example.org"
 OBJECTS_PER_TREE = 4 + len(MANAGED)
 _SINCE = "2025-01-01T00:00:00Z"
 _REFUSAL = "create failed: operation error RDS: CreateDBInstance, InstanceQuotaExceeded"
@@ -27,24 +29,56 @@ _REFUSAL = "create failed: operation error RDS: CreateDBInstance, InstanceQuotaE
 
 def build(server: ApiServer, trees: int, idle_kinds: int) -> None:
     server.install_crossplane()
-    idle = [f"Idle{n}.service{n // 10}.{FAMILY}" for n in range(idle_kinds)]
-    managed = [f"{kind}.{FAMILY}" for kind in MANAGED] + idle
-    for kind in managed:
+    for kind in MANAGED_KINDS:
         server.install_crd(kind, categories=["crossplane", "managed"], wait=False)
-    server.install_crd("App.example.org", categories=["composite"])
+    server.install_crd(APP, categories=["composite"])
     server.install_crd(f"ClusterProviderConfig.{FAMILY}", namespaced=False)
-    server.await_kinds(*managed)
+    server.await_kinds(*MANAGED_KINDS)
     server.create_all(_platform())
+    add_trees(server, range(trees))
+    add_idle_kinds(server, idle_kinds)
+
+
+def add_trees(server: ApiServer, numbers: range) -> None:
+    for number in numbers[:NAMESPACES]:
+        server.namespace(namespace(number))
+    # Without a status subresource, one request writes an object and its status.
+    _set_subresources(server, {})
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda number: _tree(server, number), range(trees)))
+        list(pool.map(lambda number: _tree(server, number), numbers))
+    _set_subresources(server, {"status": {}})
+
+
+def add_idle_kinds(server: ApiServer, count: int, present: int = 0) -> None:
+    kinds = idle(count)[present:]
+    for kind in kinds:
+        server.install_crd(kind, categories=["crossplane", "managed"], wait=False)
+    server.await_kinds(*kinds)
+
+
+def idle(count: int) -> list[str]:
+    return [f"Idle{n}.service{n // 10}.{FAMILY}" for n in range(count)]
+
+
+def namespace(number: int) -> str:
+    return f"team-{number % NAMESPACES}"
 
 
 def failing(trees: int) -> int:
-    return sum(map(_fails, range(trees)))
+    return sum(map(fails, range(trees)))
 
 
-def _fails(number: int) -> bool:
-    return number % FAILING_ONE_IN == 0
+def fails(number: int) -> bool:
+    # Shifted by one for each round of the namespaces, so that each namespace has its share.
+    return (number + number // NAMESPACES) % FAILING_ONE_IN == 0
+
+
+def _set_subresources(server: ApiServer, subresources: Manifest) -> None:
+    patch = [{"op": "add", "path": "/spec/versions/0/subresources", "value": subresources}]
+    for kind in (APP, *MANAGED_KINDS):
+        name, _, group = kind.partition(".")
+        path = f"/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{plural_of(name)}.{group}"
+        server.request("PATCH", path, patch, {"Content-Type": "application/json-patch+json"})
 
 
 def _platform() -> list[Manifest]:
@@ -74,19 +108,19 @@ def _platform() -> list[Manifest]:
 
 
 def _tree(server: ApiServer, number: int) -> None:
-    name, namespace, fails = f"app-{number}", f"team-{number % NAMESPACES}", _fails(number)
+    name, broken = f"app-{number}", fails(number)
     children = _workload(name) + [
-        _managed(f"{kind}.{FAMILY}", name, fails and kind == MANAGED[0]) for kind in MANAGED
+        _managed(kind, name, broken and kind == MANAGED_KINDS[0]) for kind in MANAGED_KINDS
     ]
     machinery = {
         "compositionRef": {"name": "app"},
         "compositionRevisionRef": {"name": "app-1"},
         "resourceRefs": [_ref(child) for child in children],
     }
-    unready = "Unready resources: instance" if fails else ""
+    unready = "Unready resources: instance" if broken else ""
     status = {"conditions": [_condition("Synced"), _condition("Ready", unready)]}
-    app = _object("App.example.org", name, spec={"crossplane": machinery}, status=status)
-    shared = {"namespace": namespace, "labels": {"crossplane.io/composite": name}}
+    app = _object(APP, name, spec={"crossplane": machinery}, status=status)
+    shared = {"namespace": namespace(number), "labels": {"crossplane.io/composite": name}}
     app["metadata"] |= shared
     owner = _ref(app) | {"uid": server.create(app)["metadata"]["uid"], "controller": True}
     for child in children:
