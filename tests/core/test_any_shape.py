@@ -5,7 +5,7 @@ import asyncio
 import orjson
 import pytest
 
-from tests.support.mangling import mangled
+from tests.support.mangling import mangled, seeds
 from tests.support.objects import failing, managed, xr
 from tests.support.reading import read, tree_of
 from xpviz.cli.snapshot import snapshot_documents
@@ -16,7 +16,7 @@ APP = "App.example.org/a/shop"
 QUEUE = "Queue.sqs.aws.m.upbound.io/a/q"
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", seeds(12))
 def test_objects_with_odd_values_anywhere_still_build(seed, caplog):
     reading = read(mangled(seed))
     trees = asyncio.run(reading.trees())

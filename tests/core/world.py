@@ -30,24 +30,25 @@ KINDS = {
 
 
 class World:
-    def __init__(self, *objects, kinds=KINDS, patience=None):
+    def __init__(self, *objects, catalogue=KINDS, kinds=None, patience=None):
+        self.catalogue = catalogue
         self.now = NOW
         self.mirror = Mirror(Access.WATCH, (), patience or Patience())
         self.trees = {}
         self.forbidden = set()
         self._redactor = Redactor(b"test")
-        self.serve(kinds)
+        self.serve(catalogue if kinds is None else kinds)
         self.put(*objects)
 
     def apply(self, change):
         self.mirror.apply(change, self.now)
 
     def serve(self, kinds):
-        self.apply(Discovered(tuple(KINDS[id] for id in kinds)))
+        self.apply(Discovered(tuple(self.catalogue[id] for id in sorted(kinds))))
 
     def put(self, *objects):
         for manifest in objects:
-            kind = KINDS[GroupKind.of(manifest)]
+            kind = self.catalogue[GroupKind.of(manifest)]
             self.apply(admit(self._redactor, _holder(kind.id), manifest, kind.role))
 
     def remove(self, *objects):
@@ -56,6 +57,12 @@ class World:
 
     def forbid(self, kind):
         self.forbidden.add(GroupKind.parse(kind))
+
+    def forbid_only(self, kinds):
+        """Take rights away and give others back, from what is being read too."""
+        self.forbidden = set(kinds)
+        for query in list(self.mirror.graph.readings):
+            self._answer(query)
 
     def refresh(self, answer=True):
         """Rebuild, answering what the trees ask. Returns the roots that were rebuilt."""
@@ -71,10 +78,7 @@ class World:
             for query in unwanted:
                 self.apply(Stopped(query))
             for query in self.mirror.unanswered:
-                refused = query.kind in self.forbidden
-                self.apply(
-                    Failed(query, Failure(True, "no")) if refused else Listed(query, frozenset())
-                )
+                self._answer(query)
 
     def tree(self, root):
         self.refresh()
@@ -83,6 +87,10 @@ class World:
     def roots(self):
         self.refresh()
         return {str(root) for root in self.trees}
+
+    def _answer(self, query):
+        refused = query.kind in self.forbidden
+        self.apply(Failed(query, Failure(True, "no")) if refused else Listed(query, frozenset()))
 
 
 def _holder(kind):
