@@ -57,7 +57,7 @@ class Drift:
         return fresh
 
     def _change(self, id, roll):
-        chance, world = self.chance, self.world
+        world = self.world
         if roll < 0.06:
             self.kinds = self.catalogue.keys() - self._some_kinds()
             world.serve(self.kinds)

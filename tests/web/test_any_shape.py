@@ -56,7 +56,7 @@ def links_in(response):
 
 
 def crawl(client, chance, each):
-    """Visit up to `each` pages of each route and set of parameters. Returns how many show markup."""
+    """Visit up to `each` pages for each route and parameter. Returns how many show markup."""
     routes = client.get("/api/v1/openapi.json").json()["paths"]
     listings = (path.replace("{cluster}", "test") for path in routes)
     pending = [PAGES, f"{PAGES}search?q=a", *(f"{p}?q=a" for p in listings if "{" not in p)]
