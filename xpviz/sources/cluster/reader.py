@@ -51,19 +51,23 @@ class Reader:
                     raise
         return await self._emit_all(self._one())
 
-    async def watch(self, connected: Callable[[], object]) -> int:
-        """Follow one watch request to its end, and count its events."""
+    async def watch(
+        self, connected: Callable[[], object], span: tuple[int, float] | None = None
+    ) -> int:
+        """Follow one watch request to its end, and count its events.
+
+        `span` is its length and its longest silence, in seconds.
+        """
+        seconds, silence = span or (random.randint(*WATCH_SECONDS), WATCH_SILENCE)
         params = {
             **self._selectors,
             "watch": "true",
             "resourceVersion": self.version,
             "allowWatchBookmarks": "true",
-            "timeoutSeconds": str(random.randint(*WATCH_SECONDS)),
+            "timeoutSeconds": str(seconds),
         }
         count = 0
-        async with self._client.watch(
-            self._path, params, self._accept(""), WATCH_SILENCE
-        ) as events:
+        async with self._client.watch(self._path, params, self._accept(""), silence) as events:
             connected()
             async for event in events:
                 manifest = mapping(event, "object")
