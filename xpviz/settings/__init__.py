@@ -4,5 +4,6 @@
 from xpviz.settings.access import *
 from xpviz.settings.backends import *
 from xpviz.settings.logs import *
+from xpviz.settings.metrics import *
 from xpviz.settings.pages import *
 from xpviz.settings.security import *

@@ -1,15 +1,5 @@
 """Logging."""
 
-from xpviz import config
+from xpviz import config, logs
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {
-        "xpviz": {"level": config.log_level()},
-        "django.request": {"level": "ERROR"},
-    },
-}
+LOGGING = logs.configuration(config.log_level())

@@ -1,5 +1,6 @@
 """The tables. Times are seconds since the epoch."""
 
+from xpviz.store.models.alerts import Alert, Delivery
 from xpviz.store.models.cluster import SILENT_SECONDS, Cluster
 from xpviz.store.models.history import Change, NodeVersion, Verdict, Watching
 from xpviz.store.models.objects import Applied, Event, Mention, OperationRun, Remark, Resource
@@ -8,10 +9,12 @@ from xpviz.store.models.trees import CurrentTree, Finding, Placement, Reliance
 
 __all__ = [
     "SILENT_SECONDS",
+    "Alert",
     "Applied",
     "Change",
     "Cluster",
     "CurrentTree",
+    "Delivery",
     "Event",
     "Finding",
     "Mention",

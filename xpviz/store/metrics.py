@@ -1,0 +1,41 @@
+"""Counts over a whole cluster, for whoever may read the metrics."""
+
+from collections import Counter
+
+from django.db.models import Count
+
+from xpviz.store import compositions
+from xpviz.store.models import Cluster, CurrentTree, Delivery, Finding
+
+Counts = Counter[tuple[str, ...]]
+
+
+def trees(cluster: Cluster) -> Counts:
+    """By namespace, kind and health."""
+    rows = CurrentTree.objects.filter(cluster=cluster.name)
+    counted = rows.values_list("namespace", "kind", "health").annotate(Count("pk"))
+    return Counter({row[:3]: row[3] for row in counted})
+
+
+def problems(cluster: Cluster) -> dict[str, tuple[int, int]]:
+    """By category: how many problems, and how many trees have one."""
+    counted = (
+        Finding.objects.filter(cluster=cluster.name)
+        .values_list("category")
+        .annotate(Count("problem", distinct=True), Count("root", distinct=True))
+    )
+    return {category: (problems, trees) for category, problems, trees in counted}
+
+
+def xrs_behind(cluster: Cluster) -> Counts:
+    """By Composition, as on its rollout board."""
+    return Counter({(r.name,): r.board.behind for r in compositions.rollouts(cluster)})
+
+
+def pending_deliveries() -> dict[str, tuple[int, int]]:
+    """By route: how many messages wait, and how many of those have failed before."""
+    found: dict[str, tuple[int, int]] = {}
+    for route, error in Delivery.objects.values_list("route", "error"):
+        waiting, failed = found.get(route, (0, 0))
+        found[route] = (waiting + 1, failed + bool(error))
+    return found

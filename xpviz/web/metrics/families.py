@@ -1,0 +1,115 @@
+"""The metrics, all read from the store, so that every replica gives the same."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+
+from django.conf import settings
+from prometheus_client import generate_latest
+from prometheus_client.core import GaugeMetricFamily
+
+from xpviz.core.causes import Category
+from xpviz.store import metrics as store
+from xpviz.store.metrics import Counts
+from xpviz.store.models import Cluster
+
+# No namespace, kind or Composition can have this name.
+OTHER = "_other"
+MOST_VALUES = {"namespace": 200, "kind": 50, "composition": 200}
+MOST_PAIRS = 1000
+STATES = ("live", "syncing", "stale")
+CATEGORIES = [category.value for category in Category if category is not Category.IN_PROGRESS]
+
+_PER_CLUSTER = {
+    "trees": ("Trees, by their root's namespace and kind.", "namespace", "kind", "health"),
+    "problems": ("Problems: causes that one or more trees share.", "category"),
+    "problem_trees": ("Trees that have a problem.", "category"),
+    "xrs_behind": ("XRs that are not on the revision they should be on.", "composition"),
+    "watch_state": ("1 for the state that the cluster is in.", "state"),
+    "unreadable_kinds": ("Kinds that cannot be listed.",),
+    "last_sync_timestamp_seconds": ("When the stored state was last known to be true.",),
+    "sync_lag_seconds": ("The age of the stored state.",),
+    "folded_label_values": (f"Values of a label that are counted as {OTHER}.", "label"),
+}
+_PER_ROUTE = {
+    "alert_deliveries_pending": ("Messages that wait to be sent.",),
+    "alert_deliveries_failing": ("Waiting messages whose last attempt failed.",),
+}
+
+Sample = tuple[str, tuple[str, ...], float]
+
+
+def exposition() -> bytes:
+    return generate_latest(_Collector())
+
+
+class _Collector:
+    def collect(self) -> Iterable[GaugeMetricFamily]:
+        families = {
+            name: GaugeMetricFamily(f"xpviz_{name}", meaning, labels=[first, *labels])
+            for first, table in (("cluster", _PER_CLUSTER), ("route", _PER_ROUTE))
+            for name, (meaning, *labels) in table.items()
+        }
+        clusters = Cluster.objects.order_by("name")
+        if settings.SERVED_CLUSTERS:
+            clusters = clusters.filter(name__in=settings.SERVED_CLUSTERS)
+        for cluster in clusters:
+            for name, labels, value in (*_watching(cluster), *_counts(cluster)):
+                families[name].add_metric([cluster.name, *labels], value)
+        for route, (waiting, failing) in sorted(store.pending_deliveries().items()):
+            families["alert_deliveries_pending"].add_metric([route], waiting)
+            families["alert_deliveries_failing"].add_metric([route], failing)
+        return families.values()
+
+
+def _watching(cluster: Cluster) -> Iterator[Sample]:
+    for state in STATES:
+        yield "watch_state", (state,), state == cluster.state
+    yield "unreadable_kinds", (), len({entry["kind"] for entry in cluster.unreadable})
+    if cluster.as_of:
+        yield "last_sync_timestamp_seconds", (), cluster.as_of
+        yield "sync_lag_seconds", (), round(max(0, time.time() - cluster.as_of), 3)
+
+
+def _counts(cluster: Cluster) -> Iterator[Sample]:
+    # Before the first sync, a zero would say that all is well.
+    if not cluster.as_of:
+        return
+    trees, kinds = folded(store.trees(cluster), 1, MOST_VALUES["kind"])
+    trees, namespaces = folded(trees, 0, _namespaces_that_fit(trees))
+    behind, compositions = folded(store.xrs_behind(cluster), 0, MOST_VALUES["composition"])
+    for name, counts in (("trees", trees), ("xrs_behind", behind)):
+        yield from ((name, labels, count) for labels, count in sorted(counts.items()))
+    problems = store.problems(cluster)
+    for category in CATEGORIES:
+        count, reach = problems.get(category, (0, 0))
+        yield "problems", (category,), count
+        yield "problem_trees", (category,), reach
+    for label, count in (("namespace", namespaces), ("kind", kinds), ("composition", compositions)):
+        yield "folded_label_values", (label,), count
+
+
+def folded(counts: Counts, position: int, most: int) -> tuple[Counts, int]:
+    """Keep one label's `most` largest values; also returns how many became `OTHER`."""
+    ranked = _ranked(counts, position)
+    kept = set(ranked[:most])
+    result: Counts = Counter()
+    for labels, count in counts.items():
+        value = labels[position] if labels[position] in kept else OTHER
+        result[*labels[:position], value, *labels[position + 1 :]] += count
+    return result, len(ranked) - len(kept)
+
+
+def _ranked(counts: Counts, position: int) -> list[str]:
+    totals: Counter[str] = Counter()
+    for labels, count in counts.items():
+        totals[labels[position]] += count
+    return sorted(totals, key=lambda value: (-totals[value], value))
+
+
+def _namespaces_that_fit(trees: Counts) -> int:
+    """Two capped labels could still multiply to tens of thousands of series."""
+    kinds = Counter(namespace for namespace, _kind in {labels[:2] for labels in trees})
+    pairs = accumulate(kinds[name] for name in _ranked(trees, 0)[: MOST_VALUES["namespace"]])
+    return sum(total <= MOST_PAIRS for total in pairs)
