@@ -2,6 +2,7 @@
 
 # ruff: noqa: F403
 from xpviz.settings.access import *
+from xpviz.settings.alerts import *
 from xpviz.settings.backends import *
 from xpviz.settings.logs import *
 from xpviz.settings.metrics import *

@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from django.db.models import Count
+from django.db.models import Count, Q
 
 from xpviz.store import compositions
-from xpviz.store.models import Cluster, CurrentTree, Delivery, Finding
+from xpviz.store.models import AlertCheck, Cluster, CurrentTree, Delivery, Finding
 
 Counts = Counter[tuple[str, ...]]
 
@@ -32,10 +32,15 @@ def xrs_behind(cluster: Cluster) -> Counts:
     return Counter({(r.name,): r.board.behind for r in compositions.rollouts(cluster)})
 
 
-def pending_deliveries() -> dict[str, tuple[int, int]]:
+def pending_deliveries(cluster: Cluster) -> dict[str, tuple[int, int]]:
     """By route: how many messages wait, and how many of those have failed before."""
-    found: dict[str, tuple[int, int]] = {}
-    for route, error in Delivery.objects.values_list("route", "error"):
-        waiting, failed = found.get(route, (0, 0))
-        found[route] = (waiting + 1, failed + bool(error))
-    return found
+    counted = (
+        Delivery.objects.filter(cluster=cluster.name)
+        .values_list("route")
+        .annotate(waiting=Count("pk"), failing=Count("pk", filter=~Q(error="")))
+    )
+    return {route: (waiting, failing) for route, waiting, failing in counted}
+
+
+def last_alert_check(cluster: Cluster) -> float | None:
+    return AlertCheck.objects.filter(cluster=cluster.name).values_list("at", flat=True).first()

@@ -1,6 +1,6 @@
 """The tables. Times are seconds since the epoch."""
 
-from xpviz.store.models.alerts import Alert, Delivery
+from xpviz.store.models.alerts import Alert, AlertCheck, Delivery
 from xpviz.store.models.cluster import SILENT_SECONDS, Cluster
 from xpviz.store.models.history import Change, NodeVersion, Verdict, Watching
 from xpviz.store.models.objects import Applied, Event, Mention, OperationRun, Remark, Resource
@@ -10,6 +10,7 @@ from xpviz.store.models.trees import CurrentTree, Finding, Placement, Reliance
 __all__ = [
     "SILENT_SECONDS",
     "Alert",
+    "AlertCheck",
     "Applied",
     "Change",
     "Cluster",

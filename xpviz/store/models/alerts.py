@@ -5,23 +5,37 @@ from django.db import models
 from xpviz.store.models.rows import Row
 
 
+class AlertCheck(models.Model):
+    """When a cluster was last checked for alerts. Writing it makes workers take turns."""
+
+    cluster = models.TextField(primary_key=True)
+    at = models.FloatField()
+
+
 class Alert(Row):
-    """A problem, as far as one destination's routes cover it, from its alert until it clears."""
+    """A problem that one destination has been told of. It is kept for a while after it clears."""
 
     destination = models.TextField()
     """A digest: the URL holds credentials."""
     problem = models.TextField()
     route = models.TextField()
     incident = models.TextField()
-    """Names it in both of its messages."""
+    """Ties an alert to the message that clears it. The problems of one summary share it."""
+    summarised = models.BooleanField(default=False)
     title = models.TextField()
     began = models.FloatField()
-    members = models.JSONField(default=list)
-    """The roots of the trees that had it when it was last seen."""
+    roots = models.JSONField(default=list)
+    """The trees that had it when it was last seen."""
+    culprit = models.TextField()
+    """The kind of the object at fault."""
+    unreadable = models.JSONField(default=list)
+    """The kinds that it has been seen without."""
     absent_since = models.FloatField(null=True)
-    relapses = models.IntegerField(default=0)
-    """How often it has come back soon after clearing."""
-    cleared = models.FloatField(null=True)
+    longest_lull = models.FloatField(default=0)
+    """The longest that it has stayed away, only to come back."""
+    cleared = models.BooleanField(default=False)
+    configured = models.FloatField()
+    """Roughly when a route last named the destination."""
 
     class Meta:
         constraints = [
@@ -31,11 +45,13 @@ class Alert(Row):
         ]
 
 
-class Delivery(models.Model):
-    """A message that has yet to arrive. Each destination gets its own in order."""
+class Delivery(Row):
+    """A message that has yet to arrive."""
 
     destination = models.TextField()
     route = models.TextField()
+    topic = models.TextField()
+    """A destination gets the messages of one topic in order."""
     message = models.JSONField()
     queued = models.FloatField()
     due = models.FloatField()
@@ -43,4 +59,4 @@ class Delivery(models.Model):
     error = models.TextField(default="")
 
     class Meta:
-        indexes = [models.Index(fields=["destination", "due"])]
+        indexes = [models.Index(fields=["destination", "topic"])]

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
-from django.conf import settings
 from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
 from xpviz.core.causes import Category
 from xpviz.store import metrics as store
+from xpviz.store.alerts import clusters
 from xpviz.store.metrics import Counts
 from xpviz.store.models import Cluster
 
@@ -21,7 +21,8 @@ MOST_PAIRS = 1000
 STATES = ("live", "syncing", "stale")
 CATEGORIES = [category.value for category in Category if category is not Category.IN_PROGRESS]
 
-_PER_CLUSTER = {
+# Each one's meaning, and its labels after `cluster`.
+_FAMILIES = {
     "trees": ("Trees, by their root's namespace and kind.", "namespace", "kind", "health"),
     "problems": ("Problems: causes that one or more trees share.", "category"),
     "problem_trees": ("Trees that have a problem.", "category"),
@@ -31,10 +32,9 @@ _PER_CLUSTER = {
     "last_sync_timestamp_seconds": ("When the stored state was last known to be true.",),
     "sync_lag_seconds": ("The age of the stored state.",),
     "folded_label_values": (f"Values of a label that are counted as {OTHER}.", "label"),
-}
-_PER_ROUTE = {
-    "alert_deliveries_pending": ("Messages that wait to be sent.",),
-    "alert_deliveries_failing": ("Waiting messages whose last attempt failed.",),
+    "alert_deliveries_pending": ("Messages that wait to be sent.", "route"),
+    "alert_deliveries_failing": ("Waiting messages whose last attempt failed.", "route"),
+    "alert_last_check_timestamp_seconds": ("When problems were last checked for alerts.",),
 }
 
 Sample = tuple[str, tuple[str, ...], float]
@@ -47,19 +47,12 @@ def exposition() -> bytes:
 class _Collector:
     def collect(self) -> Iterable[GaugeMetricFamily]:
         families = {
-            name: GaugeMetricFamily(f"xpviz_{name}", meaning, labels=[first, *labels])
-            for first, table in (("cluster", _PER_CLUSTER), ("route", _PER_ROUTE))
-            for name, (meaning, *labels) in table.items()
+            name: GaugeMetricFamily(f"xpviz_{name}", meaning, labels=["cluster", *labels])
+            for name, (meaning, *labels) in _FAMILIES.items()
         }
-        clusters = Cluster.objects.order_by("name")
-        if settings.SERVED_CLUSTERS:
-            clusters = clusters.filter(name__in=settings.SERVED_CLUSTERS)
-        for cluster in clusters:
-            for name, labels, value in (*_watching(cluster), *_counts(cluster)):
+        for cluster in clusters():
+            for name, labels, value in (*_watching(cluster), *_counts(cluster), *_alerts(cluster)):
                 families[name].add_metric([cluster.name, *labels], value)
-        for route, (waiting, failing) in sorted(store.pending_deliveries().items()):
-            families["alert_deliveries_pending"].add_metric([route], waiting)
-            families["alert_deliveries_failing"].add_metric([route], failing)
         return families.values()
 
 
@@ -70,6 +63,14 @@ def _watching(cluster: Cluster) -> Iterator[Sample]:
     if cluster.as_of:
         yield "last_sync_timestamp_seconds", (), cluster.as_of
         yield "sync_lag_seconds", (), round(max(0, time.time() - cluster.as_of), 3)
+
+
+def _alerts(cluster: Cluster) -> Iterator[Sample]:
+    for route, (waiting, failing) in sorted(store.pending_deliveries(cluster).items()):
+        yield "alert_deliveries_pending", (route,), waiting
+        yield "alert_deliveries_failing", (route,), failing
+    if checked := store.last_alert_check(cluster):
+        yield "alert_last_check_timestamp_seconds", (), checked
 
 
 def _counts(cluster: Cluster) -> Iterator[Sample]:

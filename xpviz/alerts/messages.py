@@ -1,0 +1,126 @@
+"""The wording of notifications."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from urllib.parse import quote
+
+from xpviz.core.causes import Cause
+from xpviz.core.ids import ResourceId
+from xpviz.core.redaction.readable import printable
+from xpviz.core.words import counted, duration, listed, shortened
+
+MOST_TITLES = 10
+
+# Apprise escapes HTML and Markdown for the services that it knows to take them. It passes on
+# what Slack, Teams, Discord and others read as a mention or a link, so those get lookalikes.
+_LOOKALIKES = str.maketrans(
+    {
+        "<": "\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}",
+        ">": "\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK}",
+        "@": "\N{FULLWIDTH COMMERCIAL AT}",
+        "]": "\N{FULLWIDTH RIGHT SQUARE BRACKET}",
+        "=": "\N{FULLWIDTH EQUALS SIGN}",
+    }
+)
+_MARKUP = re.compile(
+    r"[<>]"
+    r"|(?<![A-Za-z0-9])@|@(?=everyone|here)"
+    r"|\](?= ?\()"  # [label](address)
+    r"|=(?=\?)"  # an encoded word in a mail header
+)
+
+
+@dataclass(frozen=True)
+class Message:
+    type: str
+    """Apprise's: failure, warning or success."""
+    incident: str
+    title: str
+    text: str
+    link: str
+
+    def body(self, room: int) -> str:
+        """Where a service takes little, the end of the text gives way to the link."""
+        return f"{shortened(self.text, max(room - len(self.link) - 1, 40))}\n{self.link}"
+
+
+def inert(text: str, most: int = 600) -> str:
+    """One line in which no service finds markup."""
+    line = shortened(" ".join(printable(text).split()), most)
+    return _MARKUP.sub(lambda found: found[0].translate(_LOOKALIKES), line)
+
+
+@dataclass(frozen=True)
+class Writer:
+    cluster: str
+    base_url: str
+    now: float
+
+    def alert(
+        self,
+        incident: str,
+        problem: str,
+        cause: Cause,
+        roots: Sequence[str],
+        began: float,
+        warning: bool,
+    ) -> Message:
+        lines = [
+            f"Cause: {cause.summary(self.now)}",
+            f"Reach: {_reach(roots)}",
+            "These trees may only be out of date." if warning else "",
+            f"Since: {_moment(began)} ({duration(self.now - began)})",
+            cause.evidence and f"Evidence: {cause.excerpt or cause.evidence}",
+            cause.advice and f"Next: {cause.advice}",
+            cause.advice and cause.caution and f"Warning: {cause.caution}",
+        ]
+        type = "warning" if warning else "failure"
+        return self._message(type, incident, cause.problem, lines, f"?problem={quote(problem)}")
+
+    def all_clear(
+        self, incident: str, title: str, began: float, ended: float, still_troubled: int
+    ) -> Message:
+        lines = [
+            f"It ended at {_moment(ended)}, after {duration(ended - began)}.",
+            f"Other problems remain in {counted(still_troubled, 'tree')} that had it."
+            if still_troubled
+            else "",
+        ]
+        return self._message("success", incident, f"Cleared: {title}", lines)
+
+    def summary(self, incident: str, problems: Sequence[tuple[str, int]]) -> Message:
+        lines = [
+            "Too many problems came due at once for a message each. "
+            "One more message follows when all of these have cleared.",
+            *(f"{counted(trees, 'tree')}: {title}" for title, trees in problems[:MOST_TITLES]),
+            f"And {len(problems) - MOST_TITLES:,} more." if problems[MOST_TITLES:] else "",
+        ]
+        return self._message("failure", incident, counted(len(problems), "more problem"), lines)
+
+    def summary_clear(self, incident: str, ended: float) -> Message:
+        lines = [f"The last of them ended at {_moment(ended)}."]
+        return self._message("success", incident, "Cleared: the problems of a summary", lines)
+
+    def _message(
+        self, type: str, incident: str, title: str, lines: Sequence[str], query: str = ""
+    ) -> Message:
+        return Message(
+            type,
+            incident,
+            inert(f"{self.cluster}: {title}", 240),
+            "\n".join(inert(line) for line in lines if line),
+            f"{self.base_url}/c/{quote(self.cluster)}/problems{query}",
+        )
+
+
+def _reach(roots: Sequence[str]) -> str:
+    trees = counted(len(roots), "tree")
+    namespaces = {ResourceId.parse(root).namespace for root in roots} - {""}
+    where = f" in {counted(len(namespaces), 'namespace')}" if roots[1:] and namespaces else ""
+    return f"{trees}{where}: {listed(roots)}"
+
+
+def _moment(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M UTC")

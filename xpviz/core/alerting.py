@@ -1,0 +1,47 @@
+"""Which problems go to whom, and after how long."""
+
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+CLUSTER_SCOPED = "_cluster"
+
+
+@dataclass(frozen=True)
+class Address:
+    """An Apprise URL, or the environment variable that holds one."""
+
+    place: str
+    """Its file and line, by which an error names it."""
+    url: str = field(default="", repr=False)
+    variable: str = ""
+
+
+@dataclass(frozen=True)
+class Route:
+    name: str
+    addresses: tuple[Address, ...]
+    threshold: float
+    clusters: tuple[str, ...] = ("*",)
+    namespaces: tuple[str, ...] = ("*",)
+    ignored: frozenset[str] = frozenset()
+
+    def covers_cluster(self, name: str, origin: str) -> bool:
+        """Nobody is woken for a file, nor for the demo unless the route spells out its name."""
+        if origin != "cluster":
+            return origin == "demo" and name in self.clusters
+        return any(fnmatchcase(name, pattern) for pattern in self.clusters)
+
+    def covers(self, namespace: str, category: str) -> bool:
+        if category in self.ignored:
+            return False
+        if not namespace:
+            return CLUSTER_SCOPED in self.namespaces or "*" in self.namespaces
+        return any(fnmatchcase(namespace, pattern) for pattern in self.namespaces)
+
+
+@dataclass(frozen=True)
+class Alerting:
+    routes: tuple[Route, ...] = ()
+    clear_after: float = 60
+    interval: float = 10
+    burst: int = 20

@@ -1,0 +1,113 @@
+"""The queries behind alerts. What two workers could both do is decided by the database."""
+
+import contextlib
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+
+from xpviz.core.causes import Cause
+from xpviz.store import codec
+from xpviz.store.bulk import chunks
+from xpviz.store.models import Alert, AlertCheck, Cluster, CurrentTree, Delivery, Finding
+
+
+class Share(NamedTuple):
+    """One tree's share in a problem."""
+
+    problem: str
+    root: str
+    namespace: str
+    category: str
+    title: str
+    warning: bool
+    first_seen: float
+
+
+def clusters() -> QuerySet[Cluster]:
+    return Cluster.objects.filter(_served("name")).order_by("name")
+
+
+@contextlib.contextmanager
+def turn(cluster: str, now: float) -> Iterator[None]:
+    """A transaction that no other check of this cluster overlaps."""
+    AlertCheck.objects.get_or_create(cluster=cluster, defaults={"at": now})
+    with transaction.atomic():
+        AlertCheck.objects.filter(cluster=cluster).update(at=now)
+        yield
+
+
+def shares(cluster: str) -> list[Share]:
+    rows = Finding.objects.filter(cluster=cluster).values_list(*Share._fields)
+    return [Share(*row) for row in rows]
+
+
+def cause(cluster: str, share: Share) -> Cause | None:
+    """None if it has gone since the shares were read."""
+    rows = Finding.objects.filter(cluster=cluster, root=share.root, problem=share.problem)
+    stored = rows.values_list("cause", flat=True).first()
+    return codec.decode_cause(stored) if stored else None
+
+
+def kinds_in(cluster: str, roots: Iterable[str]) -> Iterator[str]:
+    """Of the trees' members, and of what they depend on."""
+    for part in chunks(roots, 100):
+        rows = CurrentTree.objects.filter(cluster=cluster, root__in=part)
+        for tree in map(codec.decode_tree, rows.values_list("data", flat=True)):
+            yield from {str(node.id.group_kind) for node in (*tree.nodes, *tree.dependencies)}
+
+
+def sendable(now: float) -> QuerySet[Delivery]:
+    """Due, and behind no other message of their topic. The longest overdue come first."""
+    earlier = Delivery.objects.filter(
+        cluster=OuterRef("cluster"),
+        destination=OuterRef("destination"),
+        topic=OuterRef("topic"),
+        pk__lt=OuterRef("pk"),
+    )
+    return Delivery.objects.filter(_served(), ~Exists(earlier), due__lte=now).order_by("due", "pk")
+
+
+def claim(destination: str, now: float, until: float) -> Delivery | None:
+    """The next message, which no other worker gets before `until`."""
+    while delivery := sendable(now).filter(destination=destination).first():
+        unclaimed = Delivery.objects.filter(
+            pk=delivery.pk, attempts=delivery.attempts, due__lte=now
+        )
+        if unclaimed.update(due=until, attempts=F("attempts") + 1):
+            delivery.attempts += 1
+            return delivery
+    return None
+
+
+def postpone(delivery: Delivery, due: float, error: str) -> None:
+    Delivery.objects.filter(pk=delivery.pk, attempts=delivery.attempts).update(due=due, error=error)
+
+
+def give_up(delivery: Delivery, now: float) -> None:
+    """An alert that never arrived needs no all-clear, and is raised afresh if it still holds."""
+    incident = delivery.message["incident"]
+    with turn(delivery.cluster, now):
+        Delivery.objects.filter(message__incident=incident).delete()
+        Alert.objects.filter(incident=incident).delete()
+
+
+def forget_unconfigured(configured: Collection[str], now: float, grace: float) -> None:
+    """Not at once: during a rollout, workers differ in the destinations that they know."""
+    alerts, known = Alert.objects.filter(_served()), Q(destination__in=configured)
+    if (aging := alerts.filter(known, configured__lt=now - grace / 10)).exists():
+        aging.update(configured=now)
+    for rows in (
+        alerts.filter(~known, configured__lt=now - grace),
+        Delivery.objects.filter(_served(), ~known, queued__lt=now - grace),
+        AlertCheck.objects.none() if configured else AlertCheck.objects.filter(_served()),
+    ):
+        if rows.exists():
+            rows.delete()
+
+
+def _served(field: str = "cluster") -> Q:
+    """Two servers may share a data directory, each with its own clusters and routes."""
+    return Q(**{f"{field}__in": settings.SERVED_CLUSTERS}) if settings.SERVED_CLUSTERS else Q()

@@ -1,0 +1,41 @@
+"""The task that raises, clears and sends alerts. Any number of workers may run it at once."""
+
+import logging
+import time
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+
+from xpviz import config
+from xpviz.alerts.destinations import destinations
+from xpviz.alerts.review import review
+from xpviz.alerts.sending import GIVE_UP_SECONDS, Sender
+from xpviz.core import customisation
+from xpviz.store import alerts as store
+
+log = logging.getLogger(__name__)
+
+FINISH_SECONDS = 10
+
+sender = Sender()
+
+
+def send_alerts() -> None:
+    alerting = customisation.current().alerts
+    known = destinations(alerting)
+    store.forget_unconfigured([d.key for d in known], time.time(), GIVE_UP_SECONDS)
+    if not known:
+        return
+    base_url = config.public_url() or settings.LISTENING_URL
+    for cluster in store.clusters():
+        try:
+            review(cluster, known, alerting, base_url, time.time())
+        except DatabaseError:
+            raise
+        except Exception:
+            log.exception("Cannot check %s for alerts", cluster.name)
+    sender.start(known, first_wait=alerting.interval)
+
+
+def finish() -> None:
+    sender.stop(FINISH_SECONDS)
