@@ -3,9 +3,13 @@
 import os
 
 from xpviz import config
+from xpviz.errors import UserError
 
 USER_PREFIX = os.environ.get("XPVIZ_USER_PREFIX", "")
 GROUP_PREFIX = os.environ.get("XPVIZ_GROUP_PREFIX", "")
 ADMIN_GROUPS = frozenset(config.list_setting("XPVIZ_ADMIN_GROUPS"))
 SHOW_WHOLE_TREES = config.switch_setting("XPVIZ_SHOW_WHOLE_TREES")
-ACCESS_CACHE_SECONDS = min(config.duration_setting("XPVIZ_ACCESS_CACHE", 30), 30)
+# Open sockets are checked every five seconds, so a revocation reaches them within 30.
+ACCESS_CACHE_SECONDS = config.duration_setting("XPVIZ_ACCESS_CACHE", 25)
+if ACCESS_CACHE_SECONDS > 30:
+    raise UserError("XPVIZ_ACCESS_CACHE: answers about access are kept for at most 30s")

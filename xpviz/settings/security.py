@@ -22,4 +22,5 @@ MIDDLEWARE = [
     "servestatic.middleware.ServeStaticMiddleware",
     "django.middleware.gzip.GZipMiddleware",
     "xpviz.web.login.middleware.authenticate",
+    "xpviz.web.access.middleware.WithRights",
 ]

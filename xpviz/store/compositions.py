@@ -7,7 +7,7 @@ from statistics import median
 from typing import Any, Generic, TypeVar
 
 import orjson
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 
 from xpviz.core import names
 from xpviz.core.changes import ChangeType
@@ -23,9 +23,13 @@ from xpviz.core.revisions.pipeline import read_pipeline
 from xpviz.core.revisions.revision import Revision, read_revision
 from xpviz.core.revisions.selection import XR, Chooser
 from xpviz.core.words import listed
+from xpviz.store import own_kinds, problems
 from xpviz.store.bulk import chunks
-from xpviz.store.models import Change, Cluster, Finding, Placement, Resource
+from xpviz.store.models import Change, Cluster, Placement, Resource
+from xpviz.store.own_kinds import rows_of
 from xpviz.store.resources import manifest
+from xpviz.store.sight import is_limited
+from xpviz.store.visibility import seen
 
 T = TypeVar("T")
 MOST_REMEMBERED = 50_000
@@ -64,7 +68,7 @@ class _Readings(Generic[T]):
         known, found = self._known, list(rows.values("pk", "name", "digest", *fields))
         fresh = {r["pk"]: r for r in found if (r["name"], r["digest"]) not in known}
         for pks in chunks(fresh, 200):
-            stored = Resource.objects.filter(pk__in=pks).values_list("pk", "digest", "manifest")
+            stored = rows.filter(pk__in=pks).values_list("pk", "digest", "manifest")
             for pk, digest, source in stored:
                 # The watcher may have written it again since the first query.
                 fresh[pk]["digest"] = digest
@@ -88,8 +92,8 @@ def rollout(cluster: Cluster, name: str) -> Rollout | None:
 
 def rollouts(cluster: Cluster, only: str | None = None) -> list[Rollout]:
     """Those with failing XRs first, then those with XRs behind."""
-    own, revision_rows = _rows(cluster, names.COMPOSITION), _rows(cluster, names.REVISION)
-    placements = Placement.objects.filter(cluster=cluster.name)
+    own, revision_rows = rows_of(cluster, names.COMPOSITION), rows_of(cluster, names.REVISION)
+    placements = seen(Placement, cluster.name)
     if only is not None:
         own, revision_rows = own.filter(name=only), revision_rows.filter(parent=only)
         placements = placements.filter(composition=only)
@@ -145,7 +149,7 @@ def matching(found: list[Rollout], query: str) -> list[Rollout]:
 
 def times_to_ready(cluster: Cluster, compositions: list[str]) -> dict[str, tuple[float, int]]:
     """Over all of each one's revisions: the median seconds to Ready, and of how many XRs."""
-    rows = Change.objects.filter(cluster=cluster.name, type=ChangeType.READY)
+    rows = seen(Change, cluster.name, type=ChangeType.READY)
     times: dict[str, list[float]] = defaultdict(list)
     for part in chunks(compositions):
         for name, data in rows.filter(composition__in=part).values_list("composition", "data"):
@@ -154,12 +158,12 @@ def times_to_ready(cluster: Cluster, compositions: list[str]) -> dict[str, tuple
 
 
 def xrds(cluster: Cluster) -> list[Xrd]:
-    found = _XRDS.of(_rows(cluster, names.XRD), "deleted")
+    found = _XRDS.of(rows_of(cluster, names.XRD), "deleted")
     return sorted((xrd for xrd, row in found if not row["deleted"]), key=lambda xrd: xrd.name)
 
 
 def xrs_without_composition(cluster: Cluster, kind: GroupKind) -> list[XR]:
-    rows = Placement.objects.filter(cluster=cluster.name, composition="", kind=str(kind))
+    rows = seen(Placement, cluster.name, composition="", kind=str(kind))
     return _by_composition(rows)[""]
 
 
@@ -178,7 +182,7 @@ def function_statuses(cluster: Cluster, wanted: Iterable[str]) -> dict[str, Stat
     why = lack(cluster, names.FUNCTION)
     absent = Status(Health.MISSING, "Not installed")
     statuses = dict.fromkeys(wanted, Status(Health.UNKNOWN, "Not read", why) if why else absent)
-    for row in () if why else _rows(cluster, names.FUNCTION).filter(name__in=list(statuses)):
+    for row in () if why else rows_of(cluster, names.FUNCTION).filter(name__in=list(statuses)):
         if not row.deleted:
             record = read_record(orjson.loads(row.manifest), Role.PACKAGE)
             deleting = Status(Health.DELETING, "Deleting")
@@ -188,37 +192,30 @@ def function_statuses(cluster: Cluster, wanted: Iterable[str]) -> dict[str, Stat
 
 def shared_cause(cluster: Cluster, composition: str, revision: str) -> tuple[str, int] | None:
     """The problem that most of a revision's failing XRs' trees have, and how many have it."""
-    failing = Placement.objects.filter(
-        cluster=cluster.name, composition=composition, revision=revision, health=Health.FAILING
+    failing = seen(
+        Placement, cluster.name, composition=composition, revision=revision, health=Health.FAILING
     )
-    rows = Finding.objects.filter(
-        cluster=cluster.name, warning=False, root__in=failing.values("root")
-    )
-    counted = rows.values_list("problem").annotate(trees=Count("pk"))
-    return counted.order_by("-trees", "problem").first()
+    return problems.commonest(cluster.name, failing.values("root"))
 
 
 def lack(cluster: Cluster, kind: GroupKind) -> str:
     """Why the store may not hold every object of a kind; empty if it does."""
-    for entry in cluster.unreadable:
-        if entry["kind"] == str(kind):
-            return f"Cannot read {kind}: {entry['message']}"
-    if cluster.origin == "file" and not _rows(cluster, kind).exists():
+    if why := own_kinds.unreadable(cluster, kind):
+        return why[0]
+    if cluster.origin == "file" and not rows_of(cluster, kind).exists():
         return f"The file holds no {kind}."
     return "" if cluster.ready else "The first sync is still running."
 
 
 def gap(cluster: Cluster, kind: GroupKind | None, seen: list[XR]) -> str:
     """Why XRs of a kind may be left out."""
+    if is_limited():
+        return "Only XRs that you may see are counted."
     if cluster.namespaces:
         return f"Only XRs in {listed(cluster.namespaces)} are read."
     # With some in sight and nothing unreadable, that is known without another query.
     settled = seen and cluster.ready and not cluster.unreadable
     return lack(cluster, kind) if kind and not settled else ""
-
-
-def _rows(cluster: Cluster, kind: GroupKind) -> QuerySet[Resource]:
-    return Resource.objects.filter(cluster=cluster.name, kind=kind.kind, group=kind.group)
 
 
 def _by_composition(placements: QuerySet[Placement]) -> dict[str, list[XR]]:
@@ -233,5 +230,7 @@ def _by_composition(placements: QuerySet[Placement]) -> dict[str, list[XR]]:
 
 def _existing_revisions(cluster: Cluster, wanted: set[str]) -> set[str]:
     ids = (str(names.REVISION.named(name)) for name in wanted)
-    stored = Resource.objects.filter(cluster=cluster.name).values_list("name", "deleted")
-    return {name for part in chunks(ids) for name, gone in stored.filter(rid__in=part) if not gone}
+    parts = (seen(Resource, cluster.name, rid__in=part) for part in chunks(ids))
+    return {
+        name for rows in parts for name, gone in rows.values_list("name", "deleted") if not gone
+    }

@@ -24,6 +24,9 @@ from xpviz.core.words import counted, listed
 from xpviz.store import codec
 from xpviz.store.bulk import chunks
 from xpviz.store.models import Cluster, CurrentTree, Mention, Resource
+from xpviz.store.sight import is_limited
+from xpviz.store.trees import Stored
+from xpviz.store.visibility import seen
 
 MOST_TREES = 200
 _PLATFORM = frozenset(
@@ -41,8 +44,8 @@ def deletion_of(cluster: Cluster, whole: Tree, top: ResourceId) -> Deletion:
     going = preview.going
     roots = _holders(cluster, going, by_tree=True) | _relying_on_platform(cluster, going)
     others = sorted(roots - {str(whole.root.id)})
-    stored = CurrentTree.objects.filter(cluster=cluster.name, root__in=others[:MOST_TREES])
-    trees = [whole, *map(codec.decode_tree, stored.values_list("data", flat=True))]
+    stored = seen(CurrentTree, cluster.name, root__in=others[:MOST_TREES])
+    trees = [whole, *(Stored.of(row).tree for row in stored)]
     found = {
         *referrers((node for tree in trees for node in tree.by_id.values()), going),
         *_configs(cluster, going),
@@ -52,11 +55,11 @@ def deletion_of(cluster: Cluster, whole: Tree, top: ResourceId) -> Deletion:
 
 
 def _manifests(cluster: Cluster, rids: Iterable[str]) -> dict[ResourceId, Manifest]:
-    stored = Resource.objects.filter(cluster=cluster.name).values_list("rid", "deleted", "manifest")
+    parts = (seen(Resource, cluster.name, rid__in=part) for part in chunks(rids))
     return {
         ResourceId.parse(rid): orjson.loads(source)
-        for part in chunks(rids)
-        for rid, deleted, source in stored.filter(rid__in=part)
+        for rows in parts
+        for rid, deleted, source in rows.values_list("rid", "deleted", "manifest")
         if not deleted
     }
 
@@ -66,17 +69,16 @@ def _records(cluster: Cluster, rids: Iterable[str], role: Role) -> list[Record]:
 
 
 def _holders(cluster: Cluster, subjects: Iterable[ResourceId], by_tree: bool) -> set[str]:
-    stored = Mention.objects.filter(cluster=cluster.name, by_tree=by_tree)
-    return {
-        holder
+    parts = (
+        seen(Mention, cluster.name, by_tree=by_tree, subject__in=part)
         for part in chunks(map(str, subjects))
-        for holder in stored.filter(subject__in=part).values_list("holder", flat=True)
-    }
+    )
+    return {holder for rows in parts for holder in rows.values_list("holder", flat=True)}
 
 
 def _relying_on_platform(cluster: Cluster, going: set[ResourceId]) -> set[str]:
     """Links to packages and definitions are not indexed, so this rare case takes a scan."""
-    stored = CurrentTree.objects.filter(cluster=cluster.name).values_list("root", flat=True)
+    stored = seen(CurrentTree, cluster.name).values_list("root", flat=True)
     return {
         root
         for id in going
@@ -96,7 +98,7 @@ def _configs(cluster: Cluster, going: set[ResourceId]) -> Iterator[Referrer]:
 
 
 def _residents(cluster: Cluster, going: set[ResourceId]) -> Iterator[Referrer]:
-    stored = CurrentTree.objects.filter(cluster=cluster.name).values_list("root", "namespace")
+    stored = seen(CurrentTree, cluster.name).values_list("root", "namespace")
     for part in chunks(id.name for id in going if id.group_kind == NAMESPACE):
         for root, namespace in stored.filter(namespace__in=part):
             if (id := ResourceId.parse(root)) not in going:
@@ -104,6 +106,8 @@ def _residents(cluster: Cluster, going: set[ResourceId]) -> Iterator[Referrer]:
 
 
 def _gaps(cluster: Cluster, trees_left_out: int) -> Iterator[str]:
+    if is_limited():
+        yield "Resources, Usages and references that you may not list are not judged."
     if trees_left_out > 0:
         yield f"References from {counted(trees_left_out, 'more tree')} are not listed."
     if cluster.origin == "file":

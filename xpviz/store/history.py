@@ -11,9 +11,10 @@ from xpviz.core.changes import ChangeType
 from xpviz.core.health import Health
 from xpviz.core.ids import ResourceId
 from xpviz.core.kinds import Role
-from xpviz.store.bulk import chunks
-from xpviz.store.models import Change, Cluster, NodeVersion, Watching
+from xpviz.store.models import Change, Cluster, Watching
+from xpviz.store.models.history import held_during
 from xpviz.store.trees import Stored
+from xpviz.store.visibility import seen, shown_ids, versions_to_mask
 
 # Falling out of health this often in this long is flapping.
 FLAP_COUNT, FLAP_SECONDS = 3, 3600
@@ -37,19 +38,18 @@ def timeline(
     until: float | None = None,
     type: str = "",
     text: str = "",
+    roots: Iterable[ResourceId] | None = None,
 ) -> QuerySet[Change]:
     """Newest first."""
     filters = {
         "root": root and str(root),
+        "root__in": None if roots is None else list(map(str, roots)),
+        "type": type or None,
         "namespace": namespace,
         "at__gte": since,
         "at__lte": until,
     }
-    rows = Change.objects.filter(
-        cluster=cluster, **{k: v for k, v in filters.items() if v is not None}
-    )
-    if type:
-        rows = rows.filter(type=type)
+    rows = seen(Change, cluster, **{k: v for k, v in filters.items() if v is not None})
     for word in text.split()[:10]:
         rows = rows.filter(
             Q(rid__icontains=word) | Q(root__icontains=word) | Q(summary__icontains=word)
@@ -58,17 +58,12 @@ def timeline(
 
 
 def first_watched(cluster: str) -> float | None:
-    return (
-        Watching.objects.filter(cluster=cluster)
-        .order_by("began")
-        .values_list("began", flat=True)
-        .first()
-    )
+    return seen(Watching, cluster).order_by("began").values_list("began", flat=True).first()
 
 
 def gaps(cluster: Cluster, start: float, end: float) -> list[Span]:
     """The parts of a period in which xpviz was not watching."""
-    stretches = Watching.objects.filter(cluster=cluster.name, ended__gte=start, began__lte=end)
+    stretches = seen(Watching, cluster.name, ended__gte=start, began__lte=end)
     found, reached = [], start
     for began, ended in stretches.order_by("began").values_list("began", "ended"):
         if began > reached:
@@ -82,12 +77,12 @@ def gaps(cluster: Cluster, start: float, end: float) -> list[Span]:
 def was_watching(cluster: Cluster, at: float) -> bool:
     if cluster.state == "live" and at >= (cluster.as_of or 0):
         return True
-    return Watching.objects.filter(cluster=cluster.name, began__lte=at, ended__gte=at).exists()
+    return seen(Watching, cluster.name, began__lte=at, ended__gte=at).exists()
 
 
 def lanes(cluster: str, root: ResourceId, start: float, end: float) -> dict[ResourceId, list[Span]]:
     """For everything that was in a tree during a period, the health that it had."""
-    versions = NodeVersion.objects.during(start, end).filter(cluster=cluster, root=str(root))
+    versions = versions_to_mask(cluster, str(root)).filter(held_during(start, end), root=str(root))
     found: dict[str, list[Span]] = defaultdict(list)
     for rid, health, began, ended in versions.order_by("began", "pk").values_list(
         "rid", "health", "began", "ended"
@@ -96,21 +91,20 @@ def lanes(cluster: str, root: ResourceId, start: float, end: float) -> dict[Reso
         if spans and spans[-1].health is span.health and spans[-1].end >= span.start:
             span = span._replace(start=spans.pop().start)
         spans.append(span)
-    return {ResourceId.parse(rid): spans for rid, spans in found.items()}
+    ids = shown_ids(cluster, map(ResourceId.parse, found))
+    return {shown: found[str(id)] for id, shown in ids.items()}
 
 
 def flapping(
     cluster: str, now: float, roots: Iterable[ResourceId] | None = None
 ) -> dict[tuple[str, str], int]:
     """For each flapping node, by root and id: how often it fell out of health lately."""
-    rows = timeline(cluster, since=now - FLAP_SECONDS, until=now, type=ChangeType.HEALTH).order_by()
-    parts = (
-        [rows] if roots is None else [rows.filter(root__in=map(str, ids)) for ids in chunks(roots)]
-    )
+    rows = timeline(
+        cluster, since=now - FLAP_SECONDS, until=now, type=ChangeType.HEALTH, roots=roots
+    ).order_by()
     falls = Counter(
         (root, rid)
-        for part in parts
-        for root, rid, data in part.exclude(health__in=_FINE).values_list("root", "rid", "data")
+        for root, rid, data in rows.exclude(health__in=_FINE).values_list("root", "rid", "data")
         if data["from"] in _FINE
     )
     return {key: count for key, count in falls.items() if count >= FLAP_COUNT}
@@ -136,7 +130,7 @@ def just_before(cluster: str, root: ResourceId, stored: Stored) -> Change | None
 
 def time_to_ready(cluster: str, composition: str) -> dict[str, tuple[float, int]]:
     """For each revision, the median seconds from creation to Ready, and of how many XRs."""
-    rows = Change.objects.filter(cluster=cluster, type=ChangeType.READY, composition=composition)
+    rows = seen(Change, cluster, type=ChangeType.READY, composition=composition)
     times: dict[str, list[float]] = defaultdict(list)
     for data in rows.values_list("data", flat=True):
         times[data["revision"]].append(data["seconds"])

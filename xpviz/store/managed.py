@@ -20,6 +20,8 @@ from xpviz.core.records import read_record
 from xpviz.core.words import listed
 from xpviz.store import own_kinds
 from xpviz.store.models import Cluster, NodeVersion, Resource
+from xpviz.store.sight import is_limited
+from xpviz.store.visibility import seen
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,8 @@ def kinds(cluster: Cluster, packages: list[Package], rules: list[Policy]) -> lis
 
 def partial_view(cluster: Cluster) -> str:
     """Why managed resources of any kind may exist that xpviz does not hold."""
+    if is_limited():
+        return "Only resources that you may list are counted."
     if cluster.namespaces:
         return f"Only resources in {listed(cluster.namespaces)} are read."
     if cluster.origin == "file":
@@ -93,7 +97,7 @@ def instances(cluster: Cluster, kind: GroupKind) -> QuerySet[Resource]:
 
 def configs(cluster: Cluster) -> list[Config]:
     """Those in trouble first. One that is named but does not exist is listed too."""
-    stored = Resource.objects.filter(cluster=cluster.name, kind__in=names.CONFIG_KINDS)
+    stored = seen(Resource, cluster.name, kind__in=names.CONFIG_KINDS)
     rows = list(stored.values_list("rid", "deleted", "manifest"))
     served = {ResourceId.parse(rid).group_kind for rid, _, _ in rows}
     found = {c.id: c for _, gone, data in rows if not gone and (c := _config(orjson.loads(data)))}
@@ -116,7 +120,7 @@ def users(cluster: Cluster, config: Config) -> QuerySet[Resource]:
 
 
 def _managed(cluster: Cluster) -> QuerySet[Resource]:
-    return Resource.objects.filter(cluster=cluster.name, role=Role.MANAGED, deleted=None)
+    return seen(Resource, cluster.name, role=Role.MANAGED, deleted=None)
 
 
 def _config(manifest: Manifest) -> Config:
@@ -137,7 +141,7 @@ def _resolve(
 
 def _absent(cluster: Cluster, id: ResourceId) -> Status:
     """Whether it is missing or only unread is the verdict of the trees that depend on it."""
-    seen = NodeVersion.objects.current().filter(cluster=cluster.name, rid=str(id))
-    if seen.filter(health=Health.MISSING).exists():
+    versions = seen(NodeVersion, cluster.name, ended=None, rid=str(id))
+    if versions.filter(health=Health.MISSING).exists():
         return Status(Health.MISSING, "Missing", "Resources name it, but it does not exist.")
     return Status(Health.UNKNOWN, "Not read", "Resources name it, but xpviz has not read it.")

@@ -16,10 +16,11 @@ from xpviz.core.operations.runs import Run, read_run
 from xpviz.core.operations.trees import unwatched
 from xpviz.core.operations.triggers import Trigger, read_trigger
 from xpviz.core.records import read_record
-from xpviz.core.tree import Node
+from xpviz.core.tree import Node, Tree
 from xpviz.store import codec, models, own_kinds
 from xpviz.store.bulk import chunks
 from xpviz.store.models import Cluster, OperationRun, Resource
+from xpviz.store.visibility import seen, shown
 
 _OUTCOMES = (Health.HEALTHY, Health.FAILING)
 
@@ -43,7 +44,7 @@ class Lineage:
 
 def lineages(cluster: Cluster, words: str = "") -> list[Lineage]:
     """Those in trouble first, and the deleted last. `words` are looked for in kind and name."""
-    stored = OperationRun.objects.filter(cluster=cluster.name)
+    stored = seen(OperationRun, cluster.name)
     counts = _counts(stored.exclude(parent=""))
     kinds = (names.CRON_OPERATION, names.WATCH_OPERATION)
     triggers = {
@@ -62,7 +63,7 @@ def lineages(cluster: Cluster, words: str = "") -> list[Lineage]:
 
 def lineage(cluster: Cluster, id: ResourceId) -> Lineage | None:
     """For a run that has a parent, the parent's."""
-    stored = OperationRun.objects.filter(cluster=cluster.name)
+    stored = seen(OperationRun, cluster.name)
     if id == names.OPERATION.named(id.name):
         run = stored.filter(name=id.name).first()
         if run is None or not run.parent:
@@ -70,7 +71,7 @@ def lineage(cluster: Cluster, id: ResourceId) -> Lineage | None:
         id = ResourceId.parse(run.parent)
     if id.group_kind not in (names.CRON_OPERATION, names.WATCH_OPERATION):
         return None
-    row = Resource.objects.filter(cluster=cluster.name, rid=str(id)).first()
+    row = seen(Resource, cluster.name, rid=str(id)).first()
     trigger = read_trigger(orjson.loads(row.manifest), row.deleted) if row else None
     counts = _counts(stored.filter(parent=str(id)))[id]
     return _parent(cluster, id, trigger, counts) if trigger or counts else None
@@ -83,7 +84,7 @@ def calling(cluster: Cluster, function: str) -> list[ResourceId]:
 
 
 def every_run(cluster: Cluster) -> QuerySet[OperationRun]:
-    return OperationRun.objects.filter(cluster=cluster.name).order_by("-started", "-name")
+    return seen(OperationRun, cluster.name).order_by("-started", "-name")
 
 
 def history(cluster: Cluster, id: ResourceId) -> QuerySet[OperationRun]:
@@ -101,7 +102,7 @@ def touching(
     cluster: Cluster, id: ResourceId, until: float | None = None
 ) -> QuerySet[OperationRun]:
     """The runs that applied a resource, newest first."""
-    applied = models.Applied.objects.filter(cluster=cluster.name, rid=str(id))
+    applied = seen(models.Applied, cluster.name, rid=str(id))
     rows = every_run(cluster).filter(name__in=applied.values("run"))
     return rows if until is None else rows.filter(started__lte=until)
 
@@ -110,10 +111,11 @@ def runs(cluster: Cluster, rows: Iterable[OperationRun]) -> list[Run]:
     found = []
     for chunk in chunks(rows):
         by_id = {str(names.OPERATION.named(row.name)): row for row in chunk}
-        where = {"cluster": cluster.name, "rid__in": list(by_id)}
-        manifests = dict(Resource.objects.filter(**where).values_list("rid", "manifest"))
+        manifests = dict(
+            seen(Resource, cluster.name, rid__in=list(by_id)).values_list("rid", "manifest")
+        )
         warnings = defaultdict(list)
-        for e in models.Event.objects.filter(**where, type="Warning"):
+        for e in seen(models.Event, cluster.name, rid__in=list(by_id), type="Warning"):
             about = ResourceId.parse(e.rid)
             warnings[e.rid].append(
                 Event(about, e.uid, e.type, e.reason, e.message, e.count, e.first, e.last)
@@ -132,12 +134,12 @@ def resources(
     """Each as it is now, and for those that have a page, the top of the tree that shows it."""
     nodes, homes = {id: unwatched(id) for id in ids}, {}
     for rids in chunks(map(str, nodes)):
-        where = {"cluster": cluster.name, "rid__in": rids}
-        members = models.NodeVersion.objects.current().filter(**where).exclude(root="")
+        members = seen(models.NodeVersion, cluster.name, rid__in=rids, ended=None).exclude(root="")
         for root, data in members.values_list("root", "data"):
-            node = codec.decode_node(data)
+            alone = Tree((replace(codec.decode_node(data), parents=()),))
+            node = shown(cluster.name, alone).root
             nodes[node.id], homes[node.id] = node, root
-        for row in Resource.objects.filter(**where):
+        for row in seen(Resource, cluster.name, rid__in=rids):
             if (id := ResourceId.parse(row.rid)) not in homes:
                 nodes[id] = _outside_trees(id, row)
                 homes |= {} if row.deleted else {id: row.rid}

@@ -9,11 +9,12 @@ from xpviz.core.fields import Manifest
 from xpviz.core.ids import GroupKind
 from xpviz.core.words import listed
 from xpviz.store.models import Cluster, Resource
+from xpviz.store.visibility import may_list, seen
 
 
 def rows_of(cluster: Cluster, kind: GroupKind) -> QuerySet[Resource]:
     """Deleted objects too. Filtering on `deleted` in SQL makes SQLite scan the whole cluster."""
-    return Resource.objects.filter(cluster=cluster.name, kind=kind.kind, group=kind.group)
+    return seen(Resource, cluster.name, kind=kind.kind, group=kind.group)
 
 
 def with_deleted(
@@ -45,4 +46,7 @@ def unreadable(cluster: Cluster, *kinds: GroupKind) -> list[str]:
     """Those of these kinds that cannot be listed, each as a sentence."""
     wanted = {str(kind) for kind in kinds}
     failures = {e["kind"]: e["message"] for e in cluster.unreadable if e["kind"] in wanted}
-    return [f"Cannot read {kind}: {message}" for kind, message in failures.items()]
+    return [
+        *(f"You may not list {kind}." for kind in kinds if not may_list(cluster.name, kind)),
+        *(f"Cannot read {kind}: {message}" for kind, message in failures.items()),
+    ]

@@ -15,6 +15,7 @@ from xpviz.core.inventory.packages import Package, footprint, read_packages, rea
 from xpviz.store import own_kinds
 from xpviz.store.models import Cluster, CurrentTree, Reliance
 from xpviz.store.trees import Tally
+from xpviz.store.visibility import seen
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Inventory:
 
     def tallies(self, packages: list[Package]) -> dict[ResourceId, Tally]:
         """The health of the trees that rely on each. Many trees share one list of targets."""
-        rows = Reliance.objects.filter(cluster=self.cluster.name).values_list("targets", "health")
+        rows = seen(Reliance, self.cluster.name).values_list("targets", "health")
         groups = [(set(ids.split()), Health(h), n) for ids, h, n in rows.annotate(Count("pk"))]
         found = {}
         for package in packages:
@@ -49,7 +50,7 @@ class Inventory:
 
     def trees(self, package: Package) -> QuerySet[CurrentTree]:
         """Those that rely on a package, problems first."""
-        stored = Reliance.objects.filter(cluster=self.cluster.name)
+        stored = seen(Reliance, self.cluster.name)
         wanted = self._targets(package)
         # As few conditions as will do: a Configuration can install hundreds of objects.
         needed: set[str] = set()
@@ -57,9 +58,7 @@ class Inventory:
             if (shared := wanted.intersection(targets.split())) and needed.isdisjoint(shared):
                 needed.add(min(shared))
         relying = reduce(or_, (Q(targets__contains=f" {id} ") for id in needed), Q(pk__in=[]))
-        rows = CurrentTree.objects.filter(
-            cluster=self.cluster.name, root__in=stored.filter(relying).values("root")
-        )
+        rows = seen(CurrentTree, self.cluster.name, root__in=stored.filter(relying).values("root"))
         return rows.only("root", "health").order_by("rank", "name", "root")
 
     def _targets(self, package: Package) -> set[str]:

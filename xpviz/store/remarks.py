@@ -14,6 +14,7 @@ from xpviz.store.batch import Batch
 from xpviz.store.bulk import Values, chunks, insert
 from xpviz.store.codec import encode
 from xpviz.store.models import Remark
+from xpviz.store.visibility import seen
 
 DELIVERY, POLICY = "delivery", "policy"
 
@@ -44,7 +45,7 @@ def write_violations(batch: Batch, graph: Graph, afresh: bool) -> None:
 
 
 def matching(cluster: str, type: str, namespace: str | None, text: str) -> QuerySet[Remark]:
-    rows = Remark.objects.filter(cluster=cluster, type=type)
+    rows = seen(Remark, cluster, type=type)
     if namespace is not None:
         rows = rows.filter(namespace=namespace)
     for word in text.lower().split()[:10]:
@@ -53,13 +54,13 @@ def matching(cluster: str, type: str, namespace: str | None, text: str) -> Query
 
 
 def violations(cluster: str, id: ResourceId) -> tuple[Violation, ...]:
-    rows = Remark.objects.filter(cluster=cluster, type=POLICY, rid=str(id)).order_by("pk")
+    rows = seen(Remark, cluster, type=POLICY, rid=str(id)).order_by("pk")
     return tuple(Violation(**orjson.loads(row.data)) for row in rows)
 
 
 def mentioning(cluster: str, word: str) -> Q:
     """Selects the resources that have a word in a remark; empty, and so free, if none has."""
-    rows = Remark.objects.filter(cluster=cluster, search__contains=word)
+    rows = seen(Remark, cluster, search__contains=word)
     return Q(rid__in=rows.values("rid")) if rows.exists() else Q()
 
 

@@ -12,6 +12,7 @@ from xpviz.core.ids import ResourceId
 from xpviz.core.kinds import PARENT_ROLES
 from xpviz.store import remarks
 from xpviz.store.models import Event, NodeVersion, Resource
+from xpviz.store.visibility import outside_unseen_trees, seen
 
 MOST_EVENTS = 50
 
@@ -26,12 +27,12 @@ class Hit:
 
 def manifest(cluster: str, id: ResourceId, deleted_too: bool = True) -> Manifest | None:
     """The last one known."""
-    row = Resource.objects.filter(cluster=cluster, rid=str(id)).first()
+    row = seen(Resource, cluster, rid=str(id)).first()
     return dict(orjson.loads(row.manifest)) if row and (deleted_too or not row.deleted) else None
 
 
 def events(cluster: str, id: ResourceId, uid: str, until: float | None = None) -> list[Event]:
-    rows = Event.objects.filter(cluster=cluster, rid=str(id))
+    rows = seen(Event, cluster, rid=str(id))
     if uid:
         rows = rows.filter(uid__in=(uid, ""))
     if until is not None:
@@ -45,19 +46,18 @@ def search(cluster: str, text: str) -> QuerySet[Resource]:
     Exact names come first.
     """
     words = text.lower().replace("/", " ").split()[:10]
-    rows = Resource.objects.filter(cluster=cluster, deleted=None)
-    for word in words:
-        rows = rows.filter(Q(search__contains=word) | remarks.mentioning(cluster, word))
+    if not words:
+        return seen(Resource, cluster, pk__in=[])
+    having = (Q(search__contains=word) | remarks.mentioning(cluster, word) for word in words)
+    rows = outside_unseen_trees(cluster, seen(Resource, cluster, *having, deleted=None))
     exact = Case(When(name__in=words, then=0), default=1)
     parents_first = Case(When(role__in=PARENT_ROLES, then=0), default=1)
-    return rows.order_by(exact, parents_first, Length("name"), "rid") if words else rows.none()
+    return rows.order_by(exact, parents_first, Length("name"), "rid")
 
 
 def hits(cluster: str, rows: QuerySet[Resource]) -> list[Hit]:
     found = list(rows.values_list("rid", "search"))
-    versions = NodeVersion.objects.current().filter(
-        cluster=cluster, rid__in=[rid for rid, _ in found]
-    )
+    versions = seen(NodeVersion, cluster, ended=None, rid__in=[rid for rid, _ in found])
     # A membership sorts after the same object's shared row, and so wins.
     places = {
         rid: (root, health)

@@ -1,9 +1,10 @@
 """What a page can follow. A write says which of these it touched."""
 
-from hashlib import blake2b
-
 from xpviz.core import names
 from xpviz.core.ids import ResourceId
+
+WRITES = "writes"
+"""The channel layer's group on which each write's topics are announced."""
 
 EVERYTHING = "everything"
 PULSE = "pulse"
@@ -30,14 +31,19 @@ def resource(id: ResourceId) -> str:
     return f"resource:{id}"
 
 
+def subject(topic: str) -> str:
+    """The id that a topic is about, if it is about one tree or one object."""
+    family, _, id = topic.partition(":")
+    return id if family in ("tree", "resource") else ""
+
+
+def namespace_in(topic: str) -> str | None:
+    return topic.partition(":")[2] if topic.startswith("namespace:") else None
+
+
 def sections(id: ResourceId) -> list[str]:
     """The Operations or Packages pages, if they show an object."""
     if id.group == names.OPERATIONS_GROUP:
         return [OPERATIONS]
     listed = id.group_kind in (names.MRD, names.ACTIVATION_POLICY) or id.kind in names.CONFIG_KINDS
     return [PACKAGES] if listed or id.group == names.PACKAGE_GROUP else []
-
-
-def group(cluster: str, topic: str) -> str:
-    """Channel layers allow only short ASCII names."""
-    return blake2b(f"{cluster} {topic}".encode(), digest_size=12).hexdigest()

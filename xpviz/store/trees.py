@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import orjson
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Count, Q, QuerySet, Sum
 
 from xpviz.core.health import TREE_HEALTHS, Health
 from xpviz.core.ids import ResourceId
@@ -16,6 +16,8 @@ from xpviz.core.tree import Node, Tree, reachable
 from xpviz.store import codec, remarks
 from xpviz.store.bulk import chunks
 from xpviz.store.models import CurrentTree, NodeVersion, Resource, Verdict
+from xpviz.store.models.history import held_during
+from xpviz.store.visibility import masks_nodes, outside_unseen_trees, seen, shown, versions_to_mask
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Stored:
 
     @classmethod
     def of(cls, row: CurrentTree) -> "Stored":
-        return cls(codec.decode_tree(row.data), row.since, row.since_exact)
+        return cls(shown(row.cluster, codec.decode_tree(row.data)), row.since, row.since_exact)
 
     def under(self, top: ResourceId) -> "Stored":
         part = self.tree.subtree(top)
@@ -71,9 +73,8 @@ class Tally:
 
 def matching(cluster: str, wanted: TreeFilter) -> QuerySet[CurrentTree]:
     """Problems first."""
-    rows = CurrentTree.objects.filter(cluster=cluster)
-    if wanted.namespace is not None:
-        rows = rows.filter(namespace=wanted.namespace)
+    where = Q() if wanted.namespace is None else Q(namespace=wanted.namespace)
+    rows = seen(CurrentTree, cluster, where)
     if wanted.health == "problems":
         rows = rows.exclude(health=Health.HEALTHY)
     elif wanted.health:
@@ -91,13 +92,21 @@ def matching(cluster: str, wanted: TreeFilter) -> QuerySet[CurrentTree]:
             else rows.filter(labels__contains=pair)
         )
     for word in wanted.text.lower().split()[:10]:
-        rows = rows.filter(search__contains=word)
+        rows = rows.filter(_having(cluster, word))
     return rows.order_by("rank", "name", "root")
+
+
+def _having(cluster: str, word: str) -> Q:
+    """The `search` column names every member, and so would confirm a guess at a hidden name."""
+    if not masks_nodes(cluster):
+        return Q(search__contains=word)
+    named = seen(Resource, cluster, deleted=None, search__contains=word).values("rid")
+    return Q(root__in=seen(NodeVersion, cluster, ended=None, rid__in=named).values("root"))
 
 
 def visiting(cluster: str, namespace: str, wanted: TreeFilter) -> QuerySet[CurrentTree]:
     """Trees rooted elsewhere that have a node in a namespace."""
-    members = NodeVersion.objects.current().filter(cluster=cluster, namespace=namespace)
+    members = seen(NodeVersion, cluster, ended=None, namespace=namespace)
     elsewhere = matching(cluster, replace(wanted, namespace=None)).exclude(namespace=namespace)
     return elsewhere.filter(root__in=members.values("root"))
 
@@ -119,27 +128,22 @@ def combined(parts: Iterable[Tally]) -> Tally:
 
 
 def node_count(cluster: str) -> int:
-    return (
-        CurrentTree.objects.filter(cluster=cluster).aggregate(total=Sum("node_count"))["total"] or 0
-    )
+    return seen(CurrentTree, cluster).aggregate(total=Sum("node_count"))["total"] or 0
 
 
 def containing(cluster: str, id: ResourceId, at: float | None = None) -> Stored | None:
     """The whole tree that an object is a member of."""
     if at is not None:
         return _at(cluster, id, at)
-    trees = CurrentTree.objects.filter(cluster=cluster)
-    row = trees.filter(root=str(id)).first()
-    if row is None and (
-        root := _root_of(NodeVersion.objects.current().filter(cluster=cluster), id)
-    ):
-        row = trees.filter(root=root).first()
+    row = seen(CurrentTree, cluster, root=str(id)).first()
+    if row is None and (root := _root_of(cluster, id, Q(ended=None))):
+        row = seen(CurrentTree, cluster, root=root).first()
     return Stored.of(row) if row else None
 
 
 def standing_alone(cluster: str, id: ResourceId) -> Stored | None:
     """A provider, a config or anything else that is in no tree, as a tree of one."""
-    row = Resource.objects.filter(cluster=cluster, rid=str(id), deleted=None).first()
+    row = outside_unseen_trees(cluster, seen(Resource, cluster, rid=str(id), deleted=None)).first()
     if row is None:
         return None
     record = read_record(orjson.loads(row.manifest), Role(row.role))
@@ -158,7 +162,7 @@ def standing_alone(cluster: str, id: ResourceId) -> Stored | None:
 
 def as_last_seen(cluster: str, id: ResourceId) -> Stored | None:
     """The tree that an object was last a member of, just before it left."""
-    versions = NodeVersion.objects.filter(cluster=cluster, rid=str(id), ended__isnull=False)
+    versions = seen(NodeVersion, cluster, rid=str(id), ended__isnull=False)
     last = versions.exclude(root="").order_by("-ended").first()
     if last is None:
         return None
@@ -166,17 +170,19 @@ def as_last_seen(cluster: str, id: ResourceId) -> Stored | None:
     return stored and replace(stored, ended=last.ended)
 
 
-def _root_of(versions: QuerySet[Any], id: ResourceId) -> str | None:
-    roots = [root for root in versions.filter(rid=str(id)).values_list("root", flat=True) if root]
+def _root_of(cluster: str, id: ResourceId, when: Q) -> str | None:
+    versions = seen(NodeVersion, cluster, when, rid=str(id))
+    roots = [root for root in versions.values_list("root", flat=True) if root]
     return str(id) if str(id) in roots else min(roots, default=None)
 
 
 def _at(cluster: str, id: ResourceId, at: float) -> Stored | None:
-    versions = NodeVersion.objects.at(at).filter(cluster=cluster)
-    root = _root_of(versions, id)
-    verdict = root and Verdict.objects.at(at).filter(cluster=cluster, root=root).first()
+    then = held_during(at, at)
+    root = _root_of(cluster, id, then)
+    verdict = root and seen(Verdict, cluster, then, root=root).first()
     if not root or not verdict:
         return None
+    versions = versions_to_mask(cluster, root).filter(then)
     unordered = map(codec.decode_node, versions.filter(root=root).values_list("data", flat=True))
     nodes = tuple(Tree(tuple(unordered)).below(ResourceId.parse(root)))
     known = {node.id: node for node in nodes}
@@ -188,4 +194,4 @@ def _at(cluster: str, id: ResourceId, at: float) -> Stored | None:
     tree = replace(
         codec.decode_tree(verdict.data), nodes=nodes, dependencies=reachable(nodes, known)
     )
-    return Stored(tree, verdict.since, verdict.since_exact)
+    return Stored(shown(cluster, tree), verdict.since, verdict.since_exact)

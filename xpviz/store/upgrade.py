@@ -22,6 +22,8 @@ from xpviz.core.upgrade.report import (
 from xpviz.store.bulk import chunks
 from xpviz.store.compositions import xrds
 from xpviz.store.models import Cluster, Mention, Placement, Resource
+from xpviz.store.sight import is_limited
+from xpviz.store.visibility import seen
 from xpviz.store.write_mentions import BLOCKS_V2
 
 Window = Callable[[Role, int], slice]
@@ -30,9 +32,9 @@ Window = Callable[[Role, int], slice]
 
 def upgrade_report(cluster: Cluster, window: Window, query: str = "") -> Report:
     """`query` narrows the legacy objects. Blockers stay whole, since the verdict rests on them."""
-    marked = Mention.objects.filter(cluster=cluster.name, subject=BLOCKS_V2)
+    marked = seen(Mention, cluster.name, subject=BLOCKS_V2)
     offences = [_offence(data) for data in marked.values_list("data", flat=True)]
-    placements = Placement.objects.filter(cluster=cluster.name)
+    placements = seen(Placement, cluster.name)
     revisions = {found.id.name for found in offences if found.id.group_kind == names.REVISION}
     uses = [
         RevisionUse(*row)
@@ -55,7 +57,7 @@ def _offence(data: str) -> Offence:
 def _legacy(
     cluster: Cluster, role: Role, old_kinds: set[GroupKind], window: Window, query: str
 ) -> Legacy:
-    rows = Resource.objects.filter(cluster=cluster.name, role=role, deleted=None)
+    rows = seen(Resource, cluster.name, role=role, deleted=None)
     if role is not Role.CLAIM:
         rows = rows.filter(namespace="")
     for word in query_words(query):
@@ -74,4 +76,5 @@ def _gaps(cluster: Cluster) -> list[Gap]:
     if cluster.syncing:
         return [Gap("The first sync has not finished.")]
     stale = [Gap("The cluster is out of touch, and may have changed.")] * (cluster.state == "stale")
-    return [*stale, *(Gap(*gap) for gap in cluster.upgrade_gaps)]
+    limited = [Gap("Only what you may list is checked.")] * is_limited()
+    return [*stale, *limited, *(Gap(*gap) for gap in cluster.upgrade_gaps)]

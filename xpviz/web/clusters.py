@@ -1,21 +1,41 @@
 """The one way from a request to a cluster."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 from django.conf import settings
 from django.db.models import QuerySet
 from django.http import Http404
 
 from xpviz.store.models import Cluster
+from xpviz.store.visibility import shown_state
+from xpviz.web.access.acting import confined_to
+from xpviz.web.access.rights import CannotCheck
+
+Answer = TypeVar("Answer")
 
 
 def served() -> QuerySet[Cluster]:
     clusters = Cluster.objects.order_by("name")
-    return (
-        clusters.filter(name__in=settings.SERVED_CLUSTERS) if settings.SERVED_CLUSTERS else clusters
-    )
+    if settings.SERVED_CLUSTERS:
+        clusters = clusters.filter(name__in=settings.SERVED_CLUSTERS)
+    return clusters.filter(name=only) if (only := confined_to.get()) else clusters
 
 
 def get_cluster(name: str) -> Cluster:
     cluster = served().filter(name=name).first()
     if cluster is None:
         raise Http404(f"xpviz does not watch a cluster named {name}.")
-    return cluster
+    return shown_state(cluster)
+
+
+def each(question: Callable[[Cluster], Answer]) -> list[tuple[Cluster, Answer | None]]:
+    """Every cluster's answer, or None where the viewer's access cannot be checked."""
+
+    def ask(cluster: Cluster) -> Answer | None:
+        try:
+            return question(cluster)
+        except CannotCheck:
+            return None
+
+    return [(cluster, ask(cluster)) for cluster in map(shown_state, served())]

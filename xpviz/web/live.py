@@ -2,37 +2,64 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
 from channels.layers import get_channel_layer
+from django.conf import settings
+from django.db import DatabaseError
 
 from xpviz.store import topics
+from xpviz.web.access.following import followable
+from xpviz.web.access.acting import acting_for
+from xpviz.web.access.rights import CannotCheck
 from xpviz.web.clusters import served
 from xpviz.web.guards import host_allowed, origin_allowed
+from xpviz.web.login.sockets import socket_viewer
+from xpviz.web.switchboard import switchboard
 
 MOST_TOPICS = 20
-# Past this many, waking every page is cheaper than finding those that care.
-MOST_ANNOUNCED = 200
+LONGEST_TOPIC = 1000
+RECHECK_SECONDS = 5
+SIGNED_OUT, ACCESS_CHANGED, TRY_LATER = 4401, 4403, 1013
+
+
+class Admission(NamedTuple):
+    version: int
+    followed: set[tuple[str, str]]
+    """Clusters and topics."""
 
 
 class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
     """Takes `{"follow": [topic, …]}`. Replies `{"version": n}`, then `{"changed": topic}`."""
 
+    # The switchboard listens for it.
+    channel_layer_alias = None
+
     async def connect(self) -> None:
         headers = {name.decode(): value.decode("latin-1") for name, value in self.scope["headers"]}
         host = headers.get("host", "")
-        self.cluster = self.scope["url_route"]["kwargs"].get("cluster", "")
-        if (
-            host_allowed(host)
-            and origin_allowed(headers.get("origin"), host)
-            and await self._version() is not None
-        ):
-            await self.accept()
-        else:
+        # None is every cluster.
+        self._cluster: str | None = self.scope["url_route"]["kwargs"].get("cluster", "")
+        self._asked: list[str] = []
+        self._followed: set[tuple[str, str]] = set()
+        self._untold: dict[str, None] = {}
+        self._news, self._admitting = asyncio.Event(), asyncio.Lock()
+        self._chores: list[asyncio.Task[None]] = []
+        if not host_allowed(host) or not origin_allowed(headers.get("origin"), host):
             await self.close()
+        elif await self._admit():
+            await self.accept()
+            self._chores.append(asyncio.create_task(self._keep_telling()))
+            if settings.AUTH != "none":
+                self._chores.append(asyncio.create_task(self._keep_checking()))
+
+    async def disconnect(self, code: int) -> None:
+        switchboard().hang_up(self)
+        for chore in self._chores:
+            chore.cancel()
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         try:
@@ -40,21 +67,68 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         except (ValueError, KeyError, TypeError):
             await self.close(code=1008, reason='Send {"follow": [topic, ...]}')
             return
-        wanted = {topics.group(self.cluster, t) for t in (*asked, topics.EVERYTHING, topics.PULSE)}
-        for group in wanted.difference(self.groups):
-            await self.channel_layer.group_add(group, self.channel_name)
-        for group in set(self.groups) - wanted:
-            await self.channel_layer.group_discard(group, self.channel_name)
-        self.groups: list[str] = list(wanted)
-        await self._send({"version": await self._version()})
+        async with self._admitting:
+            self._asked = [str(topic)[:LONGEST_TOPIC] for topic in asked]
+            if admission := await self._admit():
+                self._followed = admission.followed
+                await switchboard().follow(self, admission.followed)
+        # Read once it follows, so that no write falls between the version and the first news.
+        if admission and (admission := await self._admit()):
+            await self._send({"version": admission.version})
 
-    async def topic_changed(self, message: dict[str, str]) -> None:
-        await self._send({"changed": message["topic"]})
+    def tell(self, topic: str) -> None:
+        self._untold[topic] = None
+        self._news.set()
 
-    async def _version(self) -> int | None:
-        versions = served().filter(name=self.cluster).values_list("version", flat=True)
-        version: int | None = await database_sync_to_async(versions.first)()
-        return version
+    async def _keep_telling(self) -> None:
+        while await self._news.wait():
+            self._news.clear()
+            untold, self._untold = self._untold, {}
+            for topic in untold:
+                await self._send({"changed": topic})
+
+    async def _keep_checking(self) -> None:
+        """The page fetches itself when its socket closes, and so loses or gains what it should."""
+        while True:
+            await asyncio.sleep(RECHECK_SECONDS)
+            async with self._admitting:
+                if not (admission := await self._admit()):
+                    return
+                if self._followed and admission.followed != self._followed:
+                    return await self._refuse(ACCESS_CHANGED, "Your access has changed")
+
+    async def _admit(self) -> Admission | None:
+        """Closes the socket if whoever holds it may not."""
+        try:
+            # Not on the thread that all sockets share: a cluster may take seconds to answer.
+            admission = await database_sync_to_async(self._admission, thread_sensitive=False)()
+        except DatabaseError:
+            await self._refuse(TRY_LATER, "The database does not answer")
+            return None
+        if admission is None:
+            await self._refuse(SIGNED_OUT, "Sign in")
+        return admission  # type: ignore[no-any-return]
+
+    def _admission(self) -> Admission | None:
+        viewer = socket_viewer(self.scope)
+        if viewer is None and settings.AUTH != "none":
+            return None
+        with acting_for(viewer):
+            rows = served() if self._cluster is None else served().filter(name=self._cluster)
+            versions = dict(rows.values_list("name", "version"))
+            followed = {(name, topic) for name in versions for topic in self._topics_in(name)}
+        return Admission(sum(versions.values()), followed) if versions else None
+
+    def _topics_in(self, cluster: str) -> set[str]:
+        try:
+            return followable(cluster, self._asked) | {topics.EVERYTHING, topics.PULSE}
+        except CannotCheck:
+            return {topics.EVERYTHING, topics.PULSE}
+
+    async def _refuse(self, code: int, reason: str) -> None:
+        switchboard().hang_up(self)
+        self._untold.clear()
+        await self.close(code=code, reason=reason)
 
     async def _send(self, message: dict[str, Any]) -> None:
         await self.send(orjson.dumps(message).decode())
@@ -63,15 +137,8 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 def announcer(loop: asyncio.AbstractEventLoop) -> Callable[[str, set[str]], None]:
     """For a watcher's thread. The in-memory layer belongs to the web server's event loop."""
 
-    async def send(cluster: str, touched: set[str]) -> None:
-        layer = get_channel_layer()
-        everybody = topics.EVERYTHING in touched or len(touched) > MOST_ANNOUNCED
-        for topic in {topics.EVERYTHING} if everybody else touched:
-            await layer.group_send(
-                topics.group(cluster, topic), {"type": "topic.changed", "topic": topic}
-            )
-
     def announce(cluster: str, touched: set[str]) -> None:
-        asyncio.run_coroutine_threadsafe(send(cluster, touched), loop)
+        message = {"type": "written", "cluster": cluster, "topics": list(touched)}
+        asyncio.run_coroutine_threadsafe(get_channel_layer().group_send(topics.WRITES, message), loop)
 
     return announce

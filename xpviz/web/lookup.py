@@ -6,6 +6,7 @@ from xpviz.core.fields import format_time
 from xpviz.core.ids import ResourceId
 from xpviz.store import history, trees
 from xpviz.store.models import Cluster
+from xpviz.store.sight import is_limited
 from xpviz.store.trees import Stored
 
 
@@ -23,6 +24,9 @@ def whole_tree(
         found = trees.containing(cluster.name, id) or trees.standing_alone(cluster.name, id)
         if found is None and deleted_too:
             found = trees.as_last_seen(cluster.name, id)
+    if found is None and is_limited():
+        # The same words whether or not it exists.
+        raise Http404(f"{id} is in no tree that you may see.")
     if found is None:
         when = f"was in no tree at {format_time(at)}" if at else "is in no tree"
         doubt = " The first sync is still running." if cluster.syncing else ""

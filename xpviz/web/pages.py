@@ -13,6 +13,8 @@ from xpviz.core.fields import parse_time
 from xpviz.core.ids import ResourceId
 from xpviz.store import problems, topics, trees
 from xpviz.store.models import Cluster
+from xpviz.store.sight import is_limited
+from xpviz.web.access.rights import CannotCheck
 from xpviz.web.clusters import served
 
 CLUSTER_SCOPED_SLUG = "_cluster"
@@ -30,21 +32,32 @@ def page(
     status: int = 200,
 ) -> HttpResponse:
     """Render a page that refreshes itself whenever one of the topics in `follow` changes."""
-    namespaces = context.get("namespaces") or trees.tallies(cluster.name, "namespace")
-    here = context.get("namespace")
-    listed = [t for i, t in enumerate(namespaces) if i < NAMESPACES_IN_SIDEBAR or t.name == here]
     frame = {
         "cluster": cluster,
         "now": cluster.now,
         "section": section,
         "clusters": list(served().values_list("name", flat=True)),
+        "limited": is_limited(),
+        "follow": orjson.dumps([topics.COUNTS, *follow]).decode(),
+    }
+    try:
+        frame |= _counts(cluster, context.get("namespace"))
+    except CannotCheck:
+        # An error's page can do without; any other would pass for an empty cluster.
+        if status == 200:
+            raise
+    return render(request, template, frame | context, status=status)
+
+
+def _counts(cluster: Cluster, here: str | None) -> dict[str, Any]:
+    namespaces = trees.tallies(cluster.name, "namespace")
+    listed = [t for i, t in enumerate(namespaces) if i < NAMESPACES_IN_SIDEBAR or t.name == here]
+    return {
         # By name, so that a link does not move from under the pointer as health changes.
         "sidebar_namespaces": sorted(listed, key=lambda tally: (not tally.name, tally.name)),
         "more_namespaces": len(namespaces) - len(listed),
         "problem_count": problems.count(cluster.name),
-        "follow": orjson.dumps([topics.COUNTS, *follow]).decode(),
     }
-    return render(request, template, frame | context, status=status)
 
 
 def paged(request: HttpRequest, rows: Any, size: int, parameter: str = "page") -> Page[Any]:

@@ -1,8 +1,11 @@
 """A watched cluster, and how current its rows are."""
 
 import time
+from typing import Any
 
 from django.db import models
+
+from xpviz.store import unwritten
 
 # The watcher writes a heartbeat every few seconds.
 SILENT_SECONDS = 30
@@ -29,6 +32,13 @@ class Cluster(models.Model):
     """The kinds of Crossplane's own groups that are served."""
     upgrade_gaps = models.JSONField(default=list)
     """What the upgrade check needs and the source has not given."""
+
+    @classmethod
+    def from_db(cls, *args: Any, **kwargs: Any) -> "Cluster":
+        row: Cluster = super().from_db(*args, **kwargs)
+        if why := unwritten.reason(row.name):
+            row.trouble = why
+        return row
 
     @property
     def state(self) -> str:

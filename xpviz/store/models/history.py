@@ -5,25 +5,23 @@ from typing import Any, ClassVar
 from django.db import models
 from django.db.models import Q
 
-from xpviz.store.models.rows import Row
+from xpviz.store.models.rows import GuardedManager, Row
 
 
-class IntervalQuerySet(models.QuerySet[Any]):
-    def current(self) -> "IntervalQuerySet":
+def held_during(start: float, end: float) -> Q:
+    return (Q(ended=None) | Q(ended__gt=start)) & Q(began__lte=end)
+
+
+class IntervalManager(GuardedManager):
+    def current(self) -> models.QuerySet[Any]:
         return self.filter(ended=None)
-
-    def at(self, moment: float) -> "IntervalQuerySet":
-        return self.during(moment, moment)
-
-    def during(self, start: float, end: float) -> "IntervalQuerySet":
-        return self.filter(Q(ended=None) | Q(ended__gt=start), began__lte=end)
 
 
 class Interval(Row):
     began = models.FloatField()
     ended = models.FloatField(null=True)
 
-    objects: ClassVar[IntervalQuerySet] = IntervalQuerySet.as_manager()  # type: ignore[assignment]
+    objects: ClassVar[IntervalManager] = IntervalManager()
 
     class Meta:
         abstract = True

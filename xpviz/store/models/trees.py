@@ -41,6 +41,8 @@ class Finding(Row):
     warning = models.BooleanField()
     first_seen = models.FloatField()
     cause = models.TextField()
+    sources = models.TextField(db_default="")
+    """The scopes that a viewer must be allowed to list to be told the cause, between spaces."""
 
     class Meta:
         indexes = [

@@ -74,6 +74,7 @@ class Node(Schema):
     revision_number: int | None
     wraps: Wrapped | None
     orphan: bool
+    hidden: bool = Field(False, description="You may not list it: only kind and health are given.")
     notes: list[str]
     created: str | None
     deliveries: list[Delivery] = Field(description="What delivers it, if it is a root.")

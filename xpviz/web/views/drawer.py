@@ -10,6 +10,8 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers.data import YamlLexer
 
 from xpviz.core.ids import ResourceId
+from xpviz.core.masking import is_hidden
+from xpviz.store.visibility import may_list
 from xpviz.core.subjects import Relation
 from xpviz.core.tree import Link, Node, Tree
 from xpviz.render.manifests import to_yaml
@@ -59,6 +61,10 @@ def drawer(
         "is_member": id in tree.children,
         "events": resources.events(cluster.name, id, node.uid, at),
     }
+    if is_hidden(id):
+        return context | {"hidden": True}
+    if not may_list(cluster.name, id.group_kind, id.namespace):
+        context["status_only"] = True
     if tab == "yaml":
         context["yaml"] = _highlighted(cluster, id)
     elif tab == "history":

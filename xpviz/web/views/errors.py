@@ -1,7 +1,10 @@
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from xpviz.store import topics
+from xpviz.store.visibility import shown_state
+from xpviz.web.access.rights import CannotCheck
 from xpviz.web.clusters import served
 from xpviz.web.pages import page
 
@@ -17,13 +20,21 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     return _error(request, 404, "Not found", reason)
 
 
-def _error(request: HttpRequest, status: int, heading: str, reason: str) -> HttpResponse:
-    if request.path.startswith("/api/"):
+def cannot_check(request: HttpRequest, error: CannotCheck) -> HttpResponse:
+    return _error(request, 503, "Your access cannot be checked", str(error))
+
+
+def _error(
+    request: HttpRequest, status: int, heading: str, reason: str
+) -> HttpResponse:
+    if request.path_info.startswith("/api/"):
         return JsonResponse({"detail": reason}, status=status)
     named = request.resolver_match.kwargs.get("cluster") if request.resolver_match else None
     cluster = served().filter(name=named).first() or served().first()
     context = {"heading": heading, "reason": reason}
-    if cluster is None:
+    if cluster is None or (settings.AUTH != "none" and not vars(request).get("viewer")):
         return render(request, "no_cluster.html", context, status=status)
     # It stays live, so a link to a tree that is about to be created turns into that tree.
-    return page(request, cluster, "error.html", context, follow=[topics.TREES], status=status)
+    return page(
+        request, shown_state(cluster), "error.html", context, follow=[topics.TREES], status=status
+    )

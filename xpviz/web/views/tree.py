@@ -6,6 +6,7 @@ from django.utils.safestring import mark_safe
 
 from xpviz.core.causes import Category
 from xpviz.core.ids import ResourceId
+from xpviz.core.masking import is_hidden
 from xpviz.core.tree import Tree
 from xpviz.render import svg
 from xpviz.render.labels import waiting_line
@@ -14,7 +15,6 @@ from xpviz.render.scene import scene
 from xpviz.store import history, problems, topics
 from xpviz.store.models import Cluster
 from xpviz.store.trees import Stored
-from xpviz.store.write_trees import problem_key
 from xpviz.web.clusters import get_cluster
 from xpviz.web.integrations.context import around_tree
 from xpviz.web.lookup import whole_tree
@@ -97,13 +97,14 @@ def _verdict(cluster: Cluster, root: ResourceId, stored: Stored, live: bool) -> 
     first = next(iter(stored.tree.causes), None)
     if first is None:
         return {}
-    key, fault = problem_key(first), first.category is not Category.IN_PROGRESS
+    key, fault = problems.problem_key(first), first.category is not Category.IN_PROGRESS
+    shared = live and not is_hidden(first.resource)
     before = history.just_before(cluster.name, root, stored) if fault else None
     return {
         "cause": first,
         "waiting": waiting_line(stored.tree, first),
         "problem": key,
-        "others_with_cause": max(problems.tree_count(cluster.name, key) - 1, 0) if live else 0,
+        "others_with_cause": max(problems.tree_count(cluster.name, key) - 1, 0) if shared else 0,
         "before": before,
         "before_gap": before and stored.since and stored.since - before.at,
     }

@@ -1,0 +1,161 @@
+"""The one place where access is enforced. Pages and the API get rows and trees only from here.
+
+While a viewer with limited rights is being served, a table's own `objects` refuses to be used.
+"""
+
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+import orjson
+from django.db.models import Exists, F, Func, OuterRef, Q, QuerySet, TextField, Value
+from django.db.models.functions import Replace
+from django.db.models.lookups import In
+
+from xpviz.core import masking, names
+from xpviz.core.changes import ChangeType
+from xpviz.core.ids import GroupKind, ResourceId
+from xpviz.core.masking import Scope, scope_of
+from xpviz.core.tree import Tree
+from xpviz.store import models
+from xpviz.store.sight import Sight, is_limited, sight_in
+
+Table = TypeVar("Table", bound=models.Row)
+
+
+def seen(table: type[Table], cluster: str, *conditions: Q, **filters: Any) -> QuerySet[Table]:
+    """The matching rows that the viewer may see.
+
+    Rights are asked only for the kinds and namespaces among them, so give filters here, not after.
+    """
+    rows = _all(table).filter(*conditions, cluster=cluster, **filters)
+    sight = sight_in(cluster)
+    return rows if sight is None else _narrowed(table, rows, sight)
+
+
+def shown(cluster: str, tree: Tree) -> Tree:
+    """A tree whose root is seen, with what the viewer may not list masked."""
+    sight = sight_in(cluster)
+    if sight is None or sight.whole_trees:
+        return tree
+    scopes = masking.scopes_in(tree)
+    allowed = sight.allowed(scopes)
+    return tree if allowed == scopes else masking.masked(tree, allowed, sight.alias)
+
+
+def shown_ids(cluster: str, ids: Iterable[ResourceId]) -> dict[ResourceId, ResourceId]:
+    """What to call each member of a tree that is seen."""
+    sight, ids = sight_in(cluster), list(ids)
+    if sight is None or sight.whole_trees:
+        return {id: id for id in ids}
+    allowed = sight.allowed(map(scope_of, ids))
+    return {id: id if scope_of(id) in allowed else sight.alias(id) for id in ids}
+
+
+def shown_state(cluster: models.Cluster) -> models.Cluster:
+    """Anybody is told what xpviz cannot read, but not the server's words, which name objects."""
+    if is_limited():
+        cluster.progress.pop("objects", None)
+        for entry in cluster.unreadable:
+            entry["message"] = "forbidden" if entry["forbidden"] else "the list fails"
+    return cluster
+
+
+def may_list(cluster: str, kind: GroupKind, namespace: str = "") -> bool:
+    sight = sight_in(cluster)
+    return sight is None or bool(sight.allowed([scope_of(kind.named("", namespace))]))
+
+
+def masks_nodes(cluster: str) -> bool:
+    sight = sight_in(cluster)
+    return sight is not None and not sight.whole_trees
+
+
+def versions_to_mask(cluster: str, root: str) -> QuerySet[models.NodeVersion]:
+    """What a seen tree's past is made from. The result must go through `shown` or `shown_ids`."""
+    rows = _all(models.NodeVersion).filter(cluster=cluster)
+    id = ResourceId.parse(root)
+    return rows if may_list(cluster, id.group_kind, id.namespace) else rows.none()
+
+
+def outside_unseen_trees(cluster: str, rows: QuerySet[models.Resource]) -> QuerySet[Any]:
+    """Leaves out objects that may be listed, but only belong to trees that may not be seen."""
+    sight = sight_in(cluster)
+    if sight is None:
+        return rows
+    homes = _all(models.NodeVersion).filter(cluster=cluster, rid=OuterRef("rid"), ended=None)
+    homes = homes.exclude(root="")
+    roots = _listable(_all(models.CurrentTree).filter(cluster=cluster), "root", sight)
+    return rows.filter(~Exists(homes) | Exists(homes.filter(roots)))
+
+
+def secret_sources(cluster: str, findings: QuerySet[models.Finding]) -> dict[str, GroupKind]:
+    """For each value of `sources` whose cause is masked, the kind that it is said to lie in."""
+    sight = sight_in(cluster)
+    if sight is None or sight.whole_trees:
+        return {}
+    distinct = findings.order_by().values_list("sources", flat=True).distinct()
+    lists = {sources: sources.split() for sources in distinct}
+    allowed = sight.allowed(scope for scopes in lists.values() for scope in scopes)
+    return {
+        sources: masking.parse_scope(secret[0])[0]
+        for sources, scopes in lists.items()
+        # A row from before sources were noted has none, until the watcher writes it again.
+        if (secret := [scope for scope in scopes or ["resource/"] if scope not in allowed])
+    }
+
+
+def _all(table: type[Table]) -> QuerySet[Table]:
+    return QuerySet(table)
+
+
+def _narrowed(table: type[models.Row], rows: QuerySet[Any], sight: Sight) -> QuerySet[Any]:
+    match table:
+        case models.CurrentTree | models.Finding | models.Reliance | models.Verdict:
+            return rows.filter(_listable(rows, "root", sight))
+        case models.Resource | models.Event | models.Applied:
+            return rows.filter(_listable(rows, "rid", sight))
+        case models.Mention:
+            return rows.filter(_listable(rows, "holder", sight))
+        case models.Placement | models.NodeVersion:
+            return _of_members(rows, sight, Q(root__gt=""))
+        case models.Change:
+            # An edit's entry holds a diff of the manifest.
+            return _of_members(rows, sight, Q(root__gt="") & ~Q(type=ChangeType.SPEC))
+        case models.Remark:
+            return _of_remarks(rows.filter(_listable(rows, "rid", sight)), sight)
+        case models.OperationRun:
+            return rows if sight.allowed([scope_of(names.OPERATION.named(""))]) else rows.none()
+        case models.Watching:
+            return rows
+    raise NotImplementedError(f"Nothing says who may see {table.__name__}")
+
+
+def _of_members(rows: QuerySet[Any], sight: Sight, mere_status: Q) -> QuerySet[Any]:
+    """Rows about one object, in a tree or in none."""
+    rows = rows.filter(Q(root="") | _listable(rows, "root", sight))
+    if sight.whole_trees:
+        return rows.filter(mere_status | _listable(rows.exclude(mere_status), "rid", sight))
+    return rows.filter(_listable(rows, "rid", sight))
+
+
+def _of_remarks(rows: QuerySet[models.Remark], sight: Sight) -> QuerySet[models.Remark]:
+    """A remark is another object's word, so that object's kind must be listable as well."""
+    if sight.whole_trees:
+        return rows
+    needs: dict[int, set[Scope]] = {
+        pk: {scope_of(ResourceId(*by))}
+        if (by := orjson.loads(data).get("by"))
+        else masking.report_scopes(namespace)
+        for pk, namespace, data in rows.values_list("pk", "namespace", "data")
+    }
+    allowed = sight.allowed(set().union(*needs.values()))
+    return rows.filter(pk__in=[pk for pk, scopes in needs.items() if scopes & allowed])
+
+
+def _listable(rows: QuerySet[Any], column: str, sight: Sight) -> Q:
+    """Selects those of `rows` whose `column` holds an id that the viewer may list."""
+    # Trimming every character of an id but the slash, from the right, takes its name off.
+    letters = Replace(F(column), Value("/"), Value(""))
+    scope = Func(F(column), letters, function="RTRIM", output_field=TextField())
+    present = rows.order_by().values_list(scope, flat=True).distinct()
+    return Q(In(scope, sorted(sight.allowed(filter(None, present)))))

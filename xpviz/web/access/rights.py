@@ -1,0 +1,93 @@
+"""One viewer's rights in one cluster, asked by SubjectAccessReview and remembered briefly."""
+
+import hashlib
+import threading
+import time
+from collections.abc import Iterable
+from functools import lru_cache
+
+from django.conf import settings
+
+from xpviz.core.fields import Manifest
+from xpviz.core.ids import ResourceId
+from xpviz.core.masking import Scope, hidden_id, parse_scope
+from xpviz.sources.cluster.reviews import ReviewFailed
+from xpviz.web.login.viewer import Viewer
+from xpviz.web.reviewers import reviewer
+
+MOST_VIEWERS = 2000
+REVIEWS_PER_CALL = 200
+
+
+class CannotCheck(Exception):
+    """A cluster gave no answer about a viewer, who is therefore shown nothing of it."""
+
+
+def sees_everything(viewer: Viewer | None) -> bool:
+    if settings.AUTH == "none":
+        return True
+    return viewer is not None and not settings.ADMIN_GROUPS.isdisjoint(viewer.groups)
+
+
+def subject_of(viewer: Viewer) -> Manifest:
+    """Who the viewer is to Kubernetes. A token's owner already has the cluster's own names."""
+    user, group = ("", "") if viewer.cluster else (settings.USER_PREFIX, settings.GROUP_PREFIX)
+    groups = [*(group + name for name in viewer.groups), "system:authenticated"]
+    return {
+        "user": user + viewer.name,
+        "groups": list(dict.fromkeys(groups)),
+        "uid": viewer.uid,
+        "extra": dict(viewer.extra),
+    }
+
+
+class Rights:
+    def __init__(self, viewer: Viewer, cluster: str) -> None:
+        self._viewer, self._cluster = viewer, cluster
+        self._answers: dict[Scope, tuple[bool, float]] = {}
+        # Several of a viewer's pages ask at once, and one round of reviews serves them all.
+        self._asking = threading.Lock()
+
+    @property
+    def whole_trees(self) -> bool:
+        return bool(settings.SHOW_WHOLE_TREES)
+
+    def allowed(self, scopes: Iterable[Scope]) -> set[Scope]:
+        """The whole cluster is asked about first, and namespaces only for kinds refused there."""
+        wide = {scope: f"{scope.partition('/')[0]}/" for scope in scopes}
+        with self._asking:
+            everywhere = self._granted(set(wide.values()))
+            rest = {scope for scope in wide if wide[scope] not in everywhere}
+            return (wide.keys() - rest) | self._granted({s for s in rest if s != wide[s]})
+
+    def alias(self, id: ResourceId) -> ResourceId:
+        """Keyed, so that a guess at a name cannot be confirmed."""
+        key = hashlib.sha256(f"aliases {settings.SECRET_KEY}".encode()).digest()
+        tag = hashlib.blake2b(f"{self._cluster} {id}".encode(), key=key, digest_size=5)
+        return hidden_id(id.group_kind, tag.hexdigest())
+
+    def _granted(self, scopes: set[Scope]) -> set[Scope]:
+        # An answer ages from when it was asked for.
+        now = time.monotonic()
+        oldest = now - settings.ACCESS_CACHE_SECONDS
+        due = [s for s in scopes if s not in self._answers or self._answers[s][1] <= oldest]
+        if due:
+            self._answers = {s: held for s, held in self._answers.items() if held[1] > oldest}
+        for start in range(0, len(due), REVIEWS_PER_CALL):
+            part = due[start : start + REVIEWS_PER_CALL]
+            self._answers |= {s: (yes, now) for s, yes in zip(part, self._ask(part), strict=True)}
+        return {scope for scope in scopes if self._answers[scope][0]}
+
+    def _ask(self, scopes: list[Scope]) -> list[bool]:
+        try:
+            asked = list(map(parse_scope, scopes))
+            return reviewer(self._cluster).may_list(subject_of(self._viewer), asked)
+        except ReviewFailed as error:
+            raise CannotCheck(
+                f"Your access to {self._cluster} cannot be checked: {error}."
+            ) from error
+
+
+@lru_cache(MOST_VIEWERS)
+def rights_of(viewer: Viewer, cluster: str) -> Rights:
+    return Rights(viewer, cluster)
