@@ -26,8 +26,8 @@ lint: .venv/.dev  ## Check style, types and the direction of imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.dev servers  ## Measure the first sync of 10,000 objects against kubectl
-	$(BIN)/python -m benchmarks.first_sync $(ARGS)
+bench: .venv/.dev servers  ## Measure xpviz on a real API server, and print the table of docs/performance.md
+	$(BIN)/python -m benchmarks $(ARGS)
 
 screenshots: .venv/.dev  ## Take the pictures in the docs again
 	$(BIN)/python -m docs.screenshots

@@ -12,8 +12,8 @@ from django.conf import settings
 from django.db import DatabaseError
 
 from xpviz.store import topics
-from xpviz.web.access.following import followable
 from xpviz.web.access.acting import acting_for
+from xpviz.web.access.following import followable
 from xpviz.web.access.rights import CannotCheck
 from xpviz.web.clusters import served
 from xpviz.web.guards import host_allowed, origin_allowed
@@ -93,7 +93,7 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             await asyncio.sleep(RECHECK_SECONDS)
             async with self._admitting:
                 if not (admission := await self._admit()):
-                    return
+                    return None
                 if self._followed and admission.followed != self._followed:
                     return await self._refuse(ACCESS_CHANGED, "Your access has changed")
 
@@ -139,6 +139,8 @@ def announcer(loop: asyncio.AbstractEventLoop) -> Callable[[str, set[str]], None
 
     def announce(cluster: str, touched: set[str]) -> None:
         message = {"type": "written", "cluster": cluster, "topics": list(touched)}
-        asyncio.run_coroutine_threadsafe(get_channel_layer().group_send(topics.WRITES, message), loop)
+        asyncio.run_coroutine_threadsafe(
+            get_channel_layer().group_send(topics.WRITES, message), loop
+        )
 
     return announce

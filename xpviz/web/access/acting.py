@@ -1,14 +1,11 @@
 """Binding a viewer's rights to all that is done for them."""
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
 
-from django.conf import settings
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
-from django.utils.decorators import async_only_middleware
 
 from xpviz.store.sight import Sight, limited_to
 from xpviz.web.access.rights import rights_of, sees_everything

@@ -11,12 +11,12 @@ from pygments.lexers.data import YamlLexer
 
 from xpviz.core.ids import ResourceId
 from xpviz.core.masking import is_hidden
-from xpviz.store.visibility import may_list
 from xpviz.core.subjects import Relation
 from xpviz.core.tree import Link, Node, Tree
 from xpviz.render.manifests import to_yaml
 from xpviz.store import history, resources
 from xpviz.store.models import Cluster
+from xpviz.store.visibility import may_list
 from xpviz.web.integrations.context import around_node
 
 TABS = ("status", "events", "yaml", "history")

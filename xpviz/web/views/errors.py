@@ -24,9 +24,7 @@ def cannot_check(request: HttpRequest, error: CannotCheck) -> HttpResponse:
     return _error(request, 503, "Your access cannot be checked", str(error))
 
 
-def _error(
-    request: HttpRequest, status: int, heading: str, reason: str
-) -> HttpResponse:
+def _error(request: HttpRequest, status: int, heading: str, reason: str) -> HttpResponse:
     if request.path_info.startswith("/api/"):
         return JsonResponse({"detail": reason}, status=status)
     named = request.resolver_match.kwargs.get("cluster") if request.resolver_match else None
