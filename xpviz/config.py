@@ -11,6 +11,12 @@ from xpviz.errors import UserError
 
 _DURATION = re.compile(r"(\d+(?:\.\d+)?)([smhd])")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_PUBLIC_URL = re.compile(
+    r"(?P<scheme>https?)://(?P<host>([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?)(?P<path>(/[\w~-][\w.~-]*)*)",
+    re.ASCII | re.IGNORECASE,
+)
+# With one of these as its prefix, a path would not show whether the proxy had stripped it.
+_OWN_PATHS = ("/api/", "/auth/", "/c/", "/static/")
 
 
 def parse_duration(value: str, name: str) -> float:
@@ -100,13 +106,20 @@ def passing_key() -> str:
 
 
 def public_url() -> str:
-    """Where browsers reach xpviz, without a closing slash; empty if that is not set."""
+    """Where browsers reach xpviz, as they spell it, without a closing slash; empty if not set."""
     url = os.environ.get("XPVIZ_PUBLIC_URL", "").rstrip("/")
-    if url and not re.fullmatch(r"https?://[\w.:\[\]-]+", url):
+    if not url:
+        return ""
+    if not (parts := _PUBLIC_URL.fullmatch(url)):
         raise UserError(
-            f"XPVIZ_PUBLIC_URL: {url!r} is not a scheme and host, as in https://xpviz.example.org"
+            f"XPVIZ_PUBLIC_URL: {url!r} is not a scheme, host and optional path, "
+            "as in https://xpviz.example.org or https://example.org/xpviz"
         )
-    return url
+    scheme, path = parts["scheme"].lower(), parts["path"]
+    if f"{path}/".startswith(_OWN_PATHS):
+        raise UserError(f"XPVIZ_PUBLIC_URL: xpviz has pages of its own at {path}. Choose another.")
+    host = parts["host"].lower().removesuffix(":443" if scheme == "https" else ":80")
+    return f"{scheme}://{host}{path}"
 
 
 def log_level() -> str:

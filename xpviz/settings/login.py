@@ -1,13 +1,41 @@
 """How viewers prove who they are."""
 
+import os
+import re
+
 from xpviz import config
 from xpviz.errors import UserError
 
 AUTH = config.choice_setting("XPVIZ_AUTH", ["none", "proxy", "oidc"])
 
 TRUSTED_PROXIES = config.networks_setting("XPVIZ_TRUSTED_PROXIES")
-if AUTH == "proxy" and not TRUSTED_PROXIES:
-    raise UserError(
-        "XPVIZ_TRUSTED_PROXIES is not set. Proxy login needs the proxy's addresses, "
-        "as in 127.0.0.1 or 10.0.4.0/24."
-    )
+PROXY_LOGOUT_URL = os.environ.get("XPVIZ_PROXY_LOGOUT_URL", "")
+
+OIDC_ISSUER = os.environ.get("XPVIZ_OIDC_ISSUER", "").strip().rstrip("/")
+OIDC_CLIENT_ID = os.environ.get("XPVIZ_OIDC_CLIENT_ID", "").strip()
+OIDC_CLIENT_SECRET = os.environ.get("XPVIZ_OIDC_CLIENT_SECRET", "").strip()
+OIDC_SCOPES = os.environ.get("XPVIZ_OIDC_SCOPES", "").replace(",", " ").split()
+OIDC_USERNAME_CLAIM = os.environ.get("XPVIZ_OIDC_USERNAME_CLAIM") or "email"
+OIDC_GROUPS_CLAIM = os.environ.get("XPVIZ_OIDC_GROUPS_CLAIM") or "groups"
+SESSION_COOKIE_AGE = round(config.duration_setting("XPVIZ_SESSION_LIFETIME", 8 * 3600))
+
+# Over plain HTTP, anybody on the way could swap the provider's keys for their own.
+_SAFE_ISSUER = r"(https://[\w.\[\]:-]+|http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?)(/[^?#\s]*)?"
+
+if AUTH == "proxy":
+    if not TRUSTED_PROXIES:
+        raise UserError(
+            "XPVIZ_TRUSTED_PROXIES is not set. Proxy login needs the proxy's addresses, "
+            "as in 127.0.0.1 or 10.0.4.0/24."
+        )
+    if PROXY_LOGOUT_URL and not PROXY_LOGOUT_URL.startswith(("/", "http://", "https://")):
+        raise UserError(f"XPVIZ_PROXY_LOGOUT_URL: {PROXY_LOGOUT_URL!r} is not a URL or a path")
+if AUTH == "oidc":
+    if not OIDC_ISSUER:
+        raise UserError("XPVIZ_OIDC_ISSUER is not set. OIDC login needs the provider's URL.")
+    if not re.fullmatch(_SAFE_ISSUER, OIDC_ISSUER):
+        raise UserError(f"XPVIZ_OIDC_ISSUER: {OIDC_ISSUER!r} is not an https URL")
+    if not OIDC_CLIENT_ID:
+        raise UserError("XPVIZ_OIDC_CLIENT_ID is not set. Register xpviz with the provider first.")
+    if SESSION_COOKIE_AGE < 1:
+        raise UserError("XPVIZ_SESSION_LIFETIME: a session must last a second or more")

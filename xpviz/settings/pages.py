@@ -1,6 +1,7 @@
 """Routes, templates and static files."""
 
 from xpviz import config
+from xpviz.settings.security import PATH_PREFIX
 
 ROOT_URLCONF = "xpviz.web.urls"
 ASGI_APPLICATION = "xpviz.web.asgi.application"
@@ -11,12 +12,15 @@ TEMPLATES = [
         "DIRS": [config.assets() / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "context_processors": ["django.template.context_processors.request"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "xpviz.web.login.views.account",
+            ],
             "builtins": ["django.templatetags.static", "xpviz.web.templatetags.xpviz"],
         },
     }
 ]
-STATIC_URL = "/static/"
+STATIC_URL = f"{PATH_PREFIX}/static/"
 STATICFILES_DIRS = [config.assets() / "static"]
 SERVESTATIC_USE_FINDERS = True
 SERVESTATIC_MAX_AGE = 0

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from django.http import HttpRequest
+from django.http import HttpRequest, parse_cookie
 
 
 @dataclass(frozen=True)
@@ -30,3 +30,6 @@ class Caller:
 
     def sent(self, header: str) -> list[str]:
         return [value.strip() for name, value in self.headers if name == header]
+
+    def cookie(self, name: str) -> str:
+        return parse_cookie("; ".join(self.sent("cookie"))).get(name, "")

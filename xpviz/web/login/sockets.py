@@ -8,6 +8,7 @@ from xpviz.web.login.caller import Caller
 from xpviz.web.login.claims import Refused
 from xpviz.web.login.identity import identify
 from xpviz.web.login.viewer import Viewer
+from xpviz.web.outage import DATABASE_DOWN
 
 
 def socket_viewer(scope: Mapping[str, Any]) -> Viewer | None:
@@ -17,5 +18,5 @@ def socket_viewer(scope: Mapping[str, Any]) -> Viewer | None:
     path = scope["path"].removeprefix(scope.get("root_path", ""))
     try:
         return identify(Caller.of_scope(scope), path)
-    except (Refused, ReviewFailed):
+    except (Refused, ReviewFailed, *DATABASE_DOWN):
         return None

@@ -1,0 +1,17 @@
+"""Also the whole URLconf of a request under /auth/, so that its error pages show no cluster."""
+
+from django.urls import path
+
+from xpviz.web import outage
+from xpviz.web.login import views
+
+urlpatterns = [
+    path("auth/login", views.login, name="login"),
+    path("auth/callback", views.callback, name="login-callback"),
+    path("auth/logout", views.logout, name="logout"),
+    path("auth/signed-out", views.signed_out, name="signed-out"),
+]
+
+handler400 = views.bad_request
+handler404 = views.not_found
+handler500 = outage.server_error

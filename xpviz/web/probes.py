@@ -1,0 +1,40 @@
+"""Liveness and readiness."""
+
+import asyncio
+
+from asgiref.sync import sync_to_async
+from django.conf import settings
+from django.db import Error, connection
+
+from xpviz.store.models import Cluster
+
+PATHS = ("/healthz", "/readyz")
+LONGEST_WAIT = 5
+
+
+async def answer(path: str) -> tuple[str, int]:
+    if path == "/healthz":
+        return "ok", 200
+    try:
+        async with asyncio.timeout(LONGEST_WAIT):
+            flags = await sync_to_async(_ready_flags)()
+    except (Error, TimeoutError):
+        return "the database does not answer", 503
+    # A replica serves every cluster, so one that is syncing must not take it out of service.
+    ready = settings.ROLE == "web" or (flags and all(flags))
+    return ("ok", 200) if ready else ("syncing", 503)
+
+
+def _ready_flags() -> list[bool]:
+    clusters = Cluster.objects.all()
+    if settings.SERVED_CLUSTERS:
+        clusters = clusters.filter(name__in=settings.SERVED_CLUSTERS)
+    kept = connection.connection is not None
+    try:
+        return list(clusters.values_list("ready", flat=True))
+    except Error:
+        connection.close()
+        # The database may have restarted since the last probe, and be well again.
+        if kept and connection.connection is None:
+            return _ready_flags()
+        raise
