@@ -1,6 +1,7 @@
-"""`xpviz serve` in a process of its own, on a free loopback port."""
+"""`xpviz serve`, `web`, `watch` or `worker` in a process of its own, on a free loopback port."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -20,22 +21,28 @@ def eventually(check, seconds=40):
     return result
 
 
-class Server:
-    """Use as `with Server("--demo") as server`."""
+def split_env(database_url, redis_url, **more):
+    """The environment that the roles of one split deployment share."""
+    urls = {"XPVIZ_DATABASE_URL": database_url, "XPVIZ_REDIS_URL": redis_url}
+    return os.environ | urls | {"XPVIZ_SECRET_KEY": "shared-by-every-role-" * 3} | more
 
-    def __init__(self, *arguments, env=None, port=0, ready=True):
+
+class Server:
+    """Use as `with Server("--demo") as server`. A `role` other than serve needs `split_env`."""
+
+    def __init__(self, *arguments, env=None, port=0, ready=True, role="serve"):
         self._folder = tempfile.TemporaryDirectory(prefix="xpviz-serve-")
         self._log = Path(self._folder.name, "log")
         options = [*map(str, arguments), "--port", str(port)]
-        if "--data-dir" not in options:
+        if role == "serve" and "--data-dir" not in options:
             options += ["--data-dir", self._folder.name]
         with self._log.open("wb") as log:
-            command = [sys.executable, "-m", "xpviz", "serve", *options]
+            command = [sys.executable, "-m", "xpviz", role, *options]
             self.process = subprocess.Popen(command, stdout=log, stderr=log, env=env)
         try:
             self.url = eventually(self._announced)
             if ready:
-                eventually(lambda: self.get("/readyz")[0] == 200, seconds=120)
+                self.wait_until_ready()
         except BaseException:
             self.stop()
             raise
@@ -43,6 +50,13 @@ class Server:
     @property
     def log(self):
         return self._log.read_text()
+
+    def wait_until_ready(self):
+        def is_ready():
+            assert self.process.poll() is None, self.log
+            return self.get("/readyz")[0] == 200
+
+        eventually(is_ready, seconds=120)
 
     def get(self, path, headers=None):
         """The status and the body."""
@@ -73,5 +87,5 @@ class Server:
 
     def _announced(self):
         assert self.process.poll() is None, self.log
-        found = re.search(r"http://\S+?:\d+", self.log)
-        return found and found[0]
+        found = re.search(r"xpviz .* at (http://\S+?:\d+)", self.log)
+        return found and found[1]

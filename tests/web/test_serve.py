@@ -47,7 +47,6 @@ def test_an_unknown_cluster_has_no_socket(demo):
         ([], {}, "--demo"),
         (["--demo"], {"XPVIZ_RETENTION": "a while"}, "XPVIZ_RETENTION"),
         (["--demo"], {"XPVIZ_PUBLIC_URL": "xpviz"}, "XPVIZ_PUBLIC_URL"),
-        (["--demo"], {"XPVIZ_REDIS_URL": "redis://127.0.0.1"}, "XPVIZ_REDIS_URL"),
         (["--demo"], {"XPVIZ_LOG_LEVEL": "loud"}, "XPVIZ_LOG_LEVEL"),
     ],
 )

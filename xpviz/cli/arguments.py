@@ -2,9 +2,9 @@
 
 import argparse
 import os
-import re
 
 from xpviz import __version__
+from xpviz.config_file.clusters import NAMESPACE
 
 _TARGET = "a resource id (Kind.group/namespace/name), or TYPE/NAME as kubectl takes it"
 
@@ -16,30 +16,24 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"xpviz {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, summary: str) -> argparse.ArgumentParser:
+    def command(name: str, summary: str, reads: bool = True) -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         added.add_argument(
             "--config",
             metavar="FILE",
             default=_setting("CONFIG", ""),
-            help="YAML with links, Argo CD and Flux URLs and health rules",
+            help="YAML with clusters, alerts, links, Argo CD and Flux URLs and health rules",
         )
-        _add_source(added)
+        if reads:
+            _add_source(added)
+        else:
+            added.set_defaults(demo=False)
         return added
 
     serve = command("serve", "Serve the dashboard and the JSON API.")
-    serve.add_argument("--host", default=_setting("HOST", "127.0.0.1"), help="default: %(default)s")
-    serve.add_argument(
-        "--port", type=_port, default=_setting("PORT", "8000"), help="default: %(default)s"
-    )
+    _add_pages(serve)
     serve.add_argument(
         "--data-dir", metavar="DIR", help="where the database and the secret key are kept"
-    )
-    serve.add_argument(
-        "--auth",
-        default=_setting("AUTH", ""),
-        metavar="none|proxy|oidc",
-        help="needed off loopback; `none` lets everybody who can connect see everything",
     )
 
     trace = command("trace", "Print one tree, or all of them.")
@@ -73,7 +67,31 @@ def build_parser() -> argparse.ArgumentParser:
     )
 
     command("snapshot", "Print the control plane as redacted YAML, which -f opens again.")
+
+    _add_pages(command("web", "Split deployment: serve the pages from PostgreSQL."))
+    _add_probes(command("watch", "Split deployment: watch clusters, or stand by to."))
+    _add_probes(command("worker", "Split deployment: send alerts and prune history.", reads=False))
     return parser
+
+
+def _add_pages(parser: argparse.ArgumentParser) -> None:
+    _add_address(parser, "8000", "default: %(default)s")
+    parser.add_argument(
+        "--auth",
+        default=_setting("AUTH", ""),
+        metavar="none|proxy|oidc",
+        help="needed off loopback; `none` lets everybody who can connect see everything",
+    )
+
+
+def _add_probes(parser: argparse.ArgumentParser) -> None:
+    _add_address(parser, "0", "for /healthz and /readyz; default: any that is free")
+
+
+def _add_address(parser: argparse.ArgumentParser, port: str, explained: str) -> None:
+    host = _setting("HOST", "127.0.0.1")
+    parser.add_argument("--host", default=host, help="default: %(default)s")
+    parser.add_argument("--port", type=_port, default=_setting("PORT", port), help=explained)
 
 
 def _add_source(parser: argparse.ArgumentParser) -> None:
@@ -82,6 +100,13 @@ def _add_source(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--kubeconfig", metavar="FILE")
     group.add_argument("--context", action="append", default=[], metavar="NAME")
+    group.add_argument(
+        "--cluster",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="only this one of the clusters that --config lists; may be repeated",
+    )
     group.add_argument(
         "-n",
         "--namespace",
@@ -113,7 +138,7 @@ def _port(value: str) -> int:
 
 
 def _namespace(value: str) -> str:
-    if not re.fullmatch(r"[a-z0-9]([a-z0-9-]*[a-z0-9])?", value):
+    if not NAMESPACE.fullmatch(value):
         raise argparse.ArgumentTypeError(
             f"{value!r} is not a namespace's name; for several, repeat -n"
         )

@@ -1,9 +1,11 @@
 import asyncio
 import gc
 import os
+import signal
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from xpviz import config_file
@@ -14,6 +16,7 @@ from xpviz.core.redaction.readable import printable
 from xpviz.errors import UserError
 
 ERROR, INTERRUPTED = 2, 130
+SERVERS = ("serve", "web", "watch", "worker")
 
 
 def _customisation(options: Namespace) -> Customisation:
@@ -22,17 +25,35 @@ def _customisation(options: Namespace) -> Customisation:
     return config_file.load(path) if path else Customisation()
 
 
+def _run_server(options: Namespace) -> int:
+    # Imported here, so that the commands which print and exit never load Django.
+    from xpviz import logs
+    from xpviz.cli import listening, roles, serve
+
+    try:
+        logs.set_up()
+        customisation.use(_customisation(options))
+        listening.allow_many_connections()
+        # A page gives up the interpreter at each query, and a busy watcher would keep it for 5 ms.
+        sys.setswitchinterval(0.001)
+        # uvicorn raises the signal again once it has shut down; the clean-up must still run.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with suppress(KeyboardInterrupt), ExitStack() as stack:
+            getattr(serve if options.command == "serve" else roles, options.command)(options, stack)
+    except UserError as error:
+        logs.say(f"xpviz: {printable(str(error))}", error=True)
+        return ERROR
+    return 0
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     options = build_parser().parse_args(argv)
     # Parsing a page of objects makes no cycles, yet would set off the collector hundreds of times.
     gc.set_threshold(50_000, 20, 20)
     try:
+        if options.command in SERVERS:
+            return _run_server(options)
         customisation.use(_customisation(options))
-        # Imported here, so that the commands which print and exit never load Django.
-        if options.command == "serve":
-            from xpviz.cli.serve import serve
-
-            return serve(options)
         from xpviz.cli import commands, revisions, upgrade
 
         name = options.command.replace("-", "_")

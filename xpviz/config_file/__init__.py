@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from xpviz.config_file import health, links
+from xpviz.config_file import alerts, clusters, health, links
 from xpviz.config_file.entries import Entry
 from xpviz.core.customisation import Customisation
 from xpviz.errors import UserError
@@ -17,6 +17,8 @@ SECTIONS: dict[str, Callable[[Entry], Any]] = {
     "flux": links.read_flux,
     "links": links.read_links,
     "health": health.read_rules,
+    "clusters": clusters.read_clusters,
+    "alerts": alerts.read_alerts,
 }
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from xpviz.core.alerting import Alerting
 from xpviz.core.ids import GroupKind
 from xpviz.core.integrations.links import LinkRule, UrlTemplate
 
@@ -19,11 +20,22 @@ class ArgoCd:
 
 
 @dataclass(frozen=True)
+class ListedCluster:
+    name: str
+    context: str
+    kubeconfig: str
+    namespaces: tuple[str, ...]
+    in_cluster: bool
+
+
+@dataclass(frozen=True)
 class Customisation:
     argocd: ArgoCd = ArgoCd()
     flux: Mapping[GroupKind, UrlTemplate] = field(default_factory=dict)
     links: tuple[LinkRule, ...] = ()
     health: Mapping[GroupKind, tuple["Case", ...]] = field(default_factory=dict)
+    clusters: tuple[ListedCluster, ...] = ()
+    alerts: Alerting = field(default_factory=Alerting)
 
 
 _current = Customisation()

@@ -1,26 +1,35 @@
-"""The database and the channel layer."""
+"""The database and the channel layers."""
 
 import os
+from typing import Any
+from urllib.parse import urlsplit
 
-from xpviz import config
+from xpviz import backend_urls, config
+from xpviz.errors import UserError
 
 # The command that is running: serve, web, watch or worker.
 ROLE = os.environ.get("XPVIZ_ROLE", "serve")
-
-# `xpviz serve` shows the clusters that it watches. Empty means all that the database holds.
+# The clusters that this process shows. Empty means all that the database holds.
 SERVED_CLUSTERS: list[str] = []
 RETENTION_SECONDS = config.duration_setting("XPVIZ_RETENTION", 30 * 86400)
 
-CHANNEL_LAYERS = {
-    # A group's members last as long as their sockets, which may be open on a wall for months.
+CHANNEL_LAYERS: dict[str, Any] = {
+    # Between a process and its own sockets, which may be open on a wall for months.
     "default": {
         "BACKEND": "channels.layers.InMemoryChannelLayer",
         "CONFIG": {"group_expiry": 10**9},
     }
 }
+if REDIS_URL := backend_urls.redis_url():
+    CHANNEL_LAYERS["shared"] = {
+        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+        # Redis publishes across its database numbers.
+        "CONFIG": {"hosts": [REDIS_URL], "prefix": f"xpviz{urlsplit(REDIS_URL).path[1:] or 0}"},
+    }
 
-DATABASES = {
-    "default": {
+
+def _sqlite() -> dict[str, Any]:
+    return {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": config.data_dir() / "xpviz.sqlite3",
         "OPTIONS": {
@@ -30,5 +39,23 @@ DATABASES = {
             "timeout": 30,
         },
     }
-}
+
+
+def _postgresql(options: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "ENGINE": "django.db.backends.postgresql",
+        "NAME": options.pop("dbname"),
+        "PASSWORD": options.pop("password", ""),
+        "OPTIONS": options,
+        "CONN_HEALTH_CHECKS": True,
+    }
+
+
+_pool_size = os.environ.get("XPVIZ_DATABASE_POOL") or "10"
+if not _pool_size.isdecimal() or int(_pool_size) < 2:
+    raise UserError(f"XPVIZ_DATABASE_POOL: {_pool_size!r} is not a number from 2 up")
+DATABASE_POOL_SIZE = int(_pool_size)
+
+_parameters = backend_urls.database_parameters()
+DATABASES = {"default": _postgresql(_parameters) if _parameters else _sqlite()}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

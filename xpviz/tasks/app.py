@@ -1,15 +1,54 @@
+"""The Celery application: its tasks and their schedule."""
+
 import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, closing, nullcontext
+from functools import wraps
 
 from celery import Celery
 from django.conf import settings
+from django.db import connection
 
+from xpviz.core import customisation
 from xpviz.store import pruning
+from xpviz.tasks import alerts
 
-app = Celery("xpviz")
-_PRUNE_SECONDS = max(1, min(3600, settings.RETENTION_SECONDS))
-app.conf.beat_schedule = {"prune": {"task": "xpviz.prune_history", "schedule": _PRUNE_SECONDS}}
+# Django's fix-up would load every view to check it, and `scheduled` closes the connections.
+app = Celery("xpviz", broker=settings.REDIS_URL or "memory://", fixups=[])
+app.conf.update(task_default_queue="xpviz", task_ignore_result=True, beat_schedule={})
 
 
-@app.task(name="xpviz.prune_history")  # type: ignore[untyped-decorator]
-def prune_history() -> int:
-    return pruning.prune(before=time.time() - settings.RETENTION_SECONDS)
+def scheduled(seconds: float) -> Callable[[Callable[[], None]], None]:
+    """Make a function a task that runs this often, and never in two processes at once."""
+
+    def register(job: Callable[[], None]) -> None:
+        name = f"xpviz.{job.__name__}"
+
+        @wraps(job)
+        def run() -> None:
+            with _turn(name) as alone, closing(connection):
+                if alone:
+                    job()
+
+        app.task(name=name, shared=False)(run)
+        app.conf.beat_schedule[job.__name__] = {"task": name, "schedule": seconds}
+
+    return register
+
+
+def _turn(name: str) -> AbstractContextManager[bool]:
+    if connection.vendor == "sqlite":
+        return nullcontext(True)
+    from xpviz.store import locks
+
+    return locks.trying(name)
+
+
+@scheduled(max(1, min(3600, settings.RETENTION_SECONDS)))
+def prune_history() -> None:
+    pruning.prune(before=time.time() - settings.RETENTION_SECONDS)
+
+
+@scheduled(customisation.current().alerts.interval)
+def send_alerts() -> None:
+    alerts.send_alerts()

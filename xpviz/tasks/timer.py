@@ -1,28 +1,31 @@
+"""Standing in for Celery's beat, broker and worker in a single process."""
+
 import logging
 import threading
-import time
-
-from django.db import connection
+from typing import Any
 
 log = logging.getLogger(__name__)
 
 # Celery takes a while to import, which the first sync should not wait for.
-FIRST_RUN_SECONDS = 20
+FIRST_RUN_SECONDS = 20.0
 
 
 def run_schedule(stopping: threading.Event, first_run: float = FIRST_RUN_SECONDS) -> None:
-    """Stand in for beat, broker and worker: run the schedule's tasks on this thread."""
+    """Each task has a thread, so that a slow one holds up no other."""
     if stopping.wait(first_run):
         return
     from xpviz.tasks.app import app
 
-    due = dict.fromkeys(app.conf.beat_schedule, time.monotonic())
+    # It would log the traceback of each failure a second time.
+    logging.getLogger("celery.app.trace").setLevel(logging.CRITICAL)
+    for name, entry in app.conf.beat_schedule.items():
+        arguments = [app.tasks[entry["task"]], entry["schedule"], stopping]
+        threading.Thread(target=_repeat, args=arguments, name=name, daemon=True).start()
+
+
+def _repeat(task: Any, seconds: float, stopping: threading.Event) -> None:
     while True:
-        for name, entry in app.conf.beat_schedule.items():
-            if due[name] <= time.monotonic():
-                due[name] = time.monotonic() + entry["schedule"]
-                if (result := app.tasks[entry["task"]].apply()).failed():
-                    log.error("%s failed: %r", entry["task"], result.result)
-                connection.close()
-        if stopping.wait(min(due.values()) - time.monotonic()):
+        if (result := task.apply()).failed():
+            log.error("%s failed", task.name, exc_info=result.result)
+        if stopping.wait(seconds):
             return

@@ -1,0 +1,80 @@
+"""Which clusters the options and the configuration file ask for."""
+
+import os
+from argparse import Namespace
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
+
+from xpviz.core import customisation
+from xpviz.core.customisation import ListedCluster
+from xpviz.errors import UserError
+
+if TYPE_CHECKING:
+    from xpviz.sources.cluster.credentials import Login
+
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Chosen:
+    name: str
+    login: "Login"
+    namespaces: tuple[str, ...]
+
+
+def is_cluster(options: Namespace) -> bool:
+    given = {"--demo": options.demo, "-f": options.file, "--kubeconfig": options.kubeconfig}
+    chosen = [name for name, value in given.items() if value]
+    if options.context and not options.kubeconfig:
+        chosen.append("--context")
+    if len(chosen) > 1:
+        raise UserError(f"{chosen[0]} and {chosen[1]} are different sources; give one")
+    return not options.demo and not options.file
+
+
+def listed(options: Namespace) -> list[ListedCluster]:
+    """The configuration's clusters that `--cluster` picks. `--context` overrides the list."""
+    clusters = () if options.context else customisation.current().clusters
+    return _picked({cluster.name: cluster for cluster in clusters}, options) if clusters else []
+
+
+def choose(options: Namespace) -> list[Chosen]:
+    """Reads the kubeconfigs, and makes no connection."""
+    from xpviz.sources.cluster.credentials import find_login
+
+    if clusters := listed(options):
+        return [
+            Chosen(c.name, _login_of(c, options), c.namespaces or tuple(options.namespace))
+            for c in clusters
+        ]
+    logins = [
+        find_login(options.kubeconfig, name) for name in dict.fromkeys(options.context or [None])
+    ]
+    found = {
+        login.cluster_name: Chosen(login.cluster_name, login, tuple(options.namespace))
+        for login in logins
+    }
+    if len(found) < len(logins):
+        raise UserError("two of these contexts have the same name once made URL-safe; rename one")
+    return _picked(found, options)
+
+
+def _picked(known: dict[str, Item], options: Namespace) -> list[Item]:
+    for name in options.cluster:
+        if name not in known:
+            raise UserError(f"--cluster: {name!r} is not one of {', '.join(known)}")
+    return [known[name] for name in dict.fromkeys(options.cluster or known)]
+
+
+def _login_of(cluster: ListedCluster, options: Namespace) -> "Login":
+    from xpviz.sources.cluster.credentials import Login, find_login
+
+    try:
+        if not cluster.in_cluster:
+            return find_login(cluster.kubeconfig or options.kubeconfig, cluster.context or None)
+    except UserError as error:
+        raise UserError(f"cluster {cluster.name}: {error}") from error
+    if not os.environ.get("KUBERNETES_SERVICE_HOST"):
+        raise UserError(f"cluster {cluster.name}: inCluster works only in a Pod")
+    return Login()

@@ -1,0 +1,144 @@
+"""Telling open pages what a write touched, in this process and through Redis in all others."""
+
+import asyncio
+import contextlib
+import logging
+import uuid
+from collections import Counter
+from typing import Any
+
+from channels.layers import get_channel_layer
+
+from xpviz.store import topics
+
+log = logging.getLogger(__name__)
+
+# Past this many, waking every page is cheaper than finding those that care.
+MOST_ANNOUNCED = 200
+REDIS_PATIENCE = 5
+RETRY_SECONDS = 1
+_GROUP = "announcements"
+
+# It logs a traceback each second of an outage, which `Announcer` reports once.
+logging.getLogger("channels_redis.pubsub").setLevel(logging.CRITICAL)
+
+
+class Announcer:
+    """Watchers call it from their threads. All else happens on `loop`, which owns the layers.
+
+    Redis keeps nothing for a listener that is away. So each cluster's announcements are numbered,
+    and a listener that finds one missing, at the next pulse at the latest, wakes every page.
+    """
+
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._loop = loop
+        self._local, self._shared = get_channel_layer(), get_channel_layer("shared")
+        self._name = uuid.uuid4().hex
+        self._undelivered, self._unpublished = _Outbox(), _Outbox()
+        self._numbers: Counter[str] = Counter()
+        self._expected: dict[str, tuple[str, int]] = {}
+        self._failing: set[str] = set()
+
+    def __call__(self, cluster: str, touched: set[str]) -> None:
+        # The loop closes first when the process stops.
+        with contextlib.suppress(RuntimeError):
+            self._loop.call_soon_threadsafe(self._undelivered.add, cluster, touched)
+            if self._shared:
+                self._loop.call_soon_threadsafe(self._unpublished.add, cluster, touched)
+
+    async def run(self, has_pages: bool) -> None:
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._deliver())
+            if self._shared:
+                group.create_task(self._publish())
+            if self._shared and has_pages:
+                group.create_task(self._listen())
+
+    async def _deliver(self) -> None:
+        while True:
+            cluster, touched = await self._undelivered.take()
+            for topic in touched:
+                # A send looks through every socket, even if nobody follows the topic.
+                if (group := topics.group(cluster, topic)) in self._local.groups:
+                    await self._local.group_send(group, {"type": "topic.changed", "topic": topic})
+
+    async def _publish(self) -> None:
+        while True:
+            cluster, touched = await self._unpublished.take()
+            self._numbers[cluster] += 1
+            number = self._numbers[cluster]
+            message = {"from": self._name, "number": number, "cluster": cluster, "topics": touched}
+            try:
+                async with asyncio.timeout(REDIS_PATIENCE):
+                    await self._shared.group_send(_GROUP, message)
+                self._report("announce", None)
+            except Exception as error:
+                self._report("announce", error)
+                self._unpublished.add(cluster, {topics.EVERYTHING})
+                await asyncio.sleep(RETRY_SECONDS)
+
+    async def _listen(self) -> None:
+        while True:
+            try:
+                await self._listen_until_silent()
+            except* Exception as errors:
+                self._report("hear announcements", errors.exceptions[0])
+            with contextlib.suppress(Exception):
+                async with asyncio.timeout(REDIS_PATIENCE):
+                    await self._shared.flush()
+            await asyncio.sleep(RETRY_SECONDS)
+
+    async def _listen_until_silent(self) -> None:
+        """A subscription can die without a word, so it must keep hearing its own echo."""
+        layer = self._shared
+
+        async def echo(channel: str) -> None:
+            while True:
+                await layer.send(channel, {})
+                await asyncio.sleep(REDIS_PATIENCE / 2)
+
+        async with asyncio.timeout(REDIS_PATIENCE) as silence, asyncio.TaskGroup() as group:
+            channel = await layer.new_channel()
+            await layer.group_add(_GROUP, channel)
+            group.create_task(echo(channel))
+            while True:
+                message = await layer.receive(channel)
+                silence.reschedule(self._loop.time() + 2 * REDIS_PATIENCE)
+                self._report("hear announcements", None)
+                if message and message["from"] != self._name:
+                    self._hear(message)
+
+    def _hear(self, message: dict[str, Any]) -> None:
+        cluster, sender, number = message["cluster"], message["from"], message["number"]
+        missed = self._expected.get(cluster) != (sender, number)
+        self._expected[cluster] = (sender, number + 1)
+        self._undelivered.add(cluster, {topics.EVERYTHING} if missed else set(message["topics"]))
+
+    def _report(self, job: str, error: BaseException | None) -> None:
+        if error and job not in self._failing:
+            self._failing.add(job)
+            log.warning("Cannot %s through Redis: %s", job, str(error) or "it does not answer")
+        elif not error and job in self._failing:
+            self._failing.remove(job)
+            log.info("Can %s through Redis again", job)
+
+
+class _Outbox:
+    """Holds one entry for each cluster, however long its reader is away."""
+
+    def __init__(self) -> None:
+        self._touched: dict[str, set[str]] = {}
+        self._filled = asyncio.Event()
+
+    def add(self, cluster: str, touched: set[str]) -> None:
+        merged = self._touched.get(cluster, set()) | touched
+        everybody = topics.EVERYTHING in merged or len(merged) > MOST_ANNOUNCED
+        self._touched[cluster] = {topics.EVERYTHING} if everybody else merged
+        self._filled.set()
+
+    async def take(self) -> tuple[str, list[str]]:
+        while not self._touched:
+            self._filled.clear()
+            await self._filled.wait()
+        cluster = next(iter(self._touched))
+        return cluster, list(self._touched.pop(cluster))

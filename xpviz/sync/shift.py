@@ -1,0 +1,126 @@
+"""Watchers that share a PostgreSQL database take each cluster in turn."""
+
+import logging
+import threading
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+
+import psycopg
+from django.db import Error as DatabaseError
+from django.db import connection, connections
+from django.db.backends.signals import connection_created
+
+from xpviz.core.view import Patience
+from xpviz.errors import UserError
+from xpviz.sources.changes import Source
+from xpviz.store.enrolment import enrol
+from xpviz.store.locks import Lease
+from xpviz.sync.engine import Announce, Engine
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 1
+
+_writer = threading.local()
+
+
+class Shift:
+    """Waits for one cluster's lease, and runs a fresh engine for as long as it holds."""
+
+    def __init__(
+        self, name: str, open_source: Callable[[], Source], patience: Patience, announce: Announce
+    ) -> None:
+        self.name = name
+        self.state = "starting"
+        """Or `standing by`, or `watching`."""
+        self._open_source, self._patience, self._announce = open_source, patience, announce
+        self._stopping, self._begun = threading.Event(), threading.Event()
+        self._thread = threading.Thread(target=self._run, name=f"shift {name}", daemon=True)
+        self._complaint = ""
+
+    def start(self) -> None:
+        """Returns once it is known whether the stored rows are somebody else's."""
+        self._thread.start()
+        self._begun.wait()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._thread.join(timeout=12)
+
+    def _run(self) -> None:
+        while not self._stopping.is_set():
+            try:
+                with closing(Lease(self.name)) as lease:
+                    if self._wait_for(lease):
+                        self._watch(lease)
+            except Exception as error:
+                self._complain(error)
+            self.state = "starting"
+            self._begun.set()
+            self._stopping.wait(POLL_SECONDS)
+
+    def _wait_for(self, lease: Lease) -> bool:
+        while not lease.take():
+            if self.state != "standing by":
+                log.info("Another watcher has %s; standing by", self.name)
+                self.state, self._complaint = "standing by", ""
+                self._begun.set()
+            if self._stopping.wait(POLL_SECONDS):
+                return False
+        return True
+
+    def _watch(self, lease: Lease) -> None:
+        source = self._open_source()
+        _write_under(lease)
+        with closing(connection):
+            enrol(source.name, source.origin, source.namespaces)
+            self.state, self._complaint = "watching", ""
+            self._begun.set()
+            engine = _FencedEngine(source, self._patience, self._announce)
+        engine.lease = lease
+        engine.start()
+        try:
+            log.info("Watching %s", self.name)
+            while not self._stopping.wait(POLL_SECONDS):
+                lease.renew()
+        finally:
+            engine.stop()
+
+    def _complain(self, error: Exception) -> None:
+        said = str(error).partition("\n")[0]
+        if said != self._complaint:
+            expected = isinstance(error, psycopg.Error | DatabaseError | UserError)
+            log.warning("Not watching %s for now: %s", self.name, said, exc_info=not expected)
+        self._complaint = said
+
+
+class _FencedEngine(Engine):
+    lease: Lease
+
+    def _work(self) -> None:
+        _write_under(self.lease)
+        super()._work()
+
+
+def _write_under(lease: Lease) -> None:
+    """From now on, this thread can connect only while the lease holds."""
+    _writer.lease = lease
+    own = connections["default"]
+    # Not from the pages' pool, to which the connection would return with its mark.
+    own.settings_dict = own.settings_dict | {
+        "OPTIONS": own.settings_dict["OPTIONS"] | {"pool": None}
+    }
+
+
+def _admit(connection: Any, **_: Any) -> None:
+    if lease := getattr(_writer, "lease", None):
+        try:
+            with connection.wrap_database_errors:
+                lease.admit(connection.connection)
+        except BaseException:
+            connection.close()
+            raise
+
+
+connection_created.connect(_admit)
