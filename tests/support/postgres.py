@@ -25,8 +25,6 @@ class Postgres:
     def __init__(self):
         # Resolved, as a link may lie in a folder that is closed to `nobody`.
         self._initdb, self._postgres = map(os.path.realpath, map(require, ("initdb", "postgres")))
-            os.path.realpath(require(n)) for n in ("initdb", "postgres")
-        )
         self._temporary = tempfile.TemporaryDirectory(prefix="xpviz-postgres-")
         self._folder = Path(self._temporary.name)
         self._serial = itertools.count()
