@@ -5,6 +5,7 @@ import { on } from "./page.js";
 const SMALLEST = 0.02, LARGEST = 3, LARGEST_FIT = 1.1;
 // Below this, names cannot be read: better to show a part, and the part that matters.
 const SMALLEST_FIT = 0.62;
+const SMALLEST_LETTERED = 0.15, NEAR = 300;
 const MARGIN = 14, KEY_STEP = 60, DRAG_THRESHOLD = 4;
 
 const canvas = () => document.getElementById("canvas");
@@ -22,6 +23,18 @@ function fromUrl() {
 
 function draw() {
   document.getElementById("viewport").style.transform = `translate(${view.x}px, ${view.y}px) scale(${view.k})`;
+  if (canvas().matches(".crowded")) letterWhatIsInView();
+}
+
+/** Laying out text is most of what a large graph costs, so only nodes in or near the view have any. */
+function letterWhatIsInView() {
+  const { clientWidth: across, clientHeight: down } = canvas();
+  const within = (start, room) => start > -NEAR * view.k && start < room + NEAR * view.k;
+  for (const node of canvas().querySelectorAll(".node")) {
+    const { e: left, f: top } = node.transform.baseVal[0].matrix;
+    const near = within(view.x + left * view.k, across) && within(view.y + top * view.k, down);
+    node.toggleAttribute("data-near", near && view.k > SMALLEST_LETTERED);
+  }
 }
 
 function fitted(smallest) {
@@ -30,10 +43,10 @@ function fitted(smallest) {
   const k = Math.max(whole, smallest);
   const wanted = ".node.selected, .node.culprit, .node".split(",").map((s) => canvas().querySelector(s)).find(Boolean);
   const { e: left, f: top } = wanted.transform.baseVal[0].matrix;
-  const box = wanted.getBBox();
+  const half = (side) => wanted.querySelector(".card")[side].baseVal.value / 2;
   const place = (room, size, centre) =>
     size * k <= room ? (room - size * k) / 2 : Math.min(0, Math.max(room - size * k, room / 2 - centre * k));
-  return { k, x: place(across, width, left + box.width / 2), y: place(down, height, top + box.height / 2) };
+  return { k, x: place(across, width, left + half("width")), y: place(down, height, top + half("height")) };
 }
 
 function settle() {

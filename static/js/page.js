@@ -1,5 +1,6 @@
 // The page is a function of its URL. Changing either the URL or the cluster fetches the page
 // again and morphs it in, which leaves zoom, scroll, selection and focus where they were.
+import { morph } from "./morph.js";
 
 // After one of these, what the page showed may no longer be the viewer's to see.
 const REFUSALS = [403, 404, 503];
@@ -43,13 +44,7 @@ async function fetchAndMorph() {
   }
   if (stylesheets(fresh) !== stylesheets(document)) return location.reload();
   localiseTimes(content);
-  const focused = document.activeElement;
-  await htmx.swap({ text: content.outerHTML, target: app(), swap: "outerMorph", sourceElement: app() });
-  // Moving an element, as when a list is sorted anew, takes the focus from it.
-  if (focused?.isConnected && document.activeElement === document.body) focused.focus({ preventScroll: true });
-  // Once somebody has used a field, the browser no longer follows its attributes.
-  for (const option of app().querySelectorAll("select:not(:focus) option")) option.selected = option.defaultSelected;
-  for (const input of app().querySelectorAll("[data-filters] input:not(:focus)")) input.value = input.defaultValue;
+  await morph(app(), content);
   document.title = fresh.title;
   refreshedAt = Date.now();
   document.dispatchEvent(new Event("page:updated"));

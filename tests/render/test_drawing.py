@@ -1,4 +1,5 @@
-from itertools import combinations
+from itertools import combinations, pairwise
+from random import Random
 from xml.etree import ElementTree
 
 import pygraphviz
@@ -7,7 +8,7 @@ import pytest
 from tests.support.objects import failing, id_of, managed, obj, ref, xr
 from tests.support.reading import tree_of
 from xpviz.render import diagrams, svg
-from xpviz.render.layout import NODE_WIDTH
+from xpviz.render.layout import NODE_WIDTH, positions
 from xpviz.render.markdown import markdown
 from xpviz.render.outline import Folding, outline
 from xpviz.render.scene import scene
@@ -48,6 +49,18 @@ def test_nodes_stand_in_order_and_apart(size):
     root, *children = scene(wide(size, broken=range(size)), Folding()).boxes
     assert all(child.x > root.x + NODE_WIDTH for child in children)
     assert all(upper.y + upper.height < lower.y for upper, lower in combinations(children, 2))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_two_boxes_of_a_large_tree_overlap(seed):
+    random, shape, trail = Random(seed), [(-1, 70)], [0]
+    for index in range(1, 300):
+        del trail[max(1, len(trail) - random.choice([0, 0, 1, 1, 1, 2])) :]
+        shape.append((trail[-1], random.choice([50, 70, 90])))
+        trail.append(index)
+    boxes = sorted((x, y, h) for (x, y), (_, h) in zip(positions(tuple(shape)), shape, strict=True))
+    assert min(y for _, y, _ in boxes) == 0
+    assert all(x < right or y + h <= below for (x, y, h), (right, below, _) in pairwise(boxes))
 
 
 def test_a_change_of_status_moves_nothing():

@@ -1,10 +1,7 @@
 """Positions from Graphviz, cached by shape, so that a change of status moves nothing."""
 
 import threading
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from functools import lru_cache
-from multiprocessing import get_context
 
 import graphviz
 import pygraphviz
@@ -12,36 +9,69 @@ import pygraphviz
 NODE_WIDTH = 236
 COLUMN_GAP, ROW_GAP = 56, 20
 # Graphviz holds the GIL, and above this many nodes it would stall every other page.
-LARGEST_IN_PROCESS = 150
+LARGEST_BRANCH = 40
 
 _POINTS_PER_INCH = 72
 _graphviz_is_not_thread_safe = threading.Lock()
 
 Shape = tuple[tuple[int, int], ...]
-"""For each node, the index of its parent (-1 for the root) and its height."""
+"""For each node, depth first, the index of its parent (-1 for the root) and its height."""
 Positions = tuple[tuple[int, int], ...]
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=256)
 def positions(shape: Shape) -> Positions:
-    """The top left corner of each node."""
-    if len(shape) <= LARGEST_IN_PROCESS:
-        with _graphviz_is_not_thread_safe:
-            return _lay_out(shape)
-    try:
-        return _child_process().submit(_lay_out, shape).result()
-    except BrokenProcessPool:
-        _child_process.cache_clear()
-        return _child_process().submit(_lay_out, shape).result()
+    """The top left corner of each node. A large tree is a stack of its small branches."""
+    sizes, depths = [1] * len(shape), [0] * len(shape)
+    for index in range(1, len(shape)):
+        depths[index] = depths[shape[index][0]] + 1
+    for index in range(len(shape) - 1, 0, -1):
+        sizes[shape[index][0]] += sizes[index]
+    tops: list[int] = []
+    children: dict[int, list[int]] = {}
+    floor = 0
+    while (start := len(tops)) < len(shape):
+        if start:
+            children[shape[start][0]].append(start)
+        if sizes[start] > LARGEST_BRANCH:
+            children[start] = []
+            tops.append(0)
+            continue
+        branch = tuple(
+            (max(parent - start, -1), height)
+            for parent, height in shape[start : start + sizes[start]]
+        )
+        placed = _tops(branch)
+        tops += [floor + top for top in placed]
+        floor += ROW_GAP + max(
+            top + height for top, (_, height) in zip(placed, branch, strict=True)
+        )
+    for index, below in reversed(children.items()):
+        middles = [tops[child] + shape[child][1] // 2 for child in (below[0], below[-1])]
+        tops[index] = (sum(middles) - shape[index][1]) // 2
+    highest = min(tops)
+    return tuple(
+        (depth * (NODE_WIDTH + COLUMN_GAP), top - highest)
+        for depth, top in zip(depths, tops, strict=True)
+    )
 
 
-@lru_cache(maxsize=1)
-def _child_process() -> ProcessPoolExecutor:
-    # It exits after each layout, so that it is never left behind by a parent that is killed.
-    return ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1)
+@lru_cache(maxsize=2048)
+def _tops(shape: Shape) -> tuple[int, ...]:
+    with _graphviz_is_not_thread_safe:
+        centres = _centres(shape)
+    # Whichever way Graphviz stacks siblings, the first goes on top.
+    eldest: dict[int, int] = {}
+    flip = 1
+    for index, (parent, _) in enumerate(shape):
+        if eldest.setdefault(parent, index) != index:
+            flip = -1 if centres[eldest[parent]] > centres[index] else 1
+            break
+    tops = [flip * y - height / 2 for y, (_, height) in zip(centres, shape, strict=True)]
+    return tuple(round(top - min(tops)) for top in tops)
 
 
-def _lay_out(shape: Shape) -> Positions:
+def _centres(shape: Shape) -> list[float]:
     source = graphviz.Digraph(
         graph_attr={
             "rankdir": "LR",
@@ -58,30 +88,9 @@ def _lay_out(shape: Shape) -> Positions:
             source.edge(str(parent), str(index))
     graph = pygraphviz.AGraph(string=source.source)
     graph.layout("dot")
-    centres = [
-        tuple(map(float, graph.get_node(str(i)).attr["pos"].split(","))) for i in range(len(shape))
-    ]
+    centres = [float(graph.get_node(str(i)).attr["pos"].split(",")[1]) for i in range(len(shape))]
     graph.close()
-    # Whichever way Graphviz stacks siblings, the first goes on top.
-    first, *siblings = [
-        i for i, (parent, _) in enumerate(shape) if parent == _first_fork(shape)
-    ] or [0]
-    flip = -1 if siblings and centres[first][1] > centres[siblings[0]][1] else 1
-    corners = [
-        (x, flip * y - height / 2) for (x, y), (_, height) in zip(centres, shape, strict=True)
-    ]
-    left, top = (min(axis) for axis in zip(*corners, strict=True))
-    return tuple((round(x - left), round(y - top)) for x, y in corners)
-
-
-@lru_cache(maxsize=1)
-def _first_fork(shape: Shape) -> int | None:
-    seen = set()
-    for parent, _ in shape:
-        if parent in seen:
-            return parent
-        seen.add(parent)
-    return None
+    return centres
 
 
 def _inches(points: int) -> str:

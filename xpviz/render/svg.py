@@ -1,6 +1,7 @@
 """Drawing a scene. The page and the exported file share this markup and static/css/graph.css."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
 from hashlib import blake2b
 from html import escape
 from urllib.parse import quote
@@ -10,13 +11,13 @@ from xpviz.core.ids import ResourceId
 from xpviz.core.tree import Node, Tree
 from xpviz.core.words import counted
 from xpviz.render.diagrams import CLUSTER_SCOPED
-from xpviz.render.labels import MARKS, Badge, badges, role_label, status_line
+from xpviz.render.labels import MARKS, Badge, badges, role_label
 from xpviz.render.layout import NODE_WIDTH
 from xpviz.render.outline import Folding
 from xpviz.render.scene import Box, Curve, Scene, scene
 from xpviz.render.typesetting import fitted, text_width
 
-_CONTROL = {"role": "button", "tabindex": "0"}
+_CONTROL = 'role="button" tabindex="0"'
 _PAD = 12
 _INNER = NODE_WIDTH - 2 * _PAD
 _FLAG_WIDTH = 70
@@ -71,22 +72,22 @@ def _box(scene: Scene, box: Box, scope: str, selected: ResourceId | None, link: 
     node = box.item.node
     if node is None:
         return _fold(box, scope, interactive=link == "")
-    marks = {
-        "outside": box.outside,
-        "culprit": node.id == scene.culprit,
-        "selected": node.id == selected,
-    }
-    attributes = {
-        "class": " ".join(["node", node.health, *(name for name, on in marks.items() if on)]),
-        "id": f"{scope}-{_key(node.id)}",
-        "data-dependency" if box.outside else "data-id": node.id,
-        "data-health": node.health,
-        **({"data-select": node.id, **_CONTROL} if link == "" else {}),
-    }
-    shapes = [_rect("card", 0, 0, NODE_WIDTH, box.height, 9), *_content(scene, node)]
+    id, shown = escape(str(node.id)), tuple(badges(node))
+    marks = (
+        " outside" * box.outside
+        + " culprit" * (node.id == scene.culprit)
+        + " selected" * (node.id == selected)
+    )
+    attributes = (
+        f'class="node {node.health}{marks}" id="{scope}-{_key(node.id)}" '
+        f'data-{"dependency" if box.outside else "id"}="{id}" data-health="{node.health}"'
+    )
+    if link == "":
+        attributes += f' data-select="{id}" {_CONTROL}'
+    shapes = [_card(box.height), *_content(scene, node, shown)]
     if node.id == selected:
         shapes.insert(1, _rect("ring", -4.5, -4.5, NODE_WIDTH + 9, box.height + 9, 13))
-    title = f"{node.id.group_kind} {node.id.name}, {node.health}. {status_line(node)}"
+    title = f"{node.id.group_kind} {node.id.name}, {node.health}. {'  '.join(map(str, shown))}"
     drawn = _group(attributes, box.x, box.y, title, shapes)
     if link:
         return f'<a href="{escape(link + quote(str(node.id)))}" tabindex="-1">{drawn}</a>'
@@ -95,36 +96,25 @@ def _box(scene: Scene, box: Box, scope: str, selected: ResourceId | None, link: 
 
 def _fold(box: Box, scope: str, interactive: bool) -> str:
     count, kinds = f"✓ {box.item.hidden} healthy", box.item.kinds
-    attributes = {
-        "class": "fold",
-        "id": f"{scope}-{_key(box.owner)}-fold",
-        **({"data-unfold": box.owner, **_CONTROL} if interactive else {}),
-    }
+    attributes = f'class="fold" id="{scope}-{_key(box.owner)}-fold"'
+    if interactive:
+        attributes += f' data-unfold="{escape(str(box.owner))}" {_CONTROL}'
     shapes = [
-        _rect("card", 0, 0, NODE_WIDTH, box.height, 9),
+        _card(box.height),
         _text("count", _PAD, 21, count),
         _text("name", _PAD, 38, fitted(kinds, 11.5, _INNER, keep_end=False)),
     ]
     return _group(attributes, box.x, box.y, f"{count}: {kinds}", shapes)
 
 
-def _content(scene: Scene, node: Node) -> Iterator[str]:
+def _content(scene: Scene, node: Node, shown: tuple[Badge, ...]) -> Iterator[str]:
     # Where the fault lies outside the tree, the marked node is only the nearest to it.
     blamed = node.id == scene.culprit == scene.tree.causes[0].resource
-    role = " · ".join(filter(None, (role_label(node), "root cause" if blamed else "")))
-    kind_room = _INNER - 16
-    if text_width(role, 10) + text_width(node.id.kind, 14) > kind_room - 8:
-        role = role_label(node)
-    role = fitted(role, 10, max(kind_room - 8 - text_width(node.id.kind, 14), 62))
-    yield f'<circle class="dot" cx="{_PAD + 4}" cy="18" r="4.5"/>'
-    yield _text(
-        "kind", _PAD + 15, 22.5, fitted(node.id.kind, 14, kind_room - text_width(role, 10) - 6)
-    )
-    yield _text("role", NODE_WIDTH - _PAD, 22, role)
+    yield _head(node.id.kind, role_label(node), blamed)
     elsewhere = node.id.namespace not in ("", scene.tree.root.id.namespace)
     name = f"{node.id.namespace}/{node.id.name}" if elsewhere else node.id.name
     yield _text("name", _PAD, 39, fitted(name, 12, _INNER))
-    yield from _pills(badges(node), 46)
+    yield _pills(shown)
     if node.wraps:
         inner = node.wraps
         wraps = fitted(f"{MARKS[inner.status.health]} {inner.id.label}", 11, _INNER)
@@ -132,9 +122,33 @@ def _content(scene: Scene, node: Node) -> Iterator[str]:
     if node.violations:
         yield _flag(len(node.violations))
     if node.resource_name:
-        tag = fitted(node.resource_name, 10.5, _INNER - 12 - _FLAG_WIDTH * bool(node.violations))
-        yield _rect("tag", _PAD, -7, text_width(tag, 10.5) + 10, 14, 4)
-        yield _text("tag-name", _PAD + 5, 3.5, tag)
+        yield _tag(node.resource_name, _INNER - 12 - _FLAG_WIDTH * bool(node.violations))
+
+
+# Most nodes differ only in name, so their other parts are drawn once.
+@cache
+def _card(height: int) -> str:
+    return _rect("card", 0, 0, NODE_WIDTH, height, 9)
+
+
+@lru_cache(maxsize=1024)
+def _head(kind: str, label: str, blamed: bool) -> str:
+    role, room = " · ".join(filter(None, (label, "root cause" * blamed))), _INNER - 16
+    if text_width(role, 10) + text_width(kind, 14) > room - 8:
+        role = label
+    role = fitted(role, 10, max(room - 8 - text_width(kind, 14), 62))
+    return (
+        f'<circle class="dot" cx="{_PAD + 4}" cy="18" r="4.5"/>'
+        + _text("kind", _PAD + 15, 22.5, fitted(kind, 14, room - text_width(role, 10) - 6))
+        + _text("role", NODE_WIDTH - _PAD, 22, role)
+    )
+
+
+@lru_cache(maxsize=1024)
+def _tag(name: str, room: int) -> str:
+    name = fitted(name, 10.5, room)
+    plate = _rect("tag", _PAD, -7, text_width(name, 10.5) + 10, 14, 4)
+    return plate + _text("tag-name", _PAD + 5, 3.5, name)
 
 
 def _flag(count: int) -> str:
@@ -146,8 +160,9 @@ def _flag(count: int) -> str:
     )
 
 
-def _pills(shown: list[Badge], y: int) -> Iterator[str]:
-    x, texts = float(_PAD - 2), [str(badge) for badge in shown]
+@lru_cache(maxsize=1024)
+def _pills(shown: tuple[Badge, ...]) -> str:
+    x, y, texts, drawn = float(_PAD - 2), 46, [str(badge) for badge in shown], ""
     room = _INNER + 4 - 17 * len(shown)
     spare = room - sum(text_width(text, 11) for text in texts)
     longest = max(texts, key=len)
@@ -155,9 +170,10 @@ def _pills(shown: list[Badge], y: int) -> Iterator[str]:
         if spare < 0 and text is longest:
             text = fitted(text, 11, text_width(text, 11) + spare, keep_end=False)
         width = text_width(text, 11) + 13
-        yield f'<g class="pill {badge.tone}">{_rect("plate", x, y, width, 17, 8.5)}'
-        yield f'<text x="{x + width / 2:.0f}" y="{y + 12.3}">{escape(text)}</text></g>'
+        drawn += f'<g class="pill {badge.tone}">{_rect("plate", x, y, width, 17, 8.5)}'
+        drawn += f'<text x="{x + width / 2:.0f}" y="{y + 12.3}">{escape(text)}</text></g>'
         x += width + 4
+    return drawn
 
 
 def _toggle(box: Box, scope: str) -> str:
@@ -165,24 +181,18 @@ def _toggle(box: Box, scope: str) -> str:
     label = f"Show {counted(hidden, 'node')} under" if hidden else "Collapse"
     sign, width = (f"+{hidden}", 16 + 7 * len(str(hidden))) if hidden else ("−", 16)  # noqa: RUF001
     tone = box.item.hidden_health if hidden else "idle"
-    attributes = {
-        "class": f"toggle {tone}",
-        "id": f"{scope}-{_key(box.owner)}-toggle",
-        "data-collapse": box.owner,
-        "aria-expanded": "false" if hidden else "true",
-        **_CONTROL,
-    }
+    attributes = (
+        f'class="toggle {tone}" id="{scope}-{_key(box.owner)}-toggle" {_CONTROL} '
+        f'data-collapse="{escape(str(box.owner))}" aria-expanded="{"false" if hidden else "true"}"'
+    )
     shapes = [_rect("plate", 0, 0, width, 16, 8), _text("sign", width / 2, 11.8, sign)]
     title = f"{label} {box.owner.label}"
     return _group(attributes, box.x + NODE_WIDTH - 8, box.middle - 8, title, shapes)
 
 
-def _group(
-    attributes: Mapping[str, object], x: float, y: float, title: str, shapes: list[str]
-) -> str:
-    written = " ".join(f'{name}="{escape(str(value))}"' for name, value in attributes.items())
+def _group(attributes: str, x: float, y: float, title: str, shapes: list[str]) -> str:
     inside = f"<title>{escape(title)}</title>{''.join(shapes)}"
-    return f'<g {written} transform="translate({x} {y})">{inside}</g>'
+    return f'<g {attributes} transform="translate({x} {y})">{inside}</g>'
 
 
 def _rect(name: str, x: float, y: float, width: float, height: float, radius: float) -> str:

@@ -41,6 +41,11 @@ def namespace_name(name: str) -> str:
 
 
 @register.filter
+def namespace_slug(name: str) -> str:
+    return quote(name or CLUSTER_SCOPED_SLUG, safe="")
+
+
+@register.filter
 def kind_name(group_kind: str) -> str:
     return group_kind.partition(".")[0]
 
@@ -131,7 +136,7 @@ def health_bar(tally: Tally) -> SafeString:
 
 @register.simple_tag
 def namespace_url(cluster: Cluster, name: str) -> str:
-    return f"{cluster_url(cluster.name)}ns/{quote(name or CLUSTER_SCOPED_SLUG, safe='')}"
+    return f"{cluster_url(cluster.name)}ns/{namespace_slug(name)}"
 
 
 @register.simple_tag

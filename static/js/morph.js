@@ -1,0 +1,29 @@
+// Morphing a fresh copy of the page into the one that is shown.
+let unchanged = new Set();
+
+htmx.registerExtension("unchanged", { htmx_before_morph_node: (element) => !unchanged.has(element) });
+
+/** Hollow out what is already on the page, so that the morph's work follows the change. */
+function prune(fresh) {
+  for (const child of fresh.children) {
+    const shown = child.id && document.getElementById(child.id);
+    if (shown && shown.isEqualNode(child)) {
+      unchanged.add(shown);
+      child.replaceChildren();
+    } else {
+      prune(child);
+    }
+  }
+}
+
+export async function morph(shown, fresh) {
+  const focused = document.activeElement;
+  unchanged = new Set();
+  prune(fresh);
+  await htmx.swap({ text: fresh.outerHTML, target: shown, swap: "outerMorph", sourceElement: shown });
+  // Moving an element, as when a list is sorted anew, takes the focus from it.
+  if (focused?.isConnected && document.activeElement === document.body) focused.focus({ preventScroll: true });
+  // Once somebody has used a field, the browser no longer follows its attributes.
+  for (const option of shown.querySelectorAll("select:not(:focus) option")) option.selected = option.defaultSelected;
+  for (const input of shown.querySelectorAll("[data-filters] input:not(:focus)")) input.value = input.defaultValue;
+}
