@@ -5,6 +5,7 @@ import os
 import re
 import secrets
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from xpviz.core.view import Patience
 from xpviz.errors import UserError
@@ -110,7 +111,7 @@ def public_url() -> str:
     url = os.environ.get("XPVIZ_PUBLIC_URL", "").rstrip("/")
     if not url:
         return ""
-    if not (parts := _PUBLIC_URL.fullmatch(url)):
+    if not (parts := _PUBLIC_URL.fullmatch(url)) or not _splits(url):
         raise UserError(
             f"XPVIZ_PUBLIC_URL: {url!r} is not a scheme, host and optional path, "
             "as in https://xpviz.example.org or https://example.org/xpviz"
@@ -120,6 +121,13 @@ def public_url() -> str:
         raise UserError(f"XPVIZ_PUBLIC_URL: xpviz has pages of its own at {path}. Choose another.")
     host = parts["host"].lower().removesuffix(":443" if scheme == "https" else ":80")
     return f"{scheme}://{host}{path}"
+
+
+def _splits(url: str) -> bool:
+    try:
+        return urlsplit(url).port != 0
+    except ValueError:
+        return False
 
 
 def log_level() -> str:

@@ -5,6 +5,7 @@ import re
 
 from xpviz import config
 from xpviz.errors import UserError
+from xpviz.settings.backends import ROLE
 
 AUTH = config.choice_setting("XPVIZ_AUTH", ["none", "proxy", "oidc"])
 
@@ -22,7 +23,9 @@ SESSION_COOKIE_AGE = round(config.duration_setting("XPVIZ_SESSION_LIFETIME", 8 *
 # Over plain HTTP, anybody on the way could swap the provider's keys for their own.
 _SAFE_ISSUER = r"(https://[\w.\[\]:-]+|http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?)(/[^?#\s]*)?"
 
-if AUTH == "proxy":
+# A watcher or a worker signs nobody in, and need not be given the secrets for it.
+_serves = ROLE in ("serve", "web")
+if _serves and AUTH == "proxy":
     if not TRUSTED_PROXIES:
         raise UserError(
             "XPVIZ_TRUSTED_PROXIES is not set. Proxy login needs the proxy's addresses, "
@@ -30,7 +33,7 @@ if AUTH == "proxy":
         )
     if PROXY_LOGOUT_URL and not PROXY_LOGOUT_URL.startswith(("/", "http://", "https://")):
         raise UserError(f"XPVIZ_PROXY_LOGOUT_URL: {PROXY_LOGOUT_URL!r} is not a URL or a path")
-if AUTH == "oidc":
+if _serves and AUTH == "oidc":
     if not OIDC_ISSUER:
         raise UserError("XPVIZ_OIDC_ISSUER is not set. OIDC login needs the provider's URL.")
     if not re.fullmatch(_SAFE_ISSUER, OIDC_ISSUER):

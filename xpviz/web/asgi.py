@@ -15,7 +15,13 @@ _router = ProtocolTypeRouter(
     {
         "http": Pages(),
         # The consumer refuses a path that names no cluster.
-        "websocket": URLRouter([path("c/<cluster>/live", _socket), re_path("", _socket)]),
+        "websocket": URLRouter(
+            [
+                path("c/<cluster>/live", _socket),
+                path("live", _socket, {"cluster": None}),
+                re_path("", _socket),
+            ]
+        ),
     }
 )
 application = as_published(_router)

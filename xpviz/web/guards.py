@@ -1,13 +1,15 @@
 """Keeping other sites out. A page on any of them can make a browser call 127.0.0.1."""
 
 from collections.abc import Awaitable, Callable
+from ipaddress import IPv4Address, IPv6Address, ip_address
 
+from asgiref.sync import sync_to_async
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.http.request import split_domain_port, validate_host
 from django.utils.decorators import async_only_middleware
 
-from xpviz.web import probes
+from xpviz.web import metrics, probes
 from xpviz.web.notices import unlogged
 
 Handler = Callable[[HttpRequest], Awaitable[HttpResponse]]
@@ -38,7 +40,11 @@ def probes_and_hosts(get_response: Handler) -> Handler:
             return _plain(*await probes.answer(path))
         if request.method not in ("GET", "HEAD") and (request.method, path) != SIGNING_OUT:
             return _plain("xpviz only reads.", 405, Allow="GET, HEAD")
-        if host_allowed(request.headers.get("Host", "")):
+        host = request.headers.get("Host", "")
+        if path == "/metrics" and (host_allowed(host) or not _may_be_rebound(request, host)):
+            # Prometheus calls a Pod by its address or its Service. The view checks its own token.
+            response = await sync_to_async(metrics.view)(request)
+        elif host_allowed(host):
             response = await get_response(request)
         else:
             return _plain(
@@ -50,6 +56,20 @@ def probes_and_hosts(get_response: Handler) -> Handler:
         return response
 
     return middleware
+
+
+def _may_be_rebound(request: HttpRequest, host: str) -> bool:
+    """Whether this could be a browser on this machine, with nothing else to keep it out."""
+    by_name = _address(split_domain_port(host)[0].strip("[]")) is None
+    peer = _address(request.META.get("REMOTE_ADDR", ""))
+    return settings.AUTH == "none" and by_name and (peer is None or peer.is_loopback)
+
+
+def _address(text: str) -> IPv4Address | IPv6Address | None:
+    try:
+        return ip_address(text)
+    except ValueError:
+        return None
 
 
 def _plain(message: str, status: int = 200, **headers: str) -> HttpResponse:

@@ -5,12 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from authlib.common.errors import AuthlibBaseError
-from authlib.integrations.django_client import OAuth
 from cachetools.func import ttl_cache
 from django.conf import settings
-from joserfc.errors import JoseError
-from requests import RequestException
 
 from xpviz.web.login.claims import Refused, viewer_from_claims
 from xpviz.web.login.viewer import Viewer
@@ -63,6 +59,11 @@ def logout_url(id_token: str, back_to: str) -> str | None:
 
 @contextmanager
 def _talking() -> Iterator[Any]:
+    # Here, so that a server without OIDC starts without them.
+    from authlib.common.errors import AuthlibBaseError
+    from joserfc.errors import JoseError
+    from requests import RequestException
+
     try:
         yield _client(settings.OIDC_ISSUER, settings.OIDC_CLIENT_ID, settings.OIDC_CLIENT_SECRET)
     except (AuthlibBaseError, JoseError) as error:
@@ -75,6 +76,8 @@ def _talking() -> Iterator[Any]:
 
 @ttl_cache(maxsize=1, ttl=REDISCOVER_SECONDS)
 def _client(issuer: str, client_id: str, secret: str) -> Any:
+    from authlib.integrations.django_client import OAuth
+
     client = OAuth().register(
         "provider",
         client_id=client_id,
