@@ -23,7 +23,8 @@ TEMPLATES = [
 STATIC_URL = f"{PATH_PREFIX}/static/"
 STATICFILES_DIRS = [config.assets() / "static"]
 SERVESTATIC_USE_FINDERS = True
-SERVESTATIC_MAX_AGE = 0
+# Asking again for each file was most of the time that a small page took to draw.
+SERVESTATIC_MAX_AGE = 300
 SERVESTATIC_ALLOW_ALL_ORIGINS = False
 
 USE_I18N = False
