@@ -6,6 +6,8 @@ import threading
 from argparse import Namespace
 from contextlib import ExitStack
 
+from django.conf import settings
+
 from xpviz import backend_urls, config, logs
 from xpviz.cli import backends, background, clusters, listening, pages
 from xpviz.cli.probes import probes
@@ -29,7 +31,7 @@ def serve(options: Namespace, stack: ExitStack) -> None:
     listener = stack.enter_context(listening.listen(options.host, options.port))
     backends.set_up_django("serve")
     pages.configure(options, names, stack)
-    greeting = f"xpviz is showing {', '.join(names)} at {listening.url_of(listener, options.host)}"
+    settings.LISTENING_URL = listening.url_of(listener, options.host)
     if backends.are_remote():
         with probes(listener):
             backends.prepare()
@@ -47,5 +49,5 @@ def serve(options: Namespace, stack: ExitStack) -> None:
     first_page = threading.Event()
     server = pages.load(options, chosen, on_page=first_page.set)
     watchers.start_after(first_page)
-    logs.say(greeting)
+    logs.say(f"xpviz is showing {', '.join(names)} at {settings.LISTENING_URL}")
     runner.run(pages.run(server, listener, watchers.announcer))

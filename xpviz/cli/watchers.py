@@ -7,11 +7,12 @@ import threading
 from argparse import Namespace
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
+from django.db import Error as DatabaseError
 from django.db import connection
 
 from xpviz import config
@@ -109,8 +110,9 @@ class Watchers:
         if any(shift.state == "starting" for shift in self._shifts):
             return False
         own = [shift.name for shift in self._shifts if shift.state == "watching"]
-        with closing(connection):
+        with suppress(DatabaseError), closing(connection):
             return not own or readiness.ready(own)
+        return False
 
     def _queue_for_leases(self, watched: list[Watched]) -> None:
         from xpviz.sync.shift import Shift

@@ -13,6 +13,7 @@ from xpviz.store.models import Cluster, Row
 def enrol(name: str, origin: str, namespaces: Sequence[str]) -> None:
     """Say that it is syncing, before a page can take what is stored for current."""
     syncing = {"syncing": True, "ready": False, "trouble": "", "heartbeat": time.time()}
+    syncing["progress"] = {}
     with transaction.atomic():
         if origin != "cluster":
             _forget(name, origin)

@@ -14,7 +14,7 @@ from xpviz.store import topics
 log = logging.getLogger(__name__)
 
 # Past this many, waking every page is cheaper than finding those that care.
-MOST_ANNOUNCED = 200
+MOST_ANNOUNCED = 2000
 REDIS_PATIENCE = 5
 RETRY_SECONDS = 1
 _GROUP = "announcements"
@@ -57,10 +57,8 @@ class Announcer:
     async def _deliver(self) -> None:
         while True:
             cluster, touched = await self._undelivered.take()
-            for topic in touched:
-                # A send looks through every socket, even if nobody follows the topic.
-                if (group := topics.group(cluster, topic)) in self._local.groups:
-                    await self._local.group_send(group, {"type": "topic.changed", "topic": topic})
+            message = {"type": "written", "cluster": cluster, "topics": touched}
+            await self._local.group_send(topics.WRITES, message)
 
     async def _publish(self) -> None:
         while True:

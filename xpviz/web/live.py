@@ -1,13 +1,11 @@
 """The socket says only that something a page follows has changed. The page then fetches itself."""
 
 import asyncio
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import orjson
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
-from channels.layers import get_channel_layer
 from django.conf import settings
 from django.db import DatabaseError
 
@@ -132,15 +130,3 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 
     async def _send(self, message: dict[str, Any]) -> None:
         await self.send(orjson.dumps(message).decode())
-
-
-def announcer(loop: asyncio.AbstractEventLoop) -> Callable[[str, set[str]], None]:
-    """For a watcher's thread. The in-memory layer belongs to the web server's event loop."""
-
-    def announce(cluster: str, touched: set[str]) -> None:
-        message = {"type": "written", "cluster": cluster, "topics": list(touched)}
-        asyncio.run_coroutine_threadsafe(
-            get_channel_layer().group_send(topics.WRITES, message), loop
-        )
-
-    return announce

@@ -6,7 +6,7 @@ from asgiref.sync import sync_to_async
 from django.conf import settings
 from django.db import Error, connection
 
-from xpviz.store.models import Cluster
+from xpviz.store import readiness
 
 PATHS = ("/healthz", "/readyz")
 LONGEST_WAIT = 5
@@ -17,24 +17,21 @@ async def answer(path: str) -> tuple[str, int]:
         return "ok", 200
     try:
         async with asyncio.timeout(LONGEST_WAIT):
-            flags = await sync_to_async(_ready_flags)()
+            synced = await sync_to_async(_synced)()
     except (Error, TimeoutError):
         return "the database does not answer", 503
     # A replica serves every cluster, so one that is syncing must not take it out of service.
-    ready = settings.ROLE == "web" or (flags and all(flags))
+    ready = settings.ROLE == "web" or synced
     return ("ok", 200) if ready else ("syncing", 503)
 
 
-def _ready_flags() -> list[bool]:
-    clusters = Cluster.objects.all()
-    if settings.SERVED_CLUSTERS:
-        clusters = clusters.filter(name__in=settings.SERVED_CLUSTERS)
+def _synced() -> bool:
     kept = connection.connection is not None
     try:
-        return list(clusters.values_list("ready", flat=True))
+        return readiness.ready(settings.SERVED_CLUSTERS)
     except Error:
         connection.close()
         # The database may have restarted since the last probe, and be well again.
         if kept and connection.connection is None:
-            return _ready_flags()
+            return _synced()
         raise
