@@ -234,8 +234,11 @@ def test_normal_events_are_read_only_for_objects_in_trouble(server, ns):
     report(broken, "Normal")
     with Live(server.kubeconfig(), ns) as live:
         report(fine, "Warning")
-        eventually(lambda: len(live.mirror.events) > 1)
-        assert {event.reason for event in live.mirror.events} == {"Normal-broken", "Warning-fine"}
+        eventually(lambda: len(live.mirror.new_events()) > 1)
+        assert {event.reason for event in live.mirror.new_events()} == {
+            "Normal-broken",
+            "Warning-fine",
+        }
 
 
 def test_nothing_but_reads_is_sent_even_with_every_right(server, ns):

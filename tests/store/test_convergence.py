@@ -45,7 +45,7 @@ class Watcher:
     def write(self):
         self._unstored |= dict.fromkeys(map(ResourceId.parse, self.world.refresh()))
         changed = {root: self.world.trees.get(root) for root in self._unstored}
-        self._ledger.write(changed, self.world.now, True, True)
+        self._ledger.write(changed, self.world.now, synced=True)
         self._unstored = {}
 
 

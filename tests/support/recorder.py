@@ -44,4 +44,4 @@ class Recorder:
         emit(Reachable())
         trees = {} if self._synced else self._ledger.vanished()
         self._synced = True
-        return self._ledger.write(trees | dict(self.mirror.forest.refresh(now)), now, True, True)
+        return self._ledger.write(trees | dict(self.mirror.forest.refresh(now)), now, synced=True)

@@ -1,8 +1,9 @@
 """Keeping every tree of a graph current, at the cost of only what changed."""
 
 import logging
-from collections import Counter
-from collections.abc import Hashable, Iterator
+import math
+from collections import Counter, OrderedDict
+from collections.abc import Collection, Hashable, Iterator
 
 from xpviz.core import lineage
 from xpviz.core.build import build_tree
@@ -16,6 +17,9 @@ from xpviz.core.view import Patience, View
 
 log = logging.getLogger(__name__)
 
+# A change that makes more trees stale than this, such as a provider's, waits behind the others.
+WIDE = 20
+
 
 class Forest:
     """Knows what each tree read when it was built, and so which trees a change makes stale."""
@@ -24,39 +28,69 @@ class Forest:
         self.graph = graph
         self.patience = patience
         self.wants: Counter[Query] = Counter()
-        self.stale: set[ResourceId] = set()
+        self.wants_changed = False
+        """Since a caller last cleared this."""
+        self.next_wake = math.inf
+        """No tree needs rebuilding before this for the time alone."""
+        # Two queues of stale roots, each oldest first.
+        self._urgent: OrderedDict[ResourceId, None] = OrderedDict()
+        self._backlog: OrderedDict[ResourceId, None] = OrderedDict()
         self._readers: MultiMap[ResourceId] = MultiMap()
         self._reads: dict[ResourceId, tuple[Hashable, ...]] = {}
         self._wanted: dict[ResourceId, tuple[Query, ...]] = {}
         self._wakes: dict[ResourceId, float] = {}
 
+    def __contains__(self, root: ResourceId) -> bool:
+        """Whether it was the root of a tree when last built."""
+        return root in self._wanted
+
     @property
-    def next_wake(self) -> float | None:
-        return min(self._wakes.values(), default=None)
+    def behind(self) -> bool:
+        """Whether the last `refresh` left stale trees."""
+        return bool(self._urgent or self._backlog)
 
     def awaits_answers(self, root: ResourceId) -> bool:
         """Whether a tree's health may yet change with a reply that is on its way."""
         wanted = self._wanted.get(root, ())
         return any(query not in self.graph.readings and not query.occasion for query in wanted)
 
-    def find_stale(self, now: float) -> None:
+    def refresh(
+        self, now: float, nodes: float = math.inf
+    ) -> Iterator[tuple[ResourceId, Tree | None]]:
+        """Rebuild the stale trees, or about `nodes` nodes of each queue.
+
+        None stands for a tree that no longer exists.
+        """
+        self._find_stale(now)
+        for queue in (self._urgent, self._backlog):
+            built = 0
+            while queue and built < nodes:
+                root, _ = queue.popitem(last=False)
+                self._backlog.pop(root, None)
+                wanted = self._wanted.get(root, ())
+                tree = self._rebuild(root, now)
+                self.wants_changed |= set(wanted) != set(self._wanted.get(root, ()))
+                built += len(tree.nodes) if tree else 1
+                yield root, tree
+
+    def _find_stale(self, now: float) -> None:
         graph = self.graph
         for key in graph.touched:
-            self.stale.update(self._readers.get(key))
+            self._mark(self._readers.get(key))
         anchored: set[ResourceId] = set()
         for id in self._below(graph.reshaped):
             record = graph.records.get(id)
             if id in self._reads or (record and lineage.is_root(graph, record, anchored)):
-                self.stale.add(id)
-        self.stale.update(root for root, wake in self._wakes.items() if wake <= now)
+                self._mark([id])
         graph.touched, graph.reshaped = set(), set()
+        if self.next_wake <= now:
+            self._mark([root for root, wake in self._wakes.items() if wake <= now])
+            self.next_wake = min((w for w in self._wakes.values() if w > now), default=math.inf)
 
-    def refresh(self, now: float) -> Iterator[tuple[ResourceId, Tree | None]]:
-        """Rebuild the stale trees. None stands for one that no longer exists."""
-        self.find_stale(now)
-        while self.stale:
-            root = self.stale.pop()
-            yield root, self._rebuild(root, now)
+    def _mark(self, roots: Collection[ResourceId]) -> None:
+        queue = self._backlog if len(roots) > WIDE else self._urgent
+        for root in roots:
+            queue[root] = None
 
     def _rebuild(self, root: ResourceId, now: float) -> Tree | None:
         self._forget(root)
@@ -80,6 +114,7 @@ class Forest:
         self.wants.update(view.wants)
         if view.wake is not None:
             self._wakes[root] = view.wake
+            self.next_wake = min(self.next_wake, view.wake)
         return tree
 
     def _forget(self, root: ResourceId) -> None:

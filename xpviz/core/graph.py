@@ -12,7 +12,7 @@ from xpviz.core.ids import GroupKind, ResourceId
 from xpviz.core.integrations.policy import Finding, Reports, Violation
 from xpviz.core.kinds import Kind, Role, family_of
 from xpviz.core.multimap import MultiMap
-from xpviz.core.queries import Access, Failure, Query
+from xpviz.core.queries import WARNING_EVENTS, Access, Failure, Query
 from xpviz.core.records import Record
 
 if TYPE_CHECKING:
@@ -40,6 +40,8 @@ class Graph:
         self.edges: Edges = nx.DiGraph()
         self.index: MultiMap[ResourceId] = MultiMap()
         self.readings: dict[Query, Failure | None] = {}
+        self.coverage_changes = 0
+        """Rises whenever a kind comes or goes, is read for the first time, fails or recovers."""
         self.events: dict[ResourceId, dict[Hashable, Event]] = {}
         self.reports = Reports()
         self.touched: set[Hashable] = set()
@@ -58,6 +60,7 @@ class Graph:
                 self.families.setdefault(family_of(kind.id.group), []).append(kind)
         for record in affected:
             self._attach(record, None, None)
+        self.coverage_changes += 1
         self.touched |= changed | {("family", family_of(id.group)) for id in changed}
 
     def put(self, record: Record, now: float) -> None:
@@ -84,12 +87,16 @@ class Graph:
 
     def set_reading(self, query: Query, failure: Failure | None) -> None:
         if query not in self.readings or self.readings[query] != failure:
+            self._touch_reading(query, failure or self.readings.get(query))
             self.readings[query] = failure
-            self.touched.add(query.kind if query.broad else query)
 
     def drop_reading(self, query: Query) -> None:
-        self.readings.pop(query, None)
+        self._touch_reading(query, self.readings.pop(query, None))
+
+    def _touch_reading(self, query: Query, failure: Failure | None) -> None:
         self.touched.add(query.kind if query.broad else query)
+        if failure or query.broad or query.optional or query.fields == WARNING_EVENTS:
+            self.coverage_changes += 1
 
     def add_event(self, event: Event) -> bool:
         """Keep an event even after Kubernetes drops it. False if it is nothing new."""
@@ -115,7 +122,7 @@ class Graph:
 
     def forget_strays(self, before: float) -> None:
         """Drop old events about objects that xpviz does not hold."""
-        for id in self.events.keys() - self.records.keys():
+        for id in [id for id in self.events if id not in self.records]:
             if all(event.last < before for event in self.events[id].values()):
                 del self.events[id]
 

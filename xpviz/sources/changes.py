@@ -87,6 +87,8 @@ class Reachable:
     """Whether the source is in touch and has asked for all that it watches; if not, why."""
 
     trouble: str = ""
+    replaying: bool = False
+    """It is playing its past, and has yet to reach the present."""
 
 
 Change = (

@@ -6,8 +6,8 @@ from xpviz.core.changes import Entry
 from xpviz.core.ids import ResourceId
 from xpviz.core.integrations.kinds import DELIVERERS
 from xpviz.store import topics
-from xpviz.store.bulk import chunks, insert
-from xpviz.store.models import Change, NodeVersion
+from xpviz.store.bulk import Table
+from xpviz.store.models import Change, NodeVersion, Row
 
 
 @dataclass
@@ -21,16 +21,18 @@ class Batch:
     topics: set[str] = field(default_factory=set)
     _entries: list[tuple[Entry, ResourceId | None, float]] = field(default_factory=list)
 
+    def table(self, model: type[Row]) -> Table:
+        return Table(model, self.cluster)
+
     def note(self, entry: Entry, root: ResourceId | None = None, at: float | None = None) -> None:
         """Add to the timeline. An entry with a time of its own is true even of a baseline."""
         if at or not self.baseline:
             self._entries.append((entry, root, at or self.now))
 
     def write_timeline(self) -> None:
-        homes: dict[str, str] = {}
-        for chunk in chunks({str(entry.resource) for entry, root, _ in self._entries if not root}):
-            members = NodeVersion.objects.current().filter(cluster=self.cluster, rid__in=chunk)
-            homes |= {rid: root for rid, root in members.values_list("rid", "root") if root}
+        homeless = (entry.resource for entry, root, _ in self._entries if not root)
+        versions = self.table(NodeVersion).find("rid", homeless, "root", ended=None)
+        homes = {version["rid"]: version["root"] for version in versions if version["root"]}
         rows = []
         for entry, root, at in self._entries:
             if root is None and (home := homes.get(str(entry.resource))):
@@ -53,4 +55,4 @@ class Batch:
                     "data": entry.data,
                 }
             )
-        insert(Change, self.cluster, rows)
+        self.table(Change).insert(rows)

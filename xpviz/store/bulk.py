@@ -1,4 +1,4 @@
-"""Bulk writes. `bulk_create` makes a model instance for each row, which is most of a first sync."""
+"""The watcher's SQL. The ORM takes ten times as long to compose a query as SQLite to answer it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -10,6 +10,9 @@ from django.db import connection, models
 Item = TypeVar("Item")
 Values = dict[str, Any]
 
+# The least that any SQLite allows in one statement.
+MOST_PARAMETERS = 999
+
 
 def chunks(items: Iterable[Item], size: int = 400) -> Iterator[list[Item]]:
     """Small enough for one `IN (…)`."""
@@ -18,27 +21,91 @@ def chunks(items: Iterable[Item], size: int = 400) -> Iterator[list[Item]]:
         yield chunk
 
 
-def insert(
-    model: type[models.Model], cluster: str, rows: Sequence[Values], replacing: Sequence[str] = ()
-) -> None:
-    """Add rows with the same keys. One that repeats the `replacing` columns overwrites."""
-    if not rows:
-        return
-    quote, columns = connection.ops.quote_name, list(rows[0])
-    statement = (
-        f"INSERT INTO {quote(model._meta.db_table)} (cluster, {', '.join(map(quote, columns))}) "
-        f"VALUES (%s{', %s' * len(columns)})"
-    )
-    if replacing:
-        updates = ", ".join(f"{quote(column)} = excluded.{quote(column)}" for column in columns)
-        statement += (
-            f" ON CONFLICT (cluster, {', '.join(map(quote, replacing))}) DO UPDATE SET {updates}"
+class Table:
+    """One cluster's rows of a model. Nothing here reads more than the rows that it is asked for."""
+
+    def __init__(self, model: type[models.Model], cluster: str) -> None:
+        self._cluster = cluster
+        self._name = f'"{model._meta.db_table}"'
+        self._json = {f.name for f in model._meta.fields if isinstance(f, models.JSONField)}
+
+    def find(self, key: str, values: Iterable[object], *columns: str, **equal: Any) -> list[Values]:
+        """The `id`, `key` and `columns` of each row whose `key` is the text of one of `values`."""
+        tests = f'"{key}" = asked.column1 AND cluster = %s' + "".join(
+            f' AND "{name}" {"IS NULL" if value is None else "= %s"}'
+            for name, value in equal.items()
         )
+        given = [self._cluster, *(value for value in equal.values() if value is not None)]
+        rows = []
+        for chunk in chunks(dict.fromkeys(map(str, values))):
+            # Given `IN`, SQLite would often sooner scan the cluster's rows than look each one up.
+            asked = f"(VALUES {_repeated('(%s)', len(chunk))}) AS asked"
+            source = f"{asked} CROSS JOIN {self._name} WHERE {tests}"
+            rows += self._select(("id", key, *columns), source, [*chunk, *given])
+        return rows
+
+    def reread(self, rows: Iterable[Values], *columns: str) -> list[Values]:
+        """The `id` and `columns` of rows that `find` gave: long ones that are seldom needed."""
+        return [
+            row
+            for test, ids in _by_id(rows)
+            for row in self._select(("id", *columns), f"{self._name} {test}", ids)
+        ]
+
+    def insert(self, rows: Sequence[Values], replacing: Sequence[str] = ()) -> None:
+        """Add rows with the same keys. One that repeats the `replacing` columns overwrites."""
+        if not rows:
+            return
+        columns = list(rows[0])
+        start = f"INSERT INTO {self._name} (cluster, {_listed(columns)}) VALUES"
+        updates = ", ".join(f'"{column}" = excluded."{column}"' for column in columns)
+        end = f"ON CONFLICT (cluster, {_listed(replacing)}) DO UPDATE SET {updates}"
+        blanks, encoded = f"(%s{', %s' * len(columns)})", self._json.intersection(columns)
+        # Many rows to a statement, since each step of SQLite's gives up the GIL and waits for it.
+        for chunk in chunks(rows, MOST_PARAMETERS // (len(columns) + 1)):
+            values: list[Any] = []
+            for row in chunk:
+                texts = {column: orjson.dumps(row[column]).decode() for column in encoded}
+                values += (self._cluster, *map((row | texts).__getitem__, columns))
+            _run(f"{start} {_repeated(blanks, len(chunk))} {end if replacing else ''}", values)
+
+    def update(self, rows: Iterable[Values], **values: Any) -> int:
+        """Change rows that `find` gave, and count those that were still there."""
+        changes = ", ".join(f'"{column}" = %s' for column in values)
+        return sum(
+            _run(f"UPDATE {self._name} SET {changes} {test}", [*values.values(), *ids])
+            for test, ids in _by_id(rows)
+        )
+
+    def delete(self, rows: Iterable[Values]) -> None:
+        """Remove rows that `find` gave."""
+        for test, ids in _by_id(rows):
+            _run(f"DELETE FROM {self._name} {test}", ids)
+
+    def _select(self, columns: Sequence[str], source: str, values: Sequence[Any]) -> list[Values]:
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT {_listed(columns)} FROM {source}", values)
+            rows = [dict(zip(columns, row, strict=True)) for row in cursor.fetchall()]
+        for column in self._json.intersection(columns):
+            for row in rows:
+                row[column] = orjson.loads(row[column])
+        return rows
+
+
+def _by_id(rows: Iterable[Values]) -> Iterator[tuple[str, list[int]]]:
+    for ids in chunks(row["id"] for row in rows):
+        yield f"WHERE id IN ({_repeated('%s', len(ids))})", ids
+
+
+def _run(statement: str, values: Sequence[Any]) -> int:
     with connection.cursor() as cursor:
-        cursor.executemany(
-            statement, [[cluster, *(_stored(row[column]) for column in columns)] for row in rows]
-        )
+        cursor.execute(statement, values)
+        return int(cursor.rowcount)
 
 
-def _stored(value: Any) -> Any:
-    return orjson.dumps(value).decode() if isinstance(value, dict | list) else value
+def _listed(columns: Iterable[str]) -> str:
+    return ", ".join(f'"{column}"' for column in columns)
+
+
+def _repeated(part: str, times: int) -> str:
+    return ", ".join([part] * times)

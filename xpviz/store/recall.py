@@ -13,16 +13,16 @@ def roots(cluster: str) -> set[ResourceId]:
     return set(map(ResourceId.parse, stored.values_list("root", flat=True)))
 
 
-def resource_ids(cluster: str) -> set[ResourceId]:
+def resource_ids(cluster: str) -> Iterator[ResourceId]:
     stored = models.Resource.objects.filter(cluster=cluster, deleted=None)
-    return set(map(ResourceId.parse, stored.values_list("rid", flat=True)))
+    return map(ResourceId.parse, stored.values_list("rid", flat=True).iterator())
 
 
-def members(cluster: str) -> list[ResourceId]:
-    """One member of a tree for each kind and namespace that has any."""
+def members(cluster: str) -> Iterator[ResourceId]:
     stored = models.NodeVersion.objects.current().filter(cluster=cluster)
-    ids = (ResourceId.parse(rid) for root, rid in stored.values_list("root", "rid") if root)
-    return list({id._replace(name=""): id for id in ids}.values())
+    return (
+        ResourceId.parse(rid) for root, rid in stored.values_list("root", "rid").iterator() if root
+    )
 
 
 def manifests(cluster: str, query: Query) -> Iterator[bytes]:

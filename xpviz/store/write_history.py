@@ -12,7 +12,7 @@ from xpviz.core.tree import Node, Tree
 from xpviz.core.words import duration
 from xpviz.store import codec, topics
 from xpviz.store.batch import Batch
-from xpviz.store.bulk import Values, chunks, insert
+from xpviz.store.bulk import Values
 from xpviz.store.models import Change, NodeVersion, Verdict
 
 Trees = Mapping[ResourceId, Tree | None]
@@ -29,32 +29,30 @@ def write_history(
 
 
 def _write_members(batch: Batch, trees: Trees, records: Records) -> None:
-    stored = NodeVersion.objects.current().filter(cluster=batch.cluster, root__in=map(str, trees))
-    known: dict[str, dict[str, tuple[int, str]]] = defaultdict(dict)
-    for pk, owner, rid, digest in stored.values_list("pk", "root", "rid", "digest"):
-        known[owner][rid] = (pk, digest)
-    steps: list[tuple[ResourceId, int | None, Node | None]] = []
+    versions = batch.table(NodeVersion)
+    known: dict[str, dict[str, Values]] = defaultdict(dict)
+    for row in versions.find("root", trees, "rid", "digest", ended=None):
+        known[row["root"]][row["rid"]] = row
+    steps: list[tuple[ResourceId, Values | None, Node | None]] = []
     rows = []
     for root, tree in trees.items():
-        before = known[str(root)]
+        owner = str(root)
+        before = known[owner]
         for node in tree.nodes if tree else ():
-            pk, digest = before.pop(str(node.id), (None, ""))
-            if (new_digest := codec.node_digest(node)) != digest:
-                steps.append((root, pk, node))
-                rows.append(_version(batch, str(root), node, new_digest))
-        steps += [(root, pk, None) for pk, _ in before.values()]
-    superseded: dict[int | None, Node] = {}
-    for pks in chunks(pk for _, pk, _ in steps if pk):
-        versions = NodeVersion.objects.filter(pk__in=pks)
-        superseded |= {
-            pk: codec.decode_node(data) for pk, data in versions.values_list("pk", "data")
-        }
-        versions.update(ended=batch.now)
-    insert(NodeVersion, batch.cluster, rows)
-    for root, pk, new in steps:
-        _note_step(batch, root, superseded.get(pk), new, records)
+            old, digest = before.pop(str(node.id), None), codec.node_digest(node)
+            if old is None or old["digest"] != digest:
+                steps.append((root, old, node))
+                rows.append(_version(batch, owner, node, digest))
+        steps += [(root, old, None) for old in before.values()]
+    ending = versions.reread((old for _, old, _ in steps if old), "data")
+    superseded = {row["id"]: codec.decode_node(row["data"]) for row in ending}
+    versions.update(ending, ended=batch.now)
+    versions.insert(rows)
+    for root, old, new in steps:
+        _note_step(batch, root, superseded[old["id"]] if old else None, new, records)
     present = (node for tree in trees.values() if tree for node in tree.nodes)
-    batch.topics.update(topics.namespace(n.id.namespace) for n in (*present, *superseded.values()))
+    namespaces = {node.id.namespace for node in (*present, *superseded.values())}
+    batch.topics.update(map(topics.namespace, namespaces))
 
 
 def _note_step(
@@ -70,11 +68,12 @@ def _note_step(
 
 def _note_first_ready(batch: Batch, root: ResourceId, xr: Node) -> None:
     """Only for an XR seen from its birth: of any other, this may be a recovery."""
-    story = Change.objects.filter(cluster=batch.cluster, root=str(root), rid=str(xr.id))
-    last = (
-        story.filter(type__in=(ChangeType.JOINED, ChangeType.READY)).order_by("-at", "-pk").first()
-    )
-    if not last or last.type != ChangeType.JOINED or not xr.created or last.at - xr.created > 60:
+    story = batch.table(Change).find("root", [root], "type", "at", rid=str(xr.id))
+    milestones = (row for row in story if row["type"] in (ChangeType.JOINED, ChangeType.READY))
+    last = max(milestones, key=lambda row: (row["at"], row["id"]), default=None)
+    if not (last and last["type"] == ChangeType.JOINED and xr.created):
+        return
+    if last["at"] - xr.created > 60:
         return
     reported = next(condition.changed for condition in xr.conditions if condition.type == "Ready")
     seconds = (reported if reported and reported >= xr.created else batch.now) - xr.created
@@ -85,28 +84,23 @@ def _note_first_ready(batch: Batch, root: ResourceId, xr: Node) -> None:
 
 def _write_dependencies(batch: Batch, trees: Iterable[Tree]) -> None:
     """Once for all the trees that share them, so that a provider's failure is one row."""
-    nodes = {str(node.id): node for tree in trees for node in tree.dependencies}
-    for rids in chunks(nodes):
-        stored = NodeVersion.objects.current().filter(cluster=batch.cluster, rid__in=rids)
-        known = {row.rid: row for row in stored if row.root == SHARED}
-        digests = {rid: codec.node_digest(nodes[rid]) for rid in rids}
-        changed = [rid for rid in rids if rid not in known or known[rid].digest != digests[rid]]
-        NodeVersion.objects.filter(pk__in=[known[r].pk for r in changed if r in known]).update(
-            ended=batch.now
-        )
-        insert(
-            NodeVersion,
-            batch.cluster,
-            [_version(batch, SHARED, nodes[r], digests[r]) for r in changed],
-        )
-        for rid in changed:
-            if (
-                rid in known
-                and nodes[rid].role is Role.PACKAGE
-                and known[rid].health != nodes[rid].health
-            ):
-                for entry in node_changes(codec.decode_node(known[rid].data), nodes[rid]):
-                    batch.note(entry)
+    versions = batch.table(NodeVersion)
+    nodes = {node.id: node for tree in trees for node in tree.dependencies}
+    stored = versions.find("rid", nodes, "root", "digest", "health", ended=None)
+    known = {row["rid"]: row for row in stored if row["root"] == SHARED}
+    ending, rows = [], []
+    for id, node in nodes.items():
+        old, digest = known.get(str(id)), codec.node_digest(node)
+        if old and old["digest"] == digest:
+            continue
+        rows.append(_version(batch, SHARED, node, digest))
+        ending += [old] if old else []
+        if old and node.role is Role.PACKAGE and old["health"] != node.health:
+            (before,) = versions.reread([old], "data")
+            for entry in node_changes(codec.decode_node(before["data"]), node):
+                batch.note(entry)
+    versions.update(ending, ended=batch.now)
+    versions.insert(rows)
 
 
 def _version(batch: Batch, root: str, node: Node, digest: str) -> Values:
@@ -120,15 +114,15 @@ def _version(batch: Batch, root: str, node: Node, digest: str) -> Values:
 
 
 def _write_verdicts(batch: Batch, trees: Trees, cached: Mapping[ResourceId, Values]) -> None:
-    stored = Verdict.objects.current().filter(cluster=batch.cluster, root__in=map(str, trees))
-    known = dict(stored.values_list("root", "digest"))
+    verdicts = batch.table(Verdict)
+    known = {row["root"]: row for row in verdicts.find("root", trees, "digest", ended=None)}
     digests = {root: tree and codec.verdict_digest(tree) for root, tree in trees.items()}
-    changed = [root for root in trees if digests[root] != known.get(str(root))]
-    stored.filter(root__in=map(str, changed)).update(ended=batch.now)
+    changed = [root for root in trees if digests[root] != known.get(str(root), {}).get("digest")]
+    verdicts.update(filter(None, map(known.get, map(str, changed))), ended=batch.now)
     rows = [
         {name: cached[root][name] for name in ("root", "health", "since", "since_exact")}
         | {"digest": digests[root], "data": codec.encode_verdict(tree), "began": batch.now}
         for root in changed
         if (tree := trees[root])
     ]
-    insert(Verdict, batch.cluster, rows)
+    verdicts.insert(rows)

@@ -10,7 +10,7 @@ from xpviz.core.tree import Tree
 from xpviz.core.upgrade.offences import find_offences
 from xpviz.store import topics
 from xpviz.store.batch import Batch
-from xpviz.store.bulk import chunks, insert
+from xpviz.store.bulk import chunks
 from xpviz.store.codec import encode
 from xpviz.store.models import Mention
 
@@ -66,19 +66,14 @@ def _mentions(record: Record, source: bytes) -> Iterator[tuple[str, str]]:
 
 
 def _replace(batch: Batch, holders: list[ResourceId], entries: set[_Entry], by_tree: bool) -> None:
-    stored = Mention.objects.filter(cluster=batch.cluster, holder__in=map(str, holders))
-    known = {
-        (holder, subject, data): pk
-        for pk, holder, subject, data in stored.filter(by_tree=by_tree).values_list(
-            "pk", "holder", "subject", "data"
-        )
-    }
-    for pks in chunks(known[entry] for entry in known.keys() - entries):
-        Mention.objects.filter(pk__in=pks).delete()
+    mentions = batch.table(Mention)
+    stored = mentions.find("holder", holders, "subject", "data", by_tree=by_tree)
+    known = {(row["holder"], row["subject"], row["data"]): row for row in stored}
+    mentions.delete(known[entry] for entry in known.keys() - entries)
     rows = [
         {"holder": holder, "by_tree": by_tree, "subject": subject, "data": data}
         for holder, subject, data in entries - known.keys()
     ]
-    insert(Mention, batch.cluster, rows)
+    mentions.insert(rows)
     if entries != known.keys():
         batch.topics.add(topics.SPECS)

@@ -9,26 +9,27 @@ from xpviz.core.ids import ResourceId
 from xpviz.core.operations.runs import applied_by, parent_of, present_error
 from xpviz.core.records import Record
 from xpviz.store.batch import Batch
-from xpviz.store.bulk import chunks, insert
+from xpviz.store.bulk import chunks
 from xpviz.store.models import Applied, OperationRun
 
 
 def write_runs(
     batch: Batch, manifests: Mapping[ResourceId, bytes | None], records: Mapping[ResourceId, Record]
 ) -> None:
-    stored = OperationRun.objects.filter(cluster=batch.cluster)
+    runs, effects = batch.table(OperationRun), batch.table(Applied)
     changed = (
         id for id in manifests if id.kind == "Operation" and id.group == names.OPERATION.group
     )
     for ids in chunks(changed):
-        known = {run.name: run for run in stored.filter(name__in=[id.name for id in ids])}
+        stored = runs.find("name", (id.name for id in ids), "uid", "error", "pruned")
+        known = {run["name"]: run for run in stored}
         rows, applied, gone = {}, set(), []
         for id in ids:
             manifest, record, old = manifests[id], records.get(id), known.get(id.name)
             if manifest is None or record is None:
-                gone.append(id.name)
+                gone += [old] if old and old["pruned"] is None else []
                 continue
-            earlier = old.error if old and old.uid == record.uid else ""
+            earlier = old["error"] if old and old["uid"] == record.uid else ""
             rows[id.name] = {
                 "name": id.name,
                 "uid": record.uid,
@@ -39,7 +40,7 @@ def write_runs(
                 "pruned": None,
             }
             applied |= {(id.name, str(rid)) for rid in applied_by(orjson.loads(manifest))}
-        stored.filter(name__in=gone, pruned=None).update(pruned=batch.now)
-        insert(OperationRun, batch.cluster, list(rows.values()), replacing=["name"])
-        Applied.objects.filter(cluster=batch.cluster, run__in=list(rows)).delete()
-        insert(Applied, batch.cluster, [{"run": run, "rid": rid} for run, rid in applied])
+        runs.update(gone, pruned=batch.now)
+        runs.insert(list(rows.values()), replacing=["name"])
+        effects.delete(effects.find("run", rows))
+        effects.insert([{"run": run, "rid": rid} for run, rid in applied])

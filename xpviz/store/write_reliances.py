@@ -7,15 +7,14 @@ from xpviz.core.details import Managed
 from xpviz.core.ids import ResourceId
 from xpviz.core.tree import Tree
 from xpviz.store.batch import Batch
-from xpviz.store.bulk import insert
 from xpviz.store.models import Reliance
 
 _NOTED = {(kind.group, kind.kind) for kind in (*names.PACKAGES, names.XRD, names.COMPOSITION)}
 
 
 def write_reliances(batch: Batch, trees: Mapping[ResourceId, Tree | None]) -> None:
-    if gone := [str(root) for root, tree in trees.items() if not tree]:
-        Reliance.objects.filter(cluster=batch.cluster, root__in=gone).delete()
+    reliances = batch.table(Reliance)
+    reliances.delete(reliances.find("root", (root for root, tree in trees.items() if not tree)))
     rows = [
         {
             "root": str(root),
@@ -25,7 +24,7 @@ def write_reliances(batch: Batch, trees: Mapping[ResourceId, Tree | None]) -> No
         for root, tree in trees.items()
         if tree
     ]
-    insert(Reliance, batch.cluster, rows, replacing=["root"])
+    reliances.insert(rows, replacing=["root"])
 
 
 def config_key(id: ResourceId, managed: Managed) -> str:

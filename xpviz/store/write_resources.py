@@ -23,47 +23,52 @@ from xpviz.core.words import shortened
 from xpviz.render.manifests import to_yaml
 from xpviz.store import models, topics
 from xpviz.store.batch import Batch
-from xpviz.store.bulk import Values, chunks, insert
+from xpviz.store.bulk import Values, chunks
 from xpviz.store.codec import digest, encode
 from xpviz.store.write_operations import write_runs
 from xpviz.store.write_reliances import config_key
 
 _ON_COMPOSITION_PAGES = (names.COMPOSITION, names.REVISION, names.XRD, names.FUNCTION)
-_COMPARED = ("rid", "uid", "manifest", "numbers", "deleted")
+_COMPARED = ("rid", "uid", "manifest", "numbers")
 
 
 def write_resources(
     batch: Batch, manifests: Mapping[ResourceId, bytes | None], records: Mapping[ResourceId, Record]
 ) -> None:
-    stored = models.Resource.objects.filter(cluster=batch.cluster)
+    resources = batch.table(models.Resource)
     for ids in chunks(manifests):
-        known = {row["rid"]: row for row in stored.filter(rid__in=map(str, ids)).values(*_COMPARED)}
-        rows, gone = [], []
+        stored = resources.find("rid", ids, "deleted", "digest")
+        # Not a condition of the query, which would lead SQLite to the wrong index.
+        known = {row["rid"]: row for row in stored if row["deleted"] is None}
+        changed, gone = [], []
         for id in ids:
             manifest, old = manifests[id], known.get(str(id))
             if manifest is None or id not in records:
-                gone.append(str(id))
+                gone += [old] if old else []
                 batch.topics.add(topics.SPECS)
-            elif old is None or old["deleted"] or old["manifest"] != manifest.decode():
-                rows.append(_row(batch, records[id], manifest, old))
+            elif old is None or old["digest"] != digest(manifest):
+                changed.append((records[id], manifest, old))
             else:
                 continue
             batch.topics.update((topics.resource(id), *topics.sections(id)))
             if id.group_kind in _ON_COMPOSITION_PAGES:
                 batch.topics.add(topics.COMPOSITIONS)
-        stored.filter(rid__in=gone, deleted=None).update(deleted=batch.now)
-        insert(models.Resource, batch.cluster, rows, replacing=["rid"])
+        replaced = resources.reread((old for *_, old in changed if old), *_COMPARED)
+        earlier = {row["rid"]: row for row in replaced}
+        rows = [
+            _row(batch, record, manifest, old and earlier[old["rid"]])
+            for record, manifest, old in changed
+        ]
+        resources.update(gone, deleted=batch.now)
+        resources.insert(rows, replacing=["rid"])
     write_runs(batch, manifests, records)
 
 
 def write_events(batch: Batch, events: Iterable[Event]) -> None:
+    table = batch.table(models.Event)
     for chunk in chunks(events):
-        stored = models.Event.objects.filter(
-            cluster=batch.cluster, rid__in=[str(e.about) for e in chunk]
-        )
-        known = {
-            (rid, topic): last for rid, topic, last in stored.values_list("rid", "topic", "last")
-        }
+        stored = table.find("rid", (event.about for event in chunk), "topic", "last")
+        known = {(row["rid"], row["topic"]): row["last"] for row in stored}
         rows = {}
         for event in chunk:
             key = (str(event.about), digest(encode(event.topic)))
@@ -75,12 +80,12 @@ def write_events(batch: Batch, events: Iterable[Event]) -> None:
             known[key] = event.last
             rows[key] = _event_row(event, *key)
             batch.topics.update((topics.resource(event.about), *topics.sections(event.about)))
-        insert(models.Event, batch.cluster, list(rows.values()), replacing=["rid", "topic"])
+        table.insert(list(rows.values()), replacing=["rid", "topic"])
 
 
 def _row(batch: Batch, record: Record, manifest: bytes, old: Values | None) -> Values:
     id = record.id
-    same_object = old is not None and old["uid"] == record.uid and not old["deleted"]
+    same_object = old is not None and old["uid"] == record.uid
     if old and same_object:
         _note_edit(batch, id, orjson.loads(old["manifest"]), orjson.loads(manifest))
     else:

@@ -9,21 +9,21 @@ from xpviz.core.records import Record
 from xpviz.core.tree import Tree
 from xpviz.store import codec, topics
 from xpviz.store.batch import Batch
-from xpviz.store.bulk import Values, chunks, insert
+from xpviz.store.bulk import Values, chunks
 from xpviz.store.models import CurrentTree, Finding, Placement
 from xpviz.store.write_history import Records, Trees, write_history
 from xpviz.store.write_reliances import write_reliances
 
+_PLACED = [field.name for field in Placement._meta.fields if field.name not in ("id", "root")]
+
 
 def write_trees(batch: Batch, trees: Trees, records: Records) -> None:
+    cache = batch.table(CurrentTree)
     for roots in chunks(trees, 200):
         chunk = {root: trees[root] for root in roots}
         _write_placements(batch, chunk, records)
-        cached = CurrentTree.objects.filter(cluster=batch.cluster, root__in=map(str, roots))
-        known = {
-            row["root"]: row
-            for row in cached.values("root", "digest", "health", "since", "since_exact")
-        }
+        cached = cache.find("root", roots, "digest", "health", "since", "since_exact")
+        known = {row["root"]: row for row in cached}
         changed: dict[ResourceId, Tree | None] = {}
         rows: dict[ResourceId, Values] = {}
         for root, tree in chunk.items():
@@ -38,8 +38,8 @@ def write_trees(batch: Batch, trees: Trees, records: Records) -> None:
                 if (row and row["health"]) != (old and old["health"]):
                     batch.topics.add(topics.COUNTS)
         if changed:
-            cached.filter(root__in=[str(root) for root in changed.keys() - rows.keys()]).delete()
-            insert(CurrentTree, batch.cluster, list(rows.values()), replacing=["root"])
+            cache.delete(known[str(root)] for root in changed.keys() - rows.keys())
+            cache.insert(list(rows.values()), replacing=["root"])
             write_history(batch, changed, rows, records)
             _write_findings(batch, changed)
             write_reliances(batch, changed)
@@ -85,10 +85,9 @@ def _row(batch: Batch, tree: Tree, record: Record | None, old: Values | None) ->
 
 
 def _write_findings(batch: Batch, trees: Trees) -> None:
-    stored = Finding.objects.filter(cluster=batch.cluster, root__in=map(str, trees))
-    known = {
-        (root, key): seen for root, key, seen in stored.values_list("root", "problem", "first_seen")
-    }
+    findings = batch.table(Finding)
+    stored = findings.find("root", trees, "problem", "first_seen")
+    known = {(row["root"], row["problem"]): row["first_seen"] for row in stored}
     rows: dict[tuple[str, str], Values] = {}
     for root, tree in trees.items():
         for cause in (*tree.causes, *tree.warnings) if tree else ():
@@ -110,9 +109,8 @@ def _write_findings(batch: Batch, trees: Trees) -> None:
                 }
     if rows.keys() != known.keys():
         batch.topics.add(topics.COUNTS)
-    if known:
-        stored.delete()
-    insert(Finding, batch.cluster, list(rows.values()))
+    findings.delete(stored)
+    findings.insert(list(rows.values()))
 
 
 def _write_placements(batch: Batch, trees: Trees, records: Records) -> None:
@@ -135,14 +133,13 @@ def _write_placements(batch: Batch, trees: Trees, records: Records) -> None:
         and node.id in records
         and isinstance(xr := records[node.id].detail, Composite)
     }
-    stored = Placement.objects.filter(cluster=batch.cluster, root__in=map(str, trees))
-    known = {row["rid"]: row for row in stored.values()}
+    placements = batch.table(Placement)
+    known = {row["rid"]: row for row in placements.find("root", trees, *_PLACED)}
     changed = [
         row for rid, row in rows.items() if rid not in known or known[rid] | row != known[rid]
     ]
-    gone = [row["id"] for rid, row in known.items() if rid not in rows]
-    for pks in chunks(gone):
-        Placement.objects.filter(pk__in=pks).delete()
-    insert(Placement, batch.cluster, changed, replacing=["rid"])
+    gone = [row for rid, row in known.items() if rid not in rows]
+    placements.delete(gone)
+    placements.insert(changed, replacing=["rid"])
     if changed or gone:
         batch.topics.add(topics.COMPOSITIONS)

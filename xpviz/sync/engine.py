@@ -1,6 +1,7 @@
 """The watcher: a source on one thread, and on another the loop that applies, builds and stores."""
 
 import asyncio
+import contextlib
 import logging
 import queue
 import threading
@@ -9,24 +10,26 @@ from collections.abc import Callable
 
 from django.db import connection
 
-from xpviz.core.ids import ResourceId
 from xpviz.core.queries import Query
-from xpviz.core.tree import Tree
-from xpviz.core.view import Patience, View
+from xpviz.core.view import Patience
 from xpviz.sources.changes import Change, Reachable, Source
-from xpviz.store import topics
+from xpviz.store import topics, unwritten
+from xpviz.sync.first_sync import FirstSync
 from xpviz.sync.ledger import Ledger
 from xpviz.sync.mirror import Mirror
+from xpviz.sync.outbox import Outbox, Trees
 
 log = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 5
 PROGRESS_SECONDS = 0.5
+RETRY_SECONDS = 1
 # Long enough to make one write of a burst, too short to notice.
 COALESCE_SECONDS = 0.005
+# The source is held up while this many changes are queued, and no write takes more.
 LARGEST_BATCH = 2000
-# How long a tree waits for a lookup before it is stored as it stands.
-LOOKUP_SECONDS = 1.0
+# How much is built, and how much is stored, before other changes get their turn.
+BUILT_NODES, STORED_NODES = 250, 2000
 STRAY_EVENT_SECONDS = 600
 
 Announce = Callable[[str, set[str]], None]
@@ -38,6 +41,8 @@ class Engine:
         self._announce = announce
         self._mirror = Mirror(source.access, source.namespaces, patience)
         self._ledger = Ledger(source, self._mirror)
+        self._first_sync: FirstSync | None = FirstSync(source.name, self._mirror)
+        self._outbox = Outbox()
         self._changes: queue.SimpleQueue[tuple[float, Change] | None] = queue.SimpleQueue()
         self._loop = asyncio.new_event_loop()
         self._stopping = threading.Event()
@@ -45,11 +50,8 @@ class Engine:
             threading.Thread(target=job, name=f"{job.__name__} {source.name}", daemon=True)
             for job in (self._read, self._work)
         ]
-        self._synced = False
         self._now = 0.0
         self._wanted: frozenset[Query] = frozenset()
-        self._unstored: dict[ResourceId, Tree | None] = {}
-        self._waiting_since: dict[ResourceId, float] = {}
         self._written = self._pulsed = self._swept = 0.0
 
     def start(self) -> None:
@@ -58,14 +60,20 @@ class Engine:
             thread.start()
 
     def stop(self) -> None:
+        if self._stopping.is_set():
+            return
         self._stopping.set()
         self._changes.put(None)
         self._loop.call_soon_threadsafe(self._reading.cancel)
         for thread in self._threads:
             thread.join(timeout=5)
+        if not any(thread.is_alive() for thread in self._threads):
+            self._loop.close()
 
     def _emit(self, change: Change) -> None:
         self._changes.put((self._source.now(), change))
+        while self._changes.qsize() > LARGEST_BATCH and not self._stopping.wait(0.01):
+            pass
 
     def _read(self) -> None:
         try:
@@ -81,126 +89,134 @@ class Engine:
     def _work(self) -> None:
         while not self._stopping.is_set():
             try:
-                self._apply_changes()
+                ends_moment = self._apply_changes()
+                if self._first_sync:
+                    self._advance(self._first_sync)
+                    continue
                 self._step()
-            except Exception:
-                # A full disk, say. Nothing is dropped: what was not stored is tried again.
-                log.exception("Cannot store the state of %s", self._source.name)
-                connection.close()
-                self._stopping.wait(2)
+                while ends_moment and self._behind and not self._stopping.is_set():
+                    self._step()
+            except Exception as error:
+                self._recover(error)
         connection.close()
 
-    def _apply_changes(self) -> None:
-        timeout, stamp = self._idle_seconds(), None
-        for count in range(LARGEST_BATCH):
-            try:
-                item = self._changes.get(timeout=timeout if count == 0 else 0)
-            except queue.Empty:
-                break
-            if item is None:
-                break
-            stamp, change = item
-            self._mirror.apply(change, stamp)
-            if isinstance(change, Reachable):
-                # What came before and what comes after belong to different moments.
-                break
-            if count == 0 and self._changes.empty():
+    def _recover(self, error: Exception) -> None:
+        """A full disk, say. Nothing is dropped: what was not stored is tried again."""
+        name = self._source.name
+        # Logged once, since the log may be on that disk.
+        if news := unwritten.note(name, error):
+            log.exception("Cannot store the state of %s", name)
+        self._ledger.interrupt()
+        self._announce(name, {topics.EVERYTHING if news else topics.PULSE})
+        # SQLite's last connection deletes a file that a full disk has no room to make again.
+        if connection.vendor != "sqlite":
+            connection.close()
+        self._stopping.wait(RETRY_SECONDS)
+
+    @property
+    def _behind(self) -> bool:
+        return self._mirror.forest.behind or bool(self._outbox.ready)
+
+    def _apply_changes(self) -> bool:
+        """Wait for changes and apply them. True if what comes next belongs to another moment."""
+        stamp, change, count = None, None, 0
+        with contextlib.suppress(queue.Empty):
+            item = self._changes.get(timeout=self._idle_seconds())
+            if self._changes.empty():
                 time.sleep(COALESCE_SECONDS)
+            while item:
+                stamp, change = item
+                self._mirror.apply(change, stamp)
+                if self._first_sync:
+                    self._first_sync.note(change)
+                count += 1
+                if isinstance(change, Reachable) or count == LARGEST_BATCH:
+                    break
+                item = self._changes.get_nowait()
         # Whole milliseconds, as in a URL: `?at=` with a change's own time must show that change.
         self._now = max(self._now, round(stamp or self._source.now(), 3))
+        return isinstance(change, Reachable)
 
     def _idle_seconds(self) -> float:
-        if not self._synced or self._unstored:
+        if self._first_sync:
             return PROGRESS_SECONDS / 2
-        wake = self._mirror.forest.next_wake
-        until_wake = wake - self._source.now() if wake else HEARTBEAT_SECONDS
+        if self._behind:
+            # Between slices, pages and other clusters get the GIL and the database.
+            return COALESCE_SECONDS
+        if self._outbox.waiting:
+            return PROGRESS_SECONDS / 2
+        until_wake = self._mirror.forest.next_wake - self._source.now()
         return max(0.05, min(until_wake, self._pulsed + HEARTBEAT_SECONDS - time.monotonic()))
 
-    def _step(self) -> None:
-        if self._synced:
-            self._build()
-            self._store(self._answered())
-        elif self._finish_first_sync():
-            self._unstored = self._ledger.vanished() | self._unstored
-            self._synced = True
-            self._store(dict(self._unstored))
-            self._loop.call_soon_threadsafe(self._source.want, self._wanted)
-            log.info(
-                "%s is in sync: %d objects", self._source.name, len(self._mirror.graph.records)
-            )
-        elif time.monotonic() - self._written > PROGRESS_SECONDS:
-            self._want(self._wanted | self._composed_kinds())
-            self._store({})
+    def _advance(self, first: FirstSync) -> None:
+        """Trees are stored only once all are whole, so that a restart invents no changes."""
+        if first.is_listed(self._wanted):
+            first.recall_unreadable(self._now)
+            self._want(self._wanted | first.composed_kinds())
+            if first.is_listed(self._wanted) and self._build_all():
+                self._store_all()
+                return
+        if self._progress_is_due() or len(self._mirror.manifests) >= LARGEST_BATCH:
+            self._want(self._wanted | first.composed_kinds())
+            self._store({}, synced=False)
 
-    def _finish_first_sync(self) -> bool:
-        """Trees are stored only once they are whole, so that a restart invents no changes."""
-        mirror = self._mirror
-        if (
-            mirror.trouble != ""
-            or (not mirror.graph.kinds and self._source.origin == "cluster")
-            or mirror.unanswered
-        ):
-            return False
-        self._ledger.recall_unreadable(self._now)
-        self._want(self._wanted | self._composed_kinds())
-        if any(query.broad and query not in mirror.graph.readings for query in self._wanted):
-            return False
-        self._build()
-        return not mirror.unanswered
-
-    def _composed_kinds(self) -> set[Query]:
-        """What the trees are sure to ask for, found without building them twice.
-
-        Kinds in the store count too: their last XR may have gone and left orphans.
-        """
-        graph = self._mirror.graph
-        named = (*graph.edges, *self._ledger.former_members)
-        view = View(graph, self._now, self._mirror.forest.patience)
-        for id in {(id.group, id.kind, id.namespace): id for id in named}.values():
-            view.look(id, composed=True, fetch=False)
-        return view.wants if not graph.namespaces else {q for q in view.wants if q.namespace}
-
-    def _build(self) -> None:
+    def _build_all(self) -> bool:
+        """False if the trees have asked for more."""
         forest = self._mirror.forest
-        rebuilt = dict(forest.refresh(self._now))
-        self._unstored |= rebuilt
-        if rebuilt:
+        for root, tree in forest.refresh(self._now):
+            self._outbox.put(root, tree)
+            if self._stopping.is_set():
+                return False
+            if self._progress_is_due():
+                self._store({}, synced=False)
+        self._want(frozenset(forest.wants))
+        return not self._mirror.unanswered
+
+    def _store_all(self) -> None:
+        outbox = self._outbox
+        for root in self._ledger.vanished():
+            if root not in self._mirror.forest:
+                outbox.ready.setdefault(root)
+        last = False
+        while not last:
+            if self._stopping.is_set():
+                return
+            trees = outbox.oldest(STORED_NODES)
+            last = len(trees) == len(outbox.ready)
+            self._store(trees, synced=last)
+        self._first_sync = None
+        self._loop.call_soon_threadsafe(self._source.want, self._wanted)
+        log.info("%s is in sync: %d objects", self._source.name, len(self._mirror.graph.records))
+
+    def _progress_is_due(self) -> bool:
+        return time.monotonic() - self._written > PROGRESS_SECONDS
+
+    def _step(self) -> None:
+        forest = self._mirror.forest
+        for root, tree in forest.refresh(self._now, BUILT_NODES):
+            self._outbox.put(root, tree, waits=forest.awaits_answers(root))
+        if forest.wants_changed:
+            forest.wants_changed = False
             self._want(frozenset(forest.wants))
+        self._store(self._outbox.oldest(STORED_NODES), synced=True)
+        if self._written - self._swept >= STRAY_EVENT_SECONDS:
+            self._swept = self._written
+            self._mirror.forget_strays(before=self._now - STRAY_EVENT_SECONDS)
 
     def _want(self, queries: frozenset[Query]) -> None:
         if queries != self._wanted:
             self._wanted = queries
-            self._loop.call_soon_threadsafe(self._source.want, queries, self._synced)
+            self._loop.call_soon_threadsafe(self._source.want, queries, not self._first_sync)
 
-    def _answered(self) -> dict[ResourceId, Tree | None]:
-        """The trees that wait for no lookup, or have waited long enough."""
-        now, forest = time.monotonic(), self._mirror.forest
-        waiting = {
-            root: self._waiting_since.get(root, now)
-            for root in self._unstored
-            if forest.awaits_answers(root)
-        }
-        self._waiting_since = waiting
-        return {
-            root: tree
-            for root, tree in self._unstored.items()
-            if now - waiting.get(root, 0) > LOOKUP_SECONDS
-        }
-
-    def _store(self, trees: dict[ResourceId, Tree | None]) -> None:
-        touched = self._ledger.write(trees, self._now, self._synced, settled=self._caught_up())
-        for root in trees:
-            del self._unstored[root]
+    def _store(self, trees: Trees, synced: bool) -> None:
+        behind = self._mirror.forest.behind or len(trees) < len(self._outbox.ready)
+        touched = self._ledger.write(trees, self._now, synced, behind)
+        self._outbox.stored(trees)
         self._written = time.monotonic()
+        if unwritten.clear(self._source.name):
+            touched.add(topics.EVERYTHING)
         if self._written - self._pulsed >= HEARTBEAT_SECONDS:
             self._pulsed = self._written
             touched.add(topics.PULSE)
-        if self._synced and self._written - self._swept >= STRAY_EVENT_SECONDS:
-            self._swept = self._written
-            self._ledger.forget_strays(before=self._now - STRAY_EVENT_SECONDS)
         if touched:
             self._announce(self._source.name, touched)
-
-    def _caught_up(self) -> bool:
-        """False while the demo is still playing its past."""
-        return self._source.origin != "demo" or time.time() - self._now < 2

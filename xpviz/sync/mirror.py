@@ -1,3 +1,4 @@
+from collections import defaultdict
 from collections.abc import Iterable
 
 from xpviz.core.events import Event
@@ -18,18 +19,23 @@ class Mirror:
         self.forest = Forest(self.graph, patience)
         self.manifests: dict[ResourceId, bytes | None] = {}
         """Those that changed since a caller last emptied this; None for a deletion."""
-        self.events: list[Event] = []
         self.started: set[Query] = set()
         self.trouble: str | None = None
         """Why the source is out of touch: empty if it is not, None before its first word."""
+        self.replaying = False
+        self._events: list[Event] = []
+        self._strays: set[ResourceId] = set()
+        """What events have been about, though it is not held. An event can precede its object."""
         # Two queries can select one object, which goes only when neither holds it.
-        self._held: dict[GroupKind, dict[Query, set[ResourceId]]] = {}
+        self._held: dict[GroupKind, dict[Query, set[ResourceId]]] = defaultdict(
+            lambda: defaultdict(set)
+        )
 
     @property
     def unanswered(self) -> set[Query]:
-        asked = self.started | self.forest.wants.keys()
+        unread = self.started.union(self.forest.wants).difference(self.graph.readings)
         # Nothing waits for policy reports, which can outnumber all else.
-        return {q for q in asked if not (q in self.graph.readings or q.occasion or q.for_reports)}
+        return {query for query in unread if not (query.occasion or query.for_reports)}
 
     def apply(self, change: Change, now: float) -> None:
         graph = self.graph
@@ -38,9 +44,11 @@ class Mirror:
                 self._holder(query).add(record.id)
                 graph.put(record, now)
                 self.manifests[record.id] = manifest
+                if record.id in self._strays:
+                    self._strays.remove(record.id)
+                    self._events += graph.events[record.id].values()
             case changes.Reported(event):
-                if graph.add_event(event):
-                    self.events.append(event)
+                self._report(event)
             case changes.Audited(query, id, findings) if findings:
                 self._holder(query).add(id)
                 graph.put_report(id, findings)
@@ -62,11 +70,31 @@ class Mirror:
                 graph.drop_reading(query)
             case changes.Discovered(kinds):
                 graph.set_kinds(kinds)
-            case changes.Reachable(trouble):
-                self.trouble = trouble
+            case changes.Reachable(trouble, replaying):
+                self.trouble, self.replaying = trouble, replaying
+
+    def new_events(self) -> list[Event]:
+        """Since `forget_news`, and without those about the rest of the cluster."""
+        return [event for event in self._events if event.about in self.graph.records]
+
+    def forget_news(self) -> None:
+        self._events.clear()
+        self.graph.reports.changed.clear()
+
+    def forget_strays(self, before: float) -> None:
+        self.graph.forget_strays(before)
+        self._strays = {id for id in self._strays if id in self.graph.events}
+
+    def _report(self, event: Event) -> None:
+        if not self.graph.add_event(event):
+            return
+        if event.about in self.graph.records:
+            self._events.append(event)
+        else:
+            self._strays.add(event.about)
 
     def _holder(self, query: Query) -> set[ResourceId]:
-        return self._held.setdefault(query.kind, {}).setdefault(query, set())
+        return self._held[query.kind][query]
 
     def _release(self, query: Query, ids: Iterable[ResourceId], now: float) -> None:
         holder = self._holder(query)

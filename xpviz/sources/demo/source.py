@@ -64,7 +64,7 @@ class DemoSource:
         for kind in SERVED.values():
             objects = (held for id, held in self._plane.objects.items() if id.group_kind == kind.id)
             emit_whole(emit, self._redactor, Query(kind.id), kind.role, objects)
-        emit(Reachable())
+        emit(self._step_done())
 
     def _play(self, cues: list[Cue], emit: Emit | None) -> None:
         changed = [change for cue in cues for change in self._plane.play(cue, self.now())]
@@ -73,4 +73,7 @@ class DemoSource:
         for id, manifest in changed:
             query, role = Query(id.group_kind), SERVED[id.group_kind].role
             emit(admit(self._redactor, query, manifest, role) if manifest else Removed(query, id))
-        emit(Reachable())
+        emit(self._step_done())
+
+    def _step_done(self) -> Reachable:
+        return Reachable(replaying=self._past is not None)
