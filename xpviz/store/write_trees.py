@@ -1,5 +1,6 @@
 """Storing the present: each tree's cached row, its share in problems, and its XRs' placements."""
 
+from xpviz.core import masking
 from xpviz.core.causes import Category, Cause
 from xpviz.core.details import Composite
 from xpviz.core.health import Health, worst
@@ -11,6 +12,7 @@ from xpviz.store import codec, topics
 from xpviz.store.batch import Batch
 from xpviz.store.bulk import Values, chunks
 from xpviz.store.models import CurrentTree, Finding, Placement
+from xpviz.store.problems import problem_key
 from xpviz.store.write_history import Records, Trees, write_history
 from xpviz.store.write_reliances import write_reliances
 
@@ -43,10 +45,6 @@ def write_trees(batch: Batch, trees: Trees, records: Records) -> None:
             write_history(batch, changed, rows, records)
             _write_findings(batch, changed)
             write_reliances(batch, changed)
-
-
-def problem_key(cause: Cause) -> str:
-    return codec.digest(f"{cause.category} {cause.problem}")
 
 
 def _row(batch: Batch, tree: Tree, record: Record | None, old: Values | None) -> Values:
@@ -89,28 +87,32 @@ def _write_findings(batch: Batch, trees: Trees) -> None:
     stored = findings.find("root", trees, "problem", "first_seen")
     known = {(row["root"], row["problem"]): row["first_seen"] for row in stored}
     rows: dict[tuple[str, str], Values] = {}
-    for root, tree in trees.items():
-        for cause in (*tree.causes, *tree.warnings) if tree else ():
-            key = (str(root), problem_key(cause))
+    for tree in filter(None, trees.values()):
+        for cause in (*tree.causes, *tree.warnings):
+            key = (str(tree.root.id), problem_key(cause))
             # What is merely under way is no problem.
             if cause.category is not Category.IN_PROGRESS and key not in rows:
-                evidence = (
-                    min(cause.since or batch.now, batch.now) if batch.unwatched else batch.now
-                )
-                rows[key] = {
-                    "root": key[0],
-                    "namespace": root.namespace,
-                    "problem": key[1],
-                    "category": cause.category.value,
-                    "title": cause.problem,
-                    "warning": tree is not None and cause not in tree.causes,
-                    "first_seen": known.get(key, evidence),
-                    "cause": codec.encode(cause),
-                }
+                rows[key] = _finding(batch, tree, cause, known.get(key))
     if rows.keys() != known.keys():
         batch.topics.add(topics.COUNTS)
     findings.delete(stored)
     findings.insert(list(rows.values()))
+
+
+def _finding(batch: Batch, tree: Tree, cause: Cause, first_seen: float | None) -> Values:
+    evidence = min(cause.since or batch.now, batch.now) if batch.unwatched else batch.now
+    scopes = map(masking.scope_of, masking.sources_of(tree, cause))
+    return {
+        "root": str(tree.root.id),
+        "namespace": tree.root.id.namespace,
+        "problem": problem_key(cause),
+        "category": cause.category.value,
+        "title": cause.problem,
+        "warning": cause not in tree.causes,
+        "first_seen": evidence if first_seen is None else first_seen,
+        "cause": codec.encode(cause),
+        "sources": " ".join(dict.fromkeys(scopes)),
+    }
 
 
 def _write_placements(batch: Batch, trees: Trees, records: Records) -> None:
