@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks import control_plane
+from benchmarks import control_plane, objects
 from tests.support.apiserver import PROGRAMS, ApiServer, program
 from tests.support.server import Server
 
@@ -63,7 +63,7 @@ def time_kubectl(server: ApiServer, trees: int) -> tuple[float, float]:
     started, used = time.monotonic(), os.times()
     listing = server.kubectl("get", KINDS, "-A")
     seconds = time.monotonic() - started
-    assert listing.count("/app-") >= trees * control_plane.OBJECTS_PER_TREE
+    assert listing.count("/app-") >= trees * objects.OBJECTS_PER_TREE
     return seconds, sum(os.times()[2:4]) - sum(used[2:4])
 
 
@@ -77,7 +77,7 @@ def time_xpviz(server: ApiServer, trees: int) -> tuple[float, float, float]:
         seconds = time.monotonic() - started
         cpu = sum(psutil.Process(served.process.pid).cpu_times()[:4])
         # Ready must mean that every answer is already right.
-        failing = control_plane.failing(trees)
+        failing = objects.failing(trees)
         for health, count in (("failing", failing), ("healthy", trees - failing)):
             assert served.api(f"test/trees?health={health}&limit=1")["count"] == count
         assert not served.api("test")["unreadable"]

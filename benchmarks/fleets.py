@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks import control_plane
+from benchmarks import control_plane, objects
 from tests.support.apiserver import ApiServer
 
 # etcd refuses writes past 2 GB by default, and keeps every version until it is compacted.
@@ -28,7 +28,7 @@ class Size:
 
     @property
     def objects(self) -> int:
-        return self.trees * control_plane.OBJECTS_PER_TREE
+        return self.trees * objects.OBJECTS_PER_TREE
 
     def folder(self, store: Path) -> Path:
         return store / f"{self.trees}-trees-{self.idle_kinds}-kinds"
@@ -42,7 +42,7 @@ def serving(store: Path, size: Size) -> Iterator[ApiServer]:
         tempfile.TemporaryDirectory(prefix="xpviz-fleet-") as scratch,
         _server_on(shutil.copytree(kept, Path(scratch, "etcd"))) as server,
     ):
-        server.await_kinds(*control_plane.MANAGED_KINDS, *control_plane.idle(size.idle_kinds))
+        server.await_kinds(*objects.MANAGED_KINDS, *objects.idle(size.idle_kinds))
         yield server
 
 

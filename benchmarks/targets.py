@@ -1,0 +1,130 @@
+"""The table's rows: which figure each shows, against which baseline, and its target.
+
+A figure is named `part.figure`, and a note names its own part's figures in braces.
+"""
+
+from dataclasses import dataclass
+
+LARGE_FACTOR = 10
+PAGES = ("overview", "namespace", "tree", "problems", "search")
+GET, LIST = "get-one.seconds", "list.seconds"
+
+
+@dataclass(frozen=True)
+class Row:
+    measure: str
+    figure: str
+    baseline: str = ""
+    times: float | None = None
+    """The target, as a multiple of the baseline."""
+    most: float | None = None
+    """The target, in the figure's own unit."""
+    unit: str = "s"
+    note: str = ""
+    needs: tuple[tuple[str, float], ...] = ()
+    """Figures that must reach these values, or else the run was too easy to meet the target."""
+
+
+_CHANGE = "median {median:time}, slowest {slowest:time}, {samples:.0f} samples"
+_RATE = "{changes_per_second:.1f} changes and {fetches_per_second:.0f} page fetches a second"
+_SOUND_P95 = (("samples", 20), ("all_shown", 1))
+_FULL_RATE = ("changes_per_second", 47.5)
+
+BASE = (
+    Row("Process start to `/readyz`, empty database", "sync.seconds", LIST, 3),
+    Row("Restart to a page with stored trees", "restart.seconds", LIST, 0.5),
+    Row(
+        "Write to changed node in the browser, p95",
+        "change.p95",
+        GET,
+        1,
+        note=_CHANGE,
+        needs=_SOUND_P95,
+    ),
+    Row(
+        "The same with 50 changes a second and 200 open pages",
+        "crowd.p95",
+        GET,
+        3,
+        note=f"{_CHANGE}; {_RATE}; {{page_failures:.0f}} failed",
+        needs=(*_SOUND_P95, _FULL_RATE),
+    ),
+    *(
+        Row(
+            f"{page.title()} page, median",
+            f"pages.{page}",
+            GET,
+            0.3,
+            note=f"repeated: {{{page}_again:time}}",
+        )
+        for page in PAGES
+    ),
+    Row("`xpviz why`, whole process", "why.seconds", GET, 10),
+    Row("500 nodes, navigation to drawn, layout not cached", "big-tree.cold", GET, 5),
+    Row("500 nodes, layout cached", "big-tree.warm", GET, 5, note="folded: {folded:time}"),
+    Row("Peak memory", "memory.peak", "get-all.peak", most=300, unit="MB", note="in {part}"),
+    Row("Idle, share of a core", "idle.percent", most=2, unit="%", note="over {length:.0f} s"),
+    Row(
+        "Memory growth in a 15-minute churn, after warm-up",
+        "churn.growth",
+        most=2,
+        unit="MB",
+        note=f"from {{from:.0f}} MB; ran {{length:.0f}} s; {_RATE}",
+        needs=(("length", 900), _FULL_RATE),
+    ),
+)
+
+LARGE = (
+    Row("Process start to `/readyz`", "large-sync.seconds", "sync.seconds", 11),
+    *(
+        Row(
+            f"{page.title()} page, median",
+            f"large-pages.{page}",
+            f"pages.{page}",
+            5 if page == "search" else 2,
+        )
+        for page in PAGES
+    ),
+    Row(
+        "Write to changed node, p95",
+        "large-change.p95",
+        "change.p95",
+        1.5,
+        note=_CHANGE,
+        needs=_SOUND_P95,
+    ),
+    Row(
+        "More memory per object",
+        "large-memory.per_object",
+        most=3,
+        unit="KB",
+        note="peak {large:.0f} MB against {base:.0f} MB",
+    ),
+)
+
+EXTREMES = (
+    Row("Many idle kinds: start to `/readyz`", "kinds.seconds", "kinds.list", note="{kinds} kinds"),
+    Row("Many idle kinds: peak memory", "kinds.peak", "sync.peak", unit="MB"),
+    Row("Many idle kinds: idle", "kinds.percent", "idle.percent", unit="%"),
+    Row("1,400 revisions: start to `/readyz`", "revisions.sync", "sync.seconds"),
+    Row("1,400 revisions: last write to all listed", "revisions.lag"),
+    Row("1,400 revisions: the Composition's page", "revisions.board", GET),
+    Row("1,400 revisions: Compositions page", "revisions.list", GET),
+    Row("1,400 revisions: `xpviz revisions`", "revisions.command", GET),
+    Row("1,400 revisions: peak memory", "revisions.peak", "sync.peak", unit="MB"),
+    Row("Provider unhealthy: until Problems counts every tree", "outage.problems"),
+    Row("Provider unhealthy: until every tree shows it", "outage.trees"),
+    Row(
+        "Provider unhealthy: pages meanwhile, median",
+        "outage.page",
+        GET,
+        note="slowest {slowest_page:time}",
+    ),
+)
+
+BASELINES = {
+    LIST: "bare list",
+    "kinds.list": "bare list",
+    GET: "get one",
+    "get-all.peak": "get all",
+}
