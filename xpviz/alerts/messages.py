@@ -41,9 +41,9 @@ class Message:
     text: str
     link: str
 
-    def body(self, room: int) -> str:
+    def within(self, room: int) -> str:
         """Where a service takes little, the end of the text gives way to the link."""
-        return f"{shortened(self.text, max(room - len(self.link) - 1, 40))}\n{self.link}"
+        return shortened(self.text, max(room - len(self.link) - 1, 40))
 
 
 def inert(text: str, most: int = 600) -> str:

@@ -56,13 +56,13 @@ class Sender:
 
     def _run(self, destination: Destination, first_wait: float) -> None:
         try:
-            self._drain(destination, first_wait)
+            self.drain(destination, first_wait)
         except DatabaseError as error:
             log.warning("Cannot send alerts: %s", str(error).partition("\n")[0])
         finally:
             connection.close()
 
-    def _drain(self, destination: Destination, first_wait: float) -> None:
+    def drain(self, destination: Destination, first_wait: float) -> None:
         """It ends at the first failure, so that a service which is down is not pressed."""
         service = Service(destination.url)
         claim = CLAIM_SECONDS + 4 * service.patience

@@ -53,14 +53,14 @@ class Service:
         if plugin.secure_protocol == "pagerduty":
             plugin.action, plugin.dedup = "map", f"xpviz-{message.incident}"
             plugin.click = message.link if "://" in message.link else None
-        room = plugin.body_maxlen - (len(message.title) + 4 if plugin.title_maxlen <= 0 else 0)
+        body, format = self._body(message)
         _hearing.said = said = []
         try:
             if plugin.notify(
                 title=message.title,
-                body=message.body(room),
+                body=body,
                 notify_type=message.type,
-                body_format="text",
+                body_format=format,
                 overflow="truncate",
             ):
                 return ""
@@ -71,6 +71,17 @@ class Service:
         if status := _STATUS.search(" ".join(said)):
             return f"{plugin.service_name} answered with status {status[1]}"
         return f"{plugin.service_name} could not be reached, or refused the message"
+
+    def _body(self, message: Message) -> tuple[str, str]:
+        from apprise.conversion import text_to_markdown
+
+        plugin = self._plugin
+        room = plugin.body_maxlen - (len(message.title) + 4 if plugin.title_maxlen <= 0 else 0)
+        if plugin.resolve_format("text") != "markdown":
+            return f"{message.within(room)}\n{message.link}", "text"
+        # Left to Apprise, the link would be escaped too, and the lines would run together.
+        lines = map(text_to_markdown, message.within(room // 2).split("\n"))
+        return "\n\n".join([*lines, f"[Open in xpviz]({message.link})"]), "markdown"
 
 
 def _plugin(url: str) -> Any:

@@ -1,6 +1,7 @@
 """The `alerts` section. Its URLs hold credentials, so no error quotes one."""
 
 import re
+from collections.abc import Sequence
 
 from xpviz import config
 from xpviz.config_file.entries import Entry
@@ -20,7 +21,7 @@ _CATEGORIES = [category.value for category in Category if category is not Catego
 
 def read_alerts(entry: Entry) -> Alerting:
     keys = ("routes", "threshold", "clearAfter", "interval", "burst")
-    given, usual = entry.fields(keys, required=["routes"]), Alerting()
+    given, usual = _fields(entry, keys, "routes"), Alerting()
     threshold = _seconds(given.get("threshold"), THRESHOLD_SECONDS)
     routes: dict[str, Route] = {}
     for item in given["routes"].items():
@@ -41,7 +42,7 @@ def read_alerts(entry: Entry) -> Alerting:
 
 def _route(entry: Entry, threshold: float, unnamed: str) -> Route:
     keys = ("name", "urls", "clusters", "namespaces", "threshold", "ignore")
-    given = entry.fields(keys, required=["urls"])
+    given = _fields(entry, keys, "urls")
     name, ignored = given.get("name"), given.get("ignore")
     namespace = f"a namespace, a pattern such as team-*, or {CLUSTER_SCOPED}"
     return Route(
@@ -54,6 +55,12 @@ def _route(entry: Entry, threshold: float, unnamed: str) -> Route:
         if ignored
         else frozenset(),
     )
+
+
+def _fields(entry: Entry, keys: Sequence[str], required: str) -> dict[str, Entry]:
+    for key, _ in entry.node.value if entry.is_mapping else ():
+        _no_url(Entry(entry.file, key, entry.path))
+    return entry.fields(keys, [required])
 
 
 def _address(entry: Entry) -> Address:
