@@ -11,6 +11,7 @@ class Receiver:
     def __init__(self):
         self.accepted, self.attempts = [], []
         self.down, self.hung = set(), set()
+        self.delay = 0
         self._closing = threading.Event()
         receiver = self
 
@@ -22,6 +23,7 @@ class Receiver:
                 if name in receiver.hung:
                     receiver._closing.wait()
                     return
+                receiver._closing.wait(receiver.delay)
                 if name not in receiver.down:
                     receiver.accepted.append((name, body))
                 self.send_response(503 if name in receiver.down else 200)

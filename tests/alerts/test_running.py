@@ -1,0 +1,110 @@
+"""The real processes, a real API server, and a receiver on loopback."""
+
+import json
+import os
+from contextlib import ExitStack
+
+import pytest
+
+from tests.cluster import objects
+from tests.support.apiserver import apiserver  # noqa: F401
+from tests.support.postgres import Postgres
+from tests.support.redis import Redis
+from tests.support.server import Server, eventually, split_env
+
+KIND = "Siren.alerts.test"
+CONFIG = "ClusterProviderConfig.alerts.test"
+JSON_LOGS = {"XPVIZ_LOG_FORMAT": "json"}
+
+
+@pytest.fixture(scope="module")
+def cluster(apiserver):  # noqa: F811
+    apiserver.install_crossplane()
+    apiserver.install_crd(KIND, categories=["managed"])
+    apiserver.install_crd(CONFIG, namespaced=False)
+    apiserver.create(objects.typed(CONFIG, "default"))
+    return apiserver
+
+
+def siren(cluster, namespace, name, error="no room"):
+    status = objects.conditions("False", "False", f"create failed: {error}")
+    return cluster.create(objects.managed(name, namespace, status, KIND))
+
+
+def configuration(folder, namespace, *urls):
+    route = {"name": "ops", "namespaces": namespace, "urls": urls}
+    section = {"threshold": "0.5s", "clearAfter": "0.3s", "interval": "0.2s", "routes": [route]}
+    (folder / "xpviz.yaml").write_text(json.dumps({"alerts": section}))
+    return folder / "xpviz.yaml"
+
+
+def metric(server, name):
+    lines = server.get("/metrics")[1].splitlines()
+    return sum(float(line.split()[-1]) for line in lines if line.startswith(f"xpviz_{name}{{"))
+
+
+def assert_clean_log(server):
+    lines = [json.loads(line) for line in server.log.splitlines()]
+    assert lines
+    assert [line for line in lines if "traceback" in line] == []
+    assert "hunter2" not in server.log
+
+
+def test_a_killed_server_neither_loses_nor_repeats(cluster, receiver, tmp_path):
+    urls = receiver.url("hung") + "?rto=300", receiver.url("down"), {"env": "HOOK"}
+    receiver.hung.add("hung")
+    receiver.down.add("down")
+    sirens = [siren(cluster, "sirens", name) for name in ("one", "two")]
+    options = ["--kubeconfig", cluster.kubeconfig(), "--data-dir", tmp_path / "data"]
+    options += ["--config", configuration(tmp_path, "sirens", *urls)]
+    env = os.environ | JSON_LOGS | {"HOOK": receiver.url("all")}
+
+    with Server(*options, env=env) as first:
+        # Just after a failure, when the next attempt is too far off to be cut short.
+        eventually(lambda: first.log.count("Cannot alert") >= 3 and "Sent to ops" in first.log)
+        failures = first.log.count("Cannot alert")
+        eventually(lambda: first.log.count("Cannot alert") > failures)
+        first.process.kill()
+        assert_clean_log(first)
+    [alert] = receiver.got()
+    assert "2 trees in 1 namespace" in alert["message"]
+    assert f"\n{first.url}/c/test/problems?problem=" in alert["message"]
+
+    receiver.down.clear()
+    with Server(*options, env=env) as second:
+        eventually(lambda: receiver.got("down"))
+        assert metric(second, "alert_deliveries_pending") >= 1
+        for manifest in sirens:
+            cluster.patch_status(manifest, objects.READY)
+        eventually(lambda: len(receiver.accepted) >= 4)
+        second.stop()
+        assert_clean_log(second)
+    assert receiver.types("all") == receiver.types("down") == ["failure", "success"]
+    assert not any(b"hunter2" in path.read_bytes() for path in (tmp_path / "data").glob("*.sql*"))
+
+
+def test_two_workers_send_each_message_once(cluster, receiver, tmp_path):
+    errors = [f"fault {letter * 3}" for letter in "abcdefghijkl"]
+    sirens = [siren(cluster, "horns", f"horn-{n}", error) for n, error in enumerate(errors)]
+    config = configuration(tmp_path, "horns", receiver.url("all"))
+    receiver.delay = 0.1
+    with ExitStack() as stack:
+        postgres, redis = stack.enter_context(Postgres()), stack.enter_context(Redis())
+        public = {"XPVIZ_PUBLIC_URL": "https://tools.example.org/xpviz"}
+        env = split_env(postgres.new_database(), redis.url, **JSON_LOGS, **public)
+        workers = [
+            stack.enter_context(Server("--config", config, role="worker", env=env))
+            for _ in range(2)
+        ]
+        watcher = Server("--kubeconfig", cluster.kubeconfig(), role="watch", env=env)
+        stack.enter_context(watcher)
+        eventually(lambda: len(receiver.got()) >= len(errors))
+        for manifest in sirens:
+            cluster.patch_status(manifest, objects.READY)
+        eventually(lambda: len(receiver.got()) >= 2 * len(errors))
+        for server in (*workers, watcher):
+            server.stop()
+            assert_clean_log(server)
+    assert receiver.types() == ["failure"] * len(errors) + ["success"] * len(errors)
+    assert len({sent["title"] for sent in receiver.got()}) == 2 * len(errors)
+    assert "\nhttps://tools.example.org/xpviz/c/test/problems?" in receiver.got()[0]["message"]
