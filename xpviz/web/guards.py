@@ -40,6 +40,8 @@ def probes_and_hosts(get_response: Handler) -> Handler:
             return _plain(*await probes.answer(path))
         if request.method not in ("GET", "HEAD") and (request.method, path) != SIGNING_OUT:
             return _plain("xpviz only reads.", 405, Allow="GET, HEAD")
+        if "\0" in path or "%00" in request.META.get("QUERY_STRING", ""):
+            return _plain("An address cannot hold a NUL character.", 400)
         host = request.headers.get("Host", "")
         if path == "/metrics" and (host_allowed(host) or not _may_be_rebound(request, host)):
             # Prometheus calls a Pod by its address or its Service. The view checks its own token.
