@@ -3,6 +3,7 @@ import "./canvas.js";
 import "./live.js";
 import "./search.js";
 import "./sharing.js";
+import "./switcher.js";
 import "./tree.js";
 import { changeQuery, go, localiseTimes, on, refresh } from "./page.js";
 

@@ -5,6 +5,7 @@ from typing import Any
 from xpviz.core.causes import Cause
 from xpviz.core.conditions import Condition
 from xpviz.core.fields import format_time
+from xpviz.core.masking import is_hidden
 from xpviz.core.tree import Node, Tree
 from xpviz.render.integrations import integration_fields
 
@@ -48,6 +49,7 @@ def node_document(node: Node, cluster: str = "") -> Document:
         "kind": node.id.kind,
         "namespace": node.id.namespace or None,
         "name": node.id.name,
+        "hidden": is_hidden(node.id),
         "uid": node.uid or None,
         "role": node.role.value,
         "health": node.health.value,

@@ -5,7 +5,9 @@ from typing import NamedTuple
 from xpviz.core.causes import Cause
 from xpviz.core.health import Health
 from xpviz.core.health.crossplane import WAITING
+from xpviz.core.ids import ResourceId
 from xpviz.core.kinds import ROOT_ROLES, Role
+from xpviz.core.masking import is_hidden
 from xpviz.core.tree import Node, Tree
 from xpviz.core.words import listed
 
@@ -45,6 +47,10 @@ class Badge(NamedTuple):
 
     def __str__(self) -> str:
         return f"{MARKS[self.tone]} {self.text}"
+
+
+def shown_name(id: ResourceId) -> str:
+    return "Hidden" if is_hidden(id) else id.name
 
 
 def role_label(node: Node) -> str:

@@ -8,10 +8,11 @@ from urllib.parse import quote
 
 from xpviz import config
 from xpviz.core.ids import ResourceId
+from xpviz.core.masking import is_hidden
 from xpviz.core.tree import Node, Tree
 from xpviz.core.words import counted
 from xpviz.render.diagrams import CLUSTER_SCOPED
-from xpviz.render.labels import MARKS, Badge, badges, role_label
+from xpviz.render.labels import MARKS, Badge, badges, role_label, shown_name
 from xpviz.render.layout import NODE_WIDTH
 from xpviz.render.outline import Folding
 from xpviz.render.scene import Box, Curve, Scene, scene
@@ -75,6 +76,7 @@ def _box(scene: Scene, box: Box, scope: str, selected: ResourceId | None, link: 
     id, shown = escape(str(node.id)), tuple(badges(node))
     marks = (
         " outside" * box.outside
+        + " masked" * is_hidden(node.id)
         + " culprit" * (node.id == scene.culprit)
         + " selected" * (node.id == selected)
     )
@@ -87,7 +89,9 @@ def _box(scene: Scene, box: Box, scope: str, selected: ResourceId | None, link: 
     shapes = [_card(box.height), *_content(scene, node, shown)]
     if node.id == selected:
         shapes.insert(1, _rect("ring", -4.5, -4.5, NODE_WIDTH + 9, box.height + 9, 13))
-    title = f"{node.id.group_kind} {node.id.name}, {node.health}. {'  '.join(map(str, shown))}"
+    title = (
+        f"{node.id.group_kind} {shown_name(node.id)}, {node.health}. {'  '.join(map(str, shown))}"
+    )
     drawn = _group(attributes, box.x, box.y, title, shapes)
     if link:
         return f'<a href="{escape(link + quote(str(node.id)))}" tabindex="-1">{drawn}</a>'
@@ -112,7 +116,7 @@ def _content(scene: Scene, node: Node, shown: tuple[Badge, ...]) -> Iterator[str
     blamed = node.id == scene.culprit == scene.tree.causes[0].resource
     yield _head(node.id.kind, role_label(node), blamed)
     elsewhere = node.id.namespace not in ("", scene.tree.root.id.namespace)
-    name = f"{node.id.namespace}/{node.id.name}" if elsewhere else node.id.name
+    name = f"{node.id.namespace}/{node.id.name}" if elsewhere else shown_name(node.id)
     yield _text("name", _PAD, 39, fitted(name, 12, _INNER))
     yield _pills(shown)
     if node.wraps:

@@ -1,5 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
+from xpviz.web import outage
 from xpviz.web.api import api
 from xpviz.web.views import errors, exports, namespace, overview, problems, search, timeline, tree
 
@@ -19,7 +20,8 @@ cluster_pages: list[URLPattern | URLResolver] = [
     path("export/<format>/tree/<path:id>", exports.tree, name="export-tree"),
 ]
 urlpatterns = [
-    path("", overview.home, name="home"),
+    path("", include("xpviz.web.fleet.urls")),
+    path("", include("xpviz.web.login.urls")),
     path("c/<cluster>/", include(cluster_pages)),
     path("c/<cluster>", overview.overview),
     path("api/v1/", api.urls),
@@ -27,3 +29,4 @@ urlpatterns = [
 
 handler400 = errors.bad_request
 handler404 = errors.not_found
+handler500 = outage.server_error

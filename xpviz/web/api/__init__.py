@@ -7,6 +7,7 @@ from ninja import NinjaAPI, Swagger
 from xpviz import __version__
 from xpviz.web.api import routes
 from xpviz.web.compositions import api as compositions
+from xpviz.web.fleet import api as fleet
 from xpviz.web.foresight import api as foresight
 from xpviz.web.integrations import api as integrations
 from xpviz.web.operations import api as operations
@@ -21,6 +22,7 @@ api = NinjaAPI(
     docs=Swagger(settings={"validatorUrl": None}),
 )
 api.add_router("", routes.router)
+api.add_router("", fleet.router)
 api.add_router("", compositions.router)
 api.add_router("", operations.router)
 api.add_router("", packages.router)

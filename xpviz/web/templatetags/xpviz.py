@@ -1,14 +1,14 @@
 """Filters and tags that every template has."""
 
 from datetime import UTC, datetime
-from urllib.parse import quote, urlencode, urljoin
+from urllib.parse import quote, urlencode
 
 from django import template
 from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
-from django.utils.safestring import SafeString
+from django.utils.safestring import SafeString, mark_safe
 
 from xpviz.core import names, words
 from xpviz.core.causes import Cause
@@ -16,6 +16,7 @@ from xpviz.core.conditions import Condition
 from xpviz.core.fields import format_time
 from xpviz.core.health import Health
 from xpviz.core.ids import ResourceId
+from xpviz.core.masking import is_hidden
 from xpviz.core.tree import Node
 from xpviz.render import labels
 from xpviz.render.diagrams import CLUSTER_SCOPED
@@ -38,6 +39,15 @@ register.filter("cluster_url", cluster_url)
 @register.filter
 def namespace_name(name: str) -> str:
     return CLUSTER_SCOPED if name in ("", CLUSTER_SCOPED_SLUG) else name
+
+
+@register.filter
+def name(id: ResourceId) -> str:
+    if not is_hidden(id):
+        return id.name
+    return format_html(
+        '<i class="muted" title="You may not list this kind">{}</i>', labels.shown_name(id)
+    )
 
 
 @register.filter
@@ -97,6 +107,15 @@ def pill(tone: str, text: str = "") -> SafeString:
 
 
 @register.simple_tag
+def state_pill(state: str) -> SafeString:
+    """How current a cluster's data is."""
+    if state == "live":
+        return mark_safe('<span class="pill healthy"><i aria-hidden="true">●</i>Live</span>')
+    tones = {"stale": Health.FAILING, "syncing": Health.PROGRESSING}
+    return pill(tones.get(state, Health.UNKNOWN), state.capitalize())
+
+
+@register.simple_tag
 def health_pill(stored: Stored, now: float) -> SafeString:
     health = stored.tree.health
     if health is Health.HEALTHY or not stored.since:
@@ -120,14 +139,15 @@ def condition_pill(status: str | None, node: Node, type: str) -> SafeString:
 
 
 @register.simple_tag
-def health_bar(tally: Tally) -> SafeString:
+def health_bar(tally: Tally, unknown: int = 0) -> SafeString:
     """Even one failing tree among thousands gets a visible sliver."""
-    weights = [(health, max(count / tally.total, 0.012)) for health, count in tally.parts]
+    parts = tally.parts + [(Health.UNKNOWN, unknown)] * bool(unknown)
+    weights = [(health, max(count / (tally.total + unknown), 0.012)) for health, count in parts]
     scale, left, segments = 100 / (sum(weight for _, weight in weights) or 1), 0.0, []
     for health, weight in weights:
         segments.append((health, f"{left:.2f}", f"{weight * scale:.2f}"))
         left += weight * scale
-    described = ", ".join(f"{count} {health}" for health, count in tally.parts)
+    described = ", ".join(f"{count} {health}" for health, count in parts)
     rects = format_html_join("", '<rect class="{}" x="{}%" width="{}%" height="100%"/>', segments)
     return format_html(
         '<svg class="bar" role="img" aria-label="{0}"><title>{0}</title>{1}</svg>', described, rects
@@ -170,8 +190,7 @@ def resource_url(cluster: Cluster, id: ResourceId, root: ResourceId | str | None
 
 def absolute(request: HttpRequest, path: str) -> str:
     """`path` already has the prefix."""
-    public = settings.PUBLIC_URL
-    return urljoin(public, path) if public else request.build_absolute_uri(path)
+    return request.build_absolute_uri(settings.PUBLIC_ORIGIN + path)
 
 
 @register.simple_tag(takes_context=True)

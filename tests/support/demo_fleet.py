@@ -1,0 +1,40 @@
+"""`xpviz serve --demo` with the demo played as several clusters, one of which is out of reach."""
+
+import asyncio
+import sys
+from functools import partial
+from unittest.mock import patch
+
+from xpviz.cli.main import main
+from xpviz.cli.watchers import Watched
+from xpviz.core.redaction import Redactor
+from xpviz.sources.changes import Reachable
+from xpviz.sources.demo.source import DemoSource
+
+NAMESPACES = {"prod-eu": (), "prod-us": ("payments", "team-a"), "staging": ("team-b",)}
+UNREACHABLE = "staging"
+
+
+class Lost(DemoSource):
+    async def run(self, emit):
+        playing = asyncio.create_task(super().run(emit))
+        await asyncio.sleep(2)
+        playing.cancel()
+        emit(Reachable("cannot connect to https://staging.example.org:6443: connection refused"))
+        await asyncio.Event().wait()
+
+
+def source(name):
+    kind = Lost if name == UNREACHABLE else DemoSource
+    made = kind(Redactor(b"demo"), NAMESPACES[name], backstory=name == "prod-eu")
+    made.name = name
+    return made
+
+
+def plan(*_):
+    return [Watched(name, "demo", only, partial(source, name)) for name, only in NAMESPACES.items()]
+
+
+if __name__ == "__main__":
+    with patch("xpviz.cli.serve.plan", plan):
+        sys.exit(main())

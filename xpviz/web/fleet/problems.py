@@ -1,0 +1,107 @@
+"""Problems across clusters. A key names no cluster, so the same fault has the same key in each."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from xpviz.core.causes import Cause
+from xpviz.core.words import counted
+from xpviz.store import problems
+from xpviz.store.models import Cluster
+from xpviz.store.problems import Problem
+from xpviz.web.clusters import each
+from xpviz.web.fleet.standing import Group, Standing
+
+
+class Share(NamedTuple):
+    """One cluster's part in a problem."""
+
+    cluster: Cluster
+    group: Group
+    detail: Problem | None = None
+
+
+@dataclass(frozen=True)
+class SharedProblem:
+    problem: str
+    """Its key."""
+    category: str
+    title: str
+    tree_count: int
+    warning_count: int
+    began: float
+    shares: list[Share]
+    """Largest first."""
+
+    @property
+    def reach(self) -> str:
+        where = f"{len(self.shares)} clusters" if self.shares[1:] else self.shares[0].cluster.name
+        return f"{counted(self.tree_count, 'tree')} in {where}"
+
+    @property
+    def detailed(self) -> list[Share]:
+        return [share for share in self.shares if share.detail]
+
+    @property
+    def undetailed(self) -> list[Share]:
+        return [share for share in self.shares if not share.detail]
+
+    @property
+    def example(self) -> Cause | None:
+        return next((share.detail.example for share in self.shares if share.detail), None)
+
+
+def merged(standings: Iterable[Standing]) -> list[SharedProblem]:
+    """Largest first."""
+    by_key: dict[str, list[Share]] = defaultdict(list)
+    for standing in standings:
+        for group in standing.problems:
+            by_key[group["shown_key"]].append(Share(standing.cluster, group))
+    found = [
+        SharedProblem(
+            key,
+            shares[0].group["shown_category"],
+            shares[0].group["shown_title"],
+            tree_count=sum(share.group["tree_count"] for share in shares),
+            warning_count=sum(share.group["warning_count"] for share in shares),
+            began=min(share.group["began"] for share in shares),
+            shares=sorted(shares, key=_largest_first),
+        )
+        for key, shares in by_key.items()
+    ]
+    return sorted(found, key=lambda shared: (-shared.tree_count, shared.began, shared.problem))
+
+
+def with_details(
+    shown: Iterable[SharedProblem], most_clusters: int | None, most_roots: int
+) -> list[SharedProblem]:
+    """Adds an example and some trees to each problem's largest shares."""
+    shown, wanted = list(shown), defaultdict(list)
+    for shared in shown:
+        for share in shared.shares[:most_clusters]:
+            wanted[share.cluster.name].append(share.group)
+
+    def detail(cluster: Cluster) -> list[Problem]:
+        groups = wanted[cluster.name]
+        return problems.detailed(cluster.name, groups, most_roots) if groups else []
+
+    details = {
+        (cluster.name, problem.problem): problem
+        for cluster, answer in each(detail)
+        for problem in answer or ()
+    }
+    return [
+        replace(
+            shared,
+            shares=[
+                share._replace(detail=details.get((share.cluster.name, shared.problem)))
+                for share in shared.shares
+            ],
+        )
+        for shared in shown
+    ]
+
+
+def _largest_first(share: Share) -> tuple[int, bool, str]:
+    return -share.group["tree_count"], share.cluster.state != "live", share.cluster.name

@@ -1,0 +1,73 @@
+"""How each cluster stands, as far as the viewer may see."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from django.conf import settings
+
+from xpviz.core.health import TREE_HEALTHS
+from xpviz.store import problems, trees
+from xpviz.store.models import Cluster
+from xpviz.store.trees import Tally
+from xpviz.web.access.acting import confined_to
+from xpviz.web.clusters import each
+
+Gap = Literal["unchecked", "stale", "syncing", "unreadable"]
+Group = dict[str, Any]
+"""A row of `problems.grouped`."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    cluster: Cluster
+    tally: Tally | None = None
+    """None where the viewer's access cannot be checked."""
+    problems: list[Group] = field(default_factory=list)
+
+    @property
+    def gap(self) -> Gap | None:
+        return gap_in(self.cluster, checked=self.tally is not None)
+
+    @property
+    def current(self) -> bool:
+        """Its counts say how things are, and not how they were."""
+        return self.gap in (None, "unreadable")
+
+
+def survey() -> list[Standing]:
+    """Worst first. A cluster of which nothing current is known may be the worst of all."""
+
+    def look(cluster: Cluster) -> Standing:
+        tally = trees.combined(trees.tallies(cluster.name, "namespace"))
+        return Standing(cluster, tally, list(problems.grouped(cluster.name)))
+
+    found = [standing or Standing(cluster) for cluster, standing in each(look)]
+    unheard = unheard_of(standing.cluster for standing in found)
+    return sorted(found + [Standing(row, trees.combined([])) for row in unheard], key=_badness)
+
+
+def unheard_of(known: Iterable[Cluster]) -> list[Cluster]:
+    """Clusters that are to be served, but for which no watcher has ever run."""
+    names = set(() if confined_to.get() else settings.SERVED_CLUSTERS) - {c.name for c in known}
+    return [Cluster(name=name, trouble="no watcher has taken it yet") for name in sorted(names)]
+
+
+def gap_in(cluster: Cluster, checked: bool) -> Gap | None:
+    """The chief reason why what is shown of a cluster may not be all, or not be so any more."""
+    if not checked:
+        return "unchecked"
+    if cluster.state != "live":
+        return "stale" if cluster.state == "stale" else "syncing"
+    return "unreadable" if cluster.unreadable else None
+
+
+def _badness(standing: Standing) -> tuple[object, ...]:
+    tally = standing.tally or trees.combined([])
+    return (
+        standing.gap not in ("unchecked", "stale"),
+        [-tally.counts[health] for health in TREE_HEALTHS[:-1]],
+        -len(standing.problems),
+        standing.gap is None,
+        standing.cluster.name,
+    )

@@ -1,0 +1,64 @@
+"""The cluster switcher."""
+
+from functools import lru_cache
+from typing import Any
+from urllib.parse import urlencode
+
+from django import template
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils.safestring import SafeString, mark_safe
+
+from xpviz.web.addresses import cluster_url
+from xpviz.web.clusters import served
+from xpviz.web.templatetags.xpviz import namespace_slug
+
+SECTIONS = {
+    "problems": "problems",
+    "compositions": "compositions",
+    "operations": "operations",
+    "packages": "packages",
+    "timeline": "timeline",
+    "upgrade": "upgrade-check",
+}
+
+register = template.Library()
+
+
+@register.simple_tag
+def several_clusters() -> bool:
+    return served().count() > 1
+
+
+@register.inclusion_tag("fleet/switcher.html", takes_context=True)
+def switcher(context: template.Context) -> dict[str, Any]:
+    """Each link leads to the same section of another cluster."""
+    here = cluster.name if (cluster := context.get("cluster")) else ""
+    place, fleet_url = _place(context)
+    rows = served().only("trouble", "heartbeat", "syncing")
+    links = [_link(cluster_url(r.name) + place, r.name, r.state, r.name == here) for r in rows]
+    return {
+        "here": here,
+        "fleet_url": fleet_url,
+        "count": len(links),
+        "links": mark_safe("".join(links)),
+    }
+
+
+def _place(context: template.Context) -> tuple[str, str]:
+    """Where this page is within a cluster, and its counterpart for all clusters."""
+    request, section = context["request"], context.get("section", "")
+    route = request.resolver_match.url_name if request.resolver_match else ""
+    if route in ("search", "fleet-search"):
+        query = f"?{urlencode({'q': request.GET.get('q', '')})}"
+        return f"search{query}", reverse("fleet-search") + query
+    fleet_url = reverse("fleet-problems" if section == "problems" else "home")
+    if route == "namespace":
+        return f"ns/{namespace_slug(request.resolver_match.kwargs['slug'])}", fleet_url
+    return "trees" if route == "trees" else SECTIONS.get(section, ""), fleet_url
+
+
+@lru_cache(maxsize=2048)
+def _link(url: str, name: str, state: str, current: bool) -> SafeString:
+    values = {"url": url, "name": name, "state": state, "current": current}
+    return render_to_string("fleet/switcher_link.html", values)
