@@ -30,17 +30,17 @@ def split_env(database_url, redis_url, **more):
 class Server:
     """Use as `with Server("--demo") as server`. A `role` other than serve needs `split_env`."""
 
-    def __init__(self, *arguments, env=None, port=0, ready=True, role="serve"):
+    def __init__(self, *arguments, env=None, port=0, ready=True, role="serve", module="xpviz"):
         self._folder = tempfile.TemporaryDirectory(prefix="xpviz-serve-")
         self._log = Path(self._folder.name, "log")
         options = [*map(str, arguments), "--port", str(port)]
         if role == "serve" and "--data-dir" not in options:
             options += ["--data-dir", self._folder.name]
         with self._log.open("wb") as log:
-            command = [sys.executable, "-m", "xpviz", role, *options]
+            command = [sys.executable, "-m", module, role, *options]
             self.process = subprocess.Popen(command, stdout=log, stderr=log, env=env)
         try:
-            self.url = eventually(self._announced)
+            self.url = eventually(self._announced, seconds=120)
             if ready:
                 self.wait_until_ready()
         except BaseException:
