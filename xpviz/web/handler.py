@@ -52,9 +52,9 @@ class Pages(ASGIHandler):
         # Loaded as asynchronous, each of Django's own middleware would make two trips.
         self.load_middleware(is_async=False)
         self._middleware_chain = self._middleware_chain.awaitable
-        self._probes = ThreadSensitiveContext()  # type: ignore[no-untyped-call]
+        self._probes = ThreadSensitiveContext()
 
-    async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         if scope["path"].removeprefix(settings.PATH_PREFIX) not in probes.PATHS:
             await super().__call__(scope, receive, send)
             return
