@@ -15,6 +15,7 @@ from tests.support.server import eventually
 
 ROOT = Path(__file__).resolve().parents[2]
 IMAGE_ENV = dict(re.findall(r"(XPVIZ_\w+)=(\S+)", (ROOT / "Dockerfile").read_text()))
+_PORTS = ("XPVIZ_PORT", "XPVIZ_METRICS_PORT")
 _MOUNTED = re.compile(r"(?<!\S)(?=/(?:data|etc/xpviz|run/secrets)\b)")
 
 
@@ -32,8 +33,7 @@ class Container:
             Path(f"{folder}{path}").write_text(moved(content))
         self.env = {name: moved(value) for name, value in (IMAGE_ENV | env).items()}
         assert self.env["XPVIZ_HOST"] == "0.0.0.0"
-        inside = {"XPVIZ_PORT": "8000"} | self.env
-        ports = {name: int(port) for name, port in inside.items() if re.match("XP.*_PORT$", name)}
+        ports = {name: int(port) for name, port in self.env.items() if name in _PORTS}
         self.ports = {port: free_port() for port in ports.values()}
         self.port = ports["XPVIZ_PORT"]
         self.env |= {name: str(self.ports[port]) for name, port in ports.items()} | {

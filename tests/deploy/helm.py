@@ -5,11 +5,10 @@ import json
 import os
 import subprocess
 
-import pytest
 import yaml
 
 from tests.deploy.container import ROOT, Container
-from tests.support.apiserver import program
+from tests.support.programs import require
 
 CHART = ROOT / "deploy/helm/xpviz"
 IMAGE = {"image": {"repository": "registry.example.org/xpviz"}}
@@ -21,15 +20,8 @@ SPLIT = {
 ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
 
 
-def required(name):
-    if not program(name):
-        reason = f"needs {name}: `make servers` fetches it with a conda client"
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
-    return program(name)
-
-
 def helm(*arguments, values, kubeconfig=os.devnull):
-    command = [required("helm"), *map(str, arguments), "-f", "-", f"--kubeconfig={kubeconfig}"]
+    command = [require("helm"), *map(str, arguments), "-f", "-", f"--kubeconfig={kubeconfig}"]
     given = json.dumps(IMAGE | values)
     return subprocess.run(command, input=given, capture_output=True, text=True, timeout=300)
 

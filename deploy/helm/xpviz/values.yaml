@@ -26,7 +26,11 @@ auth:
   oidc:
     issuer: ""
     clientId: ""
-    # A Secret of yours that holds the client secret.
+    # As the API server's, so that the same role bindings apply. Empty means email, and groups.
+    usernameClaim: ""
+    groupsClaim: ""
+    scopes: []
+    # A Secret of yours that holds the client secret. A public client has none.
     existingSecret: ""
     key: client-secret
 

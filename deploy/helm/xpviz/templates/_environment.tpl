@@ -1,42 +1,47 @@
 {{/* A container's variables. Takes `root` and `role`. */}}
 {{- define "xpviz.environment" -}}
 {{- $values := .root.Values }}
-{{- $plain := dict "HOST" "0.0.0.0" "PORT" "8000" "DATA_DIR" "/data" "CONFIG" "/etc/xpviz/config/xpviz.yaml" }}
-{{- $plain = merge $plain (dict "PUBLIC_URL" $values.publicUrl "LOG_LEVEL" $values.logs.level "LOG_FORMAT" $values.logs.format) }}
-{{- $secret := dict "SECRET_KEY" (merge (dict) $values.secretKey (dict "existingSecret" (include "xpviz.fullname" .root))) }}
+{{- $plain := dict "XPVIZ_HOST" "0.0.0.0" "XPVIZ_PORT" "8000" "XPVIZ_DATA_DIR" "/data" "XPVIZ_CONFIG" "/etc/xpviz/config/xpviz.yaml" }}
+{{- $plain = merge $plain (dict "XPVIZ_PUBLIC_URL" $values.publicUrl "XPVIZ_LOG_LEVEL" $values.logs.level "XPVIZ_LOG_FORMAT" $values.logs.format) }}
+{{- $secret := dict "XPVIZ_SECRET_KEY" (merge (dict) $values.secretKey (dict "existingSecret" (include "xpviz.fullname" .root))) }}
 
 {{- if eq $values.mode "split" }}
-{{- $secret = merge $secret (dict "DATABASE_URL" $values.database "REDIS_URL" $values.redis) }}
+{{- $secret = merge $secret (dict "XPVIZ_DATABASE_URL" $values.database "XPVIZ_REDIS_URL" $values.redis) }}
 {{- end }}
 
 {{- if .role.serves }}
-{{- $_ := set $plain "AUTH" $values.auth.mode }}
+{{- $_ := set $plain "XPVIZ_AUTH" $values.auth.mode }}
 {{- if eq $values.auth.mode "proxy" }}
-{{- $_ := set $plain "TRUSTED_PROXIES" (join "," $values.auth.trustedProxies) }}
+{{- $_ := set $plain "XPVIZ_TRUSTED_PROXIES" (join "," $values.auth.trustedProxies) }}
 {{- else if eq $values.auth.mode "oidc" }}
-{{- $plain = merge $plain (dict "OIDC_ISSUER" $values.auth.oidc.issuer "OIDC_CLIENT_ID" $values.auth.oidc.clientId) }}
-{{- $_ := set $secret "OIDC_CLIENT_SECRET" $values.auth.oidc }}
+{{- with $values.auth.oidc }}
+{{- $plain = merge $plain (dict "XPVIZ_OIDC_ISSUER" .issuer "XPVIZ_OIDC_CLIENT_ID" .clientId "XPVIZ_OIDC_SCOPES" (join " " .scopes)) }}
+{{- $plain = merge $plain (dict "XPVIZ_OIDC_USERNAME_CLAIM" .usernameClaim "XPVIZ_OIDC_GROUPS_CLAIM" .groupsClaim) }}
+{{- if .existingSecret }}
+{{- $_ := set $secret "XPVIZ_OIDC_CLIENT_SECRET" . }}
+{{- end }}
+{{- end }}
 {{- end }}
 {{- if $values.metrics.enabled }}
-{{- $_ := set $plain "METRICS_PORT" (toString $values.metrics.port) }}
+{{- $_ := set $plain "XPVIZ_METRICS_PORT" (toString $values.metrics.port) }}
 {{- end }}
 {{- end }}
 
 {{- if .role.reviews }}
 {{- with $values.access }}
-{{- $plain = merge $plain (dict "USER_PREFIX" .userPrefix "GROUP_PREFIX" .groupPrefix "ADMIN_GROUPS" (join "," .adminGroups) "SHOW_WHOLE_TREES" (toString .showWholeTrees)) }}
+{{- $plain = merge $plain (dict "XPVIZ_USER_PREFIX" .userPrefix "XPVIZ_GROUP_PREFIX" .groupPrefix "XPVIZ_ADMIN_GROUPS" (join "," .adminGroups) "XPVIZ_SHOW_WHOLE_TREES" (toString .showWholeTrees)) }}
 {{- end }}
 {{- end }}
 
 {{- $variables := list }}
 {{- range $name, $value := $plain }}
 {{- if $value }}
-{{- $variables = append $variables (dict "name" (print "XPVIZ_" $name) "value" $value) }}
+{{- $variables = append $variables (dict "name" $name "value" $value) }}
 {{- end }}
 {{- end }}
 {{- range $name, $from := $secret }}
 {{- $ref := dict "secretKeyRef" (dict "name" $from.existingSecret "key" $from.key) }}
-{{- $variables = append $variables (dict "name" (print "XPVIZ_" $name) "valueFrom" $ref) }}
+{{- $variables = append $variables (dict "name" $name "valueFrom" $ref) }}
 {{- end }}
 
 {{- $extra := concat $values.env (get $values .role.values).env }}

@@ -29,7 +29,7 @@
 {{- fail "auth.mode=proxy needs auth.trustedProxies: the addresses or CIDR ranges of your login proxy." }}
 {{- end }}
 {{- if eq .Values.auth.mode "oidc" }}
-{{- range list "issuer" "clientId" "existingSecret" }}
+{{- range list "issuer" "clientId" }}
 {{- if not (get $.Values.auth.oidc .) }}
 {{- fail (printf "auth.mode=oidc needs auth.oidc.%s." .) }}
 {{- end }}

@@ -1,0 +1,1 @@
+# The configuration file that compose.yaml mounts. docs/configuration.md lists its sections.
