@@ -62,14 +62,14 @@ def grouped(cluster: str, key: str = "", category: str = "") -> QuerySet[Any, di
 
 def detailed(cluster: str, groups: Iterable[dict[str, Any]], most_roots: int) -> list[Problem]:
     findings, found = _findings(cluster), []
-    for group in groups:
-        key, category, title, *counts = group.values()
+    for group in map(dict, groups):
+        key, category, title = (group.pop(f"shown_{n}") for n in ("key", "category", "title"))
         rows = findings.filter(shown_key=key).order_by("warning", "root")
         # It may have cleared since the groups were counted.
         if first := list(rows.values_list("root", "cause")[:most_roots]):
             roots = [ResourceId.parse(root) for root in dict.fromkeys(row[0] for row in first)]
             example = _example(cluster, roots[0], key, first[0][1])
-            found.append(Problem(key, category, title, *counts, example=example, roots=roots))
+            found.append(Problem(key, category, title, **group, example=example, roots=roots))
     return found
 
 

@@ -12,8 +12,9 @@ from xpviz.core.masking import Scope
 class Sight(Protocol):
     """One viewer's rights in one cluster."""
 
-    whole_trees: bool
-    """Whoever sees a root sees the status and causes of all that is under it."""
+    @property
+    def whole_trees(self) -> bool:
+        """Whoever sees a root sees the status and causes of all that is under it."""
 
     def allowed(self, scopes: Iterable[Scope]) -> set[Scope]:
         """Those that the viewer may list. It raises if that cannot be found out."""

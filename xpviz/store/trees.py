@@ -164,7 +164,7 @@ def as_last_seen(cluster: str, id: ResourceId) -> Stored | None:
     """The tree that an object was last a member of, just before it left."""
     versions = seen(NodeVersion, cluster, rid=str(id), ended__isnull=False)
     last = versions.exclude(root="").order_by("-ended").first()
-    if last is None:
+    if last is None or last.ended is None:
         return None
     stored = _at(cluster, id, max(last.began, last.ended - 0.001))
     return stored and replace(stored, ended=last.ended)

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import orjson
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
+from django import db
 from django.conf import settings
-from django.db import DatabaseError
 
 from xpviz.store import topics
 from xpviz.web.access.acting import acting_for
@@ -100,7 +100,7 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         try:
             # Not on the thread that all sockets share: a cluster may take seconds to answer.
             admission = await database_sync_to_async(self._admission, thread_sensitive=False)()
-        except DatabaseError:
+        except db.Error:
             await self._refuse(TRY_LATER, "The database does not answer")
             return None
         if admission is None:
@@ -112,8 +112,8 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         if viewer is None and settings.AUTH != "none":
             return None
         with acting_for(viewer):
-            rows = served() if self._cluster is None else served().filter(name=self._cluster)
-            versions = dict(rows.values_list("name", "version"))
+            rows = served().values_list("name", "version")
+            versions = {name: version for name, version in rows if self._cluster in (None, name)}
             followed = {(name, topic) for name in versions for topic in self._topics_in(name)}
         return Admission(sum(versions.values()), followed) if versions else None
 

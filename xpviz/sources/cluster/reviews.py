@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from xpviz.core.fields import Manifest, mapping
 from xpviz.core.ids import GroupKind
 from xpviz.core.kinds import Kind
+from xpviz.errors import ReviewFailed
 from xpviz.sources.cluster.client import ApiError, Client, Unreachable
 from xpviz.sources.cluster.credentials import Login
 from xpviz.sources.cluster.discovery import discover
@@ -20,10 +21,6 @@ LONGEST_WAIT = 10
 REDISCOVER_SECONDS = 5
 # After a failure, pages say so at once instead of each waiting for a timeout of its own.
 REST_SECONDS = 3
-
-
-class ReviewFailed(Exception):
-    """The cluster gave no answer, so nothing may be assumed."""
 
 
 class Reviewer:

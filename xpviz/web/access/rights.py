@@ -11,7 +11,7 @@ from django.conf import settings
 from xpviz.core.fields import Manifest
 from xpviz.core.ids import ResourceId
 from xpviz.core.masking import Scope, hidden_id, parse_scope
-from xpviz.sources.cluster.reviews import ReviewFailed
+from xpviz.errors import ReviewFailed
 from xpviz.web.login.viewer import Viewer
 from xpviz.web.reviewers import reviewer
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
-from xpviz.sources.cluster.reviews import ReviewFailed
+from xpviz.errors import ReviewFailed
 from xpviz.web.login.caller import Caller
 from xpviz.web.login.claims import Refused
 from xpviz.web.login.identity import identify

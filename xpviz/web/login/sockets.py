@@ -3,7 +3,7 @@ from typing import Any
 
 from django.conf import settings
 
-from xpviz.sources.cluster.reviews import ReviewFailed
+from xpviz.errors import ReviewFailed
 from xpviz.web.login.caller import Caller
 from xpviz.web.login.claims import Refused
 from xpviz.web.login.identity import identify

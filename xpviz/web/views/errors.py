@@ -1,11 +1,10 @@
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import render
 
 from xpviz.store import topics
 from xpviz.store.visibility import shown_state
 from xpviz.web.access.rights import CannotCheck
 from xpviz.web.clusters import served
+from xpviz.web.notices import notice
 from xpviz.web.pages import page
 
 
@@ -30,8 +29,8 @@ def _error(request: HttpRequest, status: int, heading: str, reason: str) -> Http
     named = request.resolver_match.kwargs.get("cluster") if request.resolver_match else None
     cluster = served().filter(name=named).first() or served().first()
     context = {"heading": heading, "reason": reason}
-    if cluster is None or (settings.AUTH != "none" and not vars(request).get("viewer")):
-        return render(request, "no_cluster.html", context, status=status)
+    if cluster is None:
+        return notice(status, heading, reason, retrying=True)
     # It stays live, so a link to a tree that is about to be created turns into that tree.
     return page(
         request, shown_state(cluster), "error.html", context, follow=[topics.TREES], status=status
