@@ -16,7 +16,7 @@ _serial = itertools.count()
 def recorded_demo(db, settings, apiserver, monkeypatch):  # noqa: F811
     """The demo's objects and a past for them, behind a login, with a real server's RBAC."""
     settings.AUTH, settings.ADMIN_GROUPS = "proxy", frozenset({"platform"})
-    monkeypatch.setattr("xpviz.web.login.proxy.is_trusted", lambda peer: True)
+    settings.TRUSTED_PROXIES = ["127.0.0.1"]
     monkeypatch.setattr(reviewers, "_reviewers", {})
     reviewers.connect({"test": find_login(str(apiserver.kubeconfig()), None)})
     recorder = Recorder()

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from xpviz.sources.cluster.reviews import ReviewFailed
+from xpviz.errors import ReviewFailed
 
 if TYPE_CHECKING:
     from xpviz.sources.cluster.credentials import Login
