@@ -10,6 +10,7 @@ PROVIDER = "Provider.pkg.crossplane.io/provider-aws-s3"
 CRON = "CronOperation.ops.crossplane.io/database-backup"
 CONFIG = "ClusterProviderConfig.aws.m.upbound.io/default"
 APPLIED = "Database.platform.example.org/payments/ledger"
+KIND = "buckets.s3.aws.m.upbound.io"
 IDS = (OWN, OTHERS, MEMBER, MASKED, PROVIDER)
 FORMATS = ("svg", "dot", "mermaid")
 DRAWERS = ("status", "events", "yaml", "history")
@@ -70,7 +71,9 @@ ROUTES = {
     "api/v1/clusters/<cluster>/compositions/<name>/revisions": [
         f"{API}/compositions/database-aws/revisions"
     ],
-    "api/v1/clusters/<cluster>/compositions/<name>/diff": [f"{API}/compositions/app-aws/diff"],
+    "api/v1/clusters/<cluster>/compositions/<name>/diff": [
+        f"{API}/compositions/app-aws/diff?from=app-aws-0ec8285&to=app-aws-55c692b"
+    ],
     "api/v1/clusters/<cluster>/operations": [f"{API}/operations"],
     "api/v1/clusters/<cluster>/operations/<path:id>": [f"{API}/operations/{CRON}"],
     "api/v1/clusters/<cluster>/runs": [f"{API}/runs"],

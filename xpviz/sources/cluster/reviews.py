@@ -1,6 +1,7 @@
 """Asking a cluster who somebody is, and what they may list."""
 
 import asyncio
+import atexit
 import threading
 import time
 from collections.abc import Callable, Coroutine, Sequence
@@ -36,6 +37,7 @@ class Reviewer:
         self._failure = (-float(REST_SECONDS), "")
         name = f"reviews {login.cluster_name}"
         threading.Thread(target=self._loop.run_forever, name=name, daemon=True).start()
+        atexit.register(self._close)
 
     def identify(self, token: str) -> Manifest | None:
         """The `username`, `uid`, `groups` and `extra` behind a token; None if it is not valid."""
@@ -61,6 +63,10 @@ class Reviewer:
             return await asyncio.gather(*(one(client, *scope) for scope in scopes))
 
         return self._ask(every)
+
+    def _close(self) -> None:
+        if self._client:
+            asyncio.run_coroutine_threadsafe(self._client.close(), self._loop).result(LONGEST_WAIT)
 
     def _ask(self, question: Callable[[Client], Coroutine[Any, Any, Answer]]) -> Answer:
         async def ask() -> Answer:
