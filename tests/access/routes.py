@@ -17,6 +17,8 @@ DRAWERS = ("status", "events", "yaml", "history")
 
 ROUTES = {
     "": ["/"],
+    "problems": ["/problems"],
+    "search": ["/search?q=db", "/search?q=db&suggest=1"],
     "c/<cluster>": [PAGE],
     "c/<cluster>/": [f"{PAGE}/"],
     "c/<cluster>/ns/<slug>": [f"{PAGE}/ns/{n}" for n in ("team-a", "payments", "_cluster")],
@@ -56,6 +58,8 @@ ROUTES = {
         for format in (*FORMATS, "markdown")
         for id in (OWN, OTHERS)
     ],
+    "api/v1/problems": ["/api/v1/problems"],
+    "api/v1/search": ["/api/v1/search?q=a&limit=1000"],
     "api/v1/clusters": ["/api/v1/clusters"],
     "api/v1/clusters/<cluster>": [API],
     "api/v1/clusters/<cluster>/": [f"{API}/"],

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.http import Http404
 
 from xpviz.store.models import Cluster
+from xpviz.store.sight import is_limited
 from xpviz.store.visibility import shown_state
 from xpviz.web.access.acting import confined_to
 from xpviz.web.access.rights import CannotCheck
@@ -33,6 +34,9 @@ def each(question: Callable[[Cluster], Answer]) -> list[tuple[Cluster, Answer | 
     """Every cluster's answer, or None where the viewer's access cannot be checked."""
 
     def ask(cluster: Cluster) -> Answer | None:
+        # Waiting for its reviews to time out would hold up every other cluster's row.
+        if cluster.trouble and is_limited():
+            return None
         try:
             return question(cluster)
         except CannotCheck:

@@ -10,7 +10,8 @@ from xpviz.store import history, models, problems, resources, trees
 from xpviz.store.trees import Stored, TreeFilter
 from xpviz.web.api import schemas
 from xpviz.web.api.paging import Window
-from xpviz.web.clusters import get_cluster, served
+from xpviz.web.clusters import get_cluster
+from xpviz.web.fleet.standing import survey
 from xpviz.web.integrations.context import links_of
 from xpviz.web.lookup import whole_tree
 from xpviz.web.pages import namespace_named, parse_id, parse_moment
@@ -20,7 +21,17 @@ router = Router(by_alias=True)
 
 @router.get("/clusters", response=schemas.Clusters)
 def list_clusters(request: HttpRequest, window: Query[Window]) -> Document:
-    return {"count": served().count(), "items": [_state(row) for row in served()[window.rows]]}
+    """By name, each with the counts of what the viewer may see."""
+    found = sorted(survey(), key=lambda standing: standing.cluster.name)
+    items = [
+        _state(each.cluster)
+        | {
+            "tree_counts": each.tally and dict(each.tally.parts),
+            "problem_count": each.tally and len(each.problems),
+        }
+        for each in found[window.rows]
+    ]
+    return {"count": len(found), "items": items}
 
 
 @router.get(
@@ -162,7 +173,7 @@ def _state(cluster: models.Cluster) -> Document:
         "state": cluster.state,
         "as_of": format_time(cluster.as_of),
         "reason": cluster.trouble or None,
-        "source": cluster.origin,
+        "source": cluster.origin or "cluster",
     }
 
 

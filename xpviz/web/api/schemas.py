@@ -35,6 +35,13 @@ class ClusterState(Schema):
     unreadable: list[Unreadable]
 
 
+class ClusterSummary(ClusterState):
+    tree_counts: dict[Health, int] | None = Field(
+        description="Null, like `problem_count`, where the viewer's access cannot be checked."
+    )
+    problem_count: int | None
+
+
 class Condition(Schema):
     type: str
     status: Status
@@ -193,7 +200,7 @@ class Listing(Schema):
 
 
 class Clusters(Listing):
-    items: list[ClusterState]
+    items: list[ClusterSummary]
 
 
 class Trees(Listing):
