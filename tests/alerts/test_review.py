@@ -85,6 +85,17 @@ def test_a_route_learns_only_of_its_own_trees_and_clears_with_them(receiver):
     assert (receiver.types("all"), receiver.types("prod")) == (["failure"], [])
 
 
+def test_a_cause_in_another_teams_namespace_is_not_quoted(receiver):
+    child = bucket("team-b/ledger", "no room")
+    composite = objects.xr("XApp.example.org/shop-x", child, legacy=True)
+    claim = objects.claim("App.example.org/team-a/shop", composite)
+    routes = {"urls": receiver.url("all")}, {"urls": receiver.url("a"), "namespaces": "team-a"}
+    Desk(*routes, threshold=0).at(0, [claim, composite, child, bucket("team-b/other")])
+    assert "ledger" in str(receiver.got("all"))
+    assert "team-a/shop" in str(receiver.got("a"))
+    assert not any(word in str(receiver.got("a")) for word in ("ledger", "team-b"))
+
+
 def test_routes_that_share_a_url_send_one_message(receiver, monkeypatch):
     monkeypatch.setenv("HOOK", receiver.url("all") + "\n")
     desk = Desk(

@@ -68,8 +68,14 @@ def test_xrs_are_behind_as_on_the_board():
         builders.xr("gone", "db-lost", policy="Manual"),
         builders.xr("pinned", "db-old", policy="Manual"),
     ]
-    Recorder().show([builders.composition(builders.spec()), *revisions, *xrs], at=0)
+    recorder, rest = Recorder(), [builders.composition(builders.spec()), *revisions]
+    recorder.show([*rest, *xrs], at=0)
     assert scrape("xrs_behind", "composition") == {("db",): 2}
+    xrs[1] = builders.xr("moving", "db-new")
+    recorder.show([*rest, *xrs], at=1)
+    assert scrape("xrs_behind", "composition") == {("db",): 1}
+    recorder.show([*rest, *xrs, builders.revision("db-newer", 3)], at=2)
+    assert scrape("xrs_behind", "composition") == {("db",): 3}
 
 
 def test_a_cluster_gives_no_counts_before_its_first_sync_and_its_age_after():

@@ -11,6 +11,7 @@ from xpviz.alerts.destinations import Destination
 from xpviz.alerts.messages import Message, Writer
 from xpviz.core import names
 from xpviz.core.alerting import Alerting, Route
+from xpviz.core.causes import Cause
 from xpviz.core.ids import ResourceId
 from xpviz.store import alerts as store
 from xpviz.store.alerts import Share
@@ -18,6 +19,7 @@ from xpviz.store.models import Alert, Cluster, Delivery
 
 # A problem that is back within this time is taken to be flapping.
 FLAP_SECONDS = 3600
+ELSEWHERE = "It involves a namespace that this route does not cover"
 
 
 def review(
@@ -124,11 +126,15 @@ class _Review:
             configured=self._now,
         )
         alert.save()
-        if not summary:
-            message = self._writer.alert(
-                alert.incident, alert.problem, cause, alert.roots, began, example.warning
-            )
-            self._queue(message, route.name, alert.problem)
+        if summary:
+            return
+        quoted = store.namespaces_quoted(self._cluster.name, example)
+        if not all(self._route(namespace, example.category) for namespace in quoted):
+            cause = Cause(cause.resource, cause.category, ELSEWHERE, problem=cause.problem)
+        message = self._writer.alert(
+            alert.incident, alert.problem, cause, alert.roots, began, example.warning
+        )
+        self._queue(message, route.name, alert.problem)
 
     def _follow(self, alert: Alert, shares: Sequence[Share]) -> None:
         roots = {share.root for share in shares}

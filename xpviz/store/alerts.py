@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from xpviz.core.causes import Cause
+from xpviz.core.masking import parse_scope
 from xpviz.store import codec
 from xpviz.store.bulk import chunks
 from xpviz.store.models import Alert, AlertCheck, Cluster, CurrentTree, Delivery, Finding
@@ -49,6 +50,15 @@ def cause(cluster: str, share: Share) -> Cause | None:
     rows = Finding.objects.filter(cluster=cluster, root=share.root, problem=share.problem)
     stored = rows.values_list("cause", flat=True).first()
     return codec.decode_cause(stored) if stored else None
+
+
+def namespaces_quoted(cluster: str, share: Share) -> set[str]:
+    """Those with trees of their own, among the namespaces whose objects a cause tells of."""
+    rows = Finding.objects.filter(cluster=cluster, root=share.root, problem=share.problem)
+    scopes = " ".join(rows.values_list("sources", flat=True)).split()
+    others = {parse_scope(scope)[1] for scope in scopes} - {"", share.namespace}
+    trees = CurrentTree.objects.filter(cluster=cluster)
+    return {namespace for namespace in others if trees.filter(namespace=namespace).exists()}
 
 
 def kinds_in(cluster: str, roots: Iterable[str]) -> Iterator[str]:

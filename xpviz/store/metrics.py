@@ -4,10 +4,21 @@ from collections import Counter
 
 from django.db.models import Count, Q
 
+from xpviz.core import names
 from xpviz.store import compositions
-from xpviz.store.models import AlertCheck, Cluster, CurrentTree, Delivery, Finding
+from xpviz.store.models import (
+    AlertCheck,
+    Cluster,
+    CurrentTree,
+    Delivery,
+    Finding,
+    Placement,
+    Resource,
+)
 
 Counts = Counter[tuple[str, ...]]
+
+_behind: dict[str, tuple[set[str], Counts]] = {}
 
 
 def trees(cluster: Cluster) -> Counts:
@@ -28,8 +39,28 @@ def problems(cluster: Cluster) -> dict[str, tuple[int, int]]:
 
 
 def xrs_behind(cluster: Cluster) -> Counts:
-    """By Composition, as on its rollout board."""
-    return Counter({(r.name,): r.board.behind for r in compositions.rollouts(cluster)})
+    """By Composition, as on its rollout board. Boards are slow, and seldom change in this."""
+    inputs = _board_inputs(cluster)
+    known_for, counts = _behind.get(cluster.name, (None, Counter()))
+    if known_for != inputs:
+        counts = Counter({(r.name,): r.board.behind for r in compositions.rollouts(cluster)})
+        # A write in between would pair these counts with inputs that are not theirs.
+        if inputs == _board_inputs(cluster):
+            _behind[cluster.name] = inputs, counts
+    return counts
+
+
+def _board_inputs(cluster: Cluster) -> set[str]:
+    """All that decides how many XRs are behind."""
+    choices = (
+        Placement.objects.filter(cluster=cluster.name)
+        .values_list("kind", "composition", "revision", "update_policy", "revision_selector")
+        .annotate(Count("pk"))
+    )
+    kinds = [kind.kind for kind in (names.XRD, names.COMPOSITION, names.REVISION)]
+    definitions = Resource.objects.filter(cluster=cluster.name, kind__in=kinds)
+    stored = definitions.values_list("rid", "digest", "deleted")
+    return set(map(repr, (*choices, *stored, cluster.ready, cluster.unreadable)))
 
 
 def pending_deliveries(cluster: Cluster) -> dict[str, tuple[int, int]]:
