@@ -92,12 +92,16 @@ def test_two_workers_send_each_message_once(cluster, receiver, tmp_path):
         postgres, redis = stack.enter_context(Postgres()), stack.enter_context(Redis())
         public = {"XPVIZ_PUBLIC_URL": "https://tools.example.org/xpviz"}
         env = split_env(postgres.new_database(), redis.url, **JSON_LOGS, **public)
-        workers = [
-            stack.enter_context(Server("--config", config, role="worker", env=env))
-            for _ in range(2)
-        ]
-        watcher = Server("--kubeconfig", cluster.kubeconfig(), role="watch", env=env)
-        stack.enter_context(watcher)
+        *workers, watcher = (
+            stack.enter_context(Server(*options, role=role, env=env, ready=False))
+            for role, *options in (
+                ("worker", "--config", config),
+                ("worker", "--config", config),
+                ("watch", "--kubeconfig", cluster.kubeconfig()),
+            )
+        )
+        for server in (*workers, watcher):
+            server.wait_until_ready()
         eventually(lambda: len(receiver.got()) >= len(errors))
         for manifest in sirens:
             cluster.patch_status(manifest, objects.READY)
