@@ -1,12 +1,15 @@
+import json
 import re
 
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.objects import managed, xr
 from tests.support.reading import xpviz
 from tests.support.server import Server
 
 CHECKOUT = "App.platform.example.org/team-a/checkout"
+CROWD = "App.platform.example.org/crowd/crowd"
 
 
 @pytest.fixture(scope="module")
@@ -14,7 +17,10 @@ def frozen(tmp_path_factory):
     """The demo's first moment, which then holds still."""
     path = tmp_path_factory.mktemp("dump") / "demo.yaml"
     path.write_text(xpviz("snapshot", "--demo").stdout)
-    with Server("-f", path) as server:
+    queues = [managed(f"Queue.sqs.example.org/crowd/queue-{n:02}") for n in range(100)]
+    crowd = path.with_name("crowd.json")
+    crowd.write_text(json.dumps({"kind": "List", "items": [xr(CROWD, *queues), *queues]}))
+    with Server("-f", path, "-f", crowd) as server:
         yield server
 
 
@@ -119,3 +125,31 @@ def test_dragging_shows_the_tree_as_it_was(page, demo):
     expect(page.locator('[data-health="healthy"]')).to_have_count(8)
     page.get_by_text("Back to now").click()
     expect(page.locator("#notice-past")).to_have_count(0)
+
+
+@pytest.mark.parametrize("status", [403, 404, 503])
+def test_a_refused_refresh_takes_the_page_down_until_it_is_allowed_again(tree, status):
+    tree.route("**/tree/**", lambda route: route.fulfill(status=status, body="Not for you"))
+    tree.get_by_role("button", name="Only problems").click()
+    expect(tree.locator("main")).to_contain_text("Not for you")
+    expect(tree.locator("[data-id], #sidebar-namespaces a")).to_have_count(0)
+    tree.unroute("**/tree/**")
+    expect(tree.locator("[data-id]")).to_have_count(4)
+
+
+def test_a_refresh_that_needs_a_login_reloads(tree):
+    tree.route("**/tree/**", lambda route: route.fulfill(status=401), times=1)
+    with tree.expect_event("load"):
+        tree.get_by_role("button", name="Only problems").click()
+    expect(tree.locator("[data-id]")).to_have_count(4)
+
+
+def test_a_crowded_graph_letters_the_nodes_that_come_into_view(page, frozen):
+    page.goto(f"{frozen.url}/c/file/tree/{CROWD}?unfold={CROWD}")
+    last = page.locator("[data-id]").last
+    expect(page.locator("[data-id]")).to_have_count(101)
+    expect(page.locator("[data-id] .name").first).to_be_visible()
+    expect(last.locator(".name")).to_be_hidden()
+    last.press("Enter")
+    expect(page.locator("#drawer")).to_contain_text("queue-99")
+    expect(last.locator(".name")).to_be_in_viewport()
