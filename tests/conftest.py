@@ -20,3 +20,14 @@ os.environ["DJANGO_SETTINGS_MODULE"] = "xpviz.settings"
 os.environ["XPVIZ_DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
 django.setup()
 del os.environ["XPVIZ_DATABASE_URL"]
+
+
+def pytest_collection_modifyitems(items):
+    """On PostgreSQL, only the tests that use the database have anything new to show."""
+    if os.environ.get("TEST_DATABASE_URL"):
+        uses = {"db", "transactional_db", "django_db_setup"}
+        items[:] = [
+            item
+            for item in items
+            if item.get_closest_marker("django_db") or uses.intersection(item.fixturenames)
+        ]
