@@ -43,6 +43,8 @@ def _run_server(options: Namespace) -> int:
     except UserError as error:
         logs.say(f"xpviz: {printable(str(error))}", error=True)
         return ERROR
+    # Or Python would look through every object for garbage as it exits.
+    gc.freeze()
     return 0
 
 

@@ -7,6 +7,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable
 from contextlib import ExitStack
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
@@ -85,6 +86,11 @@ def load(
             timeout_graceful_shutdown=2,
         )
     )
+
+
+def load_views() -> None:
+    """Django would leave this to the first request."""
+    import_module(settings.ROOT_URLCONF)
 
 
 async def run(server: "uvicorn.Server", listener: socket.socket, announcer: "Announcer") -> None:

@@ -34,7 +34,9 @@ def web(options: Namespace, stack: ExitStack) -> None:
     from xpviz.sync.announce import Announcer
 
     runner = stack.enter_context(pages.event_loop())
-    runner.run(pages.run(pages.load(options, chosen), listener, Announcer(runner.get_loop())))
+    server = pages.load(options, chosen)
+    pages.load_views()
+    runner.run(pages.run(server, listener, Announcer(runner.get_loop())))
 
 
 def watch(options: Namespace, stack: ExitStack) -> None:

@@ -48,6 +48,8 @@ def serve(options: Namespace, stack: ExitStack) -> None:
         watchers.start()
     first_page = threading.Event()
     server = pages.load(options, chosen, on_page=first_page.set)
-    watchers.start_after(first_page)
+    if watchers.have_stored_state:
+        pages.load_views()
+        watchers.start_after(first_page)
     logs.say(f"xpviz is showing {', '.join(names)} at {settings.LISTENING_URL}")
     runner.run(pages.run(server, listener, watchers.announcer))
