@@ -4,8 +4,9 @@ import { age, app, refresh } from "./page.js";
 // The server sends a pulse every five seconds.
 const SILENCE = 20_000;
 // "3 min ago" goes out of date by itself, and the sidebar's counts can wait a moment.
-const OLDEST_PAGE = 15_000;
+const OLDEST_PAGE = 30_000;
 const COUNTS_DELAY = 1000;
+const FIRST_REFUSAL = 4400;
 
 let socket, following, watchdog, countsTimer;
 let attempts = 0;
@@ -18,7 +19,11 @@ function connect() {
   following = null;
   socket.onopen = follow;
   socket.onmessage = (event) => receive(JSON.parse(event.data));
-  socket.onclose = reconnect;
+  socket.onclose = (event) => {
+    // A socket is refused for reasons that only the page can show, such as a session's end.
+    if (event.code >= FIRST_REFUSAL || attempts % 4 === 3) refresh();
+    reconnect();
+  };
   expectNews();
 }
 

@@ -5,7 +5,9 @@ import json
 import re
 from functools import cache
 
+from tests.integrations.objects import report
 from tests.support.mangling import demo_objects
+from tests.support.objects import obj
 from tests.support.recorder import START
 from xpviz.core.fields import format_time, mappings
 from xpviz.core.ids import ResourceId
@@ -17,14 +19,18 @@ _WORD = re.compile(r"[a-z0-9]+(?:[.-][a-z0-9]+)*")
 @cache
 def history():
     """Before the present, everything had another spec, and failed with a word of its own."""
-    before = copy.deepcopy(demo_objects())
+    audited = next(m for m in demo_objects() if m["metadata"]["name"] == "checkout-1b47a")
+    result = {"policy": "report-word-0", "rule": "any", "result": "fail"}
+    config = obj("ClusterProviderConfig.aws.m.upbound.io/other-account")
+    now = [*demo_objects(), report(audited, result), config]
+    before = copy.deepcopy(now)
     for number, manifest in enumerate(before):
         if "spec" in manifest:
             manifest["spec"]["earlier"] = f"spec-word-{number}"
         for condition in mappings(manifest, "status", "conditions"):
             if condition["type"] == "Synced":
                 condition.update(status="False", message=f"failed: status-word-{number}")
-    return before, demo_objects()
+    return before, now
 
 
 def words(text):

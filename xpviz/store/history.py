@@ -99,6 +99,8 @@ def flapping(
     cluster: str, now: float, roots: Iterable[ResourceId] | None = None
 ) -> dict[tuple[str, str], int]:
     """For each flapping node, by root and id: how often it fell out of health lately."""
+    if roots is not None and not (roots := list(roots)):
+        return {}
     rows = timeline(
         cluster, since=now - FLAP_SECONDS, until=now, type=ChangeType.HEALTH, roots=roots
     ).order_by()

@@ -12,7 +12,7 @@ from xpviz.core.ids import ResourceId
 from xpviz.core.kinds import PARENT_ROLES
 from xpviz.store import remarks
 from xpviz.store.models import Event, NodeVersion, Resource
-from xpviz.store.visibility import outside_unseen_trees, seen
+from xpviz.store.visibility import outside_unseen_trees, pinned_if_few, seen
 
 MOST_EVENTS = 50
 
@@ -49,7 +49,9 @@ def search(cluster: str, text: str) -> QuerySet[Resource]:
     if not words:
         return seen(Resource, cluster, pk__in=[])
     having = (Q(search__contains=word) | remarks.mentioning(cluster, word) for word in words)
-    rows = outside_unseen_trees(cluster, seen(Resource, cluster, *having, deleted=None))
+    # Counting and paging would each scan every name again.
+    rows = pinned_if_few(seen(Resource, cluster, *having, deleted=None))
+    rows = outside_unseen_trees(cluster, rows)
     exact = Case(When(name__in=words, then=0), default=1)
     parents_first = Case(When(role__in=PARENT_ROLES, then=0), default=1)
     return rows.order_by(exact, parents_first, Length("name"), "rid")

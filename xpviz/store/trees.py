@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import orjson
 from django.db.models import Count, Q, QuerySet, Sum
@@ -106,29 +106,48 @@ def _having(cluster: str, word: str) -> Q:
 
 def visiting(cluster: str, namespace: str, wanted: TreeFilter) -> QuerySet[CurrentTree]:
     """Trees rooted elsewhere that have a node in a namespace."""
-    members = seen(NodeVersion, cluster, ended=None, namespace=namespace)
-    elsewhere = matching(cluster, replace(wanted, namespace=None)).exclude(namespace=namespace)
-    return elsewhere.filter(root__in=members.values("root"))
-
-
-def tallies(cluster: str, by: str, namespace: str | None = None) -> list[Tally]:
-    """Exact counts of trees by health for each `namespace` or `kind`, worst first."""
-    rows = matching(cluster, TreeFilter(namespace)).order_by().values_list(by, "health")
-    counts: dict[str, Counter[Health]] = defaultdict(Counter)
-    for name, health, count in rows.annotate(Count("pk")):
-        counts[name][Health(health)] = count
-    order = sorted(
-        counts, key=lambda name: ([-counts[name][h] for h in TREE_HEALTHS[:-1]], not name, name)
+    # Asked apart, since there are mostly none, and SQLite would go through every tree to see so.
+    strangers = ~Q(root__contains=f"/{namespace}/") & ~Q(root="")
+    members = seen(NodeVersion, cluster, strangers, ended=None, namespace=namespace)
+    elsewhere = matching(cluster, replace(wanted, namespace=None))
+    return (
+        elsewhere.filter(root__in=members.values("root")) if members.exists() else elsewhere.none()
     )
-    return [Tally(name, counts[name]) for name in order]
+
+
+class Census:
+    """Exact counts of trees, from one pass over an index."""
+
+    def __init__(self, cluster: str, namespace: str | None = None) -> None:
+        rows = matching(cluster, TreeFilter(namespace)).order_by()
+        groups = rows.values("namespace", "health", "kind")
+        self._groups = list(groups.annotate(trees=Count("pk"), nodes=Sum("node_count")))
+
+    @property
+    def node_count(self) -> int:
+        return sum(group["nodes"] for group in self._groups)
+
+    def by(self, column: Literal["namespace", "kind"]) -> list[Tally]:
+        """Worst first."""
+        counts: dict[str, Counter[Health]] = defaultdict(Counter)
+        for group in self._groups:
+            counts[group[column]][Health(group["health"])] += group["trees"]
+
+        def badness(name: str) -> tuple[list[int], bool, str]:
+            return [-counts[name].get(health, 0) for health in TREE_HEALTHS[:-1]], not name, name
+
+        return [Tally(name, counts[name]) for name in sorted(counts, key=badness)]
+
+
+def tallies(cluster: str, by: Literal["namespace", "kind"]) -> list[Tally]:
+    return Census(cluster).by(by)
 
 
 def combined(parts: Iterable[Tally]) -> Tally:
-    return Tally("", sum((tally.counts for tally in parts), Counter()))
-
-
-def node_count(cluster: str) -> int:
-    return seen(CurrentTree, cluster).aggregate(total=Sum("node_count"))["total"] or 0
+    total = Counter[Health]()
+    for tally in parts:
+        total.update(tally.counts)
+    return Tally("", total)
 
 
 def containing(cluster: str, id: ResourceId, at: float | None = None) -> Stored | None:

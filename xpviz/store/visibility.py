@@ -21,6 +21,8 @@ from xpviz.store.sight import Sight, is_limited, sight_in
 
 Table = TypeVar("Table", bound=models.Row)
 
+FEW = 300
+
 
 def seen(table: type[Table], cluster: str, *conditions: Q, **filters: Any) -> QuerySet[Table]:
     """The matching rows that the viewer may see.
@@ -30,6 +32,12 @@ def seen(table: type[Table], cluster: str, *conditions: Q, **filters: Any) -> Qu
     rows = _all(table).filter(*conditions, cluster=cluster, **filters)
     sight = sight_in(cluster)
     return rows if sight is None else _narrowed(table, rows, sight)
+
+
+def pinned_if_few(rows: QuerySet[Table]) -> QuerySet[Table]:
+    """The same rows by primary key, if they are few, so that a costly filter runs only once."""
+    keys = list(rows.order_by().values_list("pk", flat=True)[: FEW + 1])
+    return _all(rows.model).filter(pk__in=keys) if len(keys) <= FEW else rows
 
 
 def shown(cluster: str, tree: Tree) -> Tree:

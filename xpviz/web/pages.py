@@ -14,6 +14,7 @@ from xpviz.core.ids import ResourceId
 from xpviz.store import problems, topics, trees
 from xpviz.store.models import Cluster
 from xpviz.store.sight import is_limited
+from xpviz.store.trees import Tally
 from xpviz.web.access.rights import CannotCheck
 from xpviz.web.clusters import served
 
@@ -41,7 +42,7 @@ def page(
         "follow": orjson.dumps([topics.COUNTS, *follow]).decode(),
     }
     try:
-        frame |= _counts(cluster, context.get("namespace"))
+        frame |= _counts(cluster, context.get("namespaces"), context.get("namespace"))
     except CannotCheck:
         # An error's page can do without; any other would pass for an empty cluster.
         if status == 200:
@@ -49,8 +50,8 @@ def page(
     return render(request, template, frame | context, status=status)
 
 
-def _counts(cluster: Cluster, here: str | None) -> dict[str, Any]:
-    namespaces = trees.tallies(cluster.name, "namespace")
+def _counts(cluster: Cluster, counted: list[Tally] | None, here: str | None) -> dict[str, Any]:
+    namespaces = counted or trees.tallies(cluster.name, "namespace")
     listed = [t for i, t in enumerate(namespaces) if i < NAMESPACES_IN_SIDEBAR or t.name == here]
     return {
         # By name, so that a link does not move from under the pointer as health changes.

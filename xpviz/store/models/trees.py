@@ -27,6 +27,7 @@ class CurrentTree(Row):
         indexes = [
             models.Index(fields=["cluster", "namespace", "health", "kind", "node_count"]),
             models.Index(fields=["cluster", "rank", "name", "root"]),
+            models.Index(fields=["cluster", "namespace", "rank", "name", "root"]),
         ]
 
 

@@ -18,14 +18,15 @@ def home(request: HttpRequest) -> HttpResponse:
 
 def overview(request: HttpRequest, cluster: str) -> HttpResponse:
     row = get_cluster(cluster)
-    namespaces = trees.tallies(cluster, "namespace")
+    census = trees.Census(cluster)
+    namespaces = census.by("namespace")
     context = {
         "namespaces": namespaces,
         "namespace_page": paged(request, namespaces, ROWS),
-        "kind_page": paged(request, trees.tallies(cluster, "kind"), ROWS, "kinds"),
+        "kind_page": paged(request, census.by("kind"), ROWS, "kinds"),
         "total": trees.combined(namespaces),
         "rbac_rules": "\n".join(dict.fromkeys(e["rbac"] for e in row.unreadable if e["rbac"])),
-        "node_count": trees.node_count(cluster),
+        "node_count": census.node_count,
         "problems": problems.detailed(
             cluster, problems.grouped(cluster)[:TOP_PROBLEMS], most_roots=1
         ),
