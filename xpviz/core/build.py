@@ -1,5 +1,7 @@
 """Building one tree from the graph."""
 
+from functools import lru_cache
+
 from xpviz.core import names
 from xpviz.core.dependencies import Dependencies
 from xpviz.core.details import Composite, Composition
@@ -17,6 +19,9 @@ from xpviz.core.view import View
 # Each takes a request that the API server answers by scanning a namespace's events.
 MOST_EVENT_QUERIES = 8
 
+# Trees repeat their links and dependencies, and a first sync holds every tree at once.
+_link = lru_cache(maxsize=4096)(Link)
+
 
 def build_tree(view: View, top: ResourceId) -> Tree:
     members = gather(view, top)
@@ -26,10 +31,15 @@ def build_tree(view: View, top: ResourceId) -> Tree:
     causes, warnings = diagnose(view, list(members.values()))
     return Tree(
         nodes=tuple(_node(view, member) for member in members.values()),
-        dependencies=tuple(_node(view, outside[id]) for id in sorted(outside)),
+        dependencies=tuple(_same(_node(view, outside[id])) for id in sorted(outside)),
         causes=causes,
         warnings=warnings,
     )
+
+
+@lru_cache(maxsize=1024)
+def _same(dependency: Node) -> Node:
+    return dependency
 
 
 def _ask_for_events(view: View, subjects: list[Subject]) -> None:
@@ -40,14 +50,14 @@ def _ask_for_events(view: View, subjects: list[Subject]) -> None:
     for record in records[:MOST_EVENT_QUERIES] if records and view.kind(names.EVENT) else ():
         state = f"{record.status.health} {record.status.summary}"
         fields = f"involvedObject.uid={record.uid}"
-        view.ask(
+        view.want(
             Query(names.EVENT, record.id.namespace or "default", fields=fields, occasion=state)
         )
 
 
 def _node(view: View, subject: Subject) -> Node:
     status, record = subject.status, subject.record
-    links = tuple(Link(n.relation, n.target.id, n.label, n.guess) for n in subject.needs)
+    links = tuple(_link(n.relation, n.target.id, n.label, n.guess) for n in subject.needs)
     composite = subject.detail if isinstance(subject.detail, Composite) else None
     if subject.role is Role.CLAIM:
         composite = None

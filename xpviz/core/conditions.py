@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from functools import lru_cache
 from sys import intern
 
 from xpviz.core.fields import Manifest, mappings, moment, number, text
@@ -34,6 +35,11 @@ UNREPORTED = Condition("", "")
 """Stands for a condition that is not there: neither true nor false."""
 
 
+# Objects that were made together report the same conditions, which they can share.
+_common = lru_cache(maxsize=4096)(Condition)
+_SHORT = 200
+
+
 def find(conditions: Conditions, wanted: str) -> Condition:
     for condition in conditions:
         if condition.type == wanted:
@@ -51,13 +57,13 @@ def read_conditions(manifest: Manifest) -> Conditions:
 
 
 def read_condition(entry: Manifest, generation: int) -> Condition:
-    status = text(entry, "status").capitalize()
-    return Condition(
-        type=intern(text(entry, "type")),
-        status=intern(status) if status in ("True", "False") else "Unknown",
-        reason=intern(text(entry, "reason")),
-        message=text(entry, "message"),
-        changed=moment(entry, "lastTransitionTime"),
-        stale=0 < number(entry, "observedGeneration") < generation,
-        severity=text(entry, "severity"),
+    status, message = text(entry, "status").capitalize(), text(entry, "message")
+    return (_common if len(message) < _SHORT else Condition)(
+        intern(text(entry, "type")),
+        intern(status) if status in ("True", "False") else "Unknown",
+        intern(text(entry, "reason")),
+        message,
+        moment(entry, "lastTransitionTime"),
+        0 < number(entry, "observedGeneration") < generation,
+        text(entry, "severity"),
     )

@@ -120,13 +120,14 @@ class Dependencies:
 
     def _definition(self, kind: GroupKind, role: Role) -> Iterator[Need]:
         among = names.XRD if role in PARENT_ROLES else names.MRD
-        if "." in kind.group and (definition := packages.definition_of(self._view, kind, among)):
+        custom = "." in kind.group
+        if custom and (definition := self._view.shared(packages.definition_of, kind, among)):
             yield self._need(Relation.DEFINITION, definition.id)
         elif role is Role.MANAGED:
             yield from self._provider(kind.group)
 
     def _provider(self, group: str) -> Iterator[Need]:
-        if found := packages.provider_of(self._view, group):
+        if found := self._view.shared(packages.provider_of, group):
             yield self._need(Relation.PACKAGE, found[0], guess=found[1])
 
     def _pipeline(self, composition: Composition) -> Iterator[Need]:

@@ -204,7 +204,7 @@ def _composite(spec: Manifest, id: ResourceId, role: Role) -> Composite:
 def _managed(manifest: Manifest, spec: Manifest, id: ResourceId) -> Managed:
     annotations = mapping(manifest, "metadata", "annotations")
     started = moment(annotations, names.CREATE_PENDING)
-    ended = max(moment(annotations, outcome) or 0 for outcome in names.CREATE_OUTCOMES)
+    outcomes = (moment(annotations, outcome) or 0 for outcome in names.CREATE_OUTCOMES)
     default_kind = "ClusterProviderConfig" if id.namespace else "ProviderConfig"
     references, inputs = read_references(spec, id.namespace)
     observed = mapping(manifest, "status", "atProvider")
@@ -214,14 +214,17 @@ def _managed(manifest: Manifest, spec: Manifest, id: ResourceId) -> Managed:
         references=references,
         inputs=inputs,
         observe_only=spec.get("managementPolicies") == ["Observe"],
-        create_pending=started if started and started > ended else None,
+        create_pending=started if started and started > max(outcomes) else None,
         state=intern(_first_text(observed, _STATES)[:64]),
         state_reason=_first_text(observed, _STATE_REASONS),
     )
 
 
 def _first_text(values: Manifest, fields: tuple[str, ...]) -> str:
-    return next((found for field in fields if (found := text(values, field))), "")
+    for field in fields:
+        if field in values and (found := text(values, field)):
+            return found
+    return ""
 
 
 def _workload(spec: Manifest, id: ResourceId) -> Workload:

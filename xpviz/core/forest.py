@@ -10,6 +10,7 @@ from xpviz.core.build import build_tree
 from xpviz.core.graph import Graph
 from xpviz.core.health import Health
 from xpviz.core.ids import ResourceId
+from xpviz.core.memo import Memo
 from xpviz.core.multimap import MultiMap
 from xpviz.core.queries import Query
 from xpviz.core.tree import Node, Tree
@@ -36,6 +37,7 @@ class Forest:
         self._urgent: OrderedDict[ResourceId, None] = OrderedDict()
         self._backlog: OrderedDict[ResourceId, None] = OrderedDict()
         self._readers: MultiMap[ResourceId] = MultiMap()
+        self._memo = Memo()
         self._reads: dict[ResourceId, tuple[Hashable, ...]] = {}
         self._wanted: dict[ResourceId, tuple[Query, ...]] = {}
         self._wakes: dict[ResourceId, float] = {}
@@ -75,12 +77,12 @@ class Forest:
 
     def _find_stale(self, now: float) -> None:
         graph = self.graph
-        for key in graph.touched:
+        for key in graph.touched | self._memo.forget(graph.touched):
             self._mark(self._readers.get(key))
-        anchored: set[ResourceId] = set()
+        verdicts: dict[ResourceId, bool] = {}
         for id in self._below(graph.reshaped):
             record = graph.records.get(id)
-            if id in self._reads or (record and lineage.is_root(graph, record, anchored)):
+            if id in self._reads or (record and lineage.is_root(graph, record, verdicts)):
                 self._mark([id])
         graph.touched, graph.reshaped = set(), set()
         if self.next_wake <= now:
@@ -97,7 +99,7 @@ class Forest:
         record = self.graph.records.get(root)
         if record is None or not lineage.is_root(self.graph, record):
             return None
-        view = View(self.graph, now, self.patience)
+        view = View(self.graph, now, self.patience, self._memo)
         try:
             tree = build_tree(view, root)
         except Exception:
@@ -130,7 +132,7 @@ class Forest:
         """Opening or closing a cycle anywhere above an object can make or unmake it a root."""
         reached, pending = set(tops), list(tops)
         while pending:
-            fresh = self.graph.edges.succ.get(pending.pop(), {}).keys() - reached
-            reached |= fresh
+            fresh = [id for id in self.graph.below(pending.pop()) if id not in reached]
+            reached.update(fresh)
             pending += fresh
         return reached

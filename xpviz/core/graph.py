@@ -131,12 +131,19 @@ class Graph:
         kind = self.kinds.get(id.group_kind)
         return id._replace(namespace="") if id.namespace and kind and not kind.namespaced else id
 
+    def above(self, id: ResourceId) -> Iterable[ResourceId]:
+        """The other ends of the edges that lead to `id`. `lineage` says which count as parents."""
+        return self.edges.predecessors(id) if id in self.edges else ()
+
+    def below(self, id: ResourceId) -> Iterable[ResourceId]:
+        return self.edges.successors(id) if id in self.edges else ()
+
     def listed_children(self, parent: Record) -> list[ResourceId]:
         if not isinstance(parent.detail, Composite):
             return []
         namespace = parent.id.namespace if parent.role is Role.XR else ""
         return [
-            self.scoped(ref._replace(namespace=namespace) if namespace else ref)
+            self.scoped(ResourceId(ref.group, ref.kind, namespace, ref.name) if namespace else ref)
             for ref in parent.detail.refs
             if ref.name
         ]
@@ -157,8 +164,9 @@ class Graph:
             if reason == LISTED and listed_at is not None and child not in self.records:
                 self.edges.nodes[child]["absent_since"] = listed_at
             self._reshape(parent, child)
+        relabelled = old is None or (old.labels, old.owner) != (record.labels, record.owner)
         for key in self._index_keys(record):
-            if old is None or old.labels != record.labels or record.id not in self.index.get(key):
+            if relabelled or record.id not in self.index.get(key):
                 self.index.add(key, record.id)
                 self.touched.add(key)
         self.touched.add(record.id)
@@ -186,8 +194,7 @@ class Graph:
 
     def _reshape_around(self, id: ResourceId) -> None:
         self._reshape(id, id)
-        for parent in self.edges.pred.get(id, ()):
-            self.touched.add(parent)
+        self.touched.update(self.above(id))
 
     def _index_keys(self, record: Record | None) -> Iterator[Hashable]:
         if record is None:

@@ -1,5 +1,6 @@
 """Identity. The API version is no part of it: one object is served under several."""
 
+from functools import lru_cache
 from sys import intern
 from typing import NamedTuple
 
@@ -21,8 +22,7 @@ class GroupKind(NamedTuple):
     @classmethod
     def of(cls, typed: Manifest) -> "GroupKind":
         """The kind of anything with `apiVersion` and `kind`: an object or a reference to one."""
-        group = text(typed, "apiVersion").rpartition("/")[0]
-        return cls(_part(group), _part(text(typed, "kind").replace(".", "%2E")))
+        return _typed_kind(text(typed, "apiVersion"), text(typed, "kind"))
 
     def named(self, name: str, namespace: str = "") -> "ResourceId":
         return ResourceId(self.group, self.kind, _part(namespace), _part(name))
@@ -40,7 +40,7 @@ class ResourceId(NamedTuple):
 
     @property
     def group_kind(self) -> GroupKind:
-        return GroupKind(self.group, self.kind)
+        return _kind(self.group, self.kind)
 
     @property
     def label(self) -> str:
@@ -70,6 +70,15 @@ class ResourceId(NamedTuple):
 
 def version_of(typed: Manifest) -> str:
     return intern(text(typed, "apiVersion").rpartition("/")[2])
+
+
+# Kinds are few and each is named everywhere, so one value stands for each.
+_kind = lru_cache(maxsize=4096)(GroupKind)
+
+
+@lru_cache(maxsize=4096)
+def _typed_kind(api_version: str, kind: str) -> GroupKind:
+    return _kind(_part(api_version.rpartition("/")[0]), _part(kind.replace(".", "%2E")))
 
 
 def _part(value: str) -> str:

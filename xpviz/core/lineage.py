@@ -19,7 +19,7 @@ def controlled_elsewhere(parent: Record, child: Record) -> bool:
 
 
 def is_child(graph: Graph, parent: Record, child: Record) -> bool:
-    reasons = graph.edges[parent.id][child.id]
+    reasons = graph.edges.get_edge_data(parent.id, child.id)
     if parent.role is Role.CLAIM:
         unbound = isinstance(parent.detail, Composite) and not parent.detail.refs
         return LISTED in reasons or (CLAIMED in reasons and unbound)
@@ -28,41 +28,43 @@ def is_child(graph: Graph, parent: Record, child: Record) -> bool:
 
 
 def parents(graph: Graph, record: Record) -> Iterator[Record]:
-    for id in graph.edges.pred.get(record.id, ()):
+    for id in graph.above(record.id):
         if (parent := graph.records.get(id)) and is_child(graph, parent, record):
             yield parent
 
 
 def children(graph: Graph, record: Record) -> Iterator[Record]:
-    for id in graph.edges.succ.get(record.id, ()):
+    for id in graph.below(record.id):
         if (child := graph.records.get(id)) and is_child(graph, record, child):
             yield child
 
 
-def is_root(graph: Graph, record: Record, anchored: set[ResourceId] | None = None) -> bool:
-    """`anchored` carries what one call learns to the next, while the graph is unchanged."""
+def is_root(graph: Graph, record: Record, verdicts: dict[ResourceId, bool] | None = None) -> bool:
+    """`verdicts` carries what one call learns to the next, while the graph is unchanged."""
     if record.role not in ROOT_ROLES and not _was_composed(graph, record):
         return False
     if not any(parents(graph, record)):
         return True
-    if _leads_to_top(graph, record, set() if anchored is None else anchored):
-        return False
-    # A cycle that nothing leads into is headed by its first member, or it would have no tree.
-    above = _closure(graph, record, parents)
-    return min(above) == record.id and above.keys() <= _closure(graph, record, children).keys()
-
-
-def _leads_to_top(graph: Graph, record: Record, anchored: set[ResourceId]) -> bool:
-    """Whether following first parents ends. Without `anchored`, a deep chain is quadratic."""
-    path: set[ResourceId] = set()
+    verdicts = {} if verdicts is None else verdicts
+    # Without them, a deep chain or a large cycle is quadratic.
+    path: dict[ResourceId, bool] = {}
     step: Record | None = record
-    while step and step.id not in anchored:
+    while step and step.id not in verdicts:
         if step.id in path:
-            return False
-        path.add(step.id)
+            verdicts |= _judge_cycle(graph, step)
+            break
+        path[step.id] = False
         step = next(parents(graph, step), None)
-    anchored |= path
-    return True
+    else:
+        verdicts |= path
+    return verdicts[record.id]
+
+
+def _judge_cycle(graph: Graph, member: Record) -> dict[ResourceId, bool]:
+    """A cycle that nothing leads into is headed by its first member, or it would have no tree."""
+    above, below = _closure(graph, member, parents), _closure(graph, member, children)
+    head = min(above) if above.keys() <= below.keys() else None
+    return {id: id == head for id in below}
 
 
 def _was_composed(graph: Graph, record: Record) -> bool:

@@ -49,14 +49,14 @@ def _children(view: View, parent: Subject) -> list[Subject]:
     if record is None or not isinstance(record.detail, Composite):
         return []
     # What is no longer listed may still be owned, and 1.x refs leave out a child's namespace.
-    view.reads.update(graph.edges.succ.get(record.id, ()))
+    view.reads.update(graph.below(record.id))
     present = {child.id for child in lineage.children(graph, record)}
     unscoped = {id._replace(namespace="") for id in present if id.namespace}
     listed = {id for id in graph.listed_children(record) if id not in unscoped}
     nameless = Counter(ref.kind for ref in record.detail.refs if not ref.name)
     for kind, count in sorted(nameless.items()):
         parent.notes.append(f"Lists {count} {kind} with no name: its template has not rendered.")
-    found = {id: view.look(id, composed=True) for id in sorted(listed | present)}
+    found = {id: view.look(id, composed=True) for id in sorted(present | listed)}
     accounted = {seen.resource_name for seen in found.values() if isinstance(seen, Record)}
     unready = set(listed_names(record.condition("Ready").message)) - accounted
     # An unread object's composition resource name is unknown, so it is suspect only where no

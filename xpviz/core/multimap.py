@@ -27,5 +27,5 @@ class MultiMap(Generic[Value]):
         entry = self._entries.get(key)
         if isinstance(entry, set):
             entry.discard(value)
-        if entry == value or entry == set():
+        if entry == value or (isinstance(entry, set) and not entry):
             del self._entries[key]

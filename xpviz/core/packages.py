@@ -10,15 +10,16 @@ from xpviz.core.view import View
 
 
 def config_of(view: View, resource: ResourceId, managed: Managed) -> ResourceId:
-    """A config lives in the longest suffix of the resource's group that serves its kind."""
-    labels = resource.group.split(".")
-    suffixes = (
-        GroupKind(".".join(labels[at:]), managed.config_kind) for at in range(len(labels) - 1)
-    )
-    usual = GroupKind(family_of(resource.group), managed.config_kind)
-    kind = next((suffix for suffix in suffixes if view.kind(suffix)), usual)
+    kind = view.shared(_config_kind, resource.group, managed.config_kind)
     namespace = "" if kind.kind == "ClusterProviderConfig" else resource.namespace
     return view.graph.scoped(kind.named(managed.config_name, namespace))
+
+
+def _config_kind(view: View, group: str, kind: str) -> GroupKind:
+    """A config lives in the longest suffix of the resource's group that serves its kind."""
+    labels = group.split(".")
+    suffixes = (GroupKind(".".join(labels[at:]), kind) for at in range(len(labels) - 1))
+    return next(filter(view.kind, suffixes), GroupKind(family_of(group), kind))
 
 
 def definition_of(view: View, kind_id: GroupKind, among: GroupKind) -> Record | None:

@@ -17,6 +17,7 @@ _INPUT_KINDS = (
     (("secretref", "secretkeyref"), names.SECRET),
     (("configmapkeyref", "configmapref"), names.CONFIG_MAP),
 )
+_NESTED = (dict, list)
 _OBJECT = GroupKind("kubernetes.crossplane.io", "Object")
 
 
@@ -42,6 +43,8 @@ def read_references(
 ) -> tuple[tuple[Reference, ...], tuple[ResourceId, ...]]:
     """References to other managed resources, and the objects that are named with their kind."""
     pointers = [*_pointers(spec.get("forProvider")), *_pointers(spec.get("initProvider"))]
+    if not pointers and "references" not in spec:
+        return (), ()
     references = [
         reference
         for field, pointer in pointers
@@ -69,7 +72,7 @@ def _pointers(value: Any) -> Iterator[tuple[str, Manifest]]:
                 yield from _pointers(item)
     elif isinstance(value, dict):
         for field, item in value.items():
-            if not isinstance(item, dict | list) or field in _FOREIGN:
+            if not isinstance(item, _NESTED) or field in _FOREIGN:
                 continue
             if field.endswith(("Ref", "Refs", "Selector")):
                 yield from ((field, entry) for entry in mappings(item) or [mapping(item)])

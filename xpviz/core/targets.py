@@ -38,7 +38,10 @@ class Targets:
 
 def _resolve(view: View, source: Record, reference: Reference) -> tuple[list[ResourceId], bool]:
     documented = _documented_kind(view, source, reference)
-    kinds = [documented] if documented else _likely_kinds(view, source, reference)
+    if documented:
+        kinds = [documented]
+    else:
+        kinds = view.shared(_likely_kinds, source.id.group, reference.stem)
     guess = documented is None
     if reference.labels is not None:
         return _selected(view, source, reference, kinds), guess
@@ -78,18 +81,16 @@ def _documented_kind(view: View, source: Record, reference: Reference) -> GroupK
     return None
 
 
-def _likely_kinds(view: View, source: Record, reference: Reference) -> list[GroupKind]:
-    stem = reference.stem
-
+def _likely_kinds(view: View, group: str, stem: str) -> list[GroupKind]:
     def likelihood(kind: Kind) -> tuple[int, bool, bool]:
         service = kind.id.group.partition(".")[0]
         return (
             resembles(stem, kind.id.kind),
             service in stem.lower(),
-            kind.id.group == source.id.group,
+            kind.id.group == group,
         )
 
-    family = view.family(family_of(source.id.group))
+    family = view.family(family_of(group))
     plausible = sorted((k for k in family if resembles(stem, k.id.kind)), key=lambda kind: kind.id)
     return [kind.id for kind in sorted(plausible, key=likelihood, reverse=True)[:_MOST_KINDS]]
 
@@ -128,8 +129,8 @@ def _selected(
 def _matches(view: View, source: Record, reference: Reference, kind: GroupKind) -> list[Record]:
     if not reference.same_controller:
         view.covers(kind, reference.namespace)
-    labelled = view.select(kind, reference.namespace, reference.labels or {})
-    return [r for r in labelled if not reference.same_controller or r.owner == source.owner]
+    sibling = source if reference.same_controller else None
+    return view.select(kind, reference.namespace, reference.labels or {}, sibling)
 
 
 def _is_ready(record: Record) -> bool:

@@ -1,16 +1,23 @@
 """Reading the graph while noting what was read, what is lacking and when to look again."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import lru_cache
+from typing import TypeVar, TypeVarTuple
 
 from xpviz.core import names
 from xpviz.core.events import Event
 from xpviz.core.graph import Graph
 from xpviz.core.ids import GroupKind, ResourceId
 from xpviz.core.kinds import Kind
+from xpviz.core.memo import Answer, Memo
+from xpviz.core.multimap import MultiMap
 from xpviz.core.queries import Access, Failure, Query, watched_whole
 from xpviz.core.records import Record
+
+Value = TypeVar("Value")
+Arguments = TypeVarTuple("Arguments")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,18 +50,35 @@ class Absence:
 
 _MISSING = Absence(Why.MISSING, "It does not exist.")
 _UNCHECKED = Absence(Why.UNCHECKED)
+_ANY = "any"
 
 
 class View:
     """One tree's window on the graph. The tree is rebuilt when a key in `reads` is touched."""
 
-    def __init__(self, graph: Graph, now: float, patience: Patience) -> None:
+    def __init__(
+        self, graph: Graph, now: float, patience: Patience, memo: Memo | None = None
+    ) -> None:
         self.graph = graph
         self.patience = patience
         self.reads: set[Hashable] = set()
         self.wants: set[Query] = set()
         self.wake: float | None = None
         self._now = now
+        self._memo = memo or Memo()
+
+    def shared(self, work_out: Callable[["View", *Arguments], Value], *given: *Arguments) -> Value:
+        """`work_out(view, *given)`, once for all trees. It must not depend on the time."""
+        question = (work_out, *given)
+        answer = self._memo.answers.get(question)
+        if answer is None:
+            view = View(self.graph, self._now, self.patience, self._memo)
+            found = work_out(view, *given)
+            self._memo.keep(answer := Answer(question, found, tuple(view.reads), tuple(view.wants)))
+        self.reads.add(answer.question)
+        self.wants.update(answer.wants)
+        value: Value = answer.value
+        return value
 
     def elapsed(self, since: float | None, seconds: float) -> bool:
         """Whether `seconds` have passed. An unknown start counts as long ago."""
@@ -79,14 +103,19 @@ class View:
         self.reads.add(key)
         return [record for id in sorted(self.graph.index.get(key)) if (record := self.get(id))]
 
-    def select(self, kind: GroupKind, namespace: str, labels: dict[str, str]) -> list[Record]:
-        """Unlike `indexed`, this depends on nothing but the labels of what it passes over."""
-        key = ("kind", kind, namespace)
-        self.reads.add(key)
-        records = (self.graph.records[id] for id in sorted(self.graph.index.get(key)))
-        matches = [record for record in records if record.has_labels(labels)]
-        self.reads.update(record.id for record in matches)
-        return matches
+    def select(
+        self,
+        kind: GroupKind,
+        namespace: str,
+        labels: dict[str, str],
+        sibling_of: Record | None = None,
+    ) -> list[Record]:
+        """Unlike `indexed`, this depends only on the labels and owners of what it passes over."""
+        traits = [*labels.items(), sibling_of.owner if sibling_of else _ANY]
+        having = self.shared(_by_trait, kind, namespace)
+        fewest, *others = sorted(map(having.get, traits), key=len)
+        ids = sorted(id for id in fewest if all(id in other for other in others))
+        return [record for id in ids if (record := self.get(id))]
 
     def events(self, record: Record) -> list[Event]:
         """Newest first, without those about an earlier object of the same name."""
@@ -98,9 +127,13 @@ class View:
     def ask(self, query: Query) -> Absence | None:
         """Ask the source for something; None once it has been read."""
         self.reads.add(query.kind if query.broad else query)
+        self.want(query)
+        return self._outcome(query)
+
+    def want(self, query: Query) -> None:
+        """Ask without caring whether or when it is answered."""
         if self.graph.access is not Access.NONE:
             self.wants.add(query)
-        return self._outcome(query)
 
     def covers(self, kind_id: GroupKind, namespace: str = "") -> bool:
         """Whether every object of a kind is known, asking for them if not."""
@@ -117,7 +150,6 @@ class View:
     ) -> Record | Absence:
         """An object, or why there is none. Without `fetch`, no request is made for it alone."""
         record, kind = self.get(id), self.kind(id.group_kind)
-        named = Query.for_object(id)
         if kind is None and self.graph.access is not Access.NONE:
             return Absence(Why.NOT_SERVED, f"The cluster does not serve {id.group_kind}.")
         broad = self._broad(kind, id.namespace) if kind else None
@@ -126,9 +158,10 @@ class View:
             if lack and lack.why in (Why.FORBIDDEN, Why.FAILED):
                 return lack
             if not lack and not broad.labels:
-                return record or self._outcome_in_file(named) or _MISSING
+                return record or self._outcome_in_file(Query.for_object(id)) or _MISSING
             if lack and self.graph.access is Access.WATCH:
                 return record or lack
+        named = Query.for_object(id)
         if record:
             if fetch and named in self.graph.readings and not self._kept_fresh(record, broad):
                 self.ask(named)
@@ -144,10 +177,10 @@ class View:
         if graph.access is Access.NONE:
             shapes = [Query(kind.id, namespace), Query(kind.id)]
             return next((query for query in shapes if query in graph.readings), None)
-        labels = "" if watched_whole(kind) else names.COMPOSITE_LABEL
         if not (graph.namespaces and kind.namespaced):
-            return Query(kind.id, labels=labels)
-        return Query(kind.id, namespace, labels=labels) if namespace in graph.namespaces else None
+            return _watch_of(kind.id, "", watched_whole(kind))
+        inside = namespace in graph.namespaces
+        return _watch_of(kind.id, namespace, watched_whole(kind)) if inside else None
 
     def _kept_fresh(self, record: Record, broad: Query | None) -> bool:
         return broad in self.graph.readings and names.COMPOSITE_LABEL in record.labels
@@ -163,6 +196,23 @@ class View:
         if self.graph.access is Access.NONE:
             return Absence(Why.NOT_IN_FILE, f"The file does not cover {query.kind}.")
         return _UNCHECKED
+
+
+@lru_cache(maxsize=4096)
+def _watch_of(kind: GroupKind, namespace: str, whole: bool) -> Query:
+    """Cached so that all trees hold the same one."""
+    return Query(kind, namespace, labels="" if whole else names.COMPOSITE_LABEL)
+
+
+def _by_trait(view: View, kind: GroupKind, namespace: str) -> MultiMap[ResourceId]:
+    """A kind's objects in a namespace, under each of their labels and under their owner."""
+    view.reads.add(key := ("kind", kind, namespace))
+    having: MultiMap[ResourceId] = MultiMap()
+    for id in view.graph.index.get(key):
+        record = view.graph.records[id]
+        for trait in (_ANY, record.owner, *record.labels.items()):
+            having.add(trait, id)
+    return having
 
 
 def _refused(failure: Failure) -> Absence:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from django.db.backends.utils import CursorWrapper
+
 from xpviz.core.changes import Entry
 from xpviz.core.ids import ResourceId
 from xpviz.core.integrations.kinds import DELIVERERS
@@ -12,6 +14,7 @@ from xpviz.store.models import Change, NodeVersion, Row
 
 @dataclass
 class Batch:
+    cursor: CursorWrapper
     cluster: str
     now: float
     baseline: bool
@@ -22,7 +25,7 @@ class Batch:
     _entries: list[tuple[Entry, ResourceId | None, float]] = field(default_factory=list)
 
     def table(self, model: type[Row]) -> Table:
-        return Table(model, self.cluster)
+        return Table(model, self.cluster, self.cursor)
 
     def note(self, entry: Entry, root: ResourceId | None = None, at: float | None = None) -> None:
         """Add to the timeline. An entry with a time of its own is true even of a baseline."""

@@ -1,17 +1,19 @@
 """The watcher's SQL. The ORM takes ten times as long to compose a query as SQLite to answer it."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
 
 import orjson
-from django.db import connection, models
+from django.db import models
+from django.db.backends.utils import CursorWrapper
 
 Item = TypeVar("Item")
 Values = dict[str, Any]
 
-# The least that any SQLite allows in one statement.
-MOST_PARAMETERS = 999
+# Each step of SQLite's gives up the GIL and waits for it, so one statement inserts many rows.
+ROWS_AT_ONCE = 32
 
 
 def chunks(items: Iterable[Item], size: int = 400) -> Iterator[list[Item]]:
@@ -24,10 +26,11 @@ def chunks(items: Iterable[Item], size: int = 400) -> Iterator[list[Item]]:
 class Table:
     """One cluster's rows of a model. Nothing here reads more than the rows that it is asked for."""
 
-    def __init__(self, model: type[models.Model], cluster: str) -> None:
+    def __init__(self, model: type[models.Model], cluster: str, cursor: CursorWrapper) -> None:
+        self._cursor = cursor
         self._cluster = cluster
         self._name = f'"{model._meta.db_table}"'
-        self._json = {f.name for f in model._meta.fields if isinstance(f, models.JSONField)}
+        self._json = _json_columns(model)
 
     def find(self, key: str, values: Iterable[object], *columns: str, **equal: Any) -> list[Values]:
         """The `id`, `key` and `columns` of each row whose `key` is the text of one of `values`."""
@@ -61,46 +64,51 @@ class Table:
         updates = ", ".join(f'"{column}" = excluded."{column}"' for column in columns)
         end = f"ON CONFLICT (cluster, {_listed(replacing)}) DO UPDATE SET {updates}"
         blanks, encoded = f"(%s{', %s' * len(columns)})", self._json.intersection(columns)
-        # Many rows to a statement, since each step of SQLite's gives up the GIL and waits for it.
-        for chunk in chunks(rows, MOST_PARAMETERS // (len(columns) + 1)):
-            values: list[Any] = []
-            for row in chunk:
-                texts = {column: orjson.dumps(row[column]).decode() for column in encoded}
-                values += (self._cluster, *map((row | texts).__getitem__, columns))
-            _run(f"{start} {_repeated(blanks, len(chunk))} {end if replacing else ''}", values)
+        upsert = end if replacing else ""
+        # Two shapes of statement only: SQLite keeps each shape, and the last values given to it.
+        whole = len(rows) - len(rows) % ROWS_AT_ONCE
+        for size, part in ((ROWS_AT_ONCE, rows[:whole]), (1, rows[whole:])):
+            for chunk in chunks(part, size):
+                values: list[Any] = []
+                for row in chunk:
+                    texts = {column: orjson.dumps(row[column]).decode() for column in encoded}
+                    values += (self._cluster, *map((row | texts).__getitem__, columns))
+                self._run(f"{start} {_repeated(blanks, size)} {upsert}", values)
 
     def update(self, rows: Iterable[Values], **values: Any) -> int:
         """Change rows that `find` gave, and count those that were still there."""
         changes = ", ".join(f'"{column}" = %s' for column in values)
         return sum(
-            _run(f"UPDATE {self._name} SET {changes} {test}", [*values.values(), *ids])
+            self._run(f"UPDATE {self._name} SET {changes} {test}", [*values.values(), *ids])
             for test, ids in _by_id(rows)
         )
 
     def delete(self, rows: Iterable[Values]) -> None:
         """Remove rows that `find` gave."""
         for test, ids in _by_id(rows):
-            _run(f"DELETE FROM {self._name} {test}", ids)
+            self._run(f"DELETE FROM {self._name} {test}", ids)
+
+    def _run(self, statement: str, values: Sequence[Any]) -> int:
+        self._cursor.execute(statement, values)
+        return int(self._cursor.rowcount)
 
     def _select(self, columns: Sequence[str], source: str, values: Sequence[Any]) -> list[Values]:
-        with connection.cursor() as cursor:
-            cursor.execute(f"SELECT {_listed(columns)} FROM {source}", values)
-            rows = [dict(zip(columns, row, strict=True)) for row in cursor.fetchall()]
+        self._run(f"SELECT {_listed(columns)} FROM {source}", values)
+        rows = [dict(zip(columns, row, strict=True)) for row in self._cursor.fetchall()]
         for column in self._json.intersection(columns):
             for row in rows:
                 row[column] = orjson.loads(row[column])
         return rows
 
 
+@cache
+def _json_columns(model: type[models.Model]) -> set[str]:
+    return {field.name for field in model._meta.fields if isinstance(field, models.JSONField)}
+
+
 def _by_id(rows: Iterable[Values]) -> Iterator[tuple[str, list[int]]]:
     for ids in chunks(row["id"] for row in rows):
         yield f"WHERE id IN ({_repeated('%s', len(ids))})", ids
-
-
-def _run(statement: str, values: Sequence[Any]) -> int:
-    with connection.cursor() as cursor:
-        cursor.execute(statement, values)
-        return int(cursor.rowcount)
 
 
 def _listed(columns: Iterable[str]) -> str:

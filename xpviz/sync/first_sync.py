@@ -24,9 +24,9 @@ class FirstSync:
 
     def note(self, change: Change) -> None:
         """Call with each change once it is applied."""
-        edges = self._mirror.graph.edges
-        if isinstance(change, Observed) and (id := change.record.id) in edges:
-            self._add([id, *edges.successors(id), *edges.predecessors(id)])
+        graph = self._mirror.graph
+        if isinstance(change, Observed) and (id := change.record.id) in graph.edges:
+            self._add([id, *graph.above(id), *graph.below(id)])
 
     def composed_kinds(self) -> set[Query]:
         """What the trees are sure to ask for, found without building them twice."""

@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 
 from xpviz.core.ids import ResourceId
 from xpviz.core.tree import Tree
@@ -59,8 +59,8 @@ class Ledger:
         stretch = None if asleep else self._stretch
         # With another -n, trees come and go for no reason that belongs on a timeline.
         baseline = row.syncing and (row.as_of is None or row.namespaces != self._namespaces)
-        batch = Batch(row.name, now, baseline, unwatched=stretch is None)
-        with transaction.atomic():
+        with transaction.atomic(), connection.cursor() as cursor:
+            batch = Batch(cursor, row.name, now, baseline, unwatched=stretch is None)
             self._write_content(batch, trees, synced)
             # A gap lasts until all that happened in it is stored.
             in_touch = synced and not mirror.trouble and (stretch or not behind)

@@ -31,6 +31,7 @@ _LABELS = frozenset({"labels", "matchLabels", "nodeSelector"})
 _JSON = re.compile(r'\s*+(?:\[\s*+)?\{\s*+"')
 _SHORT = 200
 _SPECIAL_KEYS = {*_OPAQUE, "managedFields", "data", "stringData", "message"}
+_SPECIAL_PARENTS = {*_LABELS, "connectionDetails"}
 
 
 @lru_cache(maxsize=8192)
@@ -111,17 +112,17 @@ class Redactor:
 
     def _mapping(self, fields: Manifest, secret: bool, depth: int) -> Manifest:
         is_secret = fields.get("kind") == "Secret"
+        plain, short_text = not secret, self._short_text
         redacted: Manifest = {}
         for key, value in fields.items():
-            # Most fields are a short string under a key that says nothing.
-            if (
-                not secret
-                and type(value) is str
-                and len(value) < _SHORT
-                and _is_ordinary(key)
-                and "{" not in value
-            ):
-                redacted[key] = self._short_text(value)
+            # Most fields are a short string, a switch or a section, under a key that says nothing.
+            ordinary = plain and _is_ordinary(key)
+            if ordinary and type(value) is str and len(value) < _SHORT and "{" not in value:
+                redacted[key] = short_text(value)
+            elif ordinary and type(value) is bool:
+                redacted[key] = value
+            elif ordinary and key not in _SPECIAL_PARENTS:
+                redacted[key] = self._value(value, False, depth)
             elif key == "managedFields":
                 continue
             elif key in _OPAQUE:
