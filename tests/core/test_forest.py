@@ -54,7 +54,7 @@ def test_changes_one_by_one_give_the_trees_of_a_fresh_build(seed, caplog):
         drift.step(drift.chance.choice([1, 1, 3]))
         assert_same_trees(drift.world, drift.afresh())
         shown = {str(node.id) for tree in drift.world.trees.values() for node in tree.nodes}
-        if drift.kinds == KINDS.keys() and not drift.world.forbidden:
+        if drift.kinds == KINDS.keys():
             assert drift.held.keys() & {*XRS, *CLAIMS, *QUEUES} <= shown
     assert not caplog.records
 

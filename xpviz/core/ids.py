@@ -1,10 +1,14 @@
 """Identity. The API version is no part of it: one object is served under several."""
 
 from functools import lru_cache
+from hashlib import blake2b
 from sys import intern
 from typing import NamedTuple
 
 from xpviz.core.fields import Manifest, text
+
+# In bytes. Real names have at most 253, but a ref may hold anything, and ids are indexed.
+LONGEST_PART = 400
 
 
 class GroupKind(NamedTuple):
@@ -83,4 +87,12 @@ def _typed_kind(api_version: str, kind: str) -> GroupKind:
 
 def _part(value: str) -> str:
     """No real object has a slash in its name, but a ref or a file may, and an id must read back."""
-    return intern(value.replace("/", "%2F"))
+    return intern(bounded(value.replace("/", "%2F"), LONGEST_PART))
+
+
+def bounded(value: str, most_bytes: int) -> str:
+    """Cut to size if need be. Different values stay different."""
+    if len(value) * 4 <= most_bytes or len(whole := value.encode(errors="replace")) <= most_bytes:
+        return value
+    start = whole[: most_bytes - 17].decode(errors="ignore")
+    return f"{start}-{blake2b(whole, digest_size=8).hexdigest()}"

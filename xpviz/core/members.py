@@ -33,19 +33,19 @@ def gather(view: View, top: ResourceId) -> dict[ResourceId, Subject]:
             child = seen.setdefault(found.id, found)
             subject.children.append(child)
             child.parents.append(subject)
-            below.append((child, not _is_foreign(subject, child)))
+            below.append((child, not _is_foreign(view, subject, child)))
         pending += reversed(below)
     return members
 
 
-def _is_foreign(parent: Subject, child: Subject) -> bool:
-    if parent.record is None or child.record is None:
-        return False
-    return lineage.controlled_elsewhere(parent.record, child.record)
+def _is_foreign(view: View, parent: Subject, child: Subject) -> bool:
+    above, below = parent.record or view.get(parent.id), child.record or view.get(child.id)
+    return bool(above and below and lineage.controlled_elsewhere(above, below))
 
 
 def _children(view: View, parent: Subject) -> list[Subject]:
-    record, graph = parent.record, view.graph
+    # An XR that can no longer be read keeps its children, which would otherwise be in no tree.
+    record, graph = parent.record or view.get(parent.id), view.graph
     if record is None or not isinstance(record.detail, Composite):
         return []
     # What is no longer listed may still be owned, and 1.x refs leave out a child's namespace.

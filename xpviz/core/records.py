@@ -68,7 +68,7 @@ def read_record(manifest: Manifest, role: Role) -> Record:
     metadata = mapping(manifest, "metadata")
     annotations = mapping(metadata, "annotations")
     owners = mappings(metadata, "ownerReferences")
-    owner = next((ref for ref in owners if ref.get("controller") is True), {})
+    owner = next(filter(_is_controller, owners), {})
     conditions = read_conditions(manifest)
     status = assess(manifest, id.group_kind, role, conditions)
     wraps = _read_wrapped(manifest, id) if role is Role.MANAGED else None
@@ -96,6 +96,10 @@ def read_record(manifest: Manifest, role: Role) -> Record:
         tracking_id=text(annotations, TRACKING_ID),
         deliverer=read_deliverer(manifest, id.group_kind, conditions),
     )
+
+
+def _is_controller(ref: Manifest) -> bool:
+    return ref.get("controller") is True and bool(text(ref, "kind") and text(ref, "name"))
 
 
 def _connection_secret(manifest: Manifest, id: ResourceId) -> ResourceId | None:

@@ -9,11 +9,15 @@ import orjson
 from django.db import models
 from django.db.backends.utils import CursorWrapper
 
+from xpviz.core.ids import bounded
+
 Item = TypeVar("Item")
 Values = dict[str, Any]
 
 # Each step of SQLite's gives up the GIL and waits for it, so one statement inserts many rows.
 ROWS_AT_ONCE = 32
+# PostgreSQL refuses an index row of over 2,700 bytes. Any id fits in this, and stays whole.
+LONGEST_INDEXED = 1700
 
 
 def chunks(items: Iterable[Item], size: int = 400) -> Iterator[list[Item]]:
@@ -30,7 +34,7 @@ class Table:
         self._cursor = cursor
         self._cluster = cluster
         self._name = f'"{model._meta.db_table}"'
-        self._json = _json_columns(model)
+        self._json, self._indexed = _json_columns(model), _indexed_texts(model)
 
     def find(self, key: str, values: Iterable[object], *columns: str, **equal: Any) -> list[Values]:
         """The `id`, `key` and `columns` of each row whose `key` is the text of one of `values`."""
@@ -63,17 +67,13 @@ class Table:
         start = f"INSERT INTO {self._name} (cluster, {_listed(columns)}) VALUES"
         updates = ", ".join(f'"{column}" = excluded."{column}"' for column in columns)
         end = f"ON CONFLICT (cluster, {_listed(replacing)}) DO UPDATE SET {updates}"
-        blanks, encoded = f"(%s{', %s' * len(columns)})", self._json.intersection(columns)
-        upsert = end if replacing else ""
+        blanks, upsert = f"(%s{', %s' * len(columns)})", end if replacing else ""
         # Two shapes of statement only: SQLite keeps each shape, and the last values given to it.
         whole = len(rows) - len(rows) % ROWS_AT_ONCE
         for size, part in ((ROWS_AT_ONCE, rows[:whole]), (1, rows[whole:])):
+            statement = f"{start} {_repeated(blanks, size)} {upsert}"
             for chunk in chunks(part, size):
-                values: list[Any] = []
-                for row in chunk:
-                    texts = {column: orjson.dumps(row[column]).decode() for column in encoded}
-                    values += (self._cluster, *map((row | texts).__getitem__, columns))
-                self._run(f"{start} {_repeated(blanks, size)} {upsert}", values)
+                self._run(statement, self._flattened(chunk, columns))
 
     def update(self, rows: Iterable[Values], **values: Any) -> int:
         """Change rows that `find` gave, and count those that were still there."""
@@ -87,6 +87,17 @@ class Table:
         """Remove rows that `find` gave."""
         for test, ids in _by_id(rows):
             self._run(f"DELETE FROM {self._name} {test}", ids)
+
+    def _flattened(self, rows: Sequence[Values], columns: Sequence[str]) -> list[Any]:
+        encoded, indexed = self._json.intersection(columns), self._indexed.intersection(columns)
+        values: list[Any] = []
+        for row in rows:
+            texts = {column: orjson.dumps(row[column]).decode() for column in encoded}
+            for column in indexed:
+                if len(row[column]) > LONGEST_INDEXED // 4:
+                    texts[column] = bounded(row[column], LONGEST_INDEXED)
+            values += (self._cluster, *map((row | texts).__getitem__, columns))
+        return values
 
     def _run(self, statement: str, values: Sequence[Any]) -> int:
         self._cursor.execute(statement, values)
@@ -104,6 +115,12 @@ class Table:
 @cache
 def _json_columns(model: type[models.Model]) -> set[str]:
     return {field.name for field in model._meta.fields if isinstance(field, models.JSONField)}
+
+
+@cache
+def _indexed_texts(model: type[models.Model]) -> set[str]:
+    indexed = {name for index in model._meta.indexes for name in index.fields}
+    return {f.name for f in model._meta.fields if isinstance(f, models.TextField)} & indexed
 
 
 def _by_id(rows: Iterable[Values]) -> Iterator[tuple[str, list[int]]]:
