@@ -1,0 +1,91 @@
+import pytest
+
+from tests.login.conftest import socket_scope
+from xpviz.web.login.sockets import socket_viewer
+from xpviz.web.login.viewer import Viewer
+
+USER, GROUPS = "x-forwarded-user", "x-forwarded-groups"
+ADMIN = {USER: "ada", GROUPS: "admins"}
+
+
+@pytest.fixture(autouse=True)
+def proxy_mode(settings):
+    settings.AUTH = "proxy"
+    settings.TRUSTED_PROXIES = ["127.0.0.1", "10.4.0.0/16", "fd00::/8"]
+
+
+@pytest.mark.parametrize(
+    ("peer", "status"),
+    [
+        ("10.4.9.9", 200),
+        ("::ffff:10.4.9.9", 200),
+        ("fd00::7", 200),
+        ("10.5.0.1", 401),
+        ("::ffff:10.5.0.1", 401),
+        ("", 401),
+    ],
+)
+def test_headers_count_only_from_a_trusted_peer(client, peer, status):
+    headers = ADMIN | {"X-Forwarded-For": "127.0.0.1"}
+    assert client.get("/c/test/", headers=headers, REMOTE_ADDR=peer).status_code == status
+
+
+def test_a_stranger_learns_nothing_from_any_path(client):
+    for path in ("/", "/c/test/", "/c/absent/", "/nothing", "/api/v1/docs", "/api/v1/clusters"):
+        response = client.get(path)
+        assert (response.status_code, "You are not signed in" in response.text) == (401, True)
+    crowded = "/auth/login?" + "a=&" * 1001
+    for path, status in [("/auth/nothing", 404), (crowded, 400)]:
+        response = client.get(path)
+        assert (response.status_code, "/c/test" in response.text) == (status, False)
+
+
+@pytest.mark.parametrize(
+    ("headers", "viewer"),
+    [
+        ([(USER, "zoë"), (GROUPS, "b, a,,"), (GROUPS, "c")], Viewer("zoë", ("a", "b", "c"))),
+        ([(USER, "ada"), ("x_forwarded_groups", "admins")], Viewer("ada")),
+        ([(USER, "ada"), ("authorization", "Bearer for-the-proxy")], Viewer("ada")),
+        ([(USER, "ada"), (GROUPS, "system:masters,dev")], Viewer("ada", ("dev",))),
+        ([("x_forwarded_user", "ada")], None),
+        ([(USER, "ada"), (USER, "eve")], None),
+        ([(USER, " "), (GROUPS, "admins")], None),
+        ([(USER, "system:kube-controller-manager")], None),
+    ],
+)
+def test_what_the_headers_say(headers, viewer):
+    assert socket_viewer(socket_scope(*headers)) == viewer
+
+
+def test_a_prefix_makes_reserved_names_harmless(settings):
+    settings.USER_PREFIX = settings.GROUP_PREFIX = "sso:"
+    scope = socket_scope((USER, "system:ada"), (GROUPS, "system:masters"))
+    assert socket_viewer(scope) == Viewer("system:ada", ("system:masters",))
+
+
+def test_the_sidebar_names_the_viewer_and_the_proxys_way_out(client, settings):
+    assert "Sign out" not in client.get("/c/test/", headers=ADMIN).text
+    settings.PROXY_LOGOUT_URL = "/oauth2/sign_out"
+    page = client.get("/c/test/", headers=ADMIN | {USER: "<b>ada"}).text
+    assert "&lt;b&gt;ada" in page
+    assert 'href="/oauth2/sign_out"' in page
+
+
+def test_without_login_headers_mean_nothing_and_no_cookie_is_set(client, settings):
+    settings.AUTH = "none"
+    response = client.get("/c/test/", headers=ADMIN)
+    assert (response.status_code, response.wsgi_request.viewer) == (200, None)
+    assert not response.cookies
+
+
+@pytest.mark.parametrize(
+    ("host", "peer", "status"),
+    [
+        ("10.0.0.7:8000", "127.0.0.1", 200),
+        ("xpviz.tools.svc", "10.0.0.9", 200),
+        ("rebound.example.org", "127.0.0.1", 400),
+    ],
+)
+def test_open_metrics_take_any_host_but_a_rebound_one(client, settings, host, peer, status):
+    settings.AUTH = "none"
+    assert client.get("/metrics", headers={"Host": host}, REMOTE_ADDR=peer).status_code == status
