@@ -1,4 +1,4 @@
-"""PostgreSQL connections for pages. Each request has a new thread, and would make a new one."""
+"""PostgreSQL connections for pages. However many threads serve them, they share a few."""
 
 import contextlib
 import logging

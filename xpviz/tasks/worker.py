@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import redis
 from celery import signals
+from celery.apps import worker as celery_worker
 from django.conf import settings
 from kombu.exceptions import KombuError
 
@@ -38,6 +39,8 @@ def run(on_ready: Callable[[], None]) -> None:
 
     # With a receiver, Celery leaves logging as it is.
     signals.setup_logging.connect(lambda **_: None, weak=False)
+    # It writes its notes on shutting down past the log, where they would not be JSON.
+    celery_worker.safe_say = lambda message, *_: log.info("%s", message)
     signals.worker_ready.connect(begin, weak=False)
     try:
         app.Worker(
