@@ -3,7 +3,9 @@
 import pytest
 
 from tests.alerts.desk import BASE_URL, BUCKET, Desk, bucket
-from tests.support import objects
+from tests.support import objects, recorder
+from xpviz.core.queries import Failure
+from xpviz.sources.changes import Failed
 from xpviz.store.models import Alert, Finding
 
 pytestmark = pytest.mark.django_db
@@ -156,6 +158,23 @@ def test_nothing_clears_while_it_cannot_be_seen(alerted, receiver, blind):
     assert receiver.types() == ["failure"]
     alerted.at(5070)
     assert receiver.types() == ["failure", "success"]
+
+
+def test_a_kind_that_becomes_forbidden_clears_nothing_and_repeats_nothing(
+    alerted, receiver, monkeypatch
+):
+    def forbidden(emit, _redactor, query, *_):
+        emit(Failed(query, Failure(forbidden=True, message="forbidden")))
+
+    [problem] = Finding.objects.values_list("problem", flat=True)
+    with monkeypatch.context() as patch:
+        patch.setattr(recorder, "emit_whole", forbidden)
+        alerted.at(700)
+        alerted.at(900)
+    assert not Finding.objects.filter(problem=problem).exists()
+    alerted.at(1000)
+    alerted.at(2000)
+    assert receiver.types() == ["failure"]
 
 
 def test_a_stale_cluster_raises_nothing(desk, receiver):

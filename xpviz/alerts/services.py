@@ -54,7 +54,8 @@ class Service:
             plugin.action, plugin.dedup = "map", f"xpviz-{message.incident}"
             plugin.click = message.link if "://" in message.link else None
         body, format = self._body(message)
-        _hearing.said = said = []
+        said: list[str] = []
+        _hearing.said = said
         try:
             if plugin.notify(
                 title=message.title,

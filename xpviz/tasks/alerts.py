@@ -2,11 +2,11 @@
 
 import logging
 import time
+from functools import cache
 
 from django.conf import settings
 from django.db import Error as DatabaseError
 
-from xpviz import config
 from xpviz.alerts.destinations import destinations
 from xpviz.alerts.review import review
 from xpviz.alerts.sending import GIVE_UP_SECONDS, Sender
@@ -26,10 +26,9 @@ def send_alerts() -> None:
     store.forget_unconfigured([d.key for d in known], time.time(), GIVE_UP_SECONDS)
     if not known:
         return
-    base_url = config.public_url() or settings.LISTENING_URL
     for cluster in store.clusters():
         try:
-            review(cluster, known, alerting, base_url, time.time())
+            review(cluster, known, alerting, _base_url(), time.time())
         except DatabaseError:
             raise
         except Exception:
@@ -39,3 +38,11 @@ def send_alerts() -> None:
 
 def finish() -> None:
     sender.stop(FINISH_SECONDS)
+
+
+@cache
+def _base_url() -> str:
+    url: str = settings.PUBLIC_URL or settings.LISTENING_URL
+    if not url:
+        log.warning("Set XPVIZ_PUBLIC_URL: without it, the links in alerts are only paths")
+    return url

@@ -90,7 +90,7 @@ class _Server(ThreadingHTTPServer):
         self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
         super().__init__((host, port), _Handler)
 
-    def handle_error(self, *_: Any) -> None:  # type: ignore[override]
+    def handle_error(self, *_: Any) -> None:
         if not isinstance(sys.exception(), ConnectionError):
             log.exception("Cannot serve the metrics")
 
