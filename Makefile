@@ -1,10 +1,13 @@
 PYTHON ?= python3
 # Passed on, as in `make run ARGS="-n team-a"` or `make test ARGS="-k rights"`.
 ARGS ?=
+# Test processes. Many tests wait for a server, so more than there are cores is quicker.
+JOBS ?= 4
 
 BIN := .venv/bin
 CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
-SERVERS := kubernetes-server=1.34 kubernetes-client=1.34 etcd postgresql redis-server kubernetes-helm docker-compose prometheus
+SERVERS := kubernetes-server=1.34 kubernetes-client=1.34 etcd postgresql redis-server kubernetes-helm docker-compose
+PROGRAMS := etcd kube-apiserver kubectl postgres redis-server helm docker-compose
 
 .PHONY: help demo run test lint bench screenshots servers pins
 
@@ -18,7 +21,7 @@ run: .venv/.runtime  ## Serve the cluster that kubectl would use
 	$(BIN)/xpviz serve $(ARGS)
 
 test: .venv/.dev servers  ## Run the tests; the summary names any that were skipped, and why
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest -n $(JOBS) --dist loadfile $(ARGS)
 
 lint: .venv/.dev  ## Check style, types and the direction of imports
 	$(BIN)/ruff check .
@@ -32,14 +35,15 @@ bench: .venv/.dev servers  ## Measure xpviz on a real API server, and print the 
 screenshots: .venv/.dev  ## Take the pictures in the docs again
 	$(BIN)/python -m docs.screenshots
 
-servers:  ## Fetch etcd, kube-apiserver and kubectl into .servers
+servers:  ## Fetch the servers and tools that the tests run into .servers
 	@found() { PATH="$(CURDIR)/.servers/bin:$$PATH" command -v "$$1" >/dev/null; }; \
-	if found etcd && found kube-apiserver && found kubectl; then exit 0; fi; \
+	missing=; for name in $(PROGRAMS); do found $$name || missing="$$missing $$name"; done; \
+	[ -z "$$missing" ] && exit 0; \
 	if [ -z "$(CONDA)" ]; then why="there is no micromamba, mamba or conda to fetch them with"; \
 	elif "$(CONDA)" create -y -q -p "$(CURDIR)/.servers" --override-channels -c conda-forge $(SERVERS); \
 	then exit 0; else why="fetching them failed"; fi; \
-	echo "etcd, kube-apiserver and kubectl are not all installed, and $$why." >&2; \
-	[ -z "$$CI" ] && echo "Tests against a real API server will be SKIPPED." >&2
+	echo "Not installed:$$missing; and $$why." >&2; \
+	[ -z "$$CI" ] && echo "The tests that need them will be SKIPPED." >&2
 
 # The build backend is pinned too, so that the packaging tests need no network.
 pins: | $(BIN)/pip  ## Write requirements*.txt from pyproject.toml; ARGS=--upgrade moves the pins

@@ -38,7 +38,7 @@ def absence(cluster: Cluster, *kinds: GroupKind) -> str:
     if cluster.syncing:
         return "The first sync is still running."
     if cluster.origin == "file":
-        return f"The file holds no {listed(named).replace(' and ', ' or ')}."
+        return f"The file holds no {_any_of(named)}."
     return f"{listed(named)} {'is' if len(kinds) == 1 else 'are'} not installed in this cluster."
 
 
@@ -46,7 +46,12 @@ def unreadable(cluster: Cluster, *kinds: GroupKind) -> list[str]:
     """Those of these kinds that cannot be listed, each as a sentence."""
     wanted = {str(kind) for kind in kinds}
     failures = {e["kind"]: e["message"] for e in cluster.unreadable if e["kind"] in wanted}
+    refused = [kind.kind for kind in kinds if not may_list(cluster.name, kind)]
     return [
-        *(f"You may not list {kind}." for kind in kinds if not may_list(cluster.name, kind)),
+        *([f"You may not list any {_any_of(refused)}."] if refused else []),
         *(f"Cannot read {kind}: {message}" for kind, message in failures.items()),
     ]
+
+
+def _any_of(kinds: list[str]) -> str:
+    return listed(kinds).replace(" and ", " or ")

@@ -3,6 +3,7 @@
 While a viewer with limited rights is being served, a table's own `objects` refuses to be used.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
@@ -118,7 +119,9 @@ def _all(table: type[Table]) -> QuerySet[Table]:
 
 def _narrowed(table: type[models.Row], rows: QuerySet[Any], sight: Sight) -> QuerySet[Any]:
     match table:
-        case models.CurrentTree | models.Finding | models.Reliance | models.Verdict:
+        case models.CurrentTree:
+            return rows.filter(_listable_roots(rows, sight))
+        case models.Finding | models.Reliance | models.Verdict:
             return rows.filter(_listable(rows, "root", sight))
         case models.Resource | models.Event | models.Applied:
             return rows.filter(_listable(rows, "rid", sight))
@@ -158,6 +161,21 @@ def _of_remarks(rows: QuerySet[models.Remark], sight: Sight) -> QuerySet[models.
     }
     allowed = sight.allowed(set().union(*needs.values()))
     return rows.filter(pk__in=[pk for pk, scopes in needs.items() if scopes & allowed])
+
+
+def _listable_roots(rows: QuerySet[models.CurrentTree], sight: Sight) -> Q:
+    """The same for trees, which every page counts, from the columns that are indexed."""
+    present = rows.order_by().values_list("namespace", "kind").distinct()
+    scopes = {scope_of(GroupKind.parse(kind).named("", ns)): (kind, ns) for ns, kind in present}
+    namespaces: dict[str, list[str]] = defaultdict(list)
+    for kind, namespace in map(scopes.__getitem__, sight.allowed(scopes)):
+        namespaces[kind].append(namespace)
+    # Kinds that are allowed in the same namespaces share a term: SQLite takes only so many.
+    kinds: dict[frozenset[str], list[str]] = defaultdict(list)
+    for kind, where in namespaces.items():
+        kinds[frozenset(where)].append(kind)
+    terms = (Q(kind__in=same, namespace__in=where) for where, same in kinds.items())
+    return Q(Q(pk__in=[]), *terms, _connector=Q.OR)
 
 
 def _listable(rows: QuerySet[Any], column: str, sight: Sight) -> Q:

@@ -3,15 +3,25 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
+from xpviz.core import names
 from xpviz.core.ids import ResourceId
 from xpviz.store import topics, trees
 from xpviz.store.sight import is_limited
 from xpviz.store.trees import TreeFilter
 from xpviz.store.visibility import may_list
 
+# These pages have something to show to a viewer who sees no tree.
+_SECTIONS = {
+    topics.COMPOSITIONS: names.COMPOSITION,
+    topics.OPERATIONS: names.OPERATION,
+    topics.PACKAGES: names.PROVIDER,
+}
+
 
 def followable(cluster: str, asked: Iterable[str]) -> set[str]:
-    return {topic for topic in asked if not is_limited() or _may_follow(cluster, topic)}
+    if not is_limited():
+        return set(asked)
+    return {topic for topic in asked if _may_follow(cluster, topic)}
 
 
 def _may_follow(cluster: str, topic: str) -> bool:
@@ -20,6 +30,6 @@ def _may_follow(cluster: str, topic: str) -> bool:
             id = ResourceId.parse(subject)
             return may_list(cluster, id.group_kind, id.namespace)
         return False
-    if (namespace := topics.namespace_in(topic)) is not None:
-        return trees.matching(cluster, TreeFilter(namespace)).exists()
-    return True
+    if topic in _SECTIONS and may_list(cluster, _SECTIONS[topic]):
+        return True
+    return trees.matching(cluster, TreeFilter(topics.namespace_in(topic))).exists()

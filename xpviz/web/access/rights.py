@@ -84,7 +84,7 @@ class Rights:
             return reviewer(self._cluster).may_list(subject_of(self._viewer), asked)
         except ReviewFailed as error:
             raise CannotCheck(
-                f"Your access to {self._cluster} cannot be checked: {error}."
+                f"xpviz cannot ask {self._cluster} what you may see: {error}."
             ) from error
 
 

@@ -4,7 +4,7 @@ from xpviz.store import topics
 from xpviz.store.visibility import shown_state
 from xpviz.web.access.rights import CannotCheck
 from xpviz.web.clusters import served
-from xpviz.web.notices import notice
+from xpviz.web.notices import notice, unlogged
 from xpviz.web.pages import page
 
 
@@ -20,11 +20,17 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def cannot_check(request: HttpRequest, error: CannotCheck) -> HttpResponse:
-    return _error(request, 503, "Your access cannot be checked", str(error))
+    heading = "Your access cannot be checked"
+    reason = f"{heading}. {error}" if _is_api(request) else str(error)
+    return unlogged(_error(request, 503, heading, reason))
+
+
+def _is_api(request: HttpRequest) -> bool:
+    return request.path_info.startswith("/api/")
 
 
 def _error(request: HttpRequest, status: int, heading: str, reason: str) -> HttpResponse:
-    if request.path_info.startswith("/api/"):
+    if _is_api(request):
         return JsonResponse({"detail": reason}, status=status)
     named = request.resolver_match.kwargs.get("cluster") if request.resolver_match else None
     cluster = served().filter(name=named).first() or served().first()
