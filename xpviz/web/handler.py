@@ -9,6 +9,7 @@ from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler, ASGIRequest
 
 from xpviz.web import probes
+from xpviz.web.threads import warm_thread
 
 Application = Callable[[dict[str, Any], Any, Any], Awaitable[None]]
 
@@ -56,7 +57,8 @@ class Pages(ASGIHandler):
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         if scope["path"].removeprefix(settings.PATH_PREFIX) not in probes.PATHS:
-            await super().__call__(scope, receive, send)
+            async with warm_thread():
+                await super().__call__(scope, receive, send)
             return
         # All probes share this context's thread. No request signal closes its connection.
         token = SyncToAsync.thread_sensitive_context.set(self._probes)
