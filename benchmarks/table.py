@@ -1,6 +1,7 @@
 """Judging results against the targets, and printing them as Markdown."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from string import Formatter
 from typing import Any
 
@@ -38,7 +39,7 @@ class Table:
             return ""
         if value > limit:
             return MISSED
-        too_easy = any(self._figures[part][name] < least for name, least in row.needs)
+        too_easy = any(self._figures[part].get(name, 0) < least for name, least in row.needs)
         return UNPROVEN if too_easy else MET
 
     def missed_parts(self) -> set[str]:
@@ -72,7 +73,9 @@ class Table:
         value, baseline = self._value(row.figure), self._value(row.baseline)
         result = against = ratio = target = ""
         if value is not None:
-            note = _Notes().format(row.note, **self._figures[_part(row)])
+            note = ""
+            with suppress(KeyError):  # Saved before the note's figure was measured.
+                note = _Notes().format(row.note, **self._figures[_part(row)])
             result = _amount(value, row.unit) + (f" ({note})" if note else "")
         if baseline is not None:
             against = f"{_amount(baseline, row.unit)} {targets.BASELINES.get(row.baseline, '')}"
