@@ -3,6 +3,7 @@
 import asyncio
 import subprocess
 import time
+from contextlib import suppress
 from statistics import median
 
 import aiohttp
@@ -17,6 +18,7 @@ from tests.support.apiserver import CROSSPLANE_KINDS, plural_of, program
 EVERYTHING = "managed,composite,deployments,services,configmaps"
 PAGE = 500
 GETS_PER_ROUND = 7
+WARMING_TRIES = 3
 
 
 def get_one(stage: Stage) -> Figures:
@@ -49,7 +51,11 @@ def time_list(stage: Stage, idle_kinds: int, rounds: int) -> float:
         assert sum(counts) >= stage.size.objects, f"listed only {sum(counts)} objects"
         return time.monotonic() - started
 
-    asyncio.run(once())
+    for _ in range(WARMING_TRIES):
+        # The first list of a kind can time out while the server fills its cache.
+        with suppress(aiohttp.ClientResponseError):
+            asyncio.run(once())
+            break
     return median(asyncio.run(once()) for _ in range(rounds))
 
 
