@@ -6,13 +6,18 @@ import json
 import re
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import aiohttp
 
 from benchmarks.product import BROWSER_HEADERS
 
-# As in static/js/live.js and static/js/page.js.
-SILENCE, OLDEST_PAGE, COUNTS_DELAY, LONGEST_FETCH = 20, 15, 1, 30
+_LIVE_JS = (Path(__file__).parents[1] / "static/js/live.js").read_text("utf-8")
+SILENCE, OLDEST_PAGE, COUNTS_DELAY = (
+    int(re.findall(rf"const {name} = ([\d_]+);", _LIVE_JS)[0]) / 1000
+    for name in ("SILENCE", "OLDEST_PAGE", "COUNTS_DELAY")
+)
+LONGEST_FETCH = 30
 
 
 class OpenPage:
