@@ -9,7 +9,7 @@ CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
 SERVERS := kubernetes-server=1.34 kubernetes-client=1.34 etcd postgresql redis-server kubernetes-helm docker-compose
 PROGRAMS := etcd kube-apiserver kubectl postgres redis-server helm docker-compose
 
-.PHONY: help demo run test lint bench screenshots servers pins
+.PHONY: compiled help demo run test lint bench screenshots servers pins
 
 help:  ## List these targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' Makefile
@@ -20,7 +20,7 @@ demo: .venv/.runtime  ## Serve a scripted control plane
 run: .venv/.runtime  ## Serve the cluster that kubectl would use
 	$(BIN)/xpviz serve $(ARGS)
 
-test: .venv/.dev servers  ## Run the tests; the summary names any that were skipped, and why
+test: .venv/.dev servers compiled  ## Run the tests; the summary names any that were skipped, and why
 	$(BIN)/python -m pytest -n $(JOBS) --dist loadfile $(ARGS)
 
 lint: .venv/.dev  ## Check style, types and the direction of imports
@@ -29,7 +29,7 @@ lint: .venv/.dev  ## Check style, types and the direction of imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.dev servers  ## Measure xpviz on a real API server, and print the table of docs/performance.md
+bench: .venv/.dev servers compiled  ## Measure xpviz on a real API server, and print the table of docs/performance.md
 	$(BIN)/python -m benchmarks $(ARGS)
 
 screenshots: .venv/.dev  ## Take the pictures in the docs again
@@ -44,6 +44,10 @@ servers:  ## Fetch the servers and tools that the tests run into .servers
 	then exit 0; else why="fetching them failed"; fi; \
 	echo "Not installed:$$missing; and $$why." >&2; \
 	[ -z "$$CI" ] && echo "The tests that need them will be SKIPPED." >&2
+
+# As an installation has it, even where Python is told to write no bytecode.
+compiled: .venv/.runtime
+	@$(BIN)/python -m compileall -q xpviz
 
 # The build backend is pinned too, so that the packaging tests need no network.
 pins: | $(BIN)/pip  ## Write requirements*.txt from pyproject.toml; ARGS=--upgrade moves the pins
