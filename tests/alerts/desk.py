@@ -36,12 +36,13 @@ class Desk:
         self.alerting = read(yaml.dump({"routes": list(routes), **section}))
 
     def at(self, seconds, objects=None, **cluster):
-        """Show `objects` or else the same again, set fields of the cluster's row, and alert."""
+        """Show `objects` or else the same again, and alert as if the cluster had these fields."""
         self._objects = self._objects if objects is None else objects
         self.recorder.show(self._objects, seconds)
-        if cluster:
-            Cluster.objects.update(**cluster)
+        written = Cluster.objects.values().get()
+        Cluster.objects.update(**written | cluster)
         self.check(seconds)
+        Cluster.objects.update(**written)
         self.send()
 
     def check(self, seconds):

@@ -154,7 +154,7 @@ def test_nothing_clears_while_it_cannot_be_seen(alerted, receiver, blind):
     alerted.at(700, [])
     alerted.at(800, **blind)
     alerted.at(5000, **blind)
-    alerted.at(5010, namespaces=[])
+    alerted.at(5010)
     assert receiver.types() == ["failure"]
     alerted.at(5070)
     assert receiver.types() == ["failure", "success"]
@@ -201,8 +201,8 @@ def test_a_tree_that_dropped_out_of_sight_is_not_forgotten(desk, receiver):
     desk.at(0, [*BROKEN, bucket("team-b/logs", "no room")])
     desk.at(600)
     desk.at(700, BROKEN, namespaces=["team-a"])
-    desk.at(800, MENDED)
-    desk.at(900)
+    desk.at(800, MENDED, namespaces=["team-a"])
+    desk.at(900, namespaces=["team-a"])
     assert receiver.types() == ["failure"]
 
 
