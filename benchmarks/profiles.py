@@ -53,7 +53,7 @@ def summary(stacks: str) -> str:
     ours: Counter[str] = Counter()
     for line in stacks.splitlines():
         stack, _, count = line.rpartition(" ")
-        frames = stack.split(";")
+        frames = (stack or "no Python frame").split(";")
         innermost[frames[-1]] += int(count)
         own = [frame for frame in frames if "(xpviz/" in frame]
         ours[own[-1] if own else "outside xpviz"] += int(count)
