@@ -81,16 +81,23 @@ class Switchboard:
             queue.discard(line)
 
     def pass_on(self, cluster: str, touched: list[str]) -> None:
+        """A page fetches all of itself, so it is told only the most urgent of a write's topics."""
         told: set[Line] = set()
-        for topic in sorted(touched, key=_urgency):
-            queue = (None, self._lists, self._sidebars, self._pulses)[_urgency(topic)]
-            lines = self._lines.get((cluster, topic), set()) - told
-            told |= lines
-            for line in lines:
-                if queue:
-                    queue.add(line, topic)
-                else:
-                    line.tell(topic)
+        for topic in sorted(touched, key=lambda t: (not topics.subject(t), t == topics.COUNTS)):
+            for line in self._lines.get((cluster, topic), ()):
+                if topic == topics.PULSE:
+                    self._pulses.add(line, topic)
+                elif line not in told:
+                    told.add(line)
+                    self._tell(line, topic)
+
+    def _tell(self, line: Line, topic: str) -> None:
+        if topics.subject(topic):
+            # Few changes are about any one tree, so its page need not wait.
+            self._sidebars.discard(line)
+            line.tell(topic)
+        else:
+            (self._sidebars if topic == topics.COUNTS else self._lists).add(line, topic)
 
     async def _listen(self, channel: str) -> None:
         while True:
@@ -102,13 +109,6 @@ class Switchboard:
             self._lines[key].discard(line)
             if not self._lines[key]:
                 del self._lines[key]
-
-
-def _urgency(topic: str) -> int:
-    """A tree's own page is told at once, as few changes are about any one tree."""
-    if topics.subject(topic):
-        return 0
-    return {topics.COUNTS: 2, topics.PULSE: 3}.get(topic, 1)
 
 
 _switchboards: WeakKeyDictionary[asyncio.AbstractEventLoop, Switchboard] = WeakKeyDictionary()
