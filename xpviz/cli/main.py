@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from importlib import import_module
 from pathlib import Path
 
 from xpviz import config_file
@@ -17,6 +18,7 @@ from xpviz.errors import UserError
 
 ERROR, INTERRUPTED = 2, 130
 SERVERS = ("serve", "web", "watch", "worker")
+_MODULES = {"revisions": "revisions", "diff": "revisions", "upgrade_check": "upgrade"}
 
 
 def _customisation(options: Namespace) -> Customisation:
@@ -43,8 +45,6 @@ def _run_server(options: Namespace) -> int:
     except UserError as error:
         logs.say(f"xpviz: {printable(str(error))}", error=True)
         return ERROR
-    # Or Python would look through every object for garbage as it exits.
-    gc.freeze()
     return 0
 
 
@@ -56,11 +56,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         if options.command in SERVERS:
             return _run_server(options)
         customisation.use(_customisation(options))
-        from xpviz.cli import commands, revisions, upgrade
-
         name = options.command.replace("-", "_")
-        module = {"revisions": revisions, "diff": revisions, "upgrade_check": upgrade}
-        status: int = asyncio.run(getattr(module.get(name, commands), name)(options))
+        module = import_module(f"xpviz.cli.{_MODULES.get(name, 'commands')}")
+        status: int = asyncio.run(getattr(module, name)(options))
         sys.stdout.flush()
         return status
     except UserError as error:
@@ -72,3 +70,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The reader has left, as `head` does. Python would complain again as it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+    finally:
+        # Or Python would look through every object for garbage as it exits.
+        gc.freeze()

@@ -134,8 +134,11 @@ class Watchers:
                 raise UserError(
                     f"another xpviz is watching {each.name} with {folder}. Give another --data-dir."
                 ) from error
-        for each in watched:
-            enrol(each.name, each.origin, each.namespaces)
+        try:
+            for each in watched:
+                enrol(each.name, each.origin, each.namespaces)
+        except DatabaseError as error:
+            raise UserError(f"{folder}: the database cannot be written: {error}") from error
         self._unstarted = list(watched)
 
     def _stop(self) -> None:
