@@ -1,5 +1,7 @@
 """Which objects make up which trees."""
 
+from unittest.mock import Mock
+
 import pytest
 
 from tests.core.world import World, edges, healths
@@ -16,6 +18,7 @@ from tests.support.objects import (
     xr,
 )
 from tests.support.reading import tree_of, trees_of
+from xpviz.core import lineage
 from xpviz.core.ids import ResourceId
 
 APP = "App.example.org/a/shop"
@@ -110,6 +113,14 @@ def test_a_cycle_has_one_tree_headed_by_its_first_member():
     assert edges(world.tree(first)) == {("one", "two"), ("two", "one")}
     world.put(xr(APP, refs=[ref(obj(second))]))
     assert world.roots() == {APP}
+
+
+def test_finding_the_head_of_a_cycle_takes_work_in_step_with_its_size(monkeypatch):
+    ring = [f"App.example.org/a/n{n:03}" for n in range(200)]
+    world = World(*(xr(id, refs=[ref(obj(ring[n - 1]))]) for n, id in enumerate(ring)))
+    monkeypatch.setattr(lineage, "is_child", tests := Mock(wraps=lineage.is_child))
+    assert world.roots() == {ring[0]}
+    assert tests.call_count < 20 * len(ring)
 
 
 def test_an_xr_that_lists_itself_still_has_a_tree():

@@ -31,15 +31,21 @@ def build_tree(view: View, top: ResourceId) -> Tree:
     causes, warnings = diagnose(view, list(members.values()))
     return Tree(
         nodes=tuple(_node(view, member) for member in members.values()),
-        dependencies=tuple(_same(_node(view, outside[id])) for id in sorted(outside)),
+        dependencies=tuple(_dependency(view, outside[id]) for id in sorted(outside)),
         causes=causes,
         warnings=warnings,
     )
 
 
-@lru_cache(maxsize=1024)
-def _same(dependency: Node) -> Node:
-    return dependency
+def _dependency(view: View, subject: Subject) -> Node:
+    node = _node(view, subject)
+    # An error can be long, and differ with each retry.
+    return node if subject.troubled else _first_equal(node)
+
+
+@lru_cache(maxsize=512)
+def _first_equal(node: Node) -> Node:
+    return node
 
 
 def _ask_for_events(view: View, subjects: list[Subject]) -> None:

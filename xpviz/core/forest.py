@@ -75,6 +75,10 @@ class Forest:
                 built += len(tree.nodes) if tree else 1
                 yield root, tree
 
+    def forget_unread(self) -> None:
+        """Drop the shared answers that no tree reads any more."""
+        self._memo.keep_only(self._readers.get)
+
     def _find_stale(self, now: float) -> None:
         graph = self.graph
         for key in graph.touched | self._memo.forget(graph.touched):

@@ -1,6 +1,6 @@
 """Answers that many trees need, each kept until something that it read is touched."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NamedTuple
 
 from xpviz.core.multimap import MultiMap
@@ -28,6 +28,14 @@ class Memo:
         """Drop the answers that read any of these keys, and return their questions."""
         questions = {question for key in touched for question in self._readers.get(key)}
         for question in questions:
-            for key in self.answers.pop(question).reads:
-                self._readers.discard(key, question)
+            self._drop(question)
         return questions | self.forget(questions) if questions else questions
+
+    def keep_only(self, is_read: Callable[[Hashable], object]) -> None:
+        for question in list(self.answers):
+            if not (is_read(question) or self._readers.get(question)):
+                self._drop(question)
+
+    def _drop(self, question: Hashable) -> None:
+        for key in self.answers.pop(question).reads:
+            self._readers.discard(key, question)

@@ -28,9 +28,11 @@ RETRY_SECONDS = 1
 COALESCE_SECONDS = 0.005
 # The source is held up while this many changes are queued, and no write takes more.
 LARGEST_BATCH = 2000
+# A source that is held up for longer finds that its requests have timed out.
+LONGEST_HOLD = 5
 # How much is built, and how much is stored, before other changes get their turn.
 BUILT_NODES, STORED_NODES = 250, 2000
-STRAY_EVENT_SECONDS = 600
+SWEEP_SECONDS = 600
 
 Announce = Callable[[str, set[str]], None]
 
@@ -52,10 +54,10 @@ class Engine:
         ]
         self._now = 0.0
         self._wanted: frozenset[Query] = frozenset()
-        self._written = self._pulsed = self._swept = 0.0
+        self._taken = self._written = self._pulsed = self._swept = 0.0
 
     def start(self) -> None:
-        self._reading = self._loop.create_task(self._source.run(self._emit))
+        self._reading = self._loop.create_task(self._source.run(self.receive))
         for thread in self._threads:
             thread.start()
 
@@ -70,10 +72,22 @@ class Engine:
         if not any(thread.is_alive() for thread in self._threads):
             self._loop.close()
 
-    def _emit(self, change: Change) -> None:
+    def receive(self, change: Change) -> None:
+        """Called on the source's thread, which waits here while the queue is full."""
         self._changes.put((self._source.now(), change))
         while self._changes.qsize() > LARGEST_BATCH and not self._stopping.wait(0.01):
-            pass
+            if time.monotonic() - self._taken > LONGEST_HOLD:
+                break
+
+    def turn(self) -> None:
+        """Wait for changes and apply them, then build and store a slice of what is stale."""
+        ends_moment = self._apply_changes()
+        if self._first_sync:
+            self._advance(self._first_sync)
+            return
+        self._step()
+        while ends_moment and self._behind and not self._stopping.is_set():
+            self._step()
 
     def _read(self) -> None:
         try:
@@ -82,20 +96,14 @@ class Engine:
             pass
         except Exception as error:
             log.exception("Stopped reading %s", self._source.name)
-            self._emit(
+            self.receive(
                 Reachable(f"xpviz stopped reading, with {type(error).__name__}; see its log")
             )
 
     def _work(self) -> None:
         while not self._stopping.is_set():
             try:
-                ends_moment = self._apply_changes()
-                if self._first_sync:
-                    self._advance(self._first_sync)
-                    continue
-                self._step()
-                while ends_moment and self._behind and not self._stopping.is_set():
-                    self._step()
+                self.turn()
             except Exception as error:
                 self._recover(error)
         connection.close()
@@ -133,6 +141,7 @@ class Engine:
                 if isinstance(change, Reachable) or count == LARGEST_BATCH:
                     break
                 item = self._changes.get_nowait()
+        self._taken = time.monotonic()
         # Whole milliseconds, as in a URL: `?at=` with a change's own time must show that change.
         self._now = max(self._now, round(stamp or self._source.now(), 3))
         return isinstance(change, Reachable)
@@ -199,9 +208,9 @@ class Engine:
             forest.wants_changed = False
             self._want(frozenset(forest.wants))
         self._store(self._outbox.oldest(STORED_NODES), synced=True)
-        if self._written - self._swept >= STRAY_EVENT_SECONDS:
+        if self._written - self._swept >= SWEEP_SECONDS:
             self._swept = self._written
-            self._mirror.forget_strays(before=self._now - STRAY_EVENT_SECONDS)
+            self._mirror.sweep(before=self._now - SWEEP_SECONDS)
 
     def _want(self, queries: frozenset[Query]) -> None:
         if queries != self._wanted:

@@ -81,7 +81,9 @@ class Mirror:
         self._events.clear()
         self.graph.reports.changed.clear()
 
-    def forget_strays(self, before: float) -> None:
+    def sweep(self, before: float) -> None:
+        """Drop what nothing needs: old events about the rest of the cluster, and unread answers."""
+        self.forest.forget_unread()
         self.graph.forget_strays(before)
         self._strays = {id for id in self._strays if id in self.graph.events}
 

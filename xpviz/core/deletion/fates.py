@@ -9,6 +9,7 @@ from xpviz.core.fields import Manifest, dig, strings, text
 from xpviz.core.health import Health
 from xpviz.core.ids import GroupKind, ResourceId
 from xpviz.core.kinds import PARENT_ROLES, Role
+from xpviz.core.masking import is_hidden
 from xpviz.core.records import Record
 from xpviz.core.subjects import Relation
 from xpviz.core.tree import Node, Tree
@@ -45,11 +46,13 @@ class Fate(StrEnum):
 def fate_of(node: Node, manifest: Manifest | None) -> tuple[Fate, str]:
     if node.health is Health.MISSING or (manifest is None and node.summary == "Not created yet"):
         return Fate.ABSENT, "It does not exist."
+    if is_hidden(node.id):
+        return Fate.UNKNOWN, "You may not list it."
     # A kind that can no longer be listed leaves an old manifest, whose policy may have changed.
     if manifest is None or node.health is Health.UNKNOWN:
         if node.id.group_kind == names.SECRET:
             return Fate.DELETED, "xpviz has not read this Secret."
-        return Fate.UNKNOWN, f"xpviz cannot read it. {node.message}".strip()
+        return Fate.UNKNOWN, f"It cannot be read. {node.message}".strip()
     if node.role is Role.MANAGED:
         return _managed(node, manifest)
     if node.role is Role.CLAIM and deletes_in_foreground(manifest):
