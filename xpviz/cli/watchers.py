@@ -144,7 +144,8 @@ class Watchers:
     def _stop(self) -> None:
         with self._changing:
             self._unstarted.clear()
+        stops = [shift.stop for shift in self._shifts] + [engine.stop for engine in self._engines]
         # All at once, as each may take seconds.
-        with ThreadPoolExecutor(max(1, len(self._shifts) + len(self._engines))) as pool:
-            for watcher in (*self._shifts, *self._engines):
-                pool.submit(watcher.stop)
+        with ThreadPoolExecutor(max(1, len(stops))) as pool:
+            for stop in stops:
+                pool.submit(stop)

@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from functools import wraps
+from typing import Any
 
 from celery import Celery
 from django.conf import settings
@@ -18,20 +19,24 @@ app = Celery("xpviz", broker=settings.REDIS_URL or "memory://", fixups=[])
 app.conf.update(task_default_queue="xpviz", task_ignore_result=True, beat_schedule={})
 
 
-def scheduled(seconds: float) -> Callable[[Callable[[], None]], None]:
+def scheduled(seconds: float) -> Callable[[Callable[[], object]], Any]:
     """Make a function a task that runs this often, and never in two processes at once."""
 
-    def register(job: Callable[[], None]) -> None:
+    def register(job: Callable[[], object]) -> Any:
         name = f"xpviz.{job.__name__}"
 
         @wraps(job)
-        def run() -> None:
-            with _turn(name) as alone, closing(connection):
-                if alone:
-                    job()
+        def run() -> object:
+            try:
+                with _turn(name) as alone:
+                    return job() if alone else None
+            finally:
+                # The database may restart before the next turn. A caller's transaction stays.
+                if not connection.in_atomic_block:
+                    connection.close()
 
-        app.task(name=name, shared=False)(run)
         app.conf.beat_schedule[job.__name__] = {"task": name, "schedule": seconds}
+        return app.task(name=name, shared=False)(run)
 
     return register
 
@@ -45,8 +50,8 @@ def _turn(name: str) -> AbstractContextManager[bool]:
 
 
 @scheduled(max(1, min(3600, settings.RETENTION_SECONDS)))
-def prune_history() -> None:
-    pruning.prune(before=time.time() - settings.RETENTION_SECONDS)
+def prune_history() -> int:
+    return pruning.prune(before=time.time() - settings.RETENTION_SECONDS)
 
 
 @scheduled(customisation.current().alerts.interval)
