@@ -60,6 +60,8 @@ class Container:
         """The status and the body. `port` is the one inside."""
         assert self.process.poll() is None, self.log
         url = f"http://127.0.0.1:{self.ports[port or self.port]}{path}"
+        # As a kubelet or Prometheus would, by an address that xpviz was never told of.
+        headers = {"Host": f"pod.invalid:{port or self.port}"} | (headers or {})
         try:
             reply = urllib3.request("GET", url, headers=headers, retries=False, timeout=60)
         except urllib3.exceptions.NewConnectionError:

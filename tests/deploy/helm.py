@@ -52,6 +52,12 @@ class Release:
         assert done.returncode == 0, done.stderr
         return done.stdout
 
+    def uninstall(self):
+        command = [require("helm"), "uninstall", "xpviz", "-n", self.namespace]
+        subprocess.run(
+            [*command, f"--kubeconfig={self.server.kubeconfig()}"], check=True, timeout=300
+        )
+
     def get(self, kind, name, version="v1"):
         return self.server.get(self._named(kind, name, version))
 

@@ -10,6 +10,7 @@ import pytest
 from tests.deploy.container import ROOT, Container
 
 DOCKERFILE = (ROOT / "Dockerfile").read_text()
+LOCAL = {"Host": "localhost"}
 IN_ANY_DEBIAN = {"libc.so.6", "libm.so.6", "libdl.so.2", "librt.so.1", "libpthread.so.0"}
 IN_ANY_DEBIAN |= {"libz.so.1", "libgcc_s.so.1", "libstdc++.so.6"}
 
@@ -28,8 +29,8 @@ def test_the_demo_is_drawn_and_the_health_check_passes_only_while_it_runs(tmp_pa
     arguments = ["serve", "--demo", "--auth=none"]
     with Container(tmp_path, arguments, {}, {}, ["/data", "/tmp"]) as running:
         running.await_ok()
-        root = running.json("/api/v1/clusters/demo/trees")["items"][0]["root"]
-        assert "<svg" in running.get(f"/c/demo/tree/{root}")[1]
+        root = running.json("/api/v1/clusters/demo/trees", LOCAL)["items"][0]["root"]
+        assert "<svg" in running.get(f"/c/demo/tree/{root}", LOCAL)[1]
         assert healthy()
     assert not healthy()
 

@@ -1,6 +1,7 @@
 """The chart in a real API server, and xpviz run as its Deployments say, with their tokens."""
 
 import json
+import socket
 from contextlib import ExitStack
 from functools import partial
 
@@ -53,6 +54,13 @@ def whole(server):
     return trees
 
 
+@pytest.fixture
+def dead_url():
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        yield f"https://127.0.0.1:{deaf.getsockname()[1]}"
+
+
 def members(tree):
     """Pods are among them. The role cannot tell whether a Secret exists."""
     everything = tree["nodes"] + tree["dependencies"]
@@ -100,9 +108,14 @@ def assert_forbidden(server, token, *more):
         assert refusal.value.status == 403, refusal.value
 
 
-def test_one_process_has_all_the_rights_it_needs_and_none_to_secrets(server, whole, tmp_path):
+def test_one_process_has_all_the_rights_it_needs_and_none_to_secrets(
+    server, whole, tmp_path, dead_url
+):
     release = Release(server, "single")
-    assert "WARNING" not in release.install(VALUES)
+    # A cluster that is down must not keep the Pod out of its Service.
+    release.add_secret("down", kubeconfig=server.kubeconfig(url=dead_url).read_text())
+    down = {"clusters": [{"name": "down", "existingSecret": "down"}]}
+    assert "WARNING" not in release.install(VALUES | down)
     with release.run("xpviz", tmp_path) as running:
         release.await_probes("xpviz", running)
         assert_whole(running, "in-cluster", whole)
@@ -142,18 +155,23 @@ def test_split_roles_watch_this_cluster_and_one_behind_a_kubeconfig(server, whol
     assert_forbidden(server, release.token("xpviz-worker"), read, review)
 
 
-def test_the_secret_key_survives_upgrades_and_a_change_of_mode(server):
+def test_the_key_and_the_volume_survive_an_upgrade_and_a_reinstall(server):
     release = Release(server, "upgraded")
     notes = release.install({"auth": {"mode": "none"}, "rbac": {"crossplaneRole": "absent-view"}})
     assert "there is no login" in notes
     assert "there is no ClusterRole absent-view" in notes
     key = release.secret("xpviz")
+    claim = release.get("PersistentVolumeClaim", "xpviz")["metadata"]
     assert len(key["secret-key"]) >= 50
     release.install(VALUES | SPLIT)
     assert release.secret("xpviz") == key
-    assert release.get("PersistentVolumeClaim", "xpviz")
 
     # The namespace that admits the chart's Pods does turn others down.
     unconfined = release.pod("xpviz-web") | {"securityContext": {}}
     with pytest.raises(Refused, match="violates PodSecurity"):
         release.admit(unconfined)
+
+    release.uninstall()
+    release.install(VALUES)
+    assert release.secret("xpviz") == key
+    assert release.get("PersistentVolumeClaim", "xpviz")["metadata"]["uid"] == claim["uid"]
