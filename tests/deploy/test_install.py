@@ -123,7 +123,7 @@ def test_one_process_has_all_the_rights_it_needs_and_none_to_secrets(
         assert running.get("/xpviz/c/in-cluster/", HOST)[0] == 401
         picture = running.get(f"/xpviz/c/in-cluster/tree/{next(iter(whole))}", ADMIN)
         assert (picture[0], "data-health" in picture[1]) == (200, True)
-        assert "xpviz_trees{" in running.get("/metrics", port=9090)[1]
+        assert "xpviz_trees{" in running.get("/metrics", HOST, port=9090)[1]
     assert refused_kinds(server, release.user("xpviz")) == {"secrets"}
     assert_forbidden(server, release.token("xpviz"))
 
