@@ -16,12 +16,13 @@ def dig(value: Any, *path: str) -> Any:
 
 
 def text(value: Any, *path: str) -> str:
-    # The hottest call of a first sync, and nearly always with one key.
-    found = value.get(path[0]) if len(path) == 1 and type(value) is dict else dig(value, *path)
-    if isinstance(found, str):
-        return found
+    # The hottest call of a first sync, so it does its own digging.
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    if isinstance(value, str):
+        return value
     # Hand-written YAML leaves `status: True` and `name: 2048` unquoted.
-    return str(found) if isinstance(found, int | float) else ""
+    return str(value) if value is not None and isinstance(value, int | float) else ""
 
 
 def number(value: Any, *path: str, default: int = 0) -> int:

@@ -13,3 +13,8 @@ def matches(query: str, *fields: object) -> bool:
         return True
     haystack = " ".join(str(field) for field in fields if field).lower()
     return all(word in haystack for word in query_words(query))
+
+
+def has_words(query: str, text: str) -> bool:
+    """Unlike `matches`, it keeps slashes, so that `team-a/db` is one word."""
+    return all(word in text.lower() for word in query.lower().split())

@@ -8,6 +8,7 @@ from xpviz.core.graph import Graph
 from xpviz.core.integrations.coverage import coverage
 from xpviz.core.kinds import ROOT_ROLES
 from xpviz.core.queries import Access, rbac_rule
+from xpviz.core.redaction.readable import printable
 from xpviz.core.upgrade.coverage import find_gaps
 
 Columns = dict[str, Any]
@@ -36,10 +37,11 @@ class Coverage:
         if not graph.kinds:
             # Until discovery answers, what was last known stands.
             return {"has_crossplane": True}
+        own = (kind for kind in graph.kinds if kind.group in names.CROSSPLANE_GROUPS)
         has_roots = any(kind.role in ROOT_ROLES for kind in graph.kinds.values())
         return {
             "has_crossplane": has_roots or names.XRD in graph.kinds or graph.access is Access.NONE,
-            "own_kinds": sorted(str(k) for k in graph.kinds if k.group in names.CROSSPLANE_GROUPS),
+            "own_kinds": sorted(printable(str(kind)) for kind in own),
             "unreadable": _unreadable(graph),
             "integrations": coverage(graph),
         }

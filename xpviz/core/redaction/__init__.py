@@ -115,11 +115,11 @@ class Redactor:
         plain, short_text = not secret, self._short_text
         redacted: Manifest = {}
         for key, value in fields.items():
-            # Most fields are a short string, a switch or a section, under a key that says nothing.
+            # Most fields are a short string, a number or a section, under a key that says nothing.
             ordinary = plain and _is_ordinary(key)
             if ordinary and type(value) is str and len(value) < _SHORT and "{" not in value:
                 redacted[key] = short_text(value)
-            elif ordinary and type(value) is bool:
+            elif ordinary and isinstance(value, int) and value.bit_length() < 64:
                 redacted[key] = value
             elif ordinary and key not in _SPECIAL_PARENTS:
                 redacted[key] = self._value(value, False, depth)
