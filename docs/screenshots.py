@@ -2,25 +2,35 @@
 
 from pathlib import Path
 
+from playwright.sync_api import Browser
+
 from tests.support.browser import chromium
-from tests.support.server import Server
+from tests.support.server import Server, eventually
 
 IMAGES = Path(__file__).parent / "images"
 CHECKOUT = "App.platform.example.org/team-a/checkout"
 
 
+def take(browser: Browser, name: str, url: str, dark: bool = False, height: int = 840) -> None:
+    with browser.new_page(
+        viewport={"width": 1440, "height": height}, color_scheme="dark" if dark else "light"
+    ) as page:
+        page.goto(url)
+        page.screenshot(path=IMAGES / f"{name}.png", animations="disabled")
+
+
 def main() -> None:
-    with Server("--demo") as server, chromium() as browser:
-        culprit = server.api(f"demo/trees/{CHECKOUT}")["causes"][0]["resource"]
-        shots = {
-            "tree": (f"tree/{CHECKOUT}?node={culprit}", "light"),
-            "namespace": ("ns/team-a", "dark"),
-            "revisions": ("compositions/database-aws", "light"),
-        }
-        for name, (path, theme) in shots.items():
-            page = browser.new_page(viewport={"width": 1440, "height": 840}, color_scheme=theme)
-            page.goto(f"{server.url}/c/demo/{path}")
-            page.screenshot(path=IMAGES / f"{name}.png", animations="disabled")
+    with chromium() as browser:
+        with Server("--demo") as server:
+            culprit = server.api(f"demo/trees/{CHECKOUT}")["causes"][0]["resource"]
+            demo = f"{server.url}/c/demo"
+            take(browser, "tree", f"{demo}/tree/{CHECKOUT}?node={culprit}")
+            take(browser, "namespace", f"{demo}/ns/team-a", dark=True)
+            take(browser, "revisions", f"{demo}/compositions/database-aws")
+            take(browser, "problems", f"{demo}/problems", height=720)
+        with Server("--demo", module="tests.support.demo_fleet") as server:
+            eventually(lambda: server.api("staging")["state"] == "stale")
+            take(browser, "fleet", server.url, height=720)
 
 
 if __name__ == "__main__":

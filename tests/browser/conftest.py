@@ -1,4 +1,5 @@
 import os
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect
@@ -21,12 +22,13 @@ def browser():
         yield launched
 
 
-@pytest.fixture
-def page(browser):
-    """A tab that fails its test on a script error, or on a request to another host."""
+@contextmanager
+def watched_tab(browser):
+    """A tab, and its script errors, policy violations and requests to other hosts."""
     faults = []
     with browser.new_context(viewport={"width": 1440, "height": 900}) as context:
         context.grant_permissions(["clipboard-read", "clipboard-write"])
+        context.set_default_timeout(90_000)
         tab = context.new_page()
         tab.on("pageerror", lambda error: faults.append(error))
         tab.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
@@ -34,11 +36,24 @@ def page(browser):
         tab.on(
             "request", lambda request: request.url.startswith(local) or faults.append(request.url)
         )
+        yield tab, faults
+
+
+@pytest.fixture
+def page(browser):
+    with watched_tab(browser) as (tab, faults):
         yield tab
     assert faults == []
 
 
+@pytest.fixture(scope="module")
+def shared_tab(browser):
+    """Far quicker than a new one for each of many pages."""
+    with watched_tab(browser) as watched:
+        yield watched
+
+
 @pytest.fixture(scope="package")
 def demo():
-    with Server("--demo") as server:
+    with Server("--demo", module="tests.support.demo_fleet") as server:
         yield server

@@ -115,7 +115,7 @@ def test_edges_in_progress_move_unless_motion_is_reduced(tree, motion, animation
 
 
 def test_dragging_shows_the_tree_as_it_was(page, demo):
-    page.goto(f"{demo.url}/c/demo/tree/{CHECKOUT}")
+    page.goto(f"{demo.url}/c/prod-eu/tree/{CHECKOUT}")
     box = page.locator("#scrubber").bounding_box()
     page.mouse.move(box["x"] + box["width"] - 2, box["y"] + 8)
     page.mouse.down()

@@ -1,19 +1,12 @@
+from urllib.parse import urlsplit
+
 import pytest
+from axe_playwright_python.base import AXE_SCRIPT
+from django.urls import URLResolver, get_resolver, resolve
 
-TREE = "tree/App.platform.example.org/team-a/checkout?node=App.platform.example.org/team-a/checkout"
-PAGES = [
-    "",
-    "ns/team-a",
-    "problems",
-    "timeline",
-    "search?q=db",
-    TREE,
-    f"{TREE}&view=table&tab=yaml",
-]
-PAGES += ["compositions", "compositions/database-aws", "operations", "packages", "upgrade-check"]
-PAGES += ["delete-preview/App.platform.example.org/team-a/checkout"]
+from tests.browser.pages import NOT_PAGES, PAGES
 
-# Every text whose contrast with what lies behind it is under WCAG AA's 4.5.
+# Every text whose contrast with what lies behind it is under WCAG AA's 4.5. axe skips SVG.
 FAINT_TEXTS = """() => {
   const pen = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
   const luminance = (layers) => {
@@ -23,7 +16,7 @@ FAINT_TEXTS = """() => {
     return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
   };
   const hasText = (e) => [...e.childNodes].some((n) => n.nodeType === 3 && n.data.trim());
-  return [...document.querySelectorAll("#app *")]
+  return [...document.querySelectorAll("body *")]
     .filter((e) => hasText(e) && e.checkVisibility() && e.tagName !== "title")
     .filter((e) => {
       const behind = [], svg = e instanceof SVGElement;
@@ -36,26 +29,63 @@ FAINT_TEXTS = """() => {
     })
     .map((e) => e.outerHTML.slice(0, 120));
 }"""
+# Without `preload`, axe would fetch each stylesheet again.
+VIOLATIONS = """async (only) => {
+  const options = { resultTypes: ["violations"], preload: false, ...(only && { runOnly: only }) };
+  const { violations } = await axe.run(options);
+  return violations.map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 160)}`);
+}"""
+COLOUR_RULES = ["color-contrast", "link-in-text-block"]
 
 
-@pytest.mark.parametrize("theme", ["light", "dark"])
-def test_all_text_has_aa_contrast(page, demo, theme):
-    page.emulate_media(color_scheme=theme)
-    for path in PAGES:
-        assert page.goto(f"{demo.url}/c/demo/{path}").ok, path
-        assert page.evaluate(FAINT_TEXTS) == [], path
-    page.evaluate("document.querySelector('h1').style.color = 'var(--line)'")
-    assert len(page.evaluate(FAINT_TEXTS)) == 1
+def routes(patterns, above=""):
+    for each in patterns:
+        route = above + str(each.pattern)
+        yield from routes(each.url_patterns, route) if isinstance(each, URLResolver) else [route]
 
 
-def test_no_page_is_wider_than_a_phone(page, demo):
+def hold_still(page, url):
+    """Live updates would change the page under axe. Folded parts are opened, to be checked too."""
+    page.add_init_script("window.WebSocket = class { close() {} }")
+    response = page.goto(url)
+    page.evaluate("document.querySelectorAll('main details').forEach((d) => (d.open = true))")
+    # Not as a <script>, which the Content-Security-Policy forbids.
+    page.evaluate(AXE_SCRIPT)
+    return response
+
+
+def test_every_page_is_checked():
+    pages = {r for r in routes(get_resolver().url_patterns) if not r.startswith(NOT_PAGES)}
+    assert pages == {resolve(urlsplit(path).path).route for path in PAGES}
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path[-60:])
+def test_a_page_is_accessible_in_both_themes_and_fits_a_phone(shared_tab, demo, path):
+    page, faults = shared_tab
+    faults.clear()
+    page.emulate_media(color_scheme="light", reduced_motion="reduce")
+    page.set_viewport_size({"width": 1440, "height": 900})
+    assert hold_still(page, demo.url + path).status == (404 if "absent" in path else 200)
+    faults += page.evaluate(VIOLATIONS) + page.evaluate(FAINT_TEXTS)
+    page.emulate_media(color_scheme="dark")
+    page.locator("html[data-theme=dark]").wait_for()
+    faults += page.evaluate(VIOLATIONS, COLOUR_RULES) + page.evaluate(FAINT_TEXTS)
     page.set_viewport_size({"width": 375, "height": 700})
-    for path in PAGES:
-        page.goto(f"{demo.url}/c/demo/{path}")
-        assert page.evaluate("document.documentElement.scrollWidth") <= 375, path
+    if (width := page.evaluate("document.documentElement.scrollWidth")) > 375:
+        faults.append(f"{width} pixels wide on a phone")
+    assert not faults, "\n".join(map(str, faults))
+
+
+def test_open_menus_are_accessible_and_the_checks_can_fail(page, demo):
+    page.set_viewport_size({"width": 375, "height": 700})
+    hold_still(page, f"{demo.url}/c/prod-eu/ns/empty")
     page.get_by_label("Menu").click()
-    page.get_by_role("link", name="Problems").click()
-    assert page.url.endswith("/problems")
+    page.locator("#switcher summary").click()
+    assert page.evaluate(VIOLATIONS) == []
+    page.evaluate("document.querySelector('.brand').style.color = 'var(--line)'")
+    assert len(page.evaluate(VIOLATIONS, COLOUR_RULES)) == len(page.evaluate(FAINT_TEXTS)) == 1
+    page.locator("#switch-prod-us").click()
+    assert page.url.endswith("/c/prod-us/ns/empty")
 
 
 def test_the_api_docs_need_no_other_host(page, demo):

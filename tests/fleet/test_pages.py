@@ -115,6 +115,9 @@ def test_a_cluster_that_cannot_check_access_shows_nothing_and_is_not_healthy(
     fleet, client, settings
 ):
     settings.AUTH, settings.TRUSTED_PROXIES = "proxy", ["127.0.0.1"]
+    settings.ADMIN_GROUPS = frozenset(["ops"])
+    admin = {"X-Forwarded-User": "root", "X-Forwarded-Groups": "ops"}
+    assert "4 trees in 2 clusters" in client.get("/", headers=admin).text
     viewer = {"X-Forwarded-User": "ada"}
     page = client.get("/", headers=viewer).text
     assert ["access cannot be checked" in row for row in rows(page).values()] == [True] * 3

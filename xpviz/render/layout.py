@@ -28,13 +28,11 @@ def positions(shape: Shape) -> Positions:
     for index in range(len(shape) - 1, 0, -1):
         sizes[shape[index][0]] += sizes[index]
     tops: list[int] = []
-    children: dict[int, list[int]] = {}
+    trunk: list[int] = []
     floor = 0
     while (start := len(tops)) < len(shape):
-        if start:
-            children[shape[start][0]].append(start)
         if sizes[start] > LARGEST_BRANCH:
-            children[start] = []
+            trunk.append(start)
             tops.append(0)
             continue
         branch = tuple(
@@ -46,9 +44,9 @@ def positions(shape: Shape) -> Positions:
         floor += ROW_GAP + max(
             top + height for top, (_, height) in zip(placed, branch, strict=True)
         )
-    for index, below in reversed(children.items()):
-        middles = [tops[child] + shape[child][1] // 2 for child in (below[0], below[-1])]
-        tops[index] = (sum(middles) - shape[index][1]) // 2
+    # Level with its first child: at the middle of a long stack, a parent would be out of view.
+    for index in reversed(trunk):
+        tops[index] = tops[index + 1] + (shape[index + 1][1] - shape[index][1]) // 2
     highest = min(tops)
     return tuple(
         (depth * (NODE_WIDTH + COLUMN_GAP), top - highest)

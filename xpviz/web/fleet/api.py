@@ -8,8 +8,9 @@ from xpviz.core.fields import format_time
 from xpviz.render.document import Document, cause_document
 from xpviz.store.models import Cluster
 from xpviz.web.api.paging import Window
-from xpviz.web.fleet import schemas, search
+from xpviz.web.fleet import schemas
 from xpviz.web.fleet.problems import Share, SharedProblem, merged, with_details
+from xpviz.web.fleet.search import Search
 from xpviz.web.fleet.standing import Gap, gap_in, survey, unheard_of
 
 MOST_TREES = 100
@@ -20,9 +21,8 @@ router = Router(tags=["all clusters"])
 @router.get("/search", response=schemas.FleetHits)
 def search_all_clusters(request: HttpRequest, q: str, window: Query[Window]) -> Document:
     """Objects in any cluster whose name, kind, namespace or external name has every word of `q`."""
-    answers = search.counts(q)
-    answers += [(cluster, 0) for cluster in unheard_of(cluster for cluster, _ in answers)]
-    counts = {cluster.name: count for cluster, count in answers if count}
+    found = Search(q)
+    counts = found.counts()
     items = [
         {
             "cluster": cluster.name,
@@ -30,9 +30,10 @@ def search_all_clusters(request: HttpRequest, q: str, window: Query[Window]) -> 
             "root": hit.root and str(hit.root),
             "health": hit.health,
         }
-        for cluster, hit in search.hits(q, window.rows, among=counts)
+        for cluster, hit in found.hits(window.rows)
     ]
-    gaps = ((cluster, gap_in(cluster, checked=count is not None)) for cluster, count in answers)
+    unheard = [(cluster, True) for cluster in unheard_of(cluster for cluster, _ in found.asked)]
+    gaps = ((cluster, gap_in(cluster, checked)) for cluster, checked in found.asked + unheard)
     return {"count": sum(counts.values()), "items": items, "incomplete": _incomplete(gaps)}
 
 

@@ -1,7 +1,6 @@
 """Search across clusters: each cluster's best matches, merged into one order."""
 
 import heapq
-from collections.abc import Container
 from itertools import islice
 from typing import NamedTuple
 
@@ -22,38 +21,38 @@ class _Match(NamedTuple):
     cluster: str
 
 
-def counts(text: str) -> list[tuple[Cluster, int | None]]:
-    return each(lambda cluster: resources.search(cluster.name, text).count())
+class Search:
+    def __init__(self, text: str) -> None:
+        self._words = text.lower().replace("/", " ").split()
+        answers = each(lambda cluster: resources.search(cluster.name, text))
+        self.asked = [(cluster, rows is not None) for cluster, rows in answers]
+        """Each cluster, and whether the viewer's access to it could be checked."""
+        self._rows = {cluster.name: rows for cluster, rows in answers if rows is not None}
 
+    def counts(self) -> dict[str, int]:
+        """Of the clusters that have a match, which are all that `hits` then asks."""
+        counts = {name: count for name, rows in self._rows.items() if (count := rows.count())}
+        self._rows = {name: self._rows[name] for name in counts}
+        return counts
 
-def hits(
-    text: str, window: slice, among: Container[str] | None = None
-) -> list[tuple[Cluster, Hit]]:
-    """`among` spares the clusters that are known to have no match."""
-    words = text.lower().replace("/", " ").split()
+    def hits(self, window: slice) -> list[tuple[Cluster, Hit]]:
+        ranked = heapq.merge(*(self._best(name, window.stop) for name in self._rows))
+        chosen = [(match.cluster, match.rid) for match in islice(ranked, window.start, window.stop)]
 
-    def best(cluster: Cluster) -> list[_Match]:
-        if among is not None and cluster.name not in among:
-            return []
-        rows = resources.search(cluster.name, text).values_list("name", "role", "rid")
+        def described(cluster: Cluster) -> list[Hit]:
+            if not (rids := [rid for name, rid in chosen if name == cluster.name]):
+                return []
+            return resources.hits(cluster.name, self._rows[cluster.name].filter(rid__in=rids))
+
+        found = {
+            (cluster.name, str(hit.id)): (cluster, hit)
+            for cluster, answer in each(described)
+            for hit in answer or ()
+        }
+        return [found[key] for key in chosen if key in found]
+
+    def _best(self, cluster: str, most: int) -> list[_Match]:
         return [
-            _Match(name not in words, role not in PARENT_ROLES, len(name), rid, cluster.name)
-            for name, role, rid in rows[: window.stop]
+            _Match(name not in self._words, role not in PARENT_ROLES, len(name), rid, cluster)
+            for name, role, rid in self._rows[cluster].values_list("name", "role", "rid")[:most]
         ]
-
-    ranked = heapq.merge(*(matches or () for _, matches in each(best)))
-    chosen = [(match.cluster, match.rid) for match in islice(ranked, window.start, window.stop)]
-
-    def described(cluster: Cluster) -> list[Hit]:
-        if not (rids := [rid for name, rid in chosen if name == cluster.name]):
-            return []
-        return resources.hits(
-            cluster.name, resources.search(cluster.name, text).filter(rid__in=rids)
-        )
-
-    found = {
-        (cluster.name, str(hit.id)): (cluster, hit)
-        for cluster, answer in each(described)
-        for hit in answer or ()
-    }
-    return [found[key] for key in chosen if key in found]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Literal
 
 from django.conf import settings
@@ -9,6 +10,7 @@ from django.conf import settings
 from xpviz.core.health import TREE_HEALTHS
 from xpviz.store import problems, trees
 from xpviz.store.models import Cluster
+from xpviz.store.sight import is_limited
 from xpviz.store.trees import Tally
 from xpviz.web.access.acting import confined_to
 from xpviz.web.clusters import each
@@ -37,12 +39,7 @@ class Standing:
 
 def survey() -> list[Standing]:
     """Worst first. A cluster of which nothing current is known may be the worst of all."""
-
-    def look(cluster: Cluster) -> Standing:
-        tally = trees.combined(trees.tallies(cluster.name, "namespace"))
-        return Standing(cluster, tally, list(problems.grouped(cluster.name)))
-
-    found = [standing or Standing(cluster) for cluster, standing in each(look)]
+    found = [standing or Standing(cluster) for cluster, standing in each(_look)]
     unheard = unheard_of(standing.cluster for standing in found)
     return sorted(found + [Standing(row, trees.combined([])) for row in unheard], key=_badness)
 
@@ -60,6 +57,18 @@ def gap_in(cluster: Cluster, checked: bool) -> Gap | None:
     if cluster.state != "live":
         return "stale" if cluster.state == "stale" else "syncing"
     return "unreadable" if cluster.unreadable else None
+
+
+def _look(cluster: Cluster) -> Standing:
+    # A change in one cluster refreshes the page, and need not count all the others again.
+    # What a viewer with limited rights sees is never kept.
+    count = _count.__wrapped__ if is_limited() else _count
+    return Standing(cluster, *count(cluster.name, (cluster.version, cluster.heartbeat)))
+
+
+@lru_cache(maxsize=128)
+def _count(cluster: str, _last_write: tuple[int, float]) -> tuple[Tally, list[Group]]:
+    return trees.combined(trees.tallies(cluster, "namespace")), list(problems.grouped(cluster))
 
 
 def _badness(standing: Standing) -> tuple[object, ...]:

@@ -10,8 +10,8 @@ from django.shortcuts import render
 from xpviz.store import topics, trees
 from xpviz.store.sight import is_limited
 from xpviz.web.clusters import served
-from xpviz.web.fleet import search as searching
 from xpviz.web.fleet.problems import merged, with_details
+from xpviz.web.fleet.search import Search
 from xpviz.web.fleet.standing import Standing, survey
 from xpviz.web.pages import paged
 from xpviz.web.views import overview as one_cluster
@@ -32,7 +32,7 @@ def _overview(request: HttpRequest) -> HttpResponse:
     context = {
         "total": trees.combined(tally for current, tally in counted if current),
         "outdated": sum(tally.total for current, tally in counted if not current),
-        "problems": merged(standings)[: one_cluster.TOP_PROBLEMS],
+        "problems": with_details(merged(standings)[: one_cluster.TOP_PROBLEMS], 1, 1),
     }
     return _page(request, "overview", standings, context)
 
@@ -52,17 +52,18 @@ def problems(request: HttpRequest) -> HttpResponse:
 
 def search(request: HttpRequest) -> HttpResponse:
     text = request.GET.get("q", "").strip()
+    found = Search(text)
     if "suggest" in request.GET:
-        hits = searching.hits(text, slice(SUGGESTIONS))
+        hits = found.hits(slice(SUGGESTIONS))
         return render(request, "fleet/suggestions.html", {"text": text, "hits": hits})
-    counts = {cluster.name: count for cluster, count in searching.counts(text) if count}
+    counts = found.counts()
     shown = paged(request, range(sum(counts.values())), HITS_PER_PAGE)
     window = slice(max(shown.start_index() - 1, 0), shown.end_index())
     context = {
         "text": text,
         "counts": list(counts.items()),
         "hit_page": shown,
-        "hits": searching.hits(text, window, among=counts),
+        "hits": found.hits(window),
     }
     return _page(request, "search", survey(), context)
 

@@ -47,7 +47,7 @@ def switcher(context: template.Context) -> dict[str, Any]:
 
 def _place(context: template.Context) -> tuple[str, str]:
     """Where this page is within a cluster, and its counterpart for all clusters."""
-    request, section = context["request"], context.get("section", "")
+    request, section = context["request"], context.get("section") or ""
     route = request.resolver_match.url_name if request.resolver_match else ""
     if route in ("search", "fleet-search"):
         query = f"?{urlencode({'q': request.GET.get('q', '')})}"

@@ -120,6 +120,8 @@ def health_pill(stored: Stored, now: float) -> SafeString:
     health = stored.tree.health
     if health is Health.HEALTHY or not stored.since:
         return pill(health)
+    if not stored.since_exact and now - stored.since < 1:
+        return pill(health)
     bound = "" if stored.since_exact else "at least "
     return pill(health, f"{health.capitalize()} for {bound}{words.duration(now - stored.since)}")
 
@@ -147,7 +149,7 @@ def health_bar(tally: Tally, unknown: int = 0) -> SafeString:
     for health, weight in weights:
         segments.append((health, f"{left:.2f}", f"{weight * scale:.2f}"))
         left += weight * scale
-    described = ", ".join(f"{count} {health}" for health, count in parts)
+    described = ", ".join(f"{count} {health}" for health, count in parts) or "None"
     rects = format_html_join("", '<rect class="{}" x="{}%" width="{}%" height="100%"/>', segments)
     return format_html(
         '<svg class="bar" role="img" aria-label="{0}"><title>{0}</title>{1}</svg>', described, rects

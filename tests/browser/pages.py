@@ -1,0 +1,40 @@
+"""An address for every page and each of its looks, in the demo played as several clusters."""
+
+APP = "App.platform.example.org/team-a/checkout"
+DATABASE = "Database.platform.example.org/payments/ledger"
+TREE = f"tree/{APP}?node={APP}"
+
+IN_CLUSTER = [
+    "",
+    "ns/team-a",
+    "trees?health=paused",
+    "problems",
+    "timeline?type=revision",
+    "search?q=checkout",
+    f"{TREE}&deps=1",
+    f"{TREE}&tab=events",
+    f"{TREE}&tab=yaml&view=table",
+    f"{TREE}&tab=history",
+    "tree/App.platform.example.org/team-a/absent",
+    "compositions",
+    f"compositions/database-aws?xr={DATABASE}",
+    "compositions/app-aws?view=split",
+    "xrds/apps.platform.example.org",
+    f"delete-preview/{APP}",
+    "upgrade-check",
+    "operations",
+    "operations/CronOperation.ops.crossplane.io/database-backup",
+    f"operations/applying/{DATABASE}",
+    "packages",
+    "packages/dependencies",
+    "packages/kinds",
+    "packages/kinds/addons.eks.aws.m.upbound.io",
+    "packages/configs",
+    "packages/configs/ClusterProviderConfig.aws.m.upbound.io/default",
+    "packages/Provider.pkg.crossplane.io/provider-aws-rds",
+]
+PAGES = ["/", "/problems", "/search?q=orders", "/auth/signed-out", "/c/staging"]
+PAGES += [f"/c/prod-eu/{path}" for path in IN_CLUSTER]
+
+# Downloads and redirects. The API's own docs page is Swagger UI, whose markup is not ours.
+NOT_PAGES = ("api/v1/", "c/<cluster>/export/", "auth/login", "auth/callback", "auth/logout")
