@@ -90,7 +90,7 @@ def load(
 
 def load_views() -> None:
     """Django would leave this to the first request."""
-    import_module(settings.ROOT_URLCONF)
+    import_module(settings.PAGE_URLCONF)
 
 
 async def run(server: "uvicorn.Server", listener: socket.socket, announcer: "Announcer") -> None:

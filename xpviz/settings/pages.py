@@ -4,6 +4,7 @@ from xpviz import config
 from xpviz.settings.security import PATH_PREFIX
 
 ROOT_URLCONF = "xpviz.web.urls"
+PAGE_URLCONF = "xpviz.web.page_urls"
 ASGI_APPLICATION = "xpviz.web.asgi.application"
 
 TEMPLATES = [

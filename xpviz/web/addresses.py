@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from django.conf import settings
 from django.urls import get_script_prefix, reverse
 
 
@@ -12,4 +13,4 @@ def cluster_url(name: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _cluster_url(_prefix: str, name: str) -> str:
-    return reverse("overview", args=[name])
+    return reverse("overview", settings.PAGE_URLCONF, [name])

@@ -7,6 +7,7 @@ from typing import Any
 from asgiref.sync import SyncToAsync, ThreadSensitiveContext
 from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler, ASGIRequest
+from django.http import HttpRequest, HttpResponseBase
 
 from xpviz.web import probes
 from xpviz.web.threads import warm_thread
@@ -54,6 +55,12 @@ class Pages(ASGIHandler):
         self.load_middleware(is_async=False)
         self._middleware_chain = self._middleware_chain.awaitable
         self._probes = ThreadSensitiveContext()
+
+    async def get_response_async(self, request: HttpRequest) -> HttpResponseBase:
+        # Building the API's schemas would be a third of the wait for the first page.
+        if not request.path_info.startswith("/api/"):
+            vars(request)["urlconf"] = settings.PAGE_URLCONF
+        return await super().get_response_async(request)
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         if scope["path"].removeprefix(settings.PATH_PREFIX) not in probes.PATHS:
