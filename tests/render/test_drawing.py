@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.objects import failing, id_of, managed, obj, ref, xr
 from tests.support.reading import tree_of
+from xpviz.core.masking import hidden_id, masked, scope_of
 from xpviz.render import diagrams, svg
 from xpviz.render.layout import NODE_WIDTH, positions
 from xpviz.render.markdown import markdown
@@ -101,3 +102,11 @@ def test_names_stay_text_in_mermaid_and_markdown(hostile):
     assert source.count("-->") == 1
     assert not any(mark in source for mark in ("<b", "%%", "`", "\\", "&"))
     assert "````text\ncreate failed: ```\n# @all\n````" in markdown(hostile[0], 0)
+
+
+def test_a_node_that_may_not_be_listed_is_drawn_as_hidden():
+    tree = wide(1)
+    shown = masked(tree, {scope_of(tree.root.id)}, lambda id: hidden_id(id.group_kind, "1"))
+    drawing = ElementTree.fromstring(svg.standalone([shown]))
+    [node] = [g for g in drawing.iterfind(".//*[@data-id]") if "masked" in g.get("class")]
+    assert node.find("*[@class='name']").text == "Hidden"
