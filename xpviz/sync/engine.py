@@ -26,6 +26,8 @@ PROGRESS_SECONDS = 0.5
 RETRY_SECONDS = 1
 # Long enough to make one write of a burst, too short to notice.
 COALESCE_SECONDS = 0.005
+# In a steady stream, changes share a write, and lookups that no tree waits for go out together.
+WRITE_GAP, WANT_GAP = 0.03, 0.25
 # The source is held up while this many changes are queued, and no write takes more.
 LARGEST_BATCH = 2000
 # A source that is held up for longer finds that its requests have timed out.
@@ -54,7 +56,7 @@ class Engine:
         ]
         self._now = 0.0
         self._wanted: frozenset[Query] = frozenset()
-        self._taken = self._written = self._pulsed = self._swept = 0.0
+        self._taken = self._asked = self._written = self._pulsed = self._swept = 0.0
 
     def start(self) -> None:
         self._reading = self._loop.create_task(self._source.run(self.receive))
@@ -131,7 +133,7 @@ class Engine:
         with contextlib.suppress(queue.Empty):
             item = self._changes.get(timeout=self._idle_seconds())
             if self._changes.empty():
-                time.sleep(COALESCE_SECONDS)
+                time.sleep(max(COALESCE_SECONDS, self._written + WRITE_GAP - time.monotonic()))
             while item:
                 stamp, change = item
                 self._mirror.apply(change, stamp)
@@ -152,8 +154,8 @@ class Engine:
         if self._behind:
             # Between slices, pages and other clusters get the GIL and the database.
             return COALESCE_SECONDS
-        if self._outbox.waiting:
-            return PROGRESS_SECONDS / 2
+        if self._outbox.waiting or self._mirror.forest.wants_changed:
+            return WANT_GAP
         until_wake = self._mirror.forest.next_wake - self._source.now()
         return max(0.05, min(until_wake, self._pulsed + HEARTBEAT_SECONDS - time.monotonic()))
 
@@ -204,8 +206,9 @@ class Engine:
         forest = self._mirror.forest
         for root, tree in forest.refresh(self._now, BUILT_NODES):
             self._outbox.put(root, tree, waits=forest.awaits_answers(root))
-        if forest.wants_changed:
-            forest.wants_changed = False
+        due = self._outbox.waiting or time.monotonic() - self._asked >= WANT_GAP
+        if forest.wants_changed and due:
+            forest.wants_changed, self._asked = False, time.monotonic()
             self._want(frozenset(forest.wants))
         self._store(self._outbox.oldest(STORED_NODES), synced=True)
         if self._written - self._swept >= SWEEP_SECONDS:
