@@ -2,10 +2,11 @@
 
 import asyncio
 import asyncio.sslproto
+import contextlib
 import math
+import socket
 import time
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
 import aiohttp
@@ -14,6 +15,7 @@ import orjson
 from xpviz import __version__
 from xpviz.core.fields import Manifest, mapping, number, text
 from xpviz.sources.cluster.credentials import Credentials, CredentialsError, Login
+from xpviz.sources.cluster.nesting import loads
 
 JSON = "application/json"
 CONNECT_TIMEOUT = 10
@@ -22,6 +24,8 @@ REQUEST_SILENCE = 70
 # Hundreds of watches are rejected at once, and one reload of the credentials serves them all.
 RELOAD_SECONDS = 1
 REVIEW_SILENCE = 5
+# Probes keep a NAT from forgetting an idle watch, and end a dead one after 30 s.
+_KEEPALIVE = {"TCP_KEEPIDLE": 15, "TCP_KEEPALIVE": 15, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3}
 _REVIEW_GROUPS = {
     "SubjectAccessReview": "authorization.k8s.io/v1",
     "TokenReview": "authentication.k8s.io/v1",
@@ -58,6 +62,10 @@ class Unreachable(Exception):
     """A fault of the whole cluster, not of one kind: no connection, or no valid credentials."""
 
 
+class Silent(Exception):
+    """A watch is open, and has carried nothing for too long."""
+
+
 class Client:
     def __init__(self, login: Login) -> None:
         self._login = login
@@ -67,7 +75,7 @@ class Client:
         self._failure: tuple[float, str] = (-math.inf, "")
         # Each watch holds a connection, so the pool has no limit; callers limit their lists.
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
+            connector=aiohttp.TCPConnector(limit=0, socket_factory=_probed_socket),
             headers={"User-Agent": f"xpviz/{__version__}"},
         )
 
@@ -91,6 +99,12 @@ class Client:
         async with self._request(path, params, accept, silence) as response:
             return _parse(await response.read())
 
+    async def etag(self, path: str, accept: str, silence: float, known: str) -> str:
+        """A document's ETag, if it has one. Nothing is downloaded while that is `known`."""
+        async with self._request(path, {}, accept, silence, unless=known) as response:
+            await response.read()
+            return known if response.status == 304 else response.headers.get("ETag", "")
+
     async def review(self, kind: str, spec: Manifest) -> Manifest:
         """A review's status. This is the only request that is not a GET."""
         version = _REVIEW_GROUPS[kind]
@@ -99,15 +113,15 @@ class Client:
         async with self._request(path, {}, JSON, REVIEW_SILENCE, body) as response:
             return mapping(_parse(await response.read()), "status")
 
-    @asynccontextmanager
+    @contextlib.asynccontextmanager
     async def watch(
         self, path: str, params: Mapping[str, str], accept: str, silence: float
     ) -> AsyncIterator[AsyncIterator[Manifest]]:
-        """One watch request's events. They end quietly after `silence` seconds without a byte."""
+        """One watch request's events. Raises `Silent` after `silence` seconds without a byte."""
         async with self._request(path, params, accept, silence) as response:
             yield _lines(response)
 
-    @asynccontextmanager
+    @contextlib.asynccontextmanager
     async def _request(
         self,
         path: str,
@@ -115,18 +129,27 @@ class Client:
         accept: str,
         silence: float,
         review: bytes | None = None,
+        unless: str = "",
     ) -> AsyncIterator[aiohttp.ClientResponse]:
+        headers = {
+            "Accept": accept,
+            "Content-Type": JSON if review else "",
+            "If-None-Match": unless,
+        }
         try:
             credentials = await self._current()
-            response = await self._send(credentials, path, params, accept, silence, review)
+            response = await self._send(credentials, path, params, headers, silence, review)
             if response.status == 401:
                 response.close()
                 credentials = await self._current(rejected=credentials)
-                response = await self._send(credentials, path, params, accept, silence, review)
+                response = await self._send(credentials, path, params, headers, silence, review)
             async with response:
                 if response.status == 401:
-                    raise Unreachable(f"{credentials.server} does not accept the credentials (401)")
-                if response.status not in (200, 201):
+                    raise Unreachable(
+                        f"the API server at {credentials.server} does not accept the credentials "
+                        "(401), which may have expired"
+                    )
+                if response.status not in (200, 201, 304):
                     raise await _refusal(response)
                 yield response
         except CredentialsError as error:
@@ -139,19 +162,17 @@ class Client:
         credentials: Credentials,
         path: str,
         params: Mapping[str, str],
-        accept: str,
+        headers: dict[str, str],
         silence: float,
         review: bytes | None,
     ) -> aiohttp.ClientResponse:
-        headers = {"Accept": accept} | ({"Content-Type": JSON} if review else {})
-        if credentials.authorization:
-            headers["Authorization"] = credentials.authorization
+        headers = headers | {"Authorization": credentials.authorization}
         return await self._session.request(
             "POST" if review else "GET",
             credentials.server + path,
             data=review,
             params={key: value for key, value in params.items() if value},
-            headers=headers,
+            headers={name: value for name, value in headers.items() if value},
             ssl=credentials.tls,
             server_hostname=credentials.server_name,
             proxy=credentials.proxy,
@@ -189,6 +210,16 @@ class Client:
             raise
 
 
+def _probed_socket(address: aiohttp.AddrInfoType) -> socket.socket:
+    made = socket.socket(*address[:3])
+    with contextlib.suppress(OSError):
+        made.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        for name, value in _KEEPALIVE.items():
+            if hasattr(socket, name):
+                made.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
+    return made
+
+
 async def _lines(response: aiohttp.ClientResponse) -> AsyncIterator[Manifest]:
     # A line can be megabytes, more than aiohttp's own line reader takes.
     partial: list[bytes] = []
@@ -200,14 +231,17 @@ async def _lines(response: aiohttp.ClientResponse) -> AsyncIterator[Manifest]:
                 if line.strip():
                     yield _parse(line)
             partial.append(rest)
-    except (aiohttp.ClientConnectionError, aiohttp.ClientPayloadError):
+    except aiohttp.SocketTimeoutError as error:
+        response.close()
+        raise Silent from error
+    except (aiohttp.ClientConnectionError, aiohttp.ClientPayloadError, OSError):
         # Load balancers cut idle connections. Only a failure to reconnect is an outage.
         response.close()
 
 
 def _parse(body: bytes) -> Manifest:
     try:
-        parsed = orjson.loads(body)
+        parsed = loads(body)
     except orjson.JSONDecodeError as error:
         raise ApiError(502, f"the reply is not JSON: {error}") from error
     if not isinstance(parsed, dict):

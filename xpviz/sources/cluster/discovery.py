@@ -12,6 +12,7 @@ from xpviz.sources.cluster.client import ApiError, Client
 AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json"
 SILENCE = 15
 _LEGACY_REQUESTS = 16
+_ROOTS = ("/api", "/apis")
 
 # A group, one of its versions, and that version's resources: None where they cannot be had.
 Served = tuple[str, str, list[Manifest] | None]
@@ -19,7 +20,7 @@ Served = tuple[str, str, list[Manifest] | None]
 
 async def discover(client: Client, known: dict[GroupKind, Kind]) -> dict[GroupKind, Kind]:
     """Each kind at the first version that serves it. A failing version keeps what was `known`."""
-    core, named = await asyncio.gather(*(_served(client, root) for root in ("/api", "/apis")))
+    core, named = await asyncio.gather(*(_served(client, root) for root in _ROOTS))
     kinds: dict[GroupKind, Kind] = {}
     for group, version, resources in core + named:
         if resources is None:
@@ -31,6 +32,13 @@ async def discover(client: Client, known: dict[GroupKind, Kind]) -> dict[GroupKi
         for kind in found:
             kinds.setdefault(kind.id, kind)
     return kinds
+
+
+async def etags(client: Client, known: dict[str, str]) -> dict[str, str]:
+    """While these stay the same, so do the kinds. Empty if the server gives none."""
+    asked = (client.etag(root, AGGREGATED, SILENCE, known.get(root, "")) for root in _ROOTS)
+    tags = await asyncio.gather(*asked)
+    return dict(zip(_ROOTS, tags, strict=True)) if all(tags) else {}
 
 
 async def _served(client: Client, root: str) -> list[Served]:

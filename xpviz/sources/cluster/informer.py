@@ -10,7 +10,7 @@ from typing import Protocol
 
 from xpviz.core.queries import Failure, Query
 from xpviz.sources.changes import Emit, Failed
-from xpviz.sources.cluster.client import ApiError, Unreachable
+from xpviz.sources.cluster.client import ApiError, Silent, Unreachable
 from xpviz.sources.cluster.reader import Reader
 from xpviz.sources.cluster.turns import Turns
 
@@ -24,12 +24,21 @@ POLL_SECONDS = 20
 PATIENCE_SECONDS = 20
 # A watch is accepted first and told in the stream that its version has expired.
 SETTLE_SECONDS = 1
+# How long a kind may go unwatched before pages stop saying that they are live.
+GRACE_SECONDS = 4
+
+# How long a watch is asked to last, and its longest silence.
+Span = tuple[int, float]
+PROBE: Span = (1, 10)
+QUIET_SECONDS = (50, 65)
 
 
 class Supervisor(Protocol):
     """What an informer tells and asks the source that runs it."""
 
     turns: Turns
+    throttled: bool
+    """The server answers 429 even to discovery."""
 
     def rediscover(self) -> None: ...
 
@@ -61,22 +70,20 @@ class Informer:
         self._emit = emit
         self._backoff = Backoff()
         self._listed = False
+        # Whether pages show what was read as true, and so mislead if it falls behind.
+        self._trusted = False
+        # Lists work and watches do not, so what a list gives is soon out of date.
+        self._watch_fails = False
+        self._span: Span | None = None
+        self._grace: asyncio.TimerHandle | None = None
 
     async def run(self) -> None:
         query = self.reader.query
-        while not (self._listed and query.occasion):
-            try:
-                await (self._follow() if self._listed else self._list())
-            except Unreachable as error:
-                self._supervisor.set_behind(query, str(error))
-                await self._backoff.wait()
-                await self._supervisor.reachable()
-            except ApiError as error:
-                await self._recover(error)
-            except Exception as error:
-                log.exception("Cannot read %s", query.kind)
-                self._give_up(Failure(False, f"xpviz failed with {type(error).__name__}"))
-                await self._backoff.wait()
+        try:
+            while not (self._listed and query.occasion):
+                await self._attempt()
+        finally:
+            self._end_grace()
 
     async def resume(self) -> None:
         """Run again after an outage, without the delays that built up during it."""
@@ -84,11 +91,27 @@ class Informer:
         self._listed = self._listed and self.watches
         await self.run()
 
+    async def _attempt(self) -> None:
+        try:
+            await (self._follow() if self._listed else self._list())
+        except Unreachable as error:
+            self._supervisor.set_behind(self.reader.query, str(error))
+            self._supervisor.rediscover()
+            await self._backoff.wait()
+            await self._supervisor.reachable()
+        except ApiError as error:
+            await self._recover(error)
+        except Exception as error:
+            log.exception("Cannot read %s", self.reader.query.kind)
+            self._give_up(Failure(False, f"xpviz failed with {type(error).__name__}"))
+            await self._backoff.wait()
+
     async def _list(self) -> None:
         async with self._supervisor.turns.to_list():
             await self.reader.list(to_watch=self.watches)
-        self._listed = True
-        self._in_touch()
+        self._listed = self._trusted = True
+        if not self._watch_fails:
+            self._in_touch()
 
     async def _follow(self) -> None:
         if not self.watches:
@@ -96,27 +119,49 @@ class Informer:
             self._listed, self._backoff = False, Backoff()
             return
         await self._supervisor.turns.to_watch(self.reader.idle)
-        started, later = time.monotonic(), asyncio.get_running_loop().call_later
-        with ExitStack() as timers:
-            events = await self.reader.watch(
-                lambda: timers.callback(later(SETTLE_SECONDS, self._settled).cancel)
-            )
+        if self._span is PROBE:
+            await self._probe()
+        else:
+            await self._watch()
         if not self.reader.version:
             # A watch with no version to start from cannot tell of a deletion in the gap.
             self._listed = False
-        if not events and time.monotonic() - started < SETTLE_SECONDS:
-            await self._backoff.wait()
+
+    async def _watch(self) -> None:
+        started, later = time.monotonic(), asyncio.get_running_loop().call_later
+        try:
+            with ExitStack() as timers:
+                events = await self.reader.watch(
+                    lambda: timers.callback(later(SETTLE_SECONDS, self._settled).cancel), self._span
+                )
+        except Silent:
+            self._span = PROBE
+            return
+        if events:
+            self._settled()
+        elif time.monotonic() - started < SETTLE_SECONDS:
+            raise ApiError(503, "each watch is closed as soon as it opens")
+
+    async def _probe(self) -> None:
+        """Tell a quiet kind from a dead path, by a watch that the server must end at once."""
+        try:
+            await self.reader.watch(lambda: None, PROBE)
+        except Silent as error:
+            raise ApiError(504, "watches open and then stay silent") from error
+        # From now on the server ends each watch before it counts as silent.
+        self._span = (random.randint(*QUIET_SECONDS), QUIET_SECONDS[1] + PROBE[1])
+        self._settled()
 
     def _settled(self) -> None:
-        self._backoff = Backoff()
+        self._backoff, self._watch_fails = Backoff(), False
         self._in_touch()
 
     async def _recover(self, error: ApiError) -> None:
+        self._fall_behind(error)
         if error.needs_relist:
             self._listed = False
         elif error.status in (403, 405) and self._listed:
             # Either it may be listed but not watched, or both rights have gone: a list tells which.
-            self._listed = False
             self._backoff.delay = max(self._backoff.delay, 2)
             await self._list_or_give_up()
         elif error.status == 404:
@@ -124,8 +169,15 @@ class Informer:
             self._listed = False
             if self._backoff.lasted() > 2:
                 self._give_up(self.reader.failure(error))
+        elif error.status == 429 and self._supervisor.throttled:
+            # It says nothing of this kind, and the last known trees are worth more than unknown.
+            self._backoff.failing_since = None
         elif self._is_final(error) or self._backoff.lasted() > PATIENCE_SECONDS:
-            self._give_up(self.reader.failure(error))
+            if self._listed:
+                self._watch_fails = True
+                await self._list_or_give_up()
+            else:
+                self._give_up(self.reader.failure(error))
         forbidden = error.status == 403 and not self._listed
         longest = LONGEST_DELAY_WHEN_FORBIDDEN if forbidden else LONGEST_DELAY
         await self._backoff.wait(error.retry_after, longest)
@@ -136,6 +188,7 @@ class Informer:
         except ApiError as error:
             self._give_up(self.reader.failure(error))
         except Unreachable as error:
+            self._listed = False
             self._supervisor.set_behind(self.reader.query, str(error))
 
     def _is_final(self, error: ApiError) -> bool:
@@ -143,9 +196,25 @@ class Informer:
         return not self._listed and error.status not in (429, 502, 503, 504)
 
     def _give_up(self, failure: Failure) -> None:
-        self._listed = False
+        self._listed = self._trusted = self._watch_fails = False
         self._emit(Failed(self.reader.query, failure))
         self._in_touch()
 
+    def _fall_behind(self, error: ApiError) -> None:
+        """Say so, unless it mends in a moment."""
+        query = self.reader.query
+        if self._trusted and not query.optional and self._grace is None:
+            cause = self.reader.failure(error).message.rstrip(".")
+            reason = f"changes to {query.kind} are not arriving: {cause}"
+            self._grace = asyncio.get_running_loop().call_later(
+                GRACE_SECONDS, self._supervisor.set_behind, query, reason
+            )
+
     def _in_touch(self) -> None:
+        self._end_grace()
         self._supervisor.set_behind(self.reader.query, "")
+
+    def _end_grace(self) -> None:
+        if self._grace:
+            self._grace.cancel()
+        self._grace = None

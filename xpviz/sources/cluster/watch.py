@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 
 from xpviz.core import names
 from xpviz.core.ids import GroupKind
@@ -22,7 +22,7 @@ from xpviz.sources.changes import (
 )
 from xpviz.sources.cluster.client import ApiError, Client, Unreachable
 from xpviz.sources.cluster.credentials import Login
-from xpviz.sources.cluster.discovery import discover
+from xpviz.sources.cluster.discovery import discover, etags
 from xpviz.sources.cluster.informer import Informer
 from xpviz.sources.cluster.reader import Reader
 from xpviz.sources.cluster.turns import Turns
@@ -35,6 +35,7 @@ STARTING_SECONDS = 60
 # Beyond this many, single objects and Pod sets are polled: each watch holds a connection.
 MOST_NARROW_WATCHES = 64
 
+THROTTLED = "the API server is too busy, and refuses requests (429)"
 _DEFINITIONS = (names.XRD, names.MRD, names.PROVIDER_REVISION)
 
 
@@ -46,10 +47,14 @@ class ClusterSource:
         self.name = login.cluster_name
         self.namespaces = tuple(namespaces)
         self.turns = Turns()
+        self.throttled = False
         self._login = login
         self._redactor = redactor
         self._kinds: dict[GroupKind, Kind] = {}
         self._informers: dict[Query, tuple[Informer, asyncio.Task[None]]] = {}
+        self._etags: dict[str, str] = {}
+        self._standing: set[Query] = set()
+        self._narrow: set[Query] = set()
         self._wanted: frozenset[Query] = frozenset()
         # A kind that a ref has named stays watched, so that its orphans stay visible.
         self._adopted: set[Query] = set()
@@ -84,11 +89,9 @@ class ClusterSource:
     def want(self, queries: frozenset[Query], synced: bool = True) -> None:
         if synced:
             self.turns.synced.set()
-        if queries == self._wanted:
-            return
-        self._wanted = queries
-        self._adopted.update(query for query in queries if query.broad)
-        self._reconcile()
+        changed, self._wanted = queries ^ self._wanted, queries
+        self._adopted.update(query for query in changed if query.broad)
+        self._reconcile(changed)
 
     def rediscover(self) -> None:
         self._discover_now.set()
@@ -96,11 +99,15 @@ class ClusterSource:
     def set_behind(self, query: Query | None, reason: str) -> None:
         if reason:
             self._behind[query] = reason
-            self.rediscover()
         else:
             self._behind.pop(query, None)
         trouble = self._behind.get(None) or next(iter(self._behind.values()), "")
+        if trouble and self.throttled:
+            trouble = THROTTLED
         if trouble != self._trouble:
+            if trouble and not self._trouble:
+                # Discovery tells the whole server's trouble from one kind's.
+                self.rediscover()
             self._trouble = trouble
             self._emit(Reachable(trouble))
 
@@ -112,23 +119,32 @@ class ClusterSource:
         try:
             kinds = await self._served()
         except (Unreachable, ApiError) as error:
+            self.throttled = isinstance(error, ApiError) and error.status == 429
             # Being asked to slow down is no sign that the watches are behind.
-            if not (isinstance(error, ApiError) and error.status == 429 and self._kinds):
+            if self.throttled and self._kinds and None not in self._behind:
+                self.set_behind(None, "")
+            else:
                 self._discovery_works.clear()
                 self.set_behind(None, str(error))
             return
+        self.throttled = False
         if None in self._behind:
             # Connections that were open through an outage may be dead without saying so.
             self._restart_all()
         if kinds != self._kinds:
             self._kinds = kinds
             self._emit(Discovered(tuple(kinds.values())))
-        self._reconcile()
+            self._standing = set(standing_queries(kinds.values(), self.namespaces))
+            self._reconcile({*self._informers, *self._standing, *self._adopted, *self._wanted})
         self._discovery_works.set()
         self.set_behind(None, "")
 
     async def _served(self) -> dict[GroupKind, Kind]:
         """A server that is starting leaves out custom kinds, which must not delete their trees."""
+        tags = await etags(self._client, self._etags) if self._kinds else {}
+        if tags and tags == self._etags:
+            return self._kinds
+        self._etags = {}
         kinds = await discover(self._client, self._kinds)
         if not self._kinds.keys() <= kinds.keys():
             self._doubted_since = self._doubted_since or time.monotonic()
@@ -136,37 +152,45 @@ class ClusterSource:
                 kinds = await discover(self._client, self._kinds)
             elif time.monotonic() - self._doubted_since < STARTING_SECONDS:
                 return self._kinds | kinds
-        self._doubted_since = None
+        self._doubted_since, self._etags = None, tags
         return kinds
 
     def _restart_all(self) -> None:
         for query, (informer, task) in self._informers.items():
             if not task.done():
                 task.cancel()
-                self._behind[query] = "catching up"
+                self._behind[query] = "the API server is back, and watches are catching up"
                 self._informers[query] = (informer, asyncio.create_task(informer.resume()))
 
-    def _reconcile(self) -> None:
-        asked = standing_queries(self._kinds.values(), self.namespaces)
-        needed = {q for q in (*asked, *self._adopted, *self._wanted) if q.kind in self._kinds}
-        for query, (informer, task) in list(self._informers.items()):
+    def _reconcile(self, queries: Set[Query]) -> None:
+        """Start, stop or replace the informers of these queries."""
+        needed = {
+            query
+            for query in queries
+            if query.kind in self._kinds
+            and (query in self._standing or query in self._adopted or query in self._wanted)
+        }
+        for query in [query for query in queries if query in self._informers]:
+            informer, task = self._informers[query]
             if query not in needed or informer.reader.kind != self._kinds[query.kind]:
                 task.cancel()
                 del self._informers[query]
+                self._narrow.discard(query)
                 self.set_behind(query, "")
                 if query not in needed:
                     self._emit(Stopped(query))
-        narrow = sum(i.watches and not query.broad for query, (i, _) in self._informers.items())
-        for query in sorted(needed - self._informers.keys(), key=self._urgency):
-            standing = query.broad or query.fields == WARNING_EVENTS
-            watches = standing or (not query.occasion and narrow < MOST_NARROW_WATCHES)
-            narrow += watches and not standing
-            reader = Reader(
-                self._client, self._redactor, self._kinds[query.kind], query, self._relay
-            )
-            informer = Informer(reader, self, self._emit, watches)
-            self._informers[query] = (informer, asyncio.create_task(informer.run()))
-            self._emit(Started(query))
+        for query in sorted((q for q in needed if q not in self._informers), key=self._urgency):
+            self._start(query)
+
+    def _start(self, query: Query) -> None:
+        watches = query.broad or query.fields == WARNING_EVENTS
+        if not watches and not query.occasion and len(self._narrow) < MOST_NARROW_WATCHES:
+            watches = True
+            self._narrow.add(query)
+        reader = Reader(self._client, self._redactor, self._kinds[query.kind], query, self._relay)
+        informer = Informer(reader, self, self._emit, watches)
+        self._informers[query] = (informer, asyncio.create_task(informer.run()))
+        self._emit(Started(query))
 
     def _relay(self, change: Change) -> None:
         self._emit(change)
