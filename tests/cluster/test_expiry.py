@@ -1,11 +1,13 @@
 """What follows when etcd has forgotten the version that xpviz holds."""
 
+import threading
+
 import pytest
 
+from tests.cluster.drill import Drill
 from tests.cluster.live import Live
-from tests.cluster.objects import BROKEN, QUEUE, compose, id_of, managed
+from tests.cluster.objects import QUEUE, id_of, managed
 from tests.support.faults import FaultProxy
-from tests.support.server import eventually
 from xpviz.sources import changes
 from xpviz.sources.cluster import reader
 
@@ -19,51 +21,25 @@ def proxy(own_server):
         yield started
 
 
-def miss(server, proxy, part, meanwhile):
-    """Keep a watch from seeing what happens `meanwhile`, until that is out of etcd's history."""
-    eventually(lambda: proxy.watching(part))
-    proxy.silence(part)
-    meanwhile()
-    server.create(managed(f"tick-{id(meanwhile)}", f"clock-{proxy.url.rpartition(':')[2]}"))
-    server.compact()
-    proxy.cut(part)
+def test_etcd_is_compacted_while_a_watch_is_away(own_server, proxy, ns, tmp_path):
+    server, relisting = own_server, threading.Event()
 
+    def hold_lists(path, _):
+        if "/topics?limit" in path:
+            relisting.wait(300)
 
-def test_a_relist_after_410_emits_what_was_deleted_changed_and_added(own_server, proxy, ns):
-    server = own_server
-    gone, changed, added = (managed(name, ns) for name in ("gone", "changed", "added"))
-    server.create_all([gone, changed])
-
-    def meanwhile():
-        server.delete(gone)
-        server.patch_status(changed, BROKEN)
-        server.create(added)
-
-    with Live(server.kubeconfig(url=proxy.url), ns) as live:
-        miss(server, proxy, "/topics", meanwhile)
-        live.expect(id_of(gone), None)
-        live.expect(id_of(changed), "failing")
-        live.expect(id_of(added), "healthy")
+    with (
+        Drill(server, ns, server.kubeconfig(url=proxy.url), tmp_path) as drill,
+        drill.fault() as cast,
+    ):
+        proxy.silence("/topics")
+        proxy.intercept = hold_lists
+        cast.disturb()
+        server.compact()
+        proxy.cut("/topics")
+        drill.says_stale(cast, "changes to Topic.* are not arriving: .*too old")
         assert b'"code":410' in proxy.relayed
-        assert not live.emitted(changes.Removed)
-        assert not live.emitted(changes.Failed)
-
-
-def test_a_reused_name_is_a_new_object(own_server, proxy, ns):
-    server, queue = own_server, managed("jobs", ns)
-    first = compose(server, "shop", ns, queue)
-
-    def meanwhile():
-        server.delete(first)
-        compose(server, "shop", ns)
-
-    with Live(server.kubeconfig(url=proxy.url), ns) as live:
-        miss(server, proxy, "/stacks", meanwhile)
-        orphan = eventually(lambda: live.trees.get(id_of(queue)))
-        assert orphan.root.orphan
-        eventually(lambda: len(live.trees[id_of(first)].nodes) == 1)
-        assert live.node(id_of(first)).uid == server.get(first)["metadata"]["uid"]
-        assert live.node(id_of(first)).uid != first["metadata"]["uid"]
+        relisting.set()
 
 
 def test_a_list_whose_pages_expire_starts_again(own_server, proxy, ns, monkeypatch):

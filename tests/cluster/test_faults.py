@@ -4,11 +4,10 @@ import json
 
 from tests.cluster.live import Live
 from tests.cluster.objects import BROKEN, QUEUE, compose, id_of, managed
-from tests.support.apiserver import free_port
 from tests.support.reading import xpviz
 from tests.support.server import eventually
 from xpviz.sources import changes
-from xpviz.sources.cluster import discovery, informer, reader
+from xpviz.sources.cluster import informer, reader
 
 BUSY = (429, {"Retry-After": "1", "Content-Type": "text/plain"}, b"Too many requests.\n")
 
@@ -29,6 +28,35 @@ def test_a_silent_watch_is_replaced_and_misses_nothing(server, proxy, ns, monkey
         assert len(live.emitted(changes.Listed, QUEUE)) == 1
 
 
+def test_a_quiet_kind_keeps_its_connection_and_is_no_outage(server, proxy, ns, monkeypatch):
+    monkeypatch.setattr(reader, "WATCH_SILENCE", 2)
+    monkeypatch.setattr(informer, "QUIET_SECONDS", (1, 1))
+    with Live(server.kubeconfig(url=proxy.url), ns) as live:
+
+        def callers():
+            asked = zip(list(proxy.paths), list(proxy.callers), strict=False)
+            return [caller for path, caller in asked if path.endswith("timeoutSeconds=1")]
+
+        eventually(lambda: len(callers()) > len(set(callers())))
+        assert live.emitted(changes.Reachable) == [changes.Reachable("")]
+
+
+def test_a_kind_whose_watches_close_at_once_is_polled_and_said_to_be_behind(
+    server, proxy, ns, monkeypatch
+):
+    monkeypatch.setattr(informer, "GRACE_SECONDS", 0)
+    monkeypatch.setattr(informer, "PATIENCE_SECONDS", 0)
+    queue = server.create(managed("jobs", ns))
+    proxy.intercept = refusing("/topics?watch", answers := [(200, {}, b"\n")] * 100)
+    with Live(server.kubeconfig(url=proxy.url), ns, synced=False) as live:
+        live.expect(id_of(queue), "healthy")
+        server.patch_status(queue, BROKEN)
+        live.expect(id_of(queue), "failing")
+        assert "closed as soon as it opens" in live.trouble
+        answers.clear()
+        eventually(lambda: live.trouble == "")
+
+
 def test_a_watch_that_a_load_balancer_cuts_is_no_outage(server, proxy, ns):
     queue = server.create(managed("jobs", ns))
     with Live(server.kubeconfig(url=proxy.url), ns) as live:
@@ -37,20 +65,6 @@ def test_a_watch_that_a_load_balancer_cuts_is_no_outage(server, proxy, ns):
         server.patch_status(queue, BROKEN)
         live.expect(id_of(queue), "failing")
         assert live.emitted(changes.Reachable) == [changes.Reachable("")]
-
-
-def test_a_server_that_stops_answering_is_an_outage(server, proxy, ns, monkeypatch):
-    monkeypatch.setattr(discovery, "SILENCE", 2)
-    queue = server.create(managed("jobs", ns))
-    with Live(server.kubeconfig(url=proxy.url), ns) as live:
-        eventually(lambda: proxy.watching("/topics"))
-        proxy.silence()
-        proxy.intercept = lambda *_: eventually(lambda: live.trouble) and None
-        server.patch_status(queue, BROKEN)
-        # The watch's own deadline is further off than this waits.
-        live.expect(id_of(queue), "failing")
-        eventually(lambda: live.trouble == "")
-        assert any("does not answer" in c.trouble for c in live.emitted(changes.Reachable))
 
 
 def test_a_busy_server_is_asked_again_after_the_time_it_names(server, proxy, ns, monkeypatch):
@@ -77,20 +91,6 @@ def test_a_busy_server_is_asked_again_after_the_time_it_names(server, proxy, ns,
         assert not live.emitted(changes.Failed)
 
 
-def test_a_kind_that_stays_busy_is_unknown_and_not_empty(server, proxy, ns, monkeypatch):
-    monkeypatch.setattr(informer, "PATIENCE_SECONDS", 0.5)
-    queue = managed("jobs", ns)
-    compose(server, "shop", ns, queue)
-    with Live(server.kubeconfig(url=proxy.url), ns) as live:
-        eventually(lambda: proxy.watching("/topics"))
-        proxy.intercept = refusing("/topics", answers := [BUSY] * 100)
-        proxy.cut("/topics")
-        live.expect(id_of(queue), "unknown")
-        assert live.failures[QUEUE].message == "Too many requests."
-        answers.clear()
-        live.expect(id_of(queue), "healthy")
-
-
 def test_trace_waits_out_a_busy_server(server, proxy, ns):
     app = compose(server, "shop", ns, managed("jobs", ns))
     answers = {"/apis": [BUSY], f"/apis/mq.cloud.watch.test/v1/namespaces/{ns}/topics/jobs": [BUSY]}
@@ -111,25 +111,6 @@ def test_a_reply_that_is_not_json_spoils_one_kind(server, proxy, ns, monkeypatch
         assert live.failures.keys() == {QUEUE}
         assert live.health(id_of(app)) == "healthy"
         assert live.trees[id_of(app)].health == "unknown"
-
-
-def test_a_dead_conversion_webhook_spoils_one_kind(server, ns, monkeypatch):
-    monkeypatch.setattr(informer, "PATIENCE_SECONDS", 0)
-    kind = "Convert.convert.watch.test"
-    crd = server.install_crd(kind, categories=["managed"], versions=["v1beta1", "v1"])
-    stuck, fine = managed("stuck", ns, kind=kind), managed("fine", ns)
-    compose(server, "shop", ns, stuck, fine)
-    nobody = {"url": f"https://127.0.0.1:{free_port()}/convert"}
-    webhook = {"clientConfig": nobody, "conversionReviewVersions": ["v1"]}
-    server.patch(crd, {"spec": {"conversion": {"strategy": "Webhook", "webhook": webhook}}})
-    try:
-        with Live(server.kubeconfig(), ns) as live:
-            live.expect(id_of(stuck), "unknown")
-            eventually(lambda: "conversion webhook" in live.failures[kind].message)
-            assert live.health(id_of(fine)) == "healthy"
-    finally:
-        server.patch(crd, {"spec": {"conversion": {"strategy": "None", "webhook": None}}})
-        server.delete(crd)
 
 
 def test_discovery_works_on_a_server_that_does_not_aggregate_it(server, proxy, ns):

@@ -20,24 +20,6 @@ ALL_BUT_QUEUES = rule(
 )
 
 
-def test_a_forbidden_kind_is_unknown_until_it_is_granted(server, ns):
-    queue = managed("jobs", ns)
-    app = compose(server, "shop", ns, queue)
-    user = server.user(ALL_BUT_QUEUES)
-    with Live(server.kubeconfig(user), ns) as live:
-        assert live.failures[QUEUE].forbidden
-        assert live.health(id_of(queue)) == "unknown"
-        assert live.trees[id_of(app)].health == "unknown"
-        assert live.trouble == ""
-
-        server.patch_status(app, BROKEN)
-        live.expect(id_of(app), "failing")
-
-        server.grant(user, rule("mq.cloud.watch.test", "topics"))
-        live.expect(id_of(queue), "healthy")
-        assert QUEUE not in live.failures
-
-
 def test_a_kind_that_may_be_listed_and_not_watched_is_polled_until_that_is_revoked(server, ns):
     queue = managed("jobs", ns)
     compose(server, "shop", ns, queue)

@@ -1,16 +1,18 @@
 """`xpviz serve` on a real API server, seen through the JSON API."""
 
 import json
+import time
 
 import pytest
 import yaml
 
-from tests.cluster.live import Live
-from tests.cluster.objects import BROKEN, KINDS, QUEUE, READY, compose, id_of, managed
+from tests.cluster.drill import Drill
+from tests.cluster.objects import BROKEN, KINDS, QUEUE, compose, id_of, managed
 from tests.support.apiserver import ApiServer, require_servers, rule
 from tests.support.reading import xpviz
 from tests.support.server import Server, eventually
-from xpviz.sources import changes
+from xpviz.core.fields import format_time
+from xpviz.sources.cluster import informer
 
 
 @pytest.fixture(scope="module")
@@ -66,22 +68,23 @@ def test_a_cluster_without_crossplane_is_said_to_be_one(bare):
     assert (done.returncode, done.stderr) == (0, "xpviz: Crossplane is not installed in test\n")
 
 
-def test_trees_outlast_a_server_that_is_killed_and_catch_up_after(bare, ns):
+def test_a_server_that_is_killed_while_objects_change(bare, ns, tmp_path):
     for kind, options in KINDS.items():
         bare.install_crd(kind, **options)
-    queue = managed("jobs", ns, BROKEN)
-    app, doomed = compose(bare, "shop", ns, queue), compose(bare, "doomed", ns)
-    with Server("--kubeconfig", bare.kubeconfig()) as served, Live(bare.kubeconfig()) as live:
+    # A starting server is busy for a while, and its kinds must be waited for as they really are.
+    patience = {"informer.PATIENCE_SECONDS": informer.PATIENCE_SECONDS}
+    with (
+        Drill(bare, ns, bare.kubeconfig(), tmp_path, patience, scoped=False) as drill,
+        drill.fault() as cast,
+    ):
         bare.stop()
-        eventually(lambda: served.api("test")["state"] == "stale")
-        assert "connection refused" in eventually(lambda: live.trouble)
-        assert health(served, app) == "failing"
-
+        bare.rewrite(cast.changed, {"status": BROKEN})
+        bare.rewrite(cast.doomed, None)
+        drill.says_stale(cast, "connection refused")
+        during = format_time(time.time())
         bare.start()
-        bare.patch_status(queue, READY)
-        bare.delete(doomed)
-        eventually(lambda: served.api("test")["state"] == "live")
-        eventually(lambda: (health(served, app), health(served, doomed)) == ("healthy", None))
-        live.expect(id_of(doomed), None)
-        assert not live.emitted(changes.Stopped, QUEUE)
-        assert "Traceback" not in served.log
+        drill.await_truth()
+        assert drill.api(f"trees/{id_of(cast.shop)}?at={during}")["health"] == "unknown"
+        entries = drill.api(f"timeline?since={during}")["items"]
+        assert {entry["resource"] for entry in entries} == {id_of(cast.changed), id_of(cast.doomed)}
+        assert "Traceback" not in drill.served.log

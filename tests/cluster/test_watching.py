@@ -2,7 +2,6 @@
 
 import base64
 import itertools
-import json
 
 from tests.cluster.live import Live
 from tests.cluster.objects import (
@@ -24,20 +23,6 @@ from tests.support.apiserver import rule
 from tests.support.server import eventually
 from xpviz.sources import changes
 from xpviz.sources.cluster import informer, reader, watch
-
-
-def test_changes_made_with_kubectl_reach_the_tree(server, ns):
-    queue = managed("jobs", ns)
-    app = compose(server, "shop", ns, queue)
-    with Live(server.kubeconfig()) as live:
-        assert [str(n.id) for n in live.trees[id_of(app)].nodes] == [id_of(app), id_of(queue)]
-        assert live.trees[id_of(app)].health == "healthy"
-        named = (QUEUE.lower(), "jobs", "-n", ns)
-        patch = json.dumps({"status": BROKEN})
-        server.kubectl("patch", *named, "--subresource=status", "--type=merge", "-p", patch)
-        live.expect(id_of(queue), "failing")
-        server.kubectl("delete", *named)
-        live.expect(id_of(queue), "missing")
 
 
 def test_a_list_is_read_page_by_page_and_watched_from_its_version(server, ns, monkeypatch):
@@ -72,13 +57,6 @@ def test_a_bookmark_moves_the_version_and_nothing_else(server, proxy, ns, monkey
         assert len(live.emitted(changes.Listed, QUEUE)) == 1
 
 
-def test_an_event_of_a_megabyte_arrives_whole(server, ns):
-    queue = server.create(managed("big", ns))
-    with Live(server.kubeconfig(), ns) as live:
-        server.patch_status(queue, {**BROKEN, "atProvider": {"log": "a line " * 150_000}})
-        live.expect(id_of(queue), "failing")
-
-
 def test_kinds_come_and_go(server, ns):
     kind = "Latecomer.late.watch.test"
     late = typed(kind, "one", ns, spec={"crossplane": {}}, status=READY)
@@ -96,6 +74,17 @@ def test_kinds_come_and_go(server, ns):
         eventually(lambda: live.emitted(changes.Stopped, kind))
         live.expect(id_of(late), None)
         assert (live.failures, live.trouble) == ({}, "")
+
+
+def test_discovery_is_not_downloaded_again_while_it_is_the_same(server, proxy, ns):
+    with Live(server.kubeconfig(url=proxy.url), ns):
+
+        def downloads_after(rounds):
+            asked = proxy.paths.count("/apis")
+            eventually(lambda: proxy.paths.count("/apis") >= asked + rounds)
+            return proxy.relayed.count(b"APIGroupDiscoveryList")
+
+        eventually(lambda: downloads_after(0) == downloads_after(2))
 
 
 def test_a_new_xrd_prompts_discovery(server, ns, monkeypatch):

@@ -10,6 +10,7 @@ def test_something(apiserver):
 """
 
 import base64
+import contextlib
 import itertools
 import json
 import os
@@ -19,11 +20,16 @@ import socket
 import ssl
 import subprocess
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 import urllib3
+from cryptography.hazmat.primitives.asymmetric.ec import ECDSA
+from cryptography.hazmat.primitives.asymmetric.utils import decode_dss_signature
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from tests.support.server import eventually
 
@@ -214,6 +220,15 @@ class ApiServer:
             }
         )
 
+    def expired_token(self):
+        """A service account's token, rightly signed, whose time ran out an hour ago."""
+        key = load_pem_private_key((self.folder / "accounts.key").read_bytes(), None)
+        claims = {"iss": self.url, "aud": [self.url], "exp": int(time.time()) - 3600}
+        parts = [json.dumps(part).encode() for part in ({"alg": "ES256"}, claims)]
+        signed = b".".join(map(_unpadded, parts))
+        halves = decode_dss_signature(key.sign(signed, ECDSA(SHA256())))
+        return (signed + b"." + _unpadded(b"".join(n.to_bytes(32) for n in halves))).decode()
+
     def requests_by(self, user, stage="RequestReceived"):
         """Audit entries. Those at stage `ResponseComplete` have a `responseStatus`."""
         lines = (self.folder / "audit.log").read_text().split("\n")[:-1]
@@ -330,20 +345,37 @@ class ApiServer:
 
     def compact(self):
         """Make etcd forget every revision but the latest."""
-        reply = urllib3.request("POST", f"{self.etcd_url}/v3/kv/range", json={"key": "AA=="})
-        latest = {"revision": reply.json()["header"]["revision"], "physical": True}
-        reply = urllib3.request("POST", f"{self.etcd_url}/v3/kv/compaction", json=latest)
-        assert reply.status == 200, reply.data
+        latest = self._ask_etcd("range", {"key": "AA=="})["header"]["revision"]
+        self._ask_etcd("compaction", {"revision": latest, "physical": True})
+
+    def rewrite(self, manifest, change):
+        """Edit a custom resource in etcd, as another API server would. None deletes it."""
+        group, metadata = manifest["apiVersion"].partition("/")[0], manifest["metadata"]
+        place = (group, plural_of(manifest["kind"]), metadata["namespace"], metadata["name"])
+        key = {"key": base64.b64encode("/".join(("/registry", *place)).encode()).decode()}
+        (stored,) = self._ask_etcd("range", key)["kvs"]
+        if change is None:
+            self._ask_etcd("deleterange", key)
+        else:
+            value = json.dumps(json.loads(base64.b64decode(stored["value"])) | change)
+            self._ask_etcd("put", key | {"value": base64.b64encode(value.encode()).decode()})
 
     def request(self, method, path, body=None, headers=None):
         """As the administrator. Raises `Refused`."""
         sent = {"Authorization": f"Bearer {self.tokens['admin']}", **(headers or {})}
         sent.setdefault("Content-Type", "application/json")
-        data = None if body is None else json.dumps(body)
+        data = body if isinstance(body, bytes | None) else json.dumps(body)
         reply = self._http.request(method, self.url + path, body=data, headers=sent)
         if reply.status >= 300:
             raise Refused(reply.status, f"{method} {path}: {reply.data.decode()}")
-        return reply.json() if reply.data.startswith(b"{") else reply.data.decode()
+        with contextlib.suppress(ValueError, RecursionError):
+            return reply.json()
+        return reply.data.decode()
+
+    def _ask_etcd(self, method, body):
+        reply = urllib3.request("POST", f"{self.etcd_url}/v3/kv/{method}", json=body)
+        assert reply.status == 200, reply.data
+        return reply.json()
 
     def _collection(self, manifest):
         version, kind = manifest["apiVersion"], manifest["kind"]
@@ -387,6 +419,10 @@ class ApiServer:
             return self.request("GET", "/readyz") == "ok"
         except (Refused, urllib3.exceptions.HTTPError):
             return False
+
+
+def _unpadded(data):
+    return base64.urlsafe_b64encode(data).rstrip(b"=")
 
 
 def _signing_key():

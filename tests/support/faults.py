@@ -6,18 +6,24 @@ import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+_RELAYED = ("Content-Type", "ETag", "Retry-After")
+
 
 class FaultProxy:
     """Use as `with FaultProxy(apiserver) as proxy`, and give `proxy.url` to `kubeconfig`."""
 
     def __init__(self, upstream):
-        self.upstream = upstream
+        self.upstream, self.trust = upstream, upstream.trust()
         self.paths = []
+        self.callers = []
+        """The address that each of `paths` came from."""
+        self._noting = threading.Lock()
         self.relayed = bytearray()
         """Every byte of every reply."""
         self.intercept = lambda path, headers: None
         """May change the headers, or return (status, headers, body) to answer instead."""
         self.watches = set()
+        self.mutes_new_watches = False
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler, bind_and_activate=False)
         self._server.request_queue_size = 512
         self._server.server_bind()
@@ -36,6 +42,17 @@ class FaultProxy:
 
     def watching(self, part):
         return [watch for watch in list(self.watches) if part in watch.path]
+
+    def note(self, path, caller):
+        with self._noting:
+            self.paths.append(path)
+            self.callers.append(caller)
+
+    def count(self, part):
+        return sum(part in path for path in list(self.paths))
+
+    def mend(self):
+        self.intercept, self.mutes_new_watches = lambda path, headers: None, False
 
     def silence(self, part=""):
         """Open watches stay open and carry nothing more, as when a NAT forgets them."""
@@ -62,21 +79,22 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         proxy, headers = self.server.proxy, dict(self.headers)
-        proxy.paths.append(self.path)
+        proxy.note(self.path, self.client_address)
         headers.pop("Accept-Encoding", None)
         if answer := proxy.intercept(self.path, headers):
             status, extra, body = answer
             self._reply(status, extra, [body])
             return
         server = proxy.upstream
-        upstream = http.client.HTTPSConnection("127.0.0.1", server.port, context=server.trust())
+        upstream = http.client.HTTPSConnection("127.0.0.1", server.port, context=proxy.trust)
         with contextlib.closing(upstream):
             upstream.request("GET", self.path, headers=headers)
             self.ends = (self.connection, upstream.sock)
             reply = upstream.getresponse()
             if "watch=true" in self.path and reply.status == 200:
+                self.silent = proxy.mutes_new_watches
                 proxy.watches.add(self)
-            kept = {k: v for k, v in reply.getheaders() if k in ("Content-Type", "Retry-After")}
+            kept = {name: value for name in _RELAYED if (value := reply.getheader(name))}
             try:
                 self._reply(reply.status, kept, iter(lambda: reply.read1(65536), b""))
             finally:
@@ -87,11 +105,17 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in {**headers, "Transfer-Encoding": "chunked"}.items():
             self.send_header(name, value)
         self.end_headers()
+        if status == 304:
+            return
         for chunk in chunks:
             if not self.silent:
                 self.server.proxy.relayed += chunk
                 self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
-        self.wfile.write(b"0\r\n\r\n")
+        if self.silent:
+            self.close_connection = True
+            self.rfile.read()
+        else:
+            self.wfile.write(b"0\r\n\r\n")
 
     def log_message(self, *_):
         pass
