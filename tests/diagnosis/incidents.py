@@ -1,6 +1,6 @@
 """Expanding a fixture's shorthand into the manifests that a cluster would hold.
 
-The shorthand is described in docs/troubleshooting.md.
+The shorthand is described in README.md, beside this file.
 """
 
 import copy
