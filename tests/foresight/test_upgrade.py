@@ -17,10 +17,13 @@ from tests.support.objects import claim, obj, xr
 from tests.support.reading import read
 from xpviz.cli.main import main
 from xpviz.cli.upgrade import read_report
+from xpviz.core import names
 from xpviz.core.graph import Graph
-from xpviz.core.queries import Access
+from xpviz.core.kinds import Kind, Role
+from xpviz.core.queries import Access, Failure, Query
 from xpviz.core.upgrade.coverage import find_gaps
 from xpviz.render.upgrade import upgrade_document
+from xpviz.sources.files.snapshot import write_header
 from xpviz.store import topics
 from xpviz.store.models import Cluster
 
@@ -160,6 +163,14 @@ def test_a_plain_file_says_what_it_does_not_cover(tmp_path, capsys, manifest, fl
     (tmp_path / "dump.json").write_text(json.dumps(manifest))
     assert main(["upgrade-check", "-f", str(tmp_path), *flags]) == status
     assert "StoreConfig.secrets.crossplane.io" in capsys.readouterr().out.split("Not checked")[1]
+
+
+def test_a_snapshot_in_which_nothing_could_be_read_does_not_pass(tmp_path):
+    refused = {Query(names.COMPOSITION): Failure(forbidden=True, message="forbidden")}
+    header = write_header("prod", 0, [Kind(names.COMPOSITION, "v1", False, Role.RESOURCE)], refused)
+    (tmp_path / "snapshot.json").write_text(json.dumps(header))
+    assert main(["upgrade-check", "-f", str(tmp_path)]) == 2
+    assert main(["upgrade-check", "-f", str(tmp_path), "--allow-incomplete"]) == 0
 
 
 def test_a_cluster_without_crossplane_does_not_pass():

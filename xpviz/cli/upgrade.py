@@ -26,7 +26,6 @@ from xpviz.core.upgrade.report import (
 )
 from xpviz.errors import UserError
 from xpviz.render.upgrade import upgrade_document, upgrade_lines
-from xpviz.sources.files.source import IN_SNAPSHOT
 from xpviz.sync.once import Reading
 
 
@@ -38,8 +37,7 @@ async def upgrade_check(options: Namespace) -> int:
     else:
         print_lines(upgrade_lines(report))
     # A plain file is judged on what it holds. A snapshot stands for a cluster, gaps and all.
-    snapshot = any(query.occasion == IN_SNAPSHOT for query in reading.mirror.graph.readings)
-    tolerated = options.allow_incomplete or (options.file and not snapshot)
+    tolerated = options.allow_incomplete or reading.plain_files
     if report.verdict is Verdict.INCOMPLETE and not tolerated:
         sys.stdout.flush()
         raise UserError(
@@ -65,8 +63,9 @@ async def read_report(reading: Reading) -> Report:
         if record.role is Role.XR and isinstance(record.detail, Composite)
     }
     uses = Counter((xr.revision, xr.composition, xr.update_policy) for xr in xrs.values())
+    xrds = (source for id, source in sources.items() if id.group_kind == names.XRD)
     old_kinds = legacy_xr_kinds(
-        (read_xrd(orjson.loads(source)) for id, source in sources.items() if id[:2] == names.XRD),
+        map(read_xrd, map(orjson.loads, xrds)),
         (id.group_kind for id, xr in xrs.items() if not xr.modern),
     )
     legacy = []

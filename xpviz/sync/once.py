@@ -30,6 +30,8 @@ class Reading:
     namespaces: tuple[str, ...] = ()
     default_namespace: str = ""
     fetch: Callable[[Iterable[Query]], Awaitable[None]] | None = None
+    plain_files: bool = False
+    """It is of files with no snapshot among them, and so stands for no cluster."""
 
     async def ask(self, queries: Iterable[Query]) -> bool:
         """False if there was nothing new to ask."""
@@ -78,7 +80,8 @@ async def read_source(source: Source, patience: Patience) -> Reading:
     if running.done():
         running.result()
     running.cancel()
-    return Reading(source.name, mirror, source.now(), source.namespaces)
+    plain_files = getattr(source, "plain_files", False)
+    return Reading(source.name, mirror, source.now(), source.namespaces, plain_files=plain_files)
 
 
 @asynccontextmanager

@@ -13,8 +13,6 @@ from xpviz.sources.changes import Discovered, Emit, Failed, Listed, Reachable, e
 from xpviz.sources.files.dump import Dump
 from xpviz.sources.files.shapes import kinds_of
 
-IN_SNAPSHOT = "snapshot"
-
 
 class FileSource:
     """A dump, frozen at its newest timestamp. It covers the kinds of which it holds an object."""
@@ -24,6 +22,7 @@ class FileSource:
 
     def __init__(self, dump: Dump, redactor: Redactor, namespaces: Iterable[str] = ()) -> None:
         self.namespaces = tuple(namespaces)
+        self.plain_files = not dump.headers
         self._dump = dump
         self._redactor = redactor
         stamps = [stamp for manifest in dump.objects for stamp in _timestamps(manifest)]
@@ -54,7 +53,8 @@ class FileSource:
         for id, manifests in sorted(objects.items(), key=lambda entry: entry[0] == names.EVENT):
             # Where dumps overlap, the later version of an object wins.
             manifests.sort(key=_age)
-            query = Query(id, occasion=IN_SNAPSHOT) if id in partial else Query(id)
+            # With an occasion, the query does not pass for a list of the whole kind.
+            query = Query(id, occasion="snapshot" if id in partial else "")
             emit_whole(emit, self._redactor, query, kinds[id].role, manifests)
         for asked, failure in readings.items():
             query = Query(_printable(asked.kind), printable(asked.namespace), printable(asked.name))
