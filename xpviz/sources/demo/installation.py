@@ -7,6 +7,7 @@ from xpviz.core.fields import Manifest
 from xpviz.core.kinds import Kind, Role
 from xpviz.sources.demo import compositions, kinds
 from xpviz.sources.demo.builders import Family, condition, digest, manifest, owned
+from xpviz.sources.demo.schemas import schema_of
 
 _REGISTRY = "xpkg.crossplane.io/crossplane-contrib"
 _FUNCTIONS = {"go-templating": "v0.11.0", "patch-and-transform": "v0.9.1", "auto-ready": "v0.6.0"}
@@ -72,11 +73,12 @@ def package_with_revision(kind: Kind, revision_kind: Kind, name: str, version: s
 
 def _definition(kind: Kind) -> Manifest:
     legacy = kind in (kinds.XCLUSTER, kinds.XNETWORK)
+    version: Manifest = {"name": kind.version, "served": True, "referenceable": True}
     spec: Manifest = {
         "group": kind.id.group,
         "scope": "Namespaced" if kind.namespaced else "LegacyCluster" if legacy else "Cluster",
         "names": {"kind": kind.id.kind, "plural": kind.plural},
-        "versions": [{"name": kind.version, "served": True, "referenceable": True}],
+        "versions": [version | {"schema": {"openAPIV3Schema": schema_of(kind)}}],
     }
     conditions = [condition("Established", True, "WatchingCompositeResource")]
     if kind is kinds.XCLUSTER:

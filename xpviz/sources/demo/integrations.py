@@ -17,8 +17,7 @@ from xpviz.sources.demo.builders import (
     manifest,
     reference,
 )
-
-MINUTE = 60
+from xpviz.sources.demo.timing import MINUTE, Scene
 
 _CHECKOUT = kinds.APP.id.named("checkout", "team-a")
 _STOREFRONT = kinds.APP.id.named("storefront", "team-a")
@@ -47,7 +46,7 @@ def marked(family: Family) -> Family:
     return family
 
 
-def story(opening: float) -> Iterator[tuple[float, Family]]:
+def story(opening: float) -> Iterator[Scene]:
     """The storefront drifts from Git and is synced; a bad commit stops Flux for a while."""
     for made in (
         _application(_CHECKOUT, 0),

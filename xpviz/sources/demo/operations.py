@@ -7,7 +7,6 @@ from xpviz.core import names
 from xpviz.core.fields import Manifest
 from xpviz.sources.demo import kinds
 from xpviz.sources.demo.builders import (
-    Family,
     annotated,
     child_name,
     condition,
@@ -17,11 +16,8 @@ from xpviz.sources.demo.builders import (
     owned,
     reference,
 )
+from xpviz.sources.demo.timing import HOUR, MINUTE, Scene
 
-Scene = tuple[float, Family]
-"""From a moment on, a parent and the runs that Crossplane still keeps."""
-
-MINUTE, HOUR = 60, 3600
 _EPOCH = 1_790_000_000
 _SYNCED = condition("Synced", True, "ReconcileSuccess")
 _SCHEDULED = [_SYNCED, condition("Scheduling", True, "ScheduleActive")]

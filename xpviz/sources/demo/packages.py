@@ -8,10 +8,10 @@ from xpviz.core.ids import GroupKind
 from xpviz.core.inventory.packages import split_image
 from xpviz.core.kinds import Kind, Role
 from xpviz.sources.demo import kinds
-from xpviz.sources.demo.builders import Family, condition, manifest, owned, reference
+from xpviz.sources.demo.builders import condition, manifest, owned, reference
 from xpviz.sources.demo.installation import installation, package_with_revision
+from xpviz.sources.demo.timing import MINUTE, Scene
 
-MINUTE = 60
 _ABSENT = "xpkg.crossplane.io/crossplane-contrib/provider-grafana"
 _POLICIES = {
     "aws-in-use": ["*.rds.aws.m.upbound.io", "*.sqs.aws.*", "bucket*.s3.aws.m.upbound.io"],
@@ -27,7 +27,7 @@ _IDLE = (
 )
 
 
-def story(opening: float) -> Iterator[tuple[float, Family]]:
+def story(opening: float) -> Iterator[Scene]:
     installed = list(installation())
     revisions = [each for each in installed if text(each, "spec", "desiredState")]
     platform = package_with_revision(

@@ -1,4 +1,4 @@
-"""What happens when. Times are seconds from the demo's start; the backstory's are negative."""
+"""What happens when."""
 
 import heapq
 from collections.abc import Callable, Iterator
@@ -19,8 +19,8 @@ from xpviz.sources.demo.compositions import (
 from xpviz.sources.demo.installation import aws_config, installation
 from xpviz.sources.demo.leftovers import leftovers
 from xpviz.sources.demo.safeguards import safeguard, usages
+from xpviz.sources.demo.timing import HOUR, MINUTE
 
-MINUTE, HOUR = 60, 3600
 OPENING = -6 * HOUR
 
 
@@ -48,7 +48,7 @@ def steps() -> Iterator[tuple[float, list[Cue]]]:
         _switchovers(),
         *((_show(*each) for each in story) for story in operations.stories(OPENING)),
         (_show(*each) for each in packages.story(OPENING)),
-        (_show(at, family) for at, family in integrations.story(OPENING)),
+        (_show(*each) for each in integrations.story(OPENING)),
     )
     cues = heapq.merge(*stories, key=attrgetter("at"))
     return ((at, list(together)) for at, together in groupby(cues, attrgetter("at")))
