@@ -165,7 +165,8 @@ def test_time_to_ready_counts_a_birth_and_no_recovery():
     recorder.show([], 0)
     for moment, conditions in ((101, unready()), (191, ready()), (300, unready()), (900, ready())):
         recorder.show(born(conditions), moment)
-    assert history.time_to_ready("test", "app") == {"app-1": (90, 1)}
+    assert history.times_to_ready("test", ["app"], by="revision") == {"app-1": (90, 1)}
+    assert history.times_to_ready("test", ["app"], by="composition") == {"app": (90, 1)}
 
 
 @settings(max_examples=12)

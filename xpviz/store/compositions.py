@@ -1,19 +1,14 @@
 """Reading Compositions, their revisions and XRs, and the XRDs that they implement."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from statistics import median
-from typing import Any, Generic, TypeVar
 
-import orjson
 from django.db.models import QuerySet
 
 from xpviz.core import names
-from xpviz.core.changes import ChangeType
 from xpviz.core.details import Composite
 from xpviz.core.fields import Manifest, text
-from xpviz.core.health import Health, Status
+from xpviz.core.health import Health
 from xpviz.core.ids import GroupKind, ResourceId
 from xpviz.core.kinds import Role
 from xpviz.core.records import read_record
@@ -23,16 +18,14 @@ from xpviz.core.revisions.pipeline import read_pipeline
 from xpviz.core.revisions.revision import Revision, read_revision
 from xpviz.core.revisions.selection import XR, Chooser
 from xpviz.core.words import listed
-from xpviz.store import own_kinds, problems
+from xpviz.store import problems
 from xpviz.store.bulk import chunks
-from xpviz.store.models import Change, Cluster, Placement, Resource
-from xpviz.store.own_kinds import rows_of
+from xpviz.store.models import Cluster, Placement, Resource
+from xpviz.store.own_kinds import lack, rows_of
+from xpviz.store.parsed import Parsed
 from xpviz.store.resources import manifest
 from xpviz.store.sight import is_limited
 from xpviz.store.visibility import seen
-
-T = TypeVar("T")
-MOST_REMEMBERED = 50_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,35 +48,14 @@ class Rollout:
     board: Board
 
 
-class _Readings(Generic[T]):
-    """What was read from manifests, by digest, so that 1,400 revisions are parsed only once."""
-
-    def __init__(self, read: Callable[[Manifest], T]) -> None:
-        self._read = read
-        self._known: dict[tuple[str, str], T] = {}
-
-    def of(self, rows: QuerySet[Resource], *fields: str) -> list[tuple[T, dict[str, Any]]]:
-        if len(self._known) > MOST_REMEMBERED:
-            self._known = {}
-        known, found = self._known, list(rows.values("pk", "name", "digest", *fields))
-        fresh = {r["pk"]: r for r in found if (r["name"], r["digest"]) not in known}
-        for pks in chunks(fresh, 200):
-            stored = rows.filter(pk__in=pks).values_list("pk", "digest", "manifest")
-            for pk, digest, source in stored:
-                # The watcher may have written it again since the first query.
-                fresh[pk]["digest"] = digest
-                known[fresh[pk]["name"], digest] = self._read(orjson.loads(source))
-        return [(known[key], r) for r in found if (key := (r["name"], r["digest"])) in known]
-
-
 def _read_header(source: Manifest) -> _Header:
     pipeline = read_pipeline(source)
     return _Header(text(source, "metadata", "uid"), pipeline.composes, pipeline.mode)
 
 
-_REVISIONS = _Readings(read_revision)
-_HEADERS = _Readings(_read_header)
-_XRDS = _Readings(read_xrd)
+_REVISIONS = Parsed(read_revision)
+_HEADERS = Parsed(_read_header)
+_XRDS = Parsed(read_xrd)
 
 
 def rollout(cluster: Cluster, name: str) -> Rollout | None:
@@ -110,7 +82,10 @@ def rollouts(cluster: Cluster, only: str | None = None) -> list[Rollout]:
     found = []
     for name in filter(None, headers.keys() | revisions.keys() | xrs.keys()):
         header, deleted = headers.get(name, (None, None))
-        absence = "" if header else compositions_lack or "This Composition does not exist."
+        if header is None:
+            absence = compositions_lack or "This Composition does not exist."
+        else:
+            absence = "This Composition was deleted." if deleted else ""
         uid = header.uid if header else ""
         if header is None and revisions[name]:
             newest = max(revisions[name], key=lambda revision: revision.number)
@@ -128,33 +103,13 @@ def rollouts(cluster: Cluster, only: str | None = None) -> list[Rollout]:
         board = build_board(
             name, revisions[name], xrs[name], chooser, gap(cluster, kind, xrs[name])
         )
-        mode = header.mode if header else ""
-        found.append(
-            Rollout(
-                name,
-                kind,
-                mode,
-                "This Composition was deleted." if deleted else absence,
-                xrd,
-                board,
-            )
-        )
+        found.append(Rollout(name, kind, header.mode if header else "", absence, xrd, board))
     return sorted(found, key=lambda r: (-r.board.failing, -r.board.behind, bool(r.absence), r.name))
 
 
 def matching(found: list[Rollout], query: str) -> list[Rollout]:
     words = query.lower().split()
     return [r for r in found if all(w in f"{r.name} {r.composes or ''}".lower() for w in words)]
-
-
-def times_to_ready(cluster: Cluster, compositions: list[str]) -> dict[str, tuple[float, int]]:
-    """Over all of each one's revisions: the median seconds to Ready, and of how many XRs."""
-    rows = seen(Change, cluster.name, type=ChangeType.READY)
-    times: dict[str, list[float]] = defaultdict(list)
-    for part in chunks(compositions):
-        for name, data in rows.filter(composition__in=part).values_list("composition", "data"):
-            times[name].append(data["seconds"])
-    return {name: (median(seconds), len(seconds)) for name, seconds in times.items()}
 
 
 def xrds(cluster: Cluster) -> list[Xrd]:
@@ -178,18 +133,6 @@ def composite(cluster: Cluster, id: ResourceId) -> Composite | None:
     return detail if isinstance(detail, Composite) else None
 
 
-def function_statuses(cluster: Cluster, wanted: Iterable[str]) -> dict[str, Status]:
-    why = lack(cluster, names.FUNCTION)
-    absent = Status(Health.MISSING, "Not installed")
-    statuses = dict.fromkeys(wanted, Status(Health.UNKNOWN, "Not read", why) if why else absent)
-    for row in () if why else rows_of(cluster, names.FUNCTION).filter(name__in=list(statuses)):
-        if not row.deleted:
-            record = read_record(orjson.loads(row.manifest), Role.PACKAGE)
-            deleting = Status(Health.DELETING, "Deleting")
-            statuses[row.name] = deleting if record.deleted else record.status
-    return statuses
-
-
 def shared_cause(cluster: Cluster, composition: str, revision: str) -> tuple[str, int] | None:
     """The problem that most of a revision's failing XRs' trees have, and how many have it."""
     failing = seen(
@@ -198,23 +141,14 @@ def shared_cause(cluster: Cluster, composition: str, revision: str) -> tuple[str
     return problems.commonest(cluster.name, failing.values("root"))
 
 
-def lack(cluster: Cluster, kind: GroupKind) -> str:
-    """Why the store may not hold every object of a kind; empty if it does."""
-    if why := own_kinds.unreadable(cluster, kind):
-        return why[0]
-    if cluster.origin == "file" and not rows_of(cluster, kind).exists():
-        return f"The file holds no {kind}."
-    return "" if cluster.ready else "The first sync is still running."
-
-
-def gap(cluster: Cluster, kind: GroupKind | None, seen: list[XR]) -> str:
+def gap(cluster: Cluster, kind: GroupKind | None, in_sight: list[XR]) -> str:
     """Why XRs of a kind may be left out."""
     if is_limited():
         return "Only XRs that you may see are counted."
     if cluster.namespaces:
         return f"Only XRs in {listed(cluster.namespaces)} are read."
     # With some in sight and nothing unreadable, that is known without another query.
-    settled = seen and cluster.ready and not cluster.unreadable
+    settled = in_sight and cluster.ready and not cluster.unreadable
     return lack(cluster, kind) if kind and not settled else ""
 
 

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from statistics import median
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from django.db.models import Q, QuerySet
 
@@ -11,6 +11,7 @@ from xpviz.core.changes import ChangeType
 from xpviz.core.health import Health
 from xpviz.core.ids import ResourceId
 from xpviz.core.kinds import Role
+from xpviz.store.bulk import chunks
 from xpviz.store.models import Change, Cluster, Watching
 from xpviz.store.models.history import held_during
 from xpviz.store.trees import Stored
@@ -130,10 +131,13 @@ def just_before(cluster: str, root: ResourceId, stored: Stored) -> Change | None
     return max(near, key=lambda change: (change.type != ChangeType.SPEC, change.at), default=None)
 
 
-def time_to_ready(cluster: str, composition: str) -> dict[str, tuple[float, int]]:
-    """For each revision, the median seconds from creation to Ready, and of how many XRs."""
-    rows = seen(Change, cluster, type=ChangeType.READY, composition=composition)
+def times_to_ready(
+    cluster: str, compositions: Iterable[str], by: Literal["composition", "revision"]
+) -> dict[str, tuple[float, int]]:
+    """For each name, the median seconds from creation to Ready, and of how many XRs."""
     times: dict[str, list[float]] = defaultdict(list)
-    for data in rows.values_list("data", flat=True):
-        times[data["revision"]].append(data["seconds"])
-    return {revision: (median(seconds), len(seconds)) for revision, seconds in times.items()}
+    for part in chunks(compositions):
+        rows = seen(Change, cluster, type=ChangeType.READY, composition__in=part)
+        for composition, data in rows.values_list("composition", "data"):
+            times[data["revision"] if by == "revision" else composition].append(data["seconds"])
+    return {name: (median(seconds), len(seconds)) for name, seconds in times.items()}

@@ -87,7 +87,7 @@ def every_run(cluster: Cluster) -> QuerySet[OperationRun]:
     return seen(OperationRun, cluster.name).order_by("-started", "-name")
 
 
-def history(cluster: Cluster, id: ResourceId) -> QuerySet[OperationRun]:
+def runs_of(cluster: Cluster, id: ResourceId) -> QuerySet[OperationRun]:
     """A parent's runs, newest first; for a run, itself."""
     stored = every_run(cluster)
     is_run = id.group_kind == names.OPERATION
@@ -95,7 +95,7 @@ def history(cluster: Cluster, id: ResourceId) -> QuerySet[OperationRun]:
 
 
 def last_outcome(cluster: Cluster, id: ResourceId) -> QuerySet[OperationRun]:
-    return history(cluster, id).filter(health__in=_OUTCOMES)[:1]
+    return runs_of(cluster, id).filter(health__in=_OUTCOMES)[:1]
 
 
 def touching(
@@ -170,7 +170,7 @@ def _parent(
         return Lineage(id, None, Status(Health.UNKNOWN, "Not read", why), counts)
     if counts and not trigger.last_scheduled:
         # Crossplane takes it from the newest run too, but only at its next reconcile.
-        trigger = replace(trigger, last_scheduled=history(cluster, id)[0].started)
+        trigger = replace(trigger, last_scheduled=runs_of(cluster, id)[0].started)
     status = trigger.status
     if own_kinds.unreadable(cluster, id.group_kind, names.OPERATION) and status.health.fine:
         status = Status(Health.UNKNOWN, "Cannot be read")

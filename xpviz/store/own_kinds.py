@@ -53,5 +53,14 @@ def unreadable(cluster: Cluster, *kinds: GroupKind) -> list[str]:
     ]
 
 
+def lack(cluster: Cluster, kind: GroupKind) -> str:
+    """Why the store may not hold every object of a kind; empty if it does."""
+    if why := unreadable(cluster, kind):
+        return why[0]
+    if cluster.origin == "file" and not rows_of(cluster, kind).exists():
+        return f"The file holds no {kind}."
+    return "" if cluster.ready else "The first sync is still running."
+
+
 def _any_of(kinds: list[str]) -> str:
     return listed(kinds).replace(" and ", " or ")

@@ -1,17 +1,21 @@
 """Reading packages, the Lock, and the trees that rely on each package."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
 
+import orjson
 from django.db.models import Count, Q, QuerySet
 
 from xpviz.core import names
 from xpviz.core.health import Health, Status
 from xpviz.core.ids import ResourceId
 from xpviz.core.inventory.lock import Lock, read_lock
-from xpviz.core.inventory.packages import Package, footprint, read_packages, read_revision
+from xpviz.core.inventory.packages import Package, read_packages, read_revision
+from xpviz.core.kinds import Role
+from xpviz.core.records import read_record
 from xpviz.store import own_kinds
 from xpviz.store.models import Cluster, CurrentTree, Reliance
 from xpviz.store.trees import Tally
@@ -63,7 +67,7 @@ class Inventory:
 
     def _targets(self, package: Package) -> set[str]:
         """A provider family's own package serves the configs of all the providers that need it."""
-        ids = footprint(package)
+        ids = {package.id, *package.definitions}
         if self.lock and package.id.group_kind == names.PROVIDER:
             users = (each.of.id for each in self.lock.needed_by(package.id))
             ids |= {id for id in users if id.group_kind == names.PROVIDER}
@@ -82,3 +86,16 @@ def inventory(cluster: Cluster) -> Inventory:
     ]
     locks = own_kinds.live(cluster, names.LOCK)
     return Inventory(cluster, packages, read_lock(locks[0], packages) if locks else None)
+
+
+def function_statuses(cluster: Cluster, wanted: Iterable[str]) -> dict[str, Status]:
+    why = own_kinds.lack(cluster, names.FUNCTION)
+    absent = Status(Health.MISSING, "Not installed")
+    statuses = dict.fromkeys(wanted, Status(Health.UNKNOWN, "Not read", why) if why else absent)
+    rows = own_kinds.rows_of(cluster, names.FUNCTION).filter(name__in=list(statuses))
+    for row in () if why else rows:
+        if not row.deleted:
+            record = read_record(orjson.loads(row.manifest), Role.PACKAGE)
+            deleting = Status(Health.DELETING, "Deleting")
+            statuses[row.name] = deleting if record.deleted else record.status
+    return statuses

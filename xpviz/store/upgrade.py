@@ -1,6 +1,6 @@
 """The upgrade check, from the store's indexes. No manifest but an XRD's is read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import orjson
 from django.db.models import Count
@@ -26,11 +26,11 @@ from xpviz.store.sight import is_limited
 from xpviz.store.visibility import seen
 from xpviz.store.write_mentions import BLOCKS_V2
 
-Window = Callable[[Role, int], slice]
+Slicer = Callable[[Role, int], slice]
 """Which of a role's legacy objects to fetch, given how many there are."""
 
 
-def upgrade_report(cluster: Cluster, window: Window, query: str = "") -> Report:
+def upgrade_report(cluster: Cluster, window: Slicer, query: str = "") -> Report:
     """`query` narrows the legacy objects. Blockers stay whole, since the verdict rests on them."""
     marked = seen(Mention, cluster.name, subject=BLOCKS_V2)
     offences = [_offence(data) for data in marked.values_list("data", flat=True)]
@@ -46,7 +46,7 @@ def upgrade_report(cluster: Cluster, window: Window, query: str = "") -> Report:
     old_style = placements.filter(modern=False).values_list("kind", flat=True).distinct()
     old_kinds = legacy_xr_kinds(xrds(cluster), map(GroupKind.parse, old_style))
     legacy = [_legacy(cluster, role, old_kinds, window, query) for role in LEGACY]
-    return Report(group_blockers(offences, uses), legacy, _gaps(cluster))
+    return Report(group_blockers(offences, uses), legacy, list(_gaps(cluster)))
 
 
 def _offence(data: str) -> Offence:
@@ -55,7 +55,7 @@ def _offence(data: str) -> Offence:
 
 
 def _legacy(
-    cluster: Cluster, role: Role, old_kinds: set[GroupKind], window: Window, query: str
+    cluster: Cluster, role: Role, old_kinds: set[GroupKind], window: Slicer, query: str
 ) -> Legacy:
     rows = seen(Resource, cluster.name, role=role, deleted=None)
     if role is not Role.CLAIM:
@@ -72,9 +72,12 @@ def _legacy(
     return Legacy(role, kinds, [ResourceId(*id) for id in ids[window(role, sum(kinds.values()))]])
 
 
-def _gaps(cluster: Cluster) -> list[Gap]:
+def _gaps(cluster: Cluster) -> Iterator[Gap]:
     if cluster.syncing:
-        return [Gap("The first sync has not finished.")]
-    stale = [Gap("The cluster is out of touch, and may have changed.")] * (cluster.state == "stale")
-    limited = [Gap("Only what you may list is checked.")] * is_limited()
-    return [*stale, *limited, *(Gap(*gap) for gap in cluster.upgrade_gaps)]
+        yield Gap("The first sync has not finished.")
+        return
+    if cluster.state == "stale":
+        yield Gap("The cluster is out of touch, and may have changed.")
+    if is_limited():
+        yield Gap("Only what you may list is checked.")
+    yield from (Gap(*gap) for gap in cluster.upgrade_gaps)

@@ -70,9 +70,9 @@ class Reach:
         doomed: Collection[ResourceId],
     ) -> None:
         self._tree, self._records, self._doomed = tree, records, doomed
-        self.guards: dict[ResourceId, list[Guard]] = {}
+        self._guards: dict[ResourceId, list[Guard]] = {}
         for guard in guards:
-            self.guards.setdefault(guard.of, []).append(guard)
+            self._guards.setdefault(guard.of, []).append(guard)
         self._own_guard = {guard.usage: guard for guard in guards}
         self.gone: set[ResourceId] = set()
         self._opened: set[ResourceId] = set()
@@ -84,11 +84,15 @@ class Reach:
             for member in tree.below(node.id)
             if member.role is Role.XR
         }
+        self._play(foreground)
+
+    def _play(self, foreground: Collection[ResourceId]) -> None:
+        """A pause does not shield the children of the XRs in `foreground`."""
         before = -1
         while before != len(self._opened) + len(self.gone):
             before = len(self._opened) + len(self.gone)
-            for id in (node.id for node in tree.nodes if node.id not in self.gone):
-                if id not in doomed or self.waits_under(id) or self.is_protected(id):
+            for id in (node.id for node in self._tree.nodes if node.id not in self.gone):
+                if id not in self._doomed or self.waits_under(id) or self.is_protected(id):
                     continue
                 if not self.is_paused(id) or id in foreground:
                     self._opened.add(id)
@@ -100,12 +104,12 @@ class Reach:
         return parents[0] if parents and self._opened.isdisjoint(parents) else None
 
     def is_protected(self, id: ResourceId) -> bool:
-        standing = any(not self.lifts(guard) for guard in self.guards.get(id, ()))
+        standing = any(not self.lifts(guard) for guard in self._guards.get(id, ()))
         return standing or self.has_unseen_usage(id)
 
     def has_unseen_usage(self, id: ResourceId) -> bool:
         record = self._records.get(id)
-        if record is None or record.deleted or id in self.guards:
+        if record is None or record.deleted or id in self._guards:
             return False
         return record.labels.get(names.IN_USE_LABEL) == "true"
 

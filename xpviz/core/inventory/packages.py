@@ -62,6 +62,11 @@ class Package:
         live = sorted((r for r in self.revisions if not r.deleted), key=lambda r: not r.active)
         return next((revision.installs for revision in live if revision.installs), ())
 
+    @property
+    def definitions(self) -> list[ResourceId]:
+        """The XRDs and Compositions that it installs."""
+        return [id for id in self.installs if id.group_kind in (names.XRD, names.COMPOSITION)]
+
 
 def split_image(image: str) -> tuple[str, str]:
     """The source, and the tag or else the digest. A registry's port is no tag."""
@@ -94,12 +99,6 @@ def read_packages(manifests: Iterable[Manifest], revisions: Iterable[Revision]) 
         owned[revision.package].append(revision)
     packages = [_package(manifest, owned[ResourceId.of(manifest)]) for manifest in manifests]
     return sorted(packages, key=lambda package: (package.status.health.rank, package.id.name))
-
-
-def footprint(package: Package) -> set[ResourceId]:
-    """What a tree depends on if it relies on the package."""
-    installed = (id for id in package.installs if id.group_kind in (names.XRD, names.COMPOSITION))
-    return {package.id, *installed}
 
 
 def _package(manifest: Manifest, revisions: list[Revision]) -> Package:

@@ -11,7 +11,7 @@ from xpviz.core.events import Event
 from xpviz.core.fields import Manifest, mapping, mappings, number, text
 from xpviz.core.health import Health, Status
 from xpviz.core.health.operations import FAILED, RETRYING, SUCCEEDED
-from xpviz.core.ids import GroupKind, ResourceId
+from xpviz.core.ids import ResourceId
 from xpviz.core.kinds import Role
 from xpviz.core.records import Record, read_record
 
@@ -182,11 +182,6 @@ def _cause(record: Record, warnings: Iterable[Event], remembered: str) -> tuple[
 
 
 def _watched(annotations: Manifest) -> ResourceId | None:
-    version, kind, name, namespace = (
-        text(annotations, _WATCHED + part) for part in ("apiversion", "kind", "name", "namespace")
-    )
-    return (
-        GroupKind(version.rpartition("/")[0], kind).named(name, namespace)
-        if kind and name
-        else None
-    )
+    keys = ("apiVersion", "kind", "name", "namespace")
+    id = ResourceId.referenced({key: text(annotations, _WATCHED + key.lower()) for key in keys})
+    return id if id.kind and id.name else None

@@ -11,6 +11,7 @@ from xpviz.core.filtering import matches
 from xpviz.core.ids import GroupKind, ResourceId
 from xpviz.core.kinds import Role
 from xpviz.core.revisions.definition import Xrd
+from xpviz.core.revisions.selection import MANUAL
 from xpviz.core.upgrade.coverage import Gap
 from xpviz.core.upgrade.offences import Check, Offence
 from xpviz.core.words import counted
@@ -39,18 +40,26 @@ _BLOCKERS = {
         "install a release of the dependent package whose dependsOn names the host.",
     ),
 }
+
+
+class _Note(NamedTuple):
+    key: str
+    title: str
+    advice: str
+
+
 LEGACY = {
-    Role.CLAIM: (
+    Role.CLAIM: _Note(
         "claims",
         "Claims",
         "They keep working. Namespaced XRs replace them in new APIs.",
     ),
-    Role.XR: (
+    Role.XR: _Note(
         "legacy-xrs",
         "LegacyCluster XRs",
         "They keep working. A new XRD has scope Namespaced or Cluster.",
     ),
-    Role.MANAGED: (
+    Role.MANAGED: _Note(
         "cluster-scoped-managed",
         "Cluster-scoped managed resources",
         "They keep working. Providers for v2 add namespaced kinds, with .m. in the group.",
@@ -93,15 +102,15 @@ class Legacy:
 
     @property
     def key(self) -> str:
-        return LEGACY[self.role][0]
+        return LEGACY[self.role].key
 
     @property
     def title(self) -> str:
-        return LEGACY[self.role][1]
+        return LEGACY[self.role].title
 
     @property
     def advice(self) -> str:
-        return LEGACY[self.role][2]
+        return LEGACY[self.role].advice
 
     @property
     def count(self) -> int:
@@ -168,7 +177,7 @@ def _held_revisions(offences: list[Offence], uses: list[RevisionUse]) -> Iterabl
         held: Counter[str] = Counter()
         for use in uses:
             follows = (check, names.COMPOSITION.named(use.composition)) in flagged
-            if use.update_policy == "Manual" or not follows:
+            if use.update_policy == MANUAL or not follows:
                 held[use.revision] += use.xr_count
         for offence in offences:
             revision = offence.check is check and offence.id.group_kind == names.REVISION

@@ -28,7 +28,7 @@ def list_compositions(
     row = get_cluster(cluster)
     found = store.matching(store.rollouts(row), q)
     shown = found[window.rows]
-    times = store.times_to_ready(row, [rollout.name for rollout in shown])
+    times = history.times_to_ready(cluster, (rollout.name for rollout in shown), by="composition")
     items = [
         {
             "name": rollout.name,
@@ -52,7 +52,8 @@ def list_revisions(
 ) -> Document:
     """The highest number first, each with the XRs on it. Deleted revisions are included."""
     board = get_rollout(get_cluster(cluster), name).board
-    return board_document(board, window.rows, history.time_to_ready(cluster, name))
+    times = history.times_to_ready(cluster, [name], by="revision")
+    return board_document(board, window.rows, times)
 
 
 @router.get("/clusters/{cluster}/compositions/{name}/diff", response=schemas.RevisionDiff)

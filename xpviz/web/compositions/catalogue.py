@@ -11,7 +11,7 @@ from xpviz.core.revisions.finding import Finding, find_suspect
 from xpviz.core.revisions.selection import Placed, Standing
 from xpviz.render.revisions import label_words
 from xpviz.store import compositions as store
-from xpviz.store import topics
+from xpviz.store import history, own_kinds, topics
 from xpviz.store.compositions import Rollout
 from xpviz.store.models import Cluster
 from xpviz.web.clusters import get_cluster
@@ -43,7 +43,7 @@ def compositions(request: HttpRequest, cluster: str) -> HttpResponse:
         "failing": sum(rollout.board.failing for rollout in everything),
         "composition_page": shown,
         "listed": _listed(row, shown),
-        "lack": store.lack(row, names.COMPOSITION),
+        "lack": own_kinds.lack(row, names.COMPOSITION),
         "idle_xrds": [xrd for xrd in store.xrds(row) if xrd.kind not in composed],
     }
     template = "compositions/list.html"
@@ -54,7 +54,7 @@ def xrd(request: HttpRequest, cluster: str, name: str) -> HttpResponse:
     row = get_cluster(cluster)
     found = next((xrd for xrd in store.xrds(row) if xrd.name == name), None)
     if found is None:
-        raise Http404(f"{cluster} has no XRD {name}. {store.lack(row, names.XRD)}".strip())
+        raise Http404(f"{cluster} has no XRD {name}. {own_kinds.lack(row, names.XRD)}".strip())
     rollouts = [rollout for rollout in store.rollouts(row) if rollout.composes == found.kind]
     entries = [Entry(placed, r.board) for r in rollouts for placed in r.board.xrs]
     entries += (
@@ -69,7 +69,7 @@ def xrd(request: HttpRequest, cluster: str, name: str) -> HttpResponse:
         "xrd": found,
         "version": version,
         "default_selector": label_words(found.default_selector),
-        "lack": store.lack(row, names.COMPOSITION),
+        "lack": own_kinds.lack(row, names.COMPOSITION),
         "field_page": paged(request, fields, FIELDS_PER_PAGE, "fields"),
         "listed": _listed(row, rollouts),
         "gap": store.gap(row, found.kind, [entry.placed.xr for entry in entries]),
@@ -81,5 +81,5 @@ def xrd(request: HttpRequest, cluster: str, name: str) -> HttpResponse:
 
 def _listed(cluster: Cluster, rollouts: Iterable[Rollout]) -> list[Listed]:
     shown = list(rollouts)
-    times = store.times_to_ready(cluster, [rollout.name for rollout in shown])
+    times = history.times_to_ready(cluster.name, (r.name for r in shown), by="composition")
     return [Listed(r, Counts(r.board), find_suspect(r.board), times.get(r.name)) for r in shown]

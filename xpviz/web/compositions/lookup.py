@@ -4,12 +4,13 @@ from django.http import Http404
 
 from xpviz.core import names
 from xpviz.store import compositions as store
+from xpviz.store import own_kinds
 from xpviz.store.models import Cluster
 
 
 def get_rollout(cluster: Cluster, name: str) -> store.Rollout:
     found = store.rollout(cluster, name)
     if found is None:
-        doubt = store.lack(cluster, names.COMPOSITION)
+        doubt = own_kinds.lack(cluster, names.COMPOSITION)
         raise Http404(f"{cluster.name} has no Composition {name}. {doubt}".strip())
     return found

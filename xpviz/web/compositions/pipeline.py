@@ -10,8 +10,8 @@ from xpviz.core.ids import ResourceId
 from xpviz.core.revisions.pipeline import PipelineStep, Template, read_pipeline
 from xpviz.core.revisions.sources import split_sources
 from xpviz.render.manifests import to_yaml
-from xpviz.store import compositions as store
 from xpviz.store.models import Cluster
+from xpviz.store.packages import function_statuses
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Listing:
 
 
 @dataclass(frozen=True)
-class Drawn:
+class ShownStep:
     step: PipelineStep
     function: ResourceId
     status: Status
@@ -35,9 +35,9 @@ class Drawn:
 
 def pipeline_context(cluster: Cluster, manifest: Manifest) -> dict[str, Any]:
     pipeline = read_pipeline(manifest)
-    statuses = store.function_statuses(cluster, (step.function for step in pipeline.steps))
+    statuses = function_statuses(cluster, (step.function for step in pipeline.steps))
     steps = [
-        Drawn(
+        ShownStep(
             step,
             names.FUNCTION.named(step.function),
             statuses[step.function],

@@ -1,6 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 
 from xpviz.core.deletion.fates import Fate
+from xpviz.core.health import Health
 from xpviz.store import topics
 from xpviz.store.deletion import deletion_of
 from xpviz.web.clusters import get_cluster
@@ -44,7 +45,7 @@ def delete_preview(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
         "namespace": whole.root.id.namespace,
         "deletion": deletion,
         "preview": deletion.preview,
-        "under_way": whole.by_id[top].health == "deleting",
+        "under_way": whole.by_id[top].health is Health.DELETING,
         "sections": sections,
         "usage_page": paged(request, shown.preview.protections, ROWS_PER_PAGE, "usages"),
         "reference_page": paged(request, references, ROWS_PER_PAGE, "references"),

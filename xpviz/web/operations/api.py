@@ -1,107 +1,25 @@
-"""The API's routes for Operations. Times are RFC 3339."""
-
-from typing import Any, Literal
-
 from django.http import HttpRequest
-from ninja import Field, Query, Router, Schema
+from ninja import Query, Router
 
 from xpviz.core import names
 from xpviz.core.fields import format_time
 from xpviz.core.health import Health
-from xpviz.core.operations import runs
+from xpviz.core.operations.runs import Run
 from xpviz.render.document import Document, tree_document
 from xpviz.render.schedules import Timing, timing
 from xpviz.store import operations as store
 from xpviz.store import own_kinds
 from xpviz.store.models import Cluster
-from xpviz.web.api import schemas
 from xpviz.web.api.paging import Window
 from xpviz.web.clusters import get_cluster
+from xpviz.web.operations import schemas
 from xpviz.web.operations.story import get_lineage, story
 from xpviz.web.pages import parse_id
-
-RUNS_IN_TREE = 10
 
 router = Router(by_alias=True)
 
 
-class RunStep(Schema):
-    name: str
-    function: str
-    state: str | None = Field(description="Done, Failed or Not reached, where that is known.")
-    output: Any
-
-
-class Run(Schema):
-    id: str
-    parent: str | None
-    health: Health
-    summary: str
-    started: str | None
-    finished: str | None
-    pruned: str | None
-    failures: int
-    retry_limit: int
-    cause: str | None = Field(description="Its last error, even if a later attempt succeeded.")
-    cause_source: str | None = Field(description="condition, event or remembered")
-    failed_step: str | None
-    watched: str | None = Field(description="The object whose change started it.")
-    steps: list[RunStep]
-    applied: list[str]
-
-
-class Runs(Schema):
-    count: int
-    items: list[Run]
-
-
-class OperationWatch(Schema):
-    kind: str
-    namespace: str | None
-    labels: dict[str, str]
-    count: int | None
-
-
-class OperationSummary(Schema):
-    id: str
-    health: Health
-    summary: str
-    message: str
-    deleted: bool
-    schedule: str | None
-    when: str | None = Field(description="The schedule or the watch, in words.")
-    schedule_error: str | None
-    next_run: str | None
-    overdue: bool
-    watch: OperationWatch | None
-    run_count: int
-    failed_count: int
-
-
-class Operations(Schema):
-    count: int
-    items: list[OperationSummary]
-    absence: str | None = Field(description="Why the kinds are not there.")
-    unreadable: list[str]
-
-
-class OperationEdge(schemas.Arrow):
-    type: Literal["starts", "applies"]
-
-
-class OperationTree(Schema):
-    root: str
-    nodes: list[schemas.Node]
-    edges: list[OperationEdge]
-    causes: list[schemas.Cause]
-
-
-class OperationDetail(OperationSummary):
-    tree: OperationTree = Field(description=f"With the newest {RUNS_IN_TREE} runs.")
-    run: Run | None = Field(description="The one asked for, or the failed one, or the newest.")
-
-
-@router.get("/clusters/{cluster}/operations", response=Operations)
+@router.get("/clusters/{cluster}/operations", response=schemas.Operations)
 def list_operations(
     request: HttpRequest, cluster: str, window: Query[Window], q: str = ""
 ) -> Document:
@@ -116,18 +34,18 @@ def list_operations(
     }
 
 
-@router.get("/clusters/{cluster}/operations/{path:id}", response=OperationDetail)
+@router.get("/clusters/{cluster}/operations/{path:id}", response=schemas.OperationDetail)
 def get_operation(request: HttpRequest, cluster: str, id: str) -> Document:
     """A parent with its tree. The id of a run gives its parent, if it has one, and that run."""
     row, wanted = get_cluster(cluster), parse_id(id)
-    told = story(row, get_lineage(row, wanted), RUNS_IN_TREE, None, wanted)
+    told = story(row, get_lineage(row, wanted), schemas.RUNS_IN_TREE, None, wanted)
     tree = tree_document(told.tree, row.now)
     for edge in tree["edges"]:
         edge["type"] = "applies" if edge["from"].startswith(f"{names.OPERATION}/") else "starts"
     return _summary(row, told.lineage) | {"tree": tree, "run": told.focus and _run(told.focus)}
 
 
-@router.get("/clusters/{cluster}/runs", response=Runs)
+@router.get("/clusters/{cluster}/runs", response=schemas.Runs)
 def list_runs(
     request: HttpRequest, cluster: str, window: Query[Window], parent: str = "", applied: str = ""
 ) -> Document:
@@ -161,7 +79,7 @@ def _summary(cluster: Cluster, lineage: store.Lineage) -> Document:
     }
 
 
-def _run(run: runs.Run) -> Document:
+def _run(run: Run) -> Document:
     return {
         "id": str(run.id),
         "parent": run.parent and str(run.parent),

@@ -71,9 +71,9 @@ def story(
     most_applied: int | None,
     asked: ResourceId | None = None,
 ) -> Story:
-    rows = list(store.history(cluster, lineage.id)[:most_runs])
+    rows = list(store.runs_of(cluster, lineage.id)[:most_runs])
     if asked and asked.group_kind == names.OPERATION:
-        wanted = list(store.history(cluster, lineage.id).filter(name=asked.name))
+        wanted = list(store.runs_of(cluster, lineage.id).filter(name=asked.name))
     else:
         failing = lineage.status.health is Health.FAILING
         wanted = list(store.last_outcome(cluster, lineage.id)) if failing else []

@@ -18,8 +18,8 @@ from xpviz.render.scene import Scene, scene
 from xpviz.store import operations as store
 from xpviz.store import own_kinds, topics
 from xpviz.store.codec import digest
-from xpviz.store.compositions import function_statuses
 from xpviz.store.models import Cluster
+from xpviz.store.packages import function_statuses
 from xpviz.web.clusters import get_cluster
 from xpviz.web.operations.story import Story, get_lineage, story
 from xpviz.web.pages import page, paged, parse_id
@@ -86,7 +86,7 @@ def operation(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
     drawn = scene(
         told.tagged(row.now), Folding(collapsed=frozenset(ids_in(request, "collapse")), roomy=None)
     )
-    run_page = paged(request, store.history(row, lineage.id), RUNS_PER_PAGE)
+    run_page = paged(request, store.runs_of(row, lineage.id), RUNS_PER_PAGE)
     context = {
         "story": told,
         "scene": drawn,

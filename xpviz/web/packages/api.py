@@ -8,15 +8,16 @@ from xpviz.core.ids import GroupKind, ResourceId
 from xpviz.core.inventory.lock import LOCK_ID, Lock, Requirement
 from xpviz.core.inventory.packages import Package
 from xpviz.render.document import Document
-from xpviz.store import managed, own_kinds, resources
+from xpviz.store import configs, managed, own_kinds, resources
 from xpviz.store.models import Cluster
 from xpviz.store.packages import inventory
 from xpviz.store.trees import Tally
 from xpviz.web.api.paging import Window
 from xpviz.web.api.schemas import Hits
 from xpviz.web.clusters import get_cluster
-from xpviz.web.packages import managed as managed_pages
 from xpviz.web.packages import schemas, views
+from xpviz.web.packages.configs import get_config
+from xpviz.web.packages.kinds import STATES, KindFilter, all_kinds
 from xpviz.web.pages import parse_id
 
 router = Router()
@@ -72,12 +73,12 @@ def list_managed_kinds(
     request: HttpRequest,
     cluster: str,
     window: Query[Window],
-    wanted: Query[managed_pages.KindFilter],
+    wanted: Query[KindFilter],
 ) -> Document:
     """ManagedResourceDefinitions, with the policies that activate them and their use."""
     row = get_cluster(cluster)
-    narrowed = wanted.narrowed(managed_pages.all_kinds(row))
-    found = list(filter(managed_pages.STATES[wanted.state], narrowed))
+    narrowed = wanted.narrowed(all_kinds(row))
+    found = list(filter(STATES[wanted.state], narrowed))
     items = list(map(_kind, found[window.rows]))
     return {"count": len(found), "items": items, **_gaps(row, names.MRD)}
 
@@ -88,7 +89,7 @@ def list_configs(
 ) -> Document:
     """Those that exist, and those that managed resources name although they do not."""
     row = get_cluster(cluster)
-    found = managed_pages.matching_configs(managed.configs(row), q)
+    found = configs.matching(configs.every_config(row), q)
     items = [
         _assessed(config.id, config.status)
         | {
@@ -101,7 +102,7 @@ def list_configs(
     return {
         "count": len(found),
         "items": items,
-        "incomplete": managed_pages.users_doubt(row) or None,
+        "incomplete": configs.users_doubt(row) or None,
     }
 
 
@@ -111,7 +112,7 @@ def list_config_users(
 ) -> Document:
     """The managed resources that use a provider config."""
     row = get_cluster(cluster)
-    rows = managed.users(row, managed_pages.get_config(row, parse_id(id)))
+    rows = configs.users(row, get_config(row, parse_id(id)))
     items = [
         {"id": str(hit.id), "root": hit.root and str(hit.root), "health": hit.health}
         for hit in resources.hits(cluster, rows[window.rows])

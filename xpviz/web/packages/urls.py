@@ -1,13 +1,13 @@
 from django.urls import path
 
-from xpviz.web.packages import managed, views
+from xpviz.web.packages import configs, kinds, views
 
 urlpatterns = [
     path("packages", views.packages, name="packages"),
     path("packages/dependencies", views.dependencies, name="package-dependencies"),
-    path("packages/kinds", managed.kinds, name="managed-kinds"),
-    path("packages/kinds/<path:name>", managed.kind, name="managed-kind"),
-    path("packages/configs", managed.configs, name="provider-configs"),
-    path("packages/configs/<path:id>", managed.config, name="provider-config"),
+    path("packages/kinds", kinds.kinds, name="managed-kinds"),
+    path("packages/kinds/<path:name>", kinds.kind, name="managed-kind"),
+    path("packages/configs", configs.configs, name="provider-configs"),
+    path("packages/configs/<path:id>", configs.config, name="provider-config"),
     path("packages/<path:id>", views.package, name="package"),
 ]

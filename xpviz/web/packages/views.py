@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
@@ -15,22 +14,15 @@ from xpviz.core.tree import Tree
 from xpviz.render import svg
 from xpviz.render.outline import Folding
 from xpviz.render.scene import Scene, scene
-from xpviz.store import operations, own_kinds, topics
+from xpviz.store import operations, own_kinds
 from xpviz.store.models import Cluster
 from xpviz.store.packages import Inventory, inventory
 from xpviz.web.clusters import get_cluster
-from xpviz.web.pages import page, paged, parse_id
+from xpviz.web.packages.frame import ROWS_PER_PAGE, packages_page
+from xpviz.web.pages import paged, parse_id
 
-ROWS_PER_PAGE, TREES_PER_PAGE = 50, 12
+TREES_PER_PAGE = 12
 MOST_DEFINITIONS = 40
-
-
-def packages_page(
-    request: HttpRequest, cluster: Cluster, template: str, context: dict[str, Any]
-) -> HttpResponse:
-    follow = [topics.PACKAGES, topics.TREES, topics.OPERATIONS]
-    template = f"packages/{template}.html"
-    return page(request, cluster, template, context, section="packages", follow=follow)
 
 
 def packages(request: HttpRequest, cluster: str) -> HttpResponse:
@@ -80,7 +72,7 @@ def package(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
     found = get_package(held, wanted)
     is_function = found.id.group_kind == names.FUNCTION
     tree_page = paged(request, held.trees(found), TREES_PER_PAGE)
-    definitions = [id for id in found.installs if id.group_kind in (names.XRD, names.COMPOSITION)]
+    definitions = found.definitions
     context = {
         "package": found,
         "tally": held.tallies([found])[found.id],

@@ -1,23 +1,20 @@
-"""The pages of managed kinds and provider configs."""
+"""The pages of managed kinds."""
 
 from collections.abc import Callable
-from typing import Any
 
 from django.core.exceptions import BadRequest
-from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from ninja import Field, Schema
 
 from xpviz.core import names
-from xpviz.core.ids import ResourceId
 from xpviz.store import managed as store
-from xpviz.store import own_kinds, resources
-from xpviz.store.managed import Config, ManagedKind
-from xpviz.store.models import Cluster, Resource
+from xpviz.store import own_kinds
+from xpviz.store.managed import ManagedKind
+from xpviz.store.models import Cluster
 from xpviz.store.packages import inventory
 from xpviz.web.clusters import get_cluster
-from xpviz.web.packages.views import ROWS_PER_PAGE, packages_page
-from xpviz.web.pages import paged, parse_id
+from xpviz.web.packages.frame import ROWS_PER_PAGE, packages_page, users_context
+from xpviz.web.pages import paged
 
 STATES: dict[str, Callable[[ManagedKind], bool]] = {
     "": lambda _: True,
@@ -81,51 +78,5 @@ def kind(request: HttpRequest, cluster: str, name: str) -> HttpResponse:
     found = next((each for each in all_kinds(row) if each.definition.id.name == name), None)
     if found is None:
         raise Http404(f"{cluster} has no ManagedResourceDefinition {name}.")
-    users = _users(request, row, store.instances(row, found.definition.kind))
+    users = users_context(request, row, store.instances(row, found.definition.kind))
     return packages_page(request, row, "kind", {"kind": found, **users})
-
-
-def configs(request: HttpRequest, cluster: str) -> HttpResponse:
-    row, text = get_cluster(cluster), request.GET.get("q", "").strip()
-    everything = store.configs(row)
-    context = {
-        "tab": "configs",
-        "text": text,
-        "total": len(everything),
-        "row_page": paged(request, matching_configs(everything, text), ROWS_PER_PAGE),
-        "doubt": users_doubt(row),
-    }
-    return packages_page(request, row, "configs", context)
-
-
-def config(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
-    row = get_cluster(cluster)
-    found = get_config(row, parse_id(id))
-    context = {"config": found, "doubt": users_doubt(row)}
-    return packages_page(
-        request, row, "config", context | _users(request, row, store.users(row, found))
-    )
-
-
-def matching_configs(found: list[Config], text: str) -> list[Config]:
-    words = text.lower().split()
-    return [each for each in found if all(word in str(each.id).lower() for word in words)]
-
-
-def get_config(cluster: Cluster, id: ResourceId) -> Config:
-    found = next((each for each in store.configs(cluster) if each.id == id), None)
-    if found is None:
-        raise Http404(f"{cluster.name} has no provider config {id}, and nothing names it.")
-    return found
-
-
-def users_doubt(cluster: Cluster) -> str:
-    return store.partial_view(cluster) or (
-        "Some kinds cannot be read." if cluster.unreadable else ""
-    )
-
-
-def _users(request: HttpRequest, cluster: Cluster, rows: QuerySet[Resource]) -> dict[str, Any]:
-    shown = paged(request, rows, ROWS_PER_PAGE)
-    hits = resources.hits(cluster.name, rows[max(shown.start_index() - 1, 0) : shown.end_index()])
-    return {"hit_page": shown, "hits": hits}
