@@ -9,6 +9,7 @@ import pytest
 from xpviz.core import names
 from xpviz.core.ids import ResourceId
 from xpviz.core.redaction import Redactor
+from xpviz.core.revisions.definition import read_xrd, schema_fields
 from xpviz.core.view import Patience
 from xpviz.sources.changes import Reachable
 from xpviz.sources.demo import source as demo
@@ -117,6 +118,19 @@ def test_the_demo_goes_through_redaction_and_its_templates_stay_whole():
         "Object",
         "Pod",
     }
+
+
+def test_each_xrd_declares_the_fields_that_its_xrs_have():
+    manifests = {id: orjson.loads(m) for id, m in present().mirror.manifests.items()}
+    xrds = [read_xrd(m) for id, m in manifests.items() if id.group_kind == names.XRD]
+    assert xrds
+    for xrd in xrds:
+        declared = {field.path[-1] for field in schema_fields(xrd.versions[0].schema)} - {"spec"}
+        given = {
+            key for id, m in manifests.items() if id.group_kind == xrd.kind for key in m["spec"]
+        }
+        machinery = ("crossplane", "composition", "resourceRefs", "claimRef")
+        assert {key for key in given if not key.startswith(machinery)} == declared, xrd.name
 
 
 def test_the_backstory_begins_six_hours_ago_and_time_never_runs_back(steps):
