@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from xpviz.core import names
 from xpviz.core.details import Composite
 from xpviz.core.fields import Manifest, text
+from xpviz.core.filtering import has_words
 from xpviz.core.health import Health
 from xpviz.core.ids import GroupKind, ResourceId
 from xpviz.core.kinds import Role
@@ -108,8 +109,7 @@ def rollouts(cluster: Cluster, only: str | None = None) -> list[Rollout]:
 
 
 def matching(found: list[Rollout], query: str) -> list[Rollout]:
-    words = query.lower().split()
-    return [r for r in found if all(w in f"{r.name} {r.composes or ''}".lower() for w in words)]
+    return [r for r in found if has_words(query, f"{r.name} {r.composes or ''}")]
 
 
 def xrds(cluster: Cluster) -> list[Xrd]:

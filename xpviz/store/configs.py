@@ -11,6 +11,7 @@ from django.db.models import Count, Q, QuerySet
 
 from xpviz.core import names
 from xpviz.core.fields import Manifest, text
+from xpviz.core.filtering import has_words
 from xpviz.core.health import Health, Status
 from xpviz.core.ids import GroupKind, ResourceId
 from xpviz.core.kinds import Role, family_of
@@ -56,8 +57,7 @@ def every_config(cluster: Cluster) -> list[Config]:
 
 
 def matching(found: list[Config], text: str) -> list[Config]:
-    words = text.lower().split()
-    return [each for each in found if all(word in str(each.id).lower() for word in words)]
+    return [each for each in found if has_words(text, str(each.id))]
 
 
 def users(cluster: Cluster, config: Config) -> QuerySet[Resource]:

@@ -9,6 +9,7 @@ from django.db.models import Count, QuerySet
 
 from xpviz.core import names
 from xpviz.core.events import Event
+from xpviz.core.filtering import has_words
 from xpviz.core.health import Health, Status
 from xpviz.core.ids import ResourceId
 from xpviz.core.kinds import Role
@@ -54,9 +55,8 @@ def lineages(cluster: Cluster, words: str = "") -> list[Lineage]:
         _parent(cluster, id, triggers.get(id), counts[id]) for id in triggers.keys() | counts.keys()
     ]
     found += map(_single, stored.filter(parent="").defer("error"))
-    wanted = words.lower().split()
     return sorted(
-        (each for each in found if all(word in each.id.label.lower() for word in wanted)),
+        (each for each in found if has_words(words, each.id.label)),
         key=lambda e: (e.gone, e.status.health.rank, e.alone, -e.started, e.id.name, e.id.kind),
     )
 

@@ -10,6 +10,7 @@ import orjson
 from django.db.models import Count, Q, QuerySet
 
 from xpviz.core import names
+from xpviz.core.filtering import has_words
 from xpviz.core.health import Health, Status
 from xpviz.core.ids import ResourceId
 from xpviz.core.inventory.lock import Lock, read_lock
@@ -34,10 +35,7 @@ class Inventory:
         return next(fitting, None)
 
     def matching(self, words: str) -> list[Package]:
-        wanted = words.lower().split()
-        return [
-            p for p in self.packages if all(w in f"{p.id.label} {p.image}".lower() for w in wanted)
-        ]
+        return [p for p in self.packages if has_words(words, f"{p.id.label} {p.image}")]
 
     def tallies(self, packages: list[Package]) -> dict[ResourceId, Tally]:
         """The health of the trees that rely on each. Many trees share one list of targets."""

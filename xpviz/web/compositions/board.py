@@ -5,6 +5,7 @@ from typing import Any
 
 from django.http import HttpRequest
 
+from xpviz.core.filtering import has_words
 from xpviz.core.revisions.board import Board, Row
 from xpviz.render.revisions import label_words, row_notes, stray_title
 from xpviz.store import history
@@ -84,13 +85,10 @@ def board_context(
 def _found(rows: tuple[Row, ...], text: str) -> list[Row]:
     """A number means that number, now or before a rollback; other words may be anywhere."""
     numbered = [r for r in rows if text in map(str, (r.revision.number, *r.earlier_numbers))]
-    words = text.lower().split()
-    return numbered or [row for row in rows if all(word in _searched(row) for word in words)]
+    return numbered or [row for row in rows if has_words(text, _searched(row))]
 
 
 def _searched(row: Row) -> str:
     revision = row.revision
     state = "" if revision.live else "deleted"
-    return " ".join(
-        [revision.name, label_words(revision.own_labels), state, *row_notes(row)]
-    ).lower()
+    return " ".join([revision.name, label_words(revision.own_labels), state, *row_notes(row)])

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.http import HttpRequest
 
+from xpviz.core.filtering import has_words
 from xpviz.core.health import TREE_HEALTHS
 from xpviz.core.revisions.board import Board, Group
 from xpviz.core.revisions.selection import Placed, Standing
@@ -54,7 +55,6 @@ class Entry:
 
 def xr_table(request: HttpRequest, entries: Iterable[Entry]) -> dict[str, Any]:
     wanted = {name: request.GET.get(name, "").strip() for name in ("on", "health", "standing", "q")}
-    words = wanted["q"].lower().split()
 
     def matches(placed: Placed) -> bool:
         xr, standing = placed.xr, placed.standing
@@ -62,7 +62,7 @@ def xr_table(request: HttpRequest, entries: Iterable[Entry]) -> dict[str, Any]:
             wanted["on"] in ("", xr.revision)
             and wanted["health"] in ("", xr.health)
             and wanted["standing"] in ("", standing, "behind" if standing.behind else "")
-            and all(word in f"{xr.id.namespace}/{xr.id.name}".lower() for word in words)
+            and has_words(wanted["q"], f"{xr.id.namespace}/{xr.id.name}")
         )
 
     everything = list(entries)

@@ -7,6 +7,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from ninja import Field, Schema
 
 from xpviz.core import names
+from xpviz.core.filtering import has_words
 from xpviz.store import managed as store
 from xpviz.store import own_kinds
 from xpviz.store.managed import ManagedKind
@@ -34,13 +35,12 @@ class KindFilter(Schema):
         """By all but the state, so that the states can be counted."""
         if self.state not in STATES:
             raise BadRequest(f"state must be active, unused or inactive, not {self.state!r}.")
-        words = self.q.lower().split()
         return [
             kind
             for kind in kinds
             if self.provider in ("", kind.provider and kind.provider.name)
             and self.policy in ("", *(policy.id.name for policy, _ in kind.definition.matches))
-            and all(w in f"{kind.definition.id.name} {kind.definition.kind}".lower() for w in words)
+            and has_words(self.q, f"{kind.definition.id.name} {kind.definition.kind}")
         ]
 
 
