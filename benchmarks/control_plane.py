@@ -47,16 +47,25 @@ def _set_subresources(server: ApiServer, subresources: Manifest) -> None:
 
 
 def add_tree(server: ApiServer, number: int) -> list[Manifest]:
+    root, children = tree(number)
+    return [root, *add_children(server, create(server, root), children)]
+
+
+def tree(number: int) -> tuple[Manifest, list[Manifest]]:
     name, broken = f"app-{number}", objects.fails(number)
     children = objects.workload(name) + [
         objects.managed(kind, name, broken and kind == MANAGED_KINDS[0]) for kind in MANAGED_KINDS
     ]
     root = objects.composite(name, children, "Unready resources: instance" if broken else "")
     root["metadata"] |= {"namespace": objects.namespace(number), "labels": {COMPOSITE_LABEL: name}}
-    return [root, *add_children(server, create(server, root), children)]
+    return root, children
 
 
 def add_children(server: ApiServer, parent: Manifest, children: list[Manifest]) -> list[Manifest]:
+    return [create(server, child) for child in owned_by(parent, children)]
+
+
+def owned_by(parent: Manifest, children: list[Manifest]) -> list[Manifest]:
     owner = objects.ref(parent) | {"uid": parent["metadata"]["uid"], "controller": True}
     shared = {field: parent["metadata"][field] for field in ("namespace", "labels")}
     for child in children:
@@ -64,7 +73,7 @@ def add_children(server: ApiServer, parent: Manifest, children: list[Manifest]) 
         metadata |= shared | {"ownerReferences": [owner]}
         annotations = metadata.setdefault("annotations", {})
         annotations["crossplane.io/composition-resource-name"] = child["kind"].lower()
-    return [create(server, child) for child in children]
+    return children
 
 
 def create(server: ApiServer, manifest: Manifest, retries: int = 5) -> Manifest:

@@ -14,11 +14,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks import control_plane, objects
+from benchmarks import cloning, control_plane, objects
 from tests.support.apiserver import ApiServer
 
 # etcd refuses writes past 2 GB by default, and keeps every version until it is compacted.
 ETCD_QUOTA = 8 * 2**30
+# The ordinary fleet goes through the API server, and only the trees beyond it do not.
+CLONED_FROM = 1000
 
 
 @dataclass(frozen=True, order=True)
@@ -61,8 +63,9 @@ def ensure(store: Path, size: Size) -> Path:
             shutil.copytree(base.folder(store), data, dirs_exist_ok=True)
         with _server_on(data) as server:
             if base:
-                control_plane.add_trees(server, range(base.trees, size.trees))
                 control_plane.add_idle_kinds(server, size.idle_kinds, present=base.idle_kinds)
+                add = cloning.add_trees if base.trees >= CLONED_FROM else control_plane.add_trees
+                add(server, range(base.trees, size.trees))
             else:
                 control_plane.build(server, size.trees, size.idle_kinds)
             server.stop()
