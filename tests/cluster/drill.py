@@ -166,7 +166,10 @@ class Drill:
             yield html.unescape(page)
 
     def _timeline(self):
-        return self.api(f"timeline?namespace={self.ns}&limit=1000")["items"]
+        entries, path = [], f"timeline?namespace={self.ns}&limit=1000"
+        while page := self.api(f"{path}&offset={len(entries)}")["items"]:
+            entries += page
+        return entries
 
     def _past(self, cast, moments):
         return [self.api(f"trees/{id_of(cast.shop)}?at={moment}") for moment in moments]

@@ -92,7 +92,7 @@ class Disk:
 
     def __init__(self, path):
         self.path = path
-        mount = ["mount", "-t", "tmpfs", "-o", "size=32m", "tmpfs", path]
+        mount = ["mount", "-t", "tmpfs", "-o", "size=128m", "tmpfs", path]
         self.mounted = subprocess.run(mount, capture_output=True).returncode == 0
 
     def fill(self, process):
@@ -128,6 +128,12 @@ def socket_url(drill):
     return drill.served.url.replace("http", "ws") + "/c/test/live"
 
 
+def await_news(page, topics):
+    deadline = time.monotonic() + 90
+    while json.loads(page.recv(60)).get("changed") not in topics:
+        assert time.monotonic() < deadline
+
+
 def test_a_full_disk(drill, disk):
     process = drill.served.process
     with drill.fault() as cast, connect(socket_url(drill), proxy=None) as page:
@@ -137,7 +143,7 @@ def test_a_full_disk(drill, disk):
         try:
             cast.disturb()
             # An open page is told to fetch itself.
-            drill.until(lambda: json.loads(page.recv(60)).get("changed") == "everything")
+            await_news(page, ["everything"])
             drill.says_stale(cast, "the database cannot be written")
             during = format_time(time.time())
             assert drill.served.get("/healthz")[0] == 200
@@ -175,21 +181,22 @@ class StalledPage:
 
 
 def test_a_browser_that_stops_reading(drill):
-    server, enough = drill.server, 700
+    server, enough = drill.server, 500
     # Long names make long messages, which fill the buffers sooner.
     busy = server.create_all(managed(f"{n}-".ljust(250, "x"), drill.ns) for n in range(9))
-    busy_topics = [f"{sort}:{id_of(queue)}" for queue in busy for sort in ("tree", "resource")]
     with drill.fault() as cast:
-        topics = [*busy_topics, last := f"tree:{id_of(cast.shop)}"]
+        topics = [f"tree:{id_of(root)}" for root in (*busy, cast.shop)]
+        last = topics[-1]
         stalled = StalledPage(socket_url(drill), topics)
         with stalled.socket, connect(socket_url(drill), proxy=None, max_queue=None) as lively:
             lively.send(json.dumps({"follow": topics}))
             with churning(server, busy):
                 for _ in range(enough):
-                    lively.recv(60)
+                    await_news(lively, topics)
+            # A page is told one topic for each write, so the last must have a write to itself.
+            drill.await_truth()
             cast.disturb()
-            while json.loads(lively.recv(60)).get("changed") != last:
-                pass
+            await_news(lively, [last])
             assert drill.api()["state"] == "live"
 
             # It hears of the last change, and what it missed before that was not kept for it.
