@@ -91,7 +91,7 @@ class Dependencies:
         if names.IN_USE_LABEL in record.labels or record.deletion_refused:
             for kind in names.USAGES:
                 self._view.covers(kind)
-        for usage in self._view.indexed("usages", record.id):
+        for usage in self._view.usages(record.id):
             yield self._need(Relation.USAGE, usage.id)
 
     def _managed(self, record: Record, managed: Managed) -> Iterator[Need]:

@@ -1,12 +1,11 @@
 """Everything known of one control plane, and which parts of it have changed."""
 
 from collections.abc import Hashable, Iterable, Iterator
-from typing import TYPE_CHECKING
-
-import networkx as nx
+from typing import cast
 
 from xpviz.core import names
 from xpviz.core.details import Composite, Composition, Definition, Package, Usage
+from xpviz.core.edges import CLAIMED, LISTED, OWNED, Reasons, new_edges
 from xpviz.core.events import Event
 from xpviz.core.ids import GroupKind, ResourceId
 from xpviz.core.integrations.policy import Finding, Reports, Violation
@@ -15,13 +14,7 @@ from xpviz.core.multimap import MultiMap
 from xpviz.core.queries import WARNING_EVENTS, Access, Failure, Query
 from xpviz.core.records import Record
 
-if TYPE_CHECKING:
-    Edges = nx.DiGraph[ResourceId]
-
 EVENTS_PER_OBJECT = 20
-
-# Either end can vouch for an edge: a parent lists its child, a child names its owner or claim.
-LISTED, OWNED, CLAIMED = "listed", "owned", "claimed"
 
 
 class Graph:
@@ -37,7 +30,9 @@ class Graph:
         self.kinds: dict[GroupKind, Kind] = {}
         self.families: dict[str, list[Kind]] = {}
         self.records: dict[ResourceId, Record] = {}
-        self.edges: Edges = nx.DiGraph()
+        self.edges = new_edges()
+        self.absent_since: dict[ResourceId, float] = {}
+        """When an end of an edge was deleted, or was first listed without being there."""
         self.index: MultiMap[ResourceId] = MultiMap()
         self.readings: dict[Query, Failure | None] = {}
         self.coverage_changes = 0
@@ -83,7 +78,7 @@ class Graph:
             self.reports.note(id)
             self._detach(record, None)
             if id in self.edges:
-                self.edges.nodes[id]["absent_since"] = now
+                self.absent_since[id] = now
 
     def set_reading(self, query: Query, failure: Failure | None) -> None:
         if query not in self.readings or self.readings[query] != failure:
@@ -138,6 +133,9 @@ class Graph:
     def below(self, id: ResourceId) -> Iterable[ResourceId]:
         return self.edges.successors(id) if id in self.edges else ()
 
+    def reasons(self, parent: ResourceId, child: ResourceId) -> Reasons:
+        return cast(Reasons, self.edges.get_edge_data(parent, child))
+
     def listed_children(self, parent: Record) -> list[ResourceId]:
         if not isinstance(parent.detail, Composite):
             return []
@@ -162,13 +160,13 @@ class Graph:
         for parent, child, reason in self._links(record) - self._links(old):
             self.edges.add_edge(parent, child, **{reason: True})
             if reason == LISTED and listed_at is not None and child not in self.records:
-                self.edges.nodes[child]["absent_since"] = listed_at
+                self.absent_since[child] = listed_at
             self._reshape(parent, child)
         relabelled = old is None or (old.labels, old.owner) != (record.labels, record.owner)
         for key in self._index_keys(record):
             if relabelled or record.id not in self.index.get(key):
                 self.index.add(key, record.id)
-                self.touched.add(key)
+                self._touch_entry(key)
         self.touched.add(record.id)
         if old is None or _standing(old) != _standing(record):
             self._reshape_around(record.id)
@@ -178,15 +176,23 @@ class Graph:
             self._reshape_around(record.id)
         for parent, child, reason in self._links(record) - self._links(successor):
             self._reshape(parent, child)
-            del self.edges[parent][child][reason]
-            if not self.edges[parent][child]:
-                self.edges.remove_edge(parent, child)
-                self.edges.remove_nodes_from(
-                    [e for e in (parent, child) if not self.edges.degree(e)]
-                )
+            self.edges.add_edge(parent, child, **{reason: False})
+            if self.reasons(parent, child) == Reasons():
+                self._unlink(parent, child)
         for key in set(self._index_keys(record)).difference(self._index_keys(successor)):
             self.index.discard(key, record.id)
-            self.touched.add(key)
+            self._touch_entry(key)
+
+    def _unlink(self, parent: ResourceId, child: ResourceId) -> None:
+        self.edges.remove_edge(parent, child)
+        for end in {parent, child}:
+            if not self.edges.degree(end):
+                self.edges.remove_node(end)
+                self.absent_since.pop(end, None)
+
+    def _touch_entry(self, key: tuple[Hashable, ...]) -> None:
+        # Every member would otherwise hold a second key, for the Usages that hardly any has.
+        self.touched.add(key[1] if key[0] == "usages" else key)
 
     def _reshape(self, parent: ResourceId, child: ResourceId) -> None:
         self.touched.update((parent, child))
@@ -196,7 +202,7 @@ class Graph:
         self._reshape(id, id)
         self.touched.update(self.above(id))
 
-    def _index_keys(self, record: Record | None) -> Iterator[Hashable]:
+    def _index_keys(self, record: Record | None) -> Iterator[tuple[Hashable, ...]]:
         if record is None:
             return
         id, detail = record.id, record.detail

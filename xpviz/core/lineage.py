@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from xpviz.core.details import Composite
-from xpviz.core.graph import CLAIMED, LISTED, OWNED, Graph
+from xpviz.core.graph import Graph
 from xpviz.core.ids import ResourceId
 from xpviz.core.kinds import ROOT_ROLES, Role
 from xpviz.core.records import Record
@@ -19,11 +19,11 @@ def controlled_elsewhere(parent: Record, child: Record) -> bool:
 
 
 def is_child(graph: Graph, parent: Record, child: Record) -> bool:
-    reasons = graph.edges.get_edge_data(parent.id, child.id)
+    reasons = graph.reasons(parent.id, child.id)
     if parent.role is Role.CLAIM:
         unbound = isinstance(parent.detail, Composite) and not parent.detail.refs
-        return LISTED in reasons or (CLAIMED in reasons and unbound)
-    vouched = LISTED in reasons or OWNED in reasons
+        return reasons.listed or (reasons.claimed and unbound)
+    vouched = reasons.listed or reasons.owned
     return parent.role is Role.XR and vouched and not controlled_elsewhere(parent, child)
 
 

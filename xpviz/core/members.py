@@ -94,7 +94,7 @@ def _softened(
     if absence.why is Why.UNCHECKED:
         return Status(Health.PROGRESSING, "Looking for it")
     if absence.why is Why.MISSING and parent.condition("Synced").true:
-        since = view.graph.edges.nodes[child.id].get("absent_since", parent.created)
+        since = view.graph.absent_since.get(child.id, parent.created)
         if not view.elapsed(since, view.patience.absent):
             return Status(Health.PROGRESSING, "Not created yet")
     return child.status

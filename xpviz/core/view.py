@@ -101,6 +101,14 @@ class View:
 
     def indexed(self, *key: Hashable) -> list[Record]:
         self.reads.add(key)
+        return self._entries(key)
+
+    def usages(self, id: ResourceId) -> list[Record]:
+        """Those that name an object at either end."""
+        self.reads.add(id)
+        return self._entries(("usages", id))
+
+    def _entries(self, key: Hashable) -> list[Record]:
         return [record for id in sorted(self.graph.index.get(key)) if (record := self.get(id))]
 
     def select(
