@@ -1,5 +1,6 @@
 """Listing and watching one query, as changes."""
 
+import asyncio
 import random
 import re
 from collections.abc import AsyncIterator, Callable
@@ -15,6 +16,8 @@ from xpviz.sources.changes import Emit, Listed, Removed, admit, held_id
 from xpviz.sources.cluster.client import JSON, ApiError, Client
 
 PAGE_SIZE = 500
+# Whole pages, several in a row, would keep the event loop until other connections time out.
+OBJECTS_PER_TURN = 25
 WATCH_SECONDS = (300, 600)
 # Bookmarks come about once a minute; a watch that is silent for longer may be dead.
 WATCH_SILENCE = 75
@@ -140,8 +143,13 @@ class Reader:
             )
             items = mappings(page, "items")[::-1]
             del page
+            for item in items:
+                # Half of a page's memory, which it may now hold beside other kinds' pages.
+                mapping(item, "metadata").pop("managedFields", None)
             while items:
                 yield items.pop()
+                if len(items) % OBJECTS_PER_TURN == 0:
+                    await asyncio.sleep(0)
             if not token:
                 self.version = version
                 return
