@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 
+from django.db import Error as DatabaseError
 from django.db import connection
 
 from xpviz.core.queries import Query
@@ -118,8 +119,12 @@ class Engine:
             log.exception("Cannot store the state of %s", name)
         self._ledger.interrupt()
         self._announce(name, {topics.EVERYTHING if news else topics.PULSE})
-        # SQLite's last connection deletes a file that a full disk has no room to make again.
-        if connection.vendor != "sqlite":
+        if connection.vendor == "sqlite":
+            # Not closed, which would delete a file that a full disk has no room to make again.
+            # The write-ahead log may be what filled the disk, and after a checkpoint it is reused.
+            with contextlib.suppress(DatabaseError), connection.cursor() as cursor:
+                cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")
+        else:
             connection.close()
         self._stopping.wait(RETRY_SECONDS)
 
