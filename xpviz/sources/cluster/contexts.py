@@ -37,7 +37,7 @@ def find_context(paths: str, name: str | None) -> Context:
 
 def _chosen(configs: list[Any], name: str | None) -> Context:
     if not configs or None in configs:
-        raise ValueError("it is empty")
+        raise ValueError("it is empty" if configs else "no such kubeconfig file")
     name = name or next(filter(None, (config.get("current-context") for config in configs)), None)
     contexts = _by_name(configs, "contexts")
     if name not in contexts:
