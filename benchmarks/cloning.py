@@ -19,7 +19,7 @@ _STAMPED = ("creationTimestamp", "generation", "managedFields")
 
 
 def add_trees(server: ApiServer, numbers: range) -> None:
-    """Each object gets what the server stamped on its like in an existing tree. Stops the server."""
+    """Each object gets what the server stamped on its like in another tree. Stops the server."""
     root, children = control_plane.tree(1)
     stamps = {}
     for manifest in (root, *control_plane.owned_by(server.get(root), children)):

@@ -4,7 +4,7 @@ import { age, app, refresh } from "./page.js";
 // The server sends a pulse every five seconds.
 const SILENCE = 20_000;
 // "3 min ago" goes out of date by itself, and the sidebar's counts can wait a moment.
-const OLDEST_PAGE = 30_000;
+const OLDEST_PAGE = 60_000;
 const COUNTS_DELAY = 1000;
 const FIRST_REFUSAL = 4400;
 

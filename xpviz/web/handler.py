@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from typing import Any
 
 from asgiref.sync import SyncToAsync, ThreadSensitiveContext
@@ -11,6 +12,7 @@ from django.http import HttpRequest, HttpResponseBase
 
 from xpviz.web import probes
 from xpviz.web.threads import warm_thread
+from xpviz.web.turns import turns
 
 Application = Callable[[dict[str, Any], Any, Any], Awaitable[None]]
 
@@ -64,7 +66,8 @@ class Pages(ASGIHandler):
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         if scope["path"].removeprefix(settings.PATH_PREFIX) not in probes.PATHS:
-            async with warm_thread():
+            is_file = scope["path"].startswith(settings.STATIC_URL)
+            async with nullcontext() if is_file else turns.take(), warm_thread():
                 await super().__call__(scope, receive, send)
             return
         # All probes share this context's thread. No request signal closes its connection.

@@ -1,6 +1,7 @@
 """Passing each write on to the open pages that follow it, no faster than they can be served."""
 
 import asyncio
+import math
 from collections import defaultdict
 from typing import Protocol
 from weakref import WeakKeyDictionary
@@ -8,13 +9,14 @@ from weakref import WeakKeyDictionary
 from channels.layers import get_channel_layer
 
 from xpviz.store import topics
+from xpviz.web.turns import turns
 
-# Every page that is told of a change fetches itself. These many a second, over all pages:
-LISTS_PER_SECOND = 10
-SIDEBARS_PER_SECOND = 4
-PULSES_PER_SECOND = 100
+# Every page that is told of a change fetches itself. At most so many are told in a second,
+LISTS_PER_SECOND, SIDEBARS_PER_SECOND, PULSES_PER_SECOND = 10, 4, 100
+# and no more than would keep the server busy for this share of the time.
+LISTS_SHARE, SIDEBARS_SHARE = 0.25, 0.08
 # So many pages are told at once before pacing sets in.
-BURST = 8
+BURST = 4
 
 
 class Line(Protocol):
@@ -27,8 +29,8 @@ class Line(Protocol):
 class Queue:
     """Each page waits here at most once, so a storm of changes makes pages later, never slower."""
 
-    def __init__(self, per_second: float) -> None:
-        self._interval = 1 / per_second
+    def __init__(self, per_second: float, share: float = math.inf) -> None:
+        self._per_second, self._share = per_second, share
         self._waiting: dict[Line, str] = {}
         self._free_at = 0.0
         self._timer: asyncio.TimerHandle | None = None
@@ -44,11 +46,12 @@ class Queue:
 
     def _serve(self) -> None:
         loop, self._timer = asyncio.get_running_loop(), None
-        self._free_at = max(self._free_at, loop.time() - BURST * self._interval)
+        interval = max(1 / self._per_second, turns.usual_seconds / self._share)
+        self._free_at = max(self._free_at, loop.time() - BURST * interval)
         while self._waiting and self._free_at <= loop.time():
             line = next(iter(self._waiting))
             line.tell(self._waiting.pop(line))
-            self._free_at += self._interval
+            self._free_at += interval
         if self._waiting:
             self._timer = loop.call_at(self._free_at, self._serve)
 
@@ -59,7 +62,8 @@ class Switchboard:
     def __init__(self) -> None:
         self._lines: dict[tuple[str, str], set[Line]] = defaultdict(set)
         self._followed: dict[Line, set[tuple[str, str]]] = {}
-        self._lists, self._sidebars = Queue(LISTS_PER_SECOND), Queue(SIDEBARS_PER_SECOND)
+        self._lists = Queue(LISTS_PER_SECOND, LISTS_SHARE)
+        self._sidebars = Queue(SIDEBARS_PER_SECOND, SIDEBARS_SHARE)
         self._pulses = Queue(PULSES_PER_SECOND)
         self._listening: asyncio.Task[None] | None = None
 
