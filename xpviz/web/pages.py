@@ -65,6 +65,11 @@ def paged(request: HttpRequest, rows: Any, size: int, parameter: str = "page") -
     return Paginator(rows, size).get_page(request.GET.get(parameter))
 
 
+def window_of(shown: Page[Any]) -> slice:
+    """Which rows a page holds, for a list that is not simply the page's own items."""
+    return slice(max(shown.start_index() - 1, 0), shown.end_index())
+
+
 def parse_id(value: str) -> ResourceId:
     try:
         return ResourceId.parse(value)

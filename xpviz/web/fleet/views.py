@@ -13,7 +13,7 @@ from xpviz.web.clusters import served
 from xpviz.web.fleet.problems import merged, with_details
 from xpviz.web.fleet.search import Search
 from xpviz.web.fleet.standing import Standing, survey
-from xpviz.web.pages import paged
+from xpviz.web.pages import paged, window_of
 from xpviz.web.views import overview as one_cluster
 from xpviz.web.views.problems import PROBLEMS_PER_PAGE
 from xpviz.web.views.search import HITS_PER_PAGE, SUGGESTIONS
@@ -58,7 +58,7 @@ def search(request: HttpRequest) -> HttpResponse:
         return render(request, "fleet/suggestions.html", {"text": text, "hits": hits})
     counts = found.counts()
     shown = paged(request, range(sum(counts.values())), HITS_PER_PAGE)
-    window = slice(max(shown.start_index() - 1, 0), shown.end_index())
+    window = window_of(shown)
     context = {
         "text": text,
         "counts": list(counts.items()),

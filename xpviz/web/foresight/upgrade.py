@@ -5,7 +5,7 @@ from xpviz.core.upgrade.report import Verdict
 from xpviz.store import topics
 from xpviz.store.upgrade import upgrade_report
 from xpviz.web.clusters import get_cluster
-from xpviz.web.pages import page, paged
+from xpviz.web.pages import page, paged, window_of
 
 ROWS_PER_PAGE = 25
 _TONES = {Verdict.BLOCKED: "failing", Verdict.INCOMPLETE: "unknown", Verdict.READY: "healthy"}
@@ -15,8 +15,7 @@ def upgrade_check(request: HttpRequest, cluster: str) -> HttpResponse:
     row, text = get_cluster(cluster), request.GET.get("q", "").strip()
 
     def window(role: Role, count: int) -> slice:
-        shown = paged(request, range(count), ROWS_PER_PAGE, role)
-        return slice(max(shown.start_index() - 1, 0), shown.end_index())
+        return window_of(paged(request, range(count), ROWS_PER_PAGE, role))
 
     report = upgrade_report(row, window, text)
     context = {

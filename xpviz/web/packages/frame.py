@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 
 from xpviz.store import resources, topics
 from xpviz.store.models import Cluster, Resource
-from xpviz.web.pages import page, paged
+from xpviz.web.pages import page, paged, window_of
 
 ROWS_PER_PAGE = 50
 
@@ -24,5 +24,5 @@ def users_context(
     request: HttpRequest, cluster: Cluster, rows: QuerySet[Resource]
 ) -> dict[str, Any]:
     shown = paged(request, rows, ROWS_PER_PAGE)
-    hits = resources.hits(cluster.name, rows[max(shown.start_index() - 1, 0) : shown.end_index()])
+    hits = resources.hits(cluster.name, rows[window_of(shown)])
     return {"hit_page": shown, "hits": hits}

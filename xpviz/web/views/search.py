@@ -3,7 +3,7 @@ from django.shortcuts import render
 
 from xpviz.store import resources, topics
 from xpviz.web.clusters import get_cluster
-from xpviz.web.pages import page, paged
+from xpviz.web.pages import page, paged, window_of
 
 SUGGESTIONS = 8
 HITS_PER_PAGE = 50
@@ -22,7 +22,7 @@ def search(request: HttpRequest, cluster: str) -> HttpResponse:
         }
         return render(request, "parts/suggestions.html", context)
     found = paged(request, rows, HITS_PER_PAGE)
-    hits = resources.hits(cluster, rows[max(found.start_index() - 1, 0) : found.end_index()])
+    hits = resources.hits(cluster, rows[window_of(found)])
     return page(
         request,
         row,
