@@ -3,8 +3,9 @@ import pytest
 from tests.foresight.builders import annotate, bucket, usage
 from tests.support.objects import claim, failing, id_of, managed, obj, ref, xr
 from xpviz.core import names
-from xpviz.store import deletion, topics
+from xpviz.store import topics
 from xpviz.store.models import Cluster
+from xpviz.store.reading import deletion
 
 NET = "XNet.example.org/net"
 

@@ -7,7 +7,7 @@ from django.db import OperationalError, connection
 from django.db.backends.signals import connection_created
 
 from xpviz.store.models import Cluster
-from xpviz.web.handler import Pages
+from xpviz.web.serving.handler import Pages
 
 
 def failing(error):

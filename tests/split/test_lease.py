@@ -7,7 +7,7 @@ import pytest
 from django.db import OperationalError
 
 from tests.support.server import eventually
-from xpviz.store import locks
+from xpviz.store.database import locks
 
 
 @pytest.fixture(autouse=True)

@@ -12,7 +12,7 @@ from tests.core.drift import Estate, Tangle
 from tests.support.mangling import seeds
 from xpviz.core.ids import ResourceId
 from xpviz.sources.changes import Reachable
-from xpviz.store import trees
+from xpviz.store.reading import trees
 from xpviz.sync.ledger import Ledger
 
 pytestmark = pytest.mark.django_db

@@ -6,8 +6,9 @@ from tests.support.objects import event, failing, id_of, managed, obj, ready, un
 from tests.support.recorder import START, Recorder
 from xpviz.core.fields import format_time
 from xpviz.core.ids import ResourceId
-from xpviz.store import history, models, pruning, resources, topics, trees
+from xpviz.store import models, pruning, topics
 from xpviz.store.codec import node_digest
+from xpviz.store.reading import history, resources, trees
 
 pytestmark = pytest.mark.django_db
 

@@ -6,7 +6,7 @@ from functools import partial
 from unittest.mock import patch
 
 from xpviz.cli.main import main
-from xpviz.cli.watchers import Watched
+from xpviz.cli.servers.watchers import Watched
 from xpviz.core.redaction import Redactor
 from xpviz.sources.changes import Reachable
 from xpviz.sources.demo.source import DemoSource
@@ -36,5 +36,5 @@ def plan(*_):
 
 
 if __name__ == "__main__":
-    with patch("xpviz.cli.serve.plan", plan):
+    with patch("xpviz.cli.servers.serve.plan", plan):
         sys.exit(main())

@@ -1,7 +1,7 @@
 import asyncio
 
 from xpviz.store import topics
-from xpviz.web.switchboard import BURST, Switchboard
+from xpviz.web.sockets.switchboard import BURST, Switchboard
 
 SHOP = "tree:App.example.org/a/shop"
 

@@ -30,7 +30,7 @@ def _customisation(options: Namespace) -> Customisation:
 def _run_server(options: Namespace) -> int:
     # Imported here, so that the commands which print and exit never load Django.
     from xpviz import logs
-    from xpviz.cli import listening, roles, serve
+    from xpviz.cli.servers import listening, roles, serve
 
     try:
         logs.set_up()

@@ -42,7 +42,6 @@ class Managed:
     config_name: str
     references: tuple[Reference, ...]
     inputs: tuple[ResourceId, ...]
-    observe_only: bool
     create_pending: float | None
     """When a create was started whose outcome was never recorded."""
     state: str
@@ -213,7 +212,6 @@ def _managed(manifest: Manifest, spec: Manifest, id: ResourceId) -> Managed:
         config_name=intern(text(spec, "providerConfigRef", "name") or "default"),
         references=references,
         inputs=inputs,
-        observe_only=spec.get("managementPolicies") == ["Observe"],
         create_pending=started if started and started > max(outcomes) else None,
         state=intern(_first_text(observed, _STATES)[:64]),
         state_reason=_first_text(observed, _STATE_REASONS),

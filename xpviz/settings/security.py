@@ -43,9 +43,9 @@ INSTALLED_APPS = [
     "xpviz.store",
     "xpviz.web",
 ]
-# The first two run on the event loop, and the rest in the view's thread: see web/handler.py.
+# The first two run on the event loop, and the rest in the view's thread: see web/serving/handler.py.
 MIDDLEWARE = [
-    "xpviz.web.guards.probes_and_hosts",
+    "xpviz.web.serving.guards.probes_and_hosts",
     "servestatic.middleware.ServeStaticMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",

@@ -5,7 +5,6 @@ from collections import Counter
 from django.db.models import Count, Q
 
 from xpviz.core import names
-from xpviz.store import compositions
 from xpviz.store.models import (
     AlertCheck,
     Cluster,
@@ -15,6 +14,7 @@ from xpviz.store.models import (
     Placement,
     Resource,
 )
+from xpviz.store.reading import compositions
 
 Counts = Counter[tuple[str, ...]]
 

@@ -9,7 +9,7 @@ from xpviz.core.queries import Access, Query
 from xpviz.core.records import read_record
 from xpviz.core.view import View
 from xpviz.sources.changes import Change, Observed
-from xpviz.store import recall
+from xpviz.store.writing import recall
 from xpviz.sync.mirror import Mirror
 
 

@@ -8,13 +8,14 @@ from django.db import connection, transaction
 from xpviz.core.ids import ResourceId
 from xpviz.core.tree import Tree
 from xpviz.sources.changes import Source
-from xpviz.store import recall, topics
-from xpviz.store.batch import Batch
+from xpviz.store import topics
 from xpviz.store.models import SILENT_SECONDS, Cluster, Watching
-from xpviz.store.write_mentions import write_object_mentions, write_tree_mentions
-from xpviz.store.write_remarks import write_deliveries, write_violations
-from xpviz.store.write_resources import write_events, write_resources
-from xpviz.store.write_trees import write_trees
+from xpviz.store.writing import recall
+from xpviz.store.writing.batch import Batch
+from xpviz.store.writing.mentions import write_object_mentions, write_tree_mentions
+from xpviz.store.writing.remarks import write_deliveries, write_violations
+from xpviz.store.writing.resources import write_events, write_resources
+from xpviz.store.writing.trees import write_trees
 from xpviz.sync.coverage import Coverage
 from xpviz.sync.mirror import Mirror
 

@@ -14,8 +14,8 @@ from django.db.backends.signals import connection_created
 from xpviz.core.view import Patience
 from xpviz.errors import UserError
 from xpviz.sources.changes import Source
-from xpviz.store.enrolment import enrol
-from xpviz.store.locks import Lease
+from xpviz.store.database.enrolment import enrol
+from xpviz.store.database.locks import Lease
 from xpviz.sync.engine import Announce, Engine
 
 log = logging.getLogger(__name__)

@@ -44,7 +44,7 @@ def scheduled(seconds: float) -> Callable[[Callable[[], object]], Any]:
 def _turn(name: str) -> AbstractContextManager[bool]:
     if connection.vendor == "sqlite":
         return nullcontext(True)
-    from xpviz.store import locks
+    from xpviz.store.database import locks
 
     return locks.trying(name)
 

@@ -7,8 +7,8 @@ from django.urls import path, re_path
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "xpviz.settings")
 django.setup()
 
-from xpviz.web.handler import Pages, as_published  # noqa: E402
-from xpviz.web.live import LiveConsumer  # noqa: E402
+from xpviz.web.serving.handler import Pages, as_published  # noqa: E402
+from xpviz.web.sockets.consumer import LiveConsumer  # noqa: E402
 
 _socket = LiveConsumer.as_asgi()
 _router = ProtocolTypeRouter(

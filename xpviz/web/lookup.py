@@ -4,10 +4,10 @@ from django.http import Http404
 
 from xpviz.core.fields import format_time
 from xpviz.core.ids import ResourceId
-from xpviz.store import history, trees
 from xpviz.store.models import Cluster
+from xpviz.store.reading import history, trees
+from xpviz.store.reading.trees import Stored
 from xpviz.store.sight import is_limited
-from xpviz.store.trees import Stored
 
 
 def whole_tree(

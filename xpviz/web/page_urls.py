@@ -1,6 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from xpviz.web import outage
+from xpviz.web.serving import outage
 from xpviz.web.views import errors, exports, namespace, overview, problems, search, timeline, tree
 
 cluster_pages: list[URLPattern | URLResolver] = [

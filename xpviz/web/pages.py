@@ -11,10 +11,11 @@ from django.shortcuts import render
 
 from xpviz.core.fields import parse_time
 from xpviz.core.ids import ResourceId
-from xpviz.store import problems, topics, trees
+from xpviz.store import topics
 from xpviz.store.models import Cluster
+from xpviz.store.reading import problems, trees
+from xpviz.store.reading.trees import Tally
 from xpviz.store.sight import is_limited
-from xpviz.store.trees import Tally
 from xpviz.web.access.rights import CannotCheck
 from xpviz.web.clusters import served
 

@@ -5,9 +5,10 @@ from contextlib import suppress
 
 from xpviz.core import names
 from xpviz.core.ids import ResourceId
-from xpviz.store import topics, trees
+from xpviz.store import topics
+from xpviz.store.reading import trees
+from xpviz.store.reading.trees import TreeFilter
 from xpviz.store.sight import is_limited
-from xpviz.store.trees import TreeFilter
 from xpviz.store.visibility import may_list
 
 # These pages have something to show to a viewer who sees no tree.

@@ -6,8 +6,9 @@ from xpviz.core.changes import ChangeType
 from xpviz.core.fields import format_time
 from xpviz.core.health import TREE_HEALTHS, Health
 from xpviz.render.document import Document, cause_document, node_document, tree_document
-from xpviz.store import history, models, problems, resources, trees
-from xpviz.store.trees import Stored, TreeFilter
+from xpviz.store import models
+from xpviz.store.reading import history, problems, resources, trees
+from xpviz.store.reading.trees import Stored, TreeFilter
 from xpviz.web.api import schemas
 from xpviz.web.api.paging import Window
 from xpviz.web.clusters import get_cluster

@@ -5,8 +5,8 @@ from xpviz.core.revisions.diff import compare
 from xpviz.render.diffs import diff_document
 from xpviz.render.document import Document
 from xpviz.render.revisions import board_document, counts_document, outlook_document, time_document
-from xpviz.store import compositions as store
-from xpviz.store import history
+from xpviz.store.reading import compositions as store
+from xpviz.store.reading import history
 from xpviz.web.api.paging import Window
 from xpviz.web.clusters import get_cluster
 from xpviz.web.compositions import schemas

@@ -8,8 +8,8 @@ from django.http import HttpRequest
 from xpviz.core.filtering import has_words
 from xpviz.core.revisions.board import Board, Row
 from xpviz.render.revisions import label_words, row_notes, stray_title
-from xpviz.store import history
 from xpviz.store.models import Cluster
+from xpviz.store.reading import history
 from xpviz.web.compositions.xrs import Counts
 from xpviz.web.pages import paged
 

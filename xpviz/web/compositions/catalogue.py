@@ -10,10 +10,11 @@ from xpviz.core.revisions.definition import schema_fields
 from xpviz.core.revisions.finding import Finding, find_suspect
 from xpviz.core.revisions.selection import Placed, Standing
 from xpviz.render.revisions import label_words
-from xpviz.store import compositions as store
-from xpviz.store import history, own_kinds, topics
-from xpviz.store.compositions import Rollout
+from xpviz.store import topics
 from xpviz.store.models import Cluster
+from xpviz.store.reading import compositions as store
+from xpviz.store.reading import history, own_kinds
+from xpviz.store.reading.compositions import Rollout
 from xpviz.web.clusters import get_cluster
 from xpviz.web.compositions.xrs import Counts, Entry, xr_table
 from xpviz.web.pages import page, paged

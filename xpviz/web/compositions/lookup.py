@@ -3,9 +3,9 @@
 from django.http import Http404
 
 from xpviz.core import names
-from xpviz.store import compositions as store
-from xpviz.store import own_kinds
 from xpviz.store.models import Cluster
+from xpviz.store.reading import compositions as store
+from xpviz.store.reading import own_kinds
 
 
 def get_rollout(cluster: Cluster, name: str) -> store.Rollout:

@@ -11,7 +11,7 @@ from xpviz.core.revisions.pipeline import PipelineStep, Template, read_pipeline
 from xpviz.core.revisions.sources import split_sources
 from xpviz.render.manifests import to_yaml
 from xpviz.store.models import Cluster
-from xpviz.store.packages import function_statuses
+from xpviz.store.reading.packages import function_statuses
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from xpviz.core.revisions.board import Board
 from xpviz.core.revisions.diff import compare
 from xpviz.core.revisions.finding import Finding, find_suspect
 from xpviz.core.revisions.moves import moves_for
-from xpviz.store import compositions as store
-from xpviz.store import history, own_kinds, resources, topics
+from xpviz.store import topics
+from xpviz.store.reading import compositions as store
+from xpviz.store.reading import history, own_kinds, resources
 from xpviz.web.clusters import get_cluster
 from xpviz.web.compositions.board import board_context
 from xpviz.web.compositions.comparison import diff_context

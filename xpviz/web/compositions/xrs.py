@@ -12,7 +12,7 @@ from xpviz.core.health import TREE_HEALTHS
 from xpviz.core.revisions.board import Board, Group
 from xpviz.core.revisions.selection import Placed, Standing
 from xpviz.render.revisions import STANDINGS, standing_sentence
-from xpviz.store.trees import Tally
+from xpviz.store.reading.trees import Tally
 from xpviz.web.pages import paged
 
 XRS_PER_PAGE = 25

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from xpviz.core.causes import Cause
 from xpviz.core.words import counted
-from xpviz.store import problems
 from xpviz.store.models import Cluster
-from xpviz.store.problems import Problem
+from xpviz.store.reading import problems
+from xpviz.store.reading.problems import Problem
 from xpviz.web.clusters import each
 from xpviz.web.fleet.standing import Group, Standing
 

@@ -5,9 +5,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from xpviz.core.kinds import PARENT_ROLES
-from xpviz.store import resources
 from xpviz.store.models import Cluster
-from xpviz.store.resources import Hit
+from xpviz.store.reading import resources
+from xpviz.store.reading.resources import Hit
 from xpviz.web.clusters import each
 
 

@@ -8,10 +8,10 @@ from typing import Any, Literal
 from django.conf import settings
 
 from xpviz.core.health import TREE_HEALTHS
-from xpviz.store import problems, trees
 from xpviz.store.models import Cluster
+from xpviz.store.reading import problems, trees
+from xpviz.store.reading.trees import Tally
 from xpviz.store.sight import is_limited
-from xpviz.store.trees import Tally
 from xpviz.web.access.acting import confined_to
 from xpviz.web.clusters import each
 

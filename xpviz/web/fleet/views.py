@@ -7,7 +7,8 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from xpviz.store import topics, trees
+from xpviz.store import topics
+from xpviz.store.reading import trees
 from xpviz.store.sight import is_limited
 from xpviz.web.clusters import served
 from xpviz.web.fleet.problems import merged, with_details

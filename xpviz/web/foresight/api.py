@@ -4,8 +4,8 @@ from ninja import Query, Router
 from xpviz.render.deletion import deletion_document
 from xpviz.render.document import Document
 from xpviz.render.upgrade import upgrade_document
-from xpviz.store.deletion import deletion_of
-from xpviz.store.upgrade import upgrade_report
+from xpviz.store.reading.deletion import deletion_of
+from xpviz.store.reading.upgrade import upgrade_report
 from xpviz.web.api.paging import Window
 from xpviz.web.clusters import get_cluster
 from xpviz.web.foresight import schemas

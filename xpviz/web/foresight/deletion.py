@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponse
 from xpviz.core.deletion.fates import Fate
 from xpviz.core.health import Health
 from xpviz.store import topics
-from xpviz.store.deletion import deletion_of
+from xpviz.store.reading.deletion import deletion_of
 from xpviz.web.clusters import get_cluster
 from xpviz.web.lookup import whole_tree
 from xpviz.web.pages import page, paged, parse_id

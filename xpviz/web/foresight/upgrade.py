@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponse
 from xpviz.core.kinds import Role
 from xpviz.core.upgrade.report import Verdict
 from xpviz.store import topics
-from xpviz.store.upgrade import upgrade_report
+from xpviz.store.reading.upgrade import upgrade_report
 from xpviz.web.clusters import get_cluster
 from xpviz.web.pages import page, paged, window_of
 

@@ -4,7 +4,8 @@ from ninja import Query, Router
 
 from xpviz.render.document import Document
 from xpviz.render.integrations import delivery_document
-from xpviz.store import codec, remarks
+from xpviz.store import codec
+from xpviz.store.reading import remarks
 from xpviz.web.api.paging import Window
 from xpviz.web.clusters import get_cluster
 from xpviz.web.integrations import schemas

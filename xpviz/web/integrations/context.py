@@ -7,8 +7,8 @@ from xpviz.core.ids import ResourceId
 from xpviz.core.integrations.kinds import REPORTS
 from xpviz.core.integrations.links import ExternalLink, external_links
 from xpviz.core.tree import Node, Tree
-from xpviz.store import resources
 from xpviz.store.models import Cluster
+from xpviz.store.reading import resources
 
 MOST_FLAGGED = 30
 MOST_VIOLATIONS = 50

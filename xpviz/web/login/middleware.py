@@ -11,7 +11,7 @@ from xpviz.web.login.caller import Caller
 from xpviz.web.login.claims import Refused
 from xpviz.web.login.identity import identify
 from xpviz.web.login.views import URLCONF, to_login
-from xpviz.web.notices import is_navigation, refusal
+from xpviz.web.serving.notices import is_navigation, refusal
 
 Handler = Callable[[HttpRequest], HttpResponse]
 

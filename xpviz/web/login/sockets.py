@@ -8,7 +8,7 @@ from xpviz.web.login.caller import Caller
 from xpviz.web.login.claims import Refused
 from xpviz.web.login.identity import identify
 from xpviz.web.login.viewer import Viewer
-from xpviz.web.outage import DATABASE_DOWN
+from xpviz.web.serving.outage import DATABASE_DOWN
 
 
 def socket_viewer(scope: Mapping[str, Any]) -> Viewer | None:

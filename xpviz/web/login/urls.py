@@ -2,8 +2,8 @@
 
 from django.urls import path
 
-from xpviz.web import outage
 from xpviz.web.login import views
+from xpviz.web.serving import outage
 
 urlpatterns = [
     path("auth/login", views.login, name="login"),

@@ -15,7 +15,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from xpviz.web.login import cookies, provider, sessions
 from xpviz.web.login.claims import Refused
-from xpviz.web.notices import notice, refusal
+from xpviz.web.serving.notices import notice, refusal
 
 View = Callable[[HttpRequest], HttpResponse]
 

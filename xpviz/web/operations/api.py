@@ -7,9 +7,9 @@ from xpviz.core.health import Health
 from xpviz.core.operations.runs import Run
 from xpviz.render.document import Document, tree_document
 from xpviz.render.schedules import Timing, timing
-from xpviz.store import operations as store
-from xpviz.store import own_kinds
 from xpviz.store.models import Cluster
+from xpviz.store.reading import operations as store
+from xpviz.store.reading import own_kinds
 from xpviz.web.api.paging import Window
 from xpviz.web.clusters import get_cluster
 from xpviz.web.operations import schemas

@@ -14,10 +14,10 @@ from xpviz.core.operations.trees import node_of, operation_tree
 from xpviz.core.tree import Node, Tree
 from xpviz.core.words import duration
 from xpviz.render.schedules import Timing, timing
-from xpviz.store import operations as store
-from xpviz.store import own_kinds
 from xpviz.store.models import Cluster
-from xpviz.store.operations import Lineage
+from xpviz.store.reading import operations as store
+from xpviz.store.reading import own_kinds
+from xpviz.store.reading.operations import Lineage
 
 
 @dataclass(frozen=True)

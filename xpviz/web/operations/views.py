@@ -15,11 +15,12 @@ from xpviz.render import svg
 from xpviz.render.manifests import to_yaml
 from xpviz.render.outline import Folding
 from xpviz.render.scene import Scene, scene
-from xpviz.store import operations as store
-from xpviz.store import own_kinds, topics
+from xpviz.store import topics
 from xpviz.store.codec import digest
 from xpviz.store.models import Cluster
-from xpviz.store.packages import function_statuses
+from xpviz.store.reading import operations as store
+from xpviz.store.reading import own_kinds
+from xpviz.store.reading.packages import function_statuses
 from xpviz.web.clusters import get_cluster
 from xpviz.web.operations.story import Story, get_lineage, story
 from xpviz.web.pages import page, paged, parse_id

@@ -8,10 +8,10 @@ from xpviz.core.ids import GroupKind, ResourceId
 from xpviz.core.inventory.lock import LOCK_ID, Lock, Requirement
 from xpviz.core.inventory.packages import Package
 from xpviz.render.document import Document
-from xpviz.store import configs, managed, own_kinds, resources
 from xpviz.store.models import Cluster
-from xpviz.store.packages import inventory
-from xpviz.store.trees import Tally
+from xpviz.store.reading import configs, managed, own_kinds, resources
+from xpviz.store.reading.packages import inventory
+from xpviz.store.reading.trees import Tally
 from xpviz.web.api.paging import Window
 from xpviz.web.api.schemas import Hits
 from xpviz.web.clusters import get_cluster

@@ -3,9 +3,9 @@
 from django.http import Http404, HttpRequest, HttpResponse
 
 from xpviz.core.ids import ResourceId
-from xpviz.store import configs as store
-from xpviz.store.configs import Config
 from xpviz.store.models import Cluster
+from xpviz.store.reading import configs as store
+from xpviz.store.reading.configs import Config
 from xpviz.web.clusters import get_cluster
 from xpviz.web.packages.frame import ROWS_PER_PAGE, packages_page, users_context
 from xpviz.web.pages import paged, parse_id

@@ -5,8 +5,9 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from xpviz.store import resources, topics
+from xpviz.store import topics
 from xpviz.store.models import Cluster, Resource
+from xpviz.store.reading import resources
 from xpviz.web.pages import page, paged, window_of
 
 ROWS_PER_PAGE = 50

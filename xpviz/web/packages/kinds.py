@@ -8,11 +8,11 @@ from ninja import Field, Schema
 
 from xpviz.core import names
 from xpviz.core.filtering import has_words
-from xpviz.store import managed as store
-from xpviz.store import own_kinds
-from xpviz.store.managed import ManagedKind
 from xpviz.store.models import Cluster
-from xpviz.store.packages import inventory
+from xpviz.store.reading import managed as store
+from xpviz.store.reading import own_kinds
+from xpviz.store.reading.managed import ManagedKind
+from xpviz.store.reading.packages import inventory
 from xpviz.web.clusters import get_cluster
 from xpviz.web.packages.frame import ROWS_PER_PAGE, packages_page, users_context
 from xpviz.web.pages import paged

@@ -14,9 +14,9 @@ from xpviz.core.tree import Tree
 from xpviz.render import svg
 from xpviz.render.outline import Folding
 from xpviz.render.scene import Scene, scene
-from xpviz.store import operations, own_kinds
 from xpviz.store.models import Cluster
-from xpviz.store.packages import Inventory, inventory
+from xpviz.store.reading import operations, own_kinds
+from xpviz.store.reading.packages import Inventory, inventory
 from xpviz.web.clusters import get_cluster
 from xpviz.web.packages.frame import ROWS_PER_PAGE, packages_page
 from xpviz.web.pages import paged, parse_id

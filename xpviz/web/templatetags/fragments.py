@@ -15,7 +15,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from xpviz import config
 from xpviz.core.health import Health
-from xpviz.store.trees import Tally
+from xpviz.store.reading.trees import Tally
 from xpviz.web.addresses import cluster_url
 
 register = template.Library()

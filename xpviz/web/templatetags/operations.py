@@ -6,8 +6,8 @@ from django import template
 
 from xpviz.core.ids import ResourceId
 from xpviz.core.words import duration
-from xpviz.store import operations
 from xpviz.store.models import Cluster
+from xpviz.store.reading import operations
 
 MOST_IN_DRAWER = 5
 

@@ -21,7 +21,7 @@ from xpviz.core.tree import Node
 from xpviz.render import labels
 from xpviz.render.diagrams import CLUSTER_SCOPED
 from xpviz.store.models import Cluster
-from xpviz.store.trees import Stored, Tally
+from xpviz.store.reading.trees import Stored, Tally
 from xpviz.web.addresses import cluster_url
 from xpviz.web.packages.links import section_url
 from xpviz.web.pages import CLUSTER_SCOPED_SLUG, parse_id

@@ -12,9 +12,9 @@ from xpviz.core.tree import Tree
 from xpviz.render import svg
 from xpviz.render.outline import Folding
 from xpviz.render.scene import scene
-from xpviz.store import history
 from xpviz.store.models import Cluster, CurrentTree
-from xpviz.store.trees import Stored
+from xpviz.store.reading import history
+from xpviz.store.reading.trees import Stored
 from xpviz.store.visibility import masks_nodes
 from xpviz.web.templatetags.xpviz import tree_url
 

@@ -14,8 +14,8 @@ from xpviz.core.masking import is_hidden
 from xpviz.core.subjects import Relation
 from xpviz.core.tree import Link, Node, Tree
 from xpviz.render.manifests import to_yaml
-from xpviz.store import history, resources
 from xpviz.store.models import Cluster
+from xpviz.store.reading import history, resources
 from xpviz.store.visibility import may_list
 from xpviz.web.integrations.context import around_node
 

@@ -4,8 +4,8 @@ from xpviz.store import topics
 from xpviz.store.visibility import shown_state
 from xpviz.web.access.rights import CannotCheck
 from xpviz.web.clusters import served
-from xpviz.web.notices import notice, unlogged
 from xpviz.web.pages import page
+from xpviz.web.serving.notices import notice, unlogged
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -8,8 +8,8 @@ from django.utils.http import content_disposition_header
 from xpviz.core.tree import Tree
 from xpviz.render.exports import EXPORTS
 from xpviz.render.markdown import markdown
-from xpviz.store import trees
-from xpviz.store.trees import Stored
+from xpviz.store.reading import trees
+from xpviz.store.reading.trees import Stored
 from xpviz.web.clusters import get_cluster
 from xpviz.web.lookup import whole_tree
 from xpviz.web.pages import namespace_named, parse_id, parse_moment

@@ -5,9 +5,10 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 
 from xpviz.core.health import TREE_HEALTHS
-from xpviz.store import topics, trees
+from xpviz.store import topics
 from xpviz.store.models import Cluster
-from xpviz.store.trees import TreeFilter
+from xpviz.store.reading import trees
+from xpviz.store.reading.trees import TreeFilter
 from xpviz.web.clusters import get_cluster
 from xpviz.web.pages import namespace_named, page, paged
 from xpviz.web.views.cards import cards

@@ -1,7 +1,8 @@
 from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
 
-from xpviz.store import problems, topics, trees
+from xpviz.store import topics
+from xpviz.store.reading import problems, trees
 from xpviz.web.clusters import get_cluster, served
 from xpviz.web.pages import page, paged
 

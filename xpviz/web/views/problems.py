@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 
-from xpviz.store import problems as store
 from xpviz.store import topics
+from xpviz.store.reading import problems as store
 from xpviz.web.clusters import get_cluster
 from xpviz.web.pages import page, paged
 

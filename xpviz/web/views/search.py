@@ -1,7 +1,8 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from xpviz.store import resources, topics
+from xpviz.store import topics
+from xpviz.store.reading import resources
 from xpviz.web.clusters import get_cluster
 from xpviz.web.pages import page, paged, window_of
 

@@ -9,10 +9,10 @@ from django.http import HttpRequest
 from xpviz.core.changes import ChangeType
 from xpviz.core.ids import ResourceId
 from xpviz.core.words import duration
-from xpviz.store import history
-from xpviz.store.history import Span
 from xpviz.store.models import Change, Cluster
-from xpviz.store.trees import Stored
+from xpviz.store.reading import history
+from xpviz.store.reading.history import Span
+from xpviz.store.reading.trees import Stored
 
 RANGES = {"1h": 3600, "6h": 6 * 3600, "24h": 86400, "7d": 7 * 86400, "30d": 30 * 86400}
 MOST_LANES = 30

@@ -1,7 +1,8 @@
 from django.http import HttpRequest, HttpResponse
 
 from xpviz.core.changes import ChangeType
-from xpviz.store import history, topics, trees
+from xpviz.store import topics
+from xpviz.store.reading import history, trees
 from xpviz.web.clusters import get_cluster
 from xpviz.web.pages import (
     CLUSTER_SCOPED_SLUG,

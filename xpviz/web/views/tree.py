@@ -12,9 +12,10 @@ from xpviz.render import svg
 from xpviz.render.labels import waiting_line
 from xpviz.render.outline import Folding, outline
 from xpviz.render.scene import scene
-from xpviz.store import history, problems, topics
+from xpviz.store import topics
 from xpviz.store.models import Cluster
-from xpviz.store.trees import Stored
+from xpviz.store.reading import history, problems
+from xpviz.store.reading.trees import Stored
 from xpviz.web.clusters import get_cluster
 from xpviz.web.integrations.context import around_tree
 from xpviz.web.lookup import whole_tree

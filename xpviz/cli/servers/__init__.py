@@ -1,0 +1,1 @@
+"""The commands that keep running: `serve`, `web`, `watch` and `worker`."""

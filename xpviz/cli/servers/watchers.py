@@ -1,0 +1,151 @@
+"""The watchers of `serve` and `watch`: one for each cluster, independent of the others."""
+
+import asyncio
+import logging
+import os
+import threading
+from argparse import Namespace
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from django.db import Error as DatabaseError
+from django.db import connection
+
+from xpviz import config
+from xpviz.cli.clusters import Chosen
+from xpviz.cli.servers import backends
+from xpviz.core.redaction import Redactor
+from xpviz.errors import UserError
+from xpviz.sources.changes import Source
+
+if TYPE_CHECKING:
+    from xpviz.sync.engine import Engine
+    from xpviz.sync.shift import Shift
+
+# How long the first sync leaves the processor to a first page of what is stored.
+HEAD_START_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Watched:
+    name: str
+    origin: str
+    namespaces: tuple[str, ...]
+    open: Callable[[], Source]
+
+
+def plan(options: Namespace, chosen: list[Chosen], key: str) -> list[Watched]:
+    """Files are read at once, so that a bad one stops the start."""
+    if chosen:
+        return [Watched(c.name, "cluster", c.namespaces, partial(_connect, c, key)) for c in chosen]
+    from xpviz.cli.sources import local_source
+
+    read = partial(local_source, options, Redactor(key.encode()), backstory=True)
+    unused = [read()]
+    name, origin, namespaces = unused[0].name, unused[0].origin, tuple(options.namespace)
+    return [Watched(name, origin, namespaces, lambda: unused.pop() if unused else read())]
+
+
+def _connect(cluster: Chosen, key: str) -> Source:
+    from xpviz.sources.cluster.watch import ClusterSource
+
+    source = ClusterSource(cluster.login, cluster.namespaces, Redactor(key.encode()))
+    source.name = cluster.name
+    return source
+
+
+class Watchers:
+    """Making it claims the clusters. `start` reads them, until `stack` closes."""
+
+    def __init__(
+        self, watched: list[Watched], loop: asyncio.AbstractEventLoop, stack: ExitStack
+    ) -> None:
+        from xpviz.store.models import Cluster
+        from xpviz.sync.announce import Announcer
+
+        self.announcer = Announcer(loop)
+        self._patience = config.patience()
+        self._unstarted: list[Watched] = []
+        self._shifts: list[Shift] = []
+        self._engines: list[Engine] = []
+        self._changing = threading.Lock()
+        if backends.on_postgresql():
+            stack.callback(self._stop)
+            self._queue_for_leases(watched)
+        else:
+            self._lock_files(watched, stack)
+            stack.callback(self._stop)
+        with closing(connection):
+            stored = Cluster.objects.filter(name__in=[w.name for w in watched]).exclude(as_of=None)
+            self.have_stored_state = stored.exists()
+
+    def start(self) -> None:
+        from xpviz.sync.engine import Engine
+
+        with self._changing, closing(connection):
+            while self._unstarted:
+                engine = Engine(self._unstarted.pop(0).open(), self._patience, self.announcer)
+                engine.start()
+                self._engines.append(engine)
+
+    def start_after(self, first_page: threading.Event) -> None:
+        def wait_and_start() -> None:
+            first_page.wait(HEAD_START_SECONDS)
+            try:
+                self.start()
+            except Exception:
+                logging.getLogger(__name__).exception("Cannot start watching")
+                os._exit(2)
+
+        threading.Thread(target=wait_and_start, name="start", daemon=True).start()
+
+    def ready(self) -> bool:
+        """Each cluster is another watcher's, or is stored, or has failed to be listed."""
+        from xpviz.store.database import readiness
+
+        if any(shift.state == "starting" for shift in self._shifts):
+            return False
+        own = [shift.name for shift in self._shifts if shift.state == "watching"]
+        with suppress(DatabaseError), closing(connection):
+            return not own or readiness.ready(own)
+        return False
+
+    def _queue_for_leases(self, watched: list[Watched]) -> None:
+        from xpviz.sync.shift import Shift
+
+        for each in watched:
+            self._shifts.append(Shift(each.name, each.open, self._patience, self.announcer))
+            self._shifts[-1].start()
+
+    def _lock_files(self, watched: list[Watched], stack: ExitStack) -> None:
+        from filelock import FileLock, Timeout
+
+        from xpviz.store.database.enrolment import enrol
+
+        folder = config.data_dir()
+        for each in watched:
+            try:
+                stack.enter_context(FileLock(folder / f"{each.name[:200]}.lock", timeout=0))
+            except Timeout as error:
+                raise UserError(
+                    f"another xpviz is watching {each.name} with {folder}. Give another --data-dir."
+                ) from error
+        try:
+            for each in watched:
+                enrol(each.name, each.origin, each.namespaces)
+        except DatabaseError as error:
+            raise UserError(f"{folder}: the database cannot be written: {error}") from error
+        self._unstarted = list(watched)
+
+    def _stop(self) -> None:
+        with self._changing:
+            self._unstarted.clear()
+        stops = [shift.stop for shift in self._shifts] + [engine.stop for engine in self._engines]
+        # All at once, as each may take seconds.
+        with ThreadPoolExecutor(max(1, len(stops))) as pool:
+            for stop in stops:
+                pool.submit(stop)

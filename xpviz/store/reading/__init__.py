@@ -1,0 +1,1 @@
+"""What pages and the API ask. Every query here goes through `visibility`."""

@@ -1,0 +1,217 @@
+"""Reading trees, as they are or as they were."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import orjson
+from django.db.models import Count, Q, QuerySet, Sum
+
+from xpviz.core.health import TREE_HEALTHS, Health
+from xpviz.core.ids import ResourceId
+from xpviz.core.kinds import Role
+from xpviz.core.records import read_record
+from xpviz.core.tree import Node, Tree, reachable
+from xpviz.store import codec
+from xpviz.store.bulk import chunks
+from xpviz.store.models import CurrentTree, NodeVersion, Resource, Verdict
+from xpviz.store.models.history import held_during
+from xpviz.store.reading import remarks
+from xpviz.store.visibility import masks_nodes, outside_unseen_trees, seen, shown, versions_to_mask
+
+
+@dataclass(frozen=True)
+class Stored:
+    tree: Tree
+    since: float | None = None
+    since_exact: bool = False
+    """False where the health was already so when xpviz first looked."""
+    ended: float | None = None
+    """When the tree was deleted, if it is shown as it last was."""
+
+    @classmethod
+    def of(cls, row: CurrentTree) -> "Stored":
+        return cls(shown(row.cluster, codec.decode_tree(row.data)), row.since, row.since_exact)
+
+    def under(self, top: ResourceId) -> "Stored":
+        part = self.tree.subtree(top)
+        if part.health is self.tree.health:
+            return replace(self, tree=part)
+        return Stored(part, part.evidence_since, ended=self.ended)
+
+
+@dataclass(frozen=True)
+class TreeFilter:
+    namespace: str | None = None
+    health: str = ""
+    kind: str = ""
+    label: str = ""
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Tally:
+    name: str
+    counts: Counter[Health]
+
+    @property
+    def total(self) -> int:
+        return self.counts.total()
+
+    @property
+    def troubled(self) -> int:
+        return self.total - self.counts[Health.HEALTHY]
+
+    @property
+    def parts(self) -> list[tuple[Health, int]]:
+        return [(health, self.counts[health]) for health in TREE_HEALTHS if self.counts[health]]
+
+    @property
+    def worst(self) -> Health:
+        return self.parts[0][0] if self.total else Health.HEALTHY
+
+
+def matching(cluster: str, wanted: TreeFilter) -> QuerySet[CurrentTree]:
+    """Problems first."""
+    where = Q() if wanted.namespace is None else Q(namespace=wanted.namespace)
+    rows = seen(CurrentTree, cluster, where)
+    if wanted.health == "problems":
+        rows = rows.exclude(health=Health.HEALTHY)
+    elif wanted.health:
+        rows = rows.filter(health__in=wanted.health.split(","))
+    if wanted.kind:
+        rows = rows.filter(kind__iexact=wanted.kind) | rows.filter(
+            kind__istartswith=f"{wanted.kind}."
+        )
+    for term in filter(None, wanted.label.replace(" ", "").split(",")):
+        key, sign, value = term.replace("==", "=").partition("=")
+        pair = f"\n{key.strip('!')}=" + (f"{value}\n" if sign else "")
+        rows = (
+            rows.exclude(labels__contains=pair)
+            if "!" in key
+            else rows.filter(labels__contains=pair)
+        )
+    for word in wanted.text.lower().split()[:10]:
+        rows = rows.filter(_having(cluster, word))
+    return rows.order_by("rank", "name", "root")
+
+
+def _having(cluster: str, word: str) -> Q:
+    """The `search` column names every member, and so would confirm a guess at a hidden name."""
+    if not masks_nodes(cluster):
+        return Q(search__contains=word)
+    named = seen(Resource, cluster, deleted=None, search__contains=word).values("rid")
+    return Q(root__in=seen(NodeVersion, cluster, ended=None, rid__in=named).values("root"))
+
+
+def visiting(cluster: str, namespace: str, wanted: TreeFilter) -> QuerySet[CurrentTree]:
+    """Trees rooted elsewhere that have a node in a namespace."""
+    # Asked apart, since there are mostly none, and SQLite would go through every tree to see so.
+    strangers = ~Q(root__contains=f"/{namespace}/") & ~Q(root="")
+    members = seen(NodeVersion, cluster, strangers, ended=None, namespace=namespace)
+    elsewhere = matching(cluster, replace(wanted, namespace=None))
+    return (
+        elsewhere.filter(root__in=members.values("root")) if members.exists() else elsewhere.none()
+    )
+
+
+class Census:
+    """Exact counts of trees, from one pass over an index."""
+
+    def __init__(self, cluster: str, namespace: str | None = None) -> None:
+        rows = matching(cluster, TreeFilter(namespace)).order_by()
+        groups = rows.values("namespace", "health", "kind")
+        self._groups = list(groups.annotate(trees=Count("pk"), nodes=Sum("node_count")))
+
+    @property
+    def node_count(self) -> int:
+        return sum(group["nodes"] for group in self._groups)
+
+    def by(self, column: Literal["namespace", "kind"]) -> list[Tally]:
+        """Worst first."""
+        counts: dict[str, Counter[Health]] = defaultdict(Counter)
+        for group in self._groups:
+            counts[group[column]][Health(group["health"])] += group["trees"]
+
+        def badness(name: str) -> tuple[list[int], bool, str]:
+            return [-counts[name].get(health, 0) for health in TREE_HEALTHS[:-1]], not name, name
+
+        return [Tally(name, counts[name]) for name in sorted(counts, key=badness)]
+
+
+def tallies(cluster: str, by: Literal["namespace", "kind"]) -> list[Tally]:
+    return Census(cluster).by(by)
+
+
+def combined(parts: Iterable[Tally]) -> Tally:
+    total = Counter[Health]()
+    for tally in parts:
+        total.update(tally.counts)
+    return Tally("", total)
+
+
+def containing(cluster: str, id: ResourceId, at: float | None = None) -> Stored | None:
+    """The whole tree that an object is a member of."""
+    if at is not None:
+        return _at(cluster, id, at)
+    row = seen(CurrentTree, cluster, root=str(id)).first()
+    if row is None and (root := _root_of(cluster, id, Q(ended=None))):
+        row = seen(CurrentTree, cluster, root=root).first()
+    return Stored.of(row) if row else None
+
+
+def standing_alone(cluster: str, id: ResourceId) -> Stored | None:
+    """A provider, a config or anything else that is in no tree, as a tree of one."""
+    row = outside_unseen_trees(cluster, seen(Resource, cluster, rid=str(id), deleted=None)).first()
+    if row is None:
+        return None
+    record = read_record(orjson.loads(row.manifest), Role(row.role))
+    status = record.status
+    facts: dict[str, Any] = {
+        "uid": record.uid,
+        "created": record.created,
+        "conditions": record.conditions,
+        "violations": remarks.violations(cluster, id),
+        "health_rule": status.rule,
+    }
+    return Stored(
+        Tree((Node(id, record.role, status.health, status.summary, status.message, **facts),))
+    )
+
+
+def as_last_seen(cluster: str, id: ResourceId) -> Stored | None:
+    """The tree that an object was last a member of, just before it left."""
+    versions = seen(NodeVersion, cluster, rid=str(id), ended__isnull=False)
+    last = versions.exclude(root="").order_by("-ended").first()
+    if last is None or last.ended is None:
+        return None
+    stored = _at(cluster, id, max(last.began, last.ended - 0.001))
+    return stored and replace(stored, ended=last.ended)
+
+
+def _root_of(cluster: str, id: ResourceId, when: Q) -> str | None:
+    versions = seen(NodeVersion, cluster, when, rid=str(id))
+    roots = [root for root in versions.values_list("root", flat=True) if root]
+    return str(id) if str(id) in roots else min(roots, default=None)
+
+
+def _at(cluster: str, id: ResourceId, at: float) -> Stored | None:
+    then = held_during(at, at)
+    root = _root_of(cluster, id, then)
+    verdict = root and seen(Verdict, cluster, then, root=root).first()
+    if not root or not verdict:
+        return None
+    versions = versions_to_mask(cluster, root).filter(then)
+    unordered = map(codec.decode_node, versions.filter(root=root).values_list("data", flat=True))
+    nodes = tuple(Tree(tuple(unordered)).below(ResourceId.parse(root)))
+    known = {node.id: node for node in nodes}
+    frontier = list(nodes)
+    while wanted := {link.target for node in frontier for link in node.links} - known.keys():
+        rows = (row for ids in chunks(wanted) for row in versions.filter(rid__in=map(str, ids)))
+        frontier = [codec.decode_node(row.data) for row in rows if not row.root]
+        known |= {node.id: node for node in frontier}
+    tree = replace(
+        codec.decode_tree(verdict.data), nodes=nodes, dependencies=reachable(nodes, known)
+    )
+    return Stored(shown(cluster, tree), verdict.since, verdict.since_exact)

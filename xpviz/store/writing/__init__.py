@@ -1,0 +1,1 @@
+"""What a watcher stores, a batch at a time."""

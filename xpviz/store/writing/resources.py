@@ -1,0 +1,137 @@
+"""Storing manifests and events."""
+
+from collections.abc import Iterable, Mapping
+
+import orjson
+
+from xpviz.core import names
+from xpviz.core.changes import (
+    LONGEST_MESSAGE,
+    ChangeType,
+    Entry,
+    authored,
+    package_change,
+    spec_change,
+)
+from xpviz.core.details import Composition, Managed
+from xpviz.core.events import Event
+from xpviz.core.fields import Manifest
+from xpviz.core.graph import composition_of
+from xpviz.core.ids import ResourceId
+from xpviz.core.records import Record
+from xpviz.core.words import shortened
+from xpviz.render.manifests import to_yaml
+from xpviz.store import models, topics
+from xpviz.store.bulk import Values, chunks
+from xpviz.store.codec import digest, encode
+from xpviz.store.writing.batch import Batch
+from xpviz.store.writing.operations import write_runs
+from xpviz.store.writing.reliances import config_key
+
+_ON_COMPOSITION_PAGES = (names.COMPOSITION, names.REVISION, names.XRD, names.FUNCTION)
+_COMPARED = ("rid", "uid", "manifest", "numbers")
+
+
+def write_resources(
+    batch: Batch, manifests: Mapping[ResourceId, bytes | None], records: Mapping[ResourceId, Record]
+) -> None:
+    resources = batch.table(models.Resource)
+    for ids in chunks(manifests):
+        stored = resources.find("rid", ids, "deleted", "digest")
+        # Not a condition of the query, which would lead SQLite to the wrong index.
+        known = {row["rid"]: row for row in stored if row["deleted"] is None}
+        changed, gone = [], []
+        for id in ids:
+            manifest, old = manifests[id], known.get(str(id))
+            if manifest is None or id not in records:
+                gone += [old] if old else []
+                batch.topics.add(topics.SPECS)
+            elif old is None or old["digest"] != digest(manifest):
+                changed.append((records[id], manifest, old))
+            else:
+                continue
+            batch.topics.update((topics.resource(id), *topics.sections(id)))
+            if id.group_kind in _ON_COMPOSITION_PAGES:
+                batch.topics.add(topics.COMPOSITIONS)
+        replaced = resources.reread((old for *_, old in changed if old), *_COMPARED)
+        earlier = {row["rid"]: row for row in replaced}
+        rows = [
+            _row(batch, record, manifest, old and earlier[old["rid"]])
+            for record, manifest, old in changed
+        ]
+        resources.update(gone, deleted=batch.now)
+        resources.insert(rows, replacing=["rid"])
+    write_runs(batch, manifests, records)
+
+
+def write_events(batch: Batch, events: Iterable[Event]) -> None:
+    table = batch.table(models.Event)
+    for chunk in chunks(events):
+        stored = table.find("rid", (event.about for event in chunk), "topic", "last")
+        known = {(row["rid"], row["topic"]): row["last"] for row in stored}
+        rows = {}
+        for event in chunk:
+            key = (str(event.about), digest(encode(event.topic)))
+            # A repeat is news only after an hour's quiet.
+            if event.type == "Warning" and event.last - known.get(key, 0) > 3600:
+                data = {"message": shortened(event.message, LONGEST_MESSAGE)}
+                entry = Entry(ChangeType.WARNING, event.about, f"warned {event.reason}", data=data)
+                batch.note(entry, at=min(event.last if key in known else event.first, batch.now))
+            known[key] = event.last
+            rows[key] = _event_row(event, *key)
+            batch.topics.update((topics.resource(event.about), *topics.sections(event.about)))
+        table.insert(list(rows.values()), replacing=["rid", "topic"])
+
+
+def _row(batch: Batch, record: Record, manifest: bytes, old: Values | None) -> Values:
+    id = record.id
+    same_object = old is not None and old["uid"] == record.uid
+    if old and same_object:
+        _note_edit(batch, id, orjson.loads(old["manifest"]), orjson.loads(manifest))
+    else:
+        batch.topics.add(topics.SPECS)
+    numbers, parent = list(old["numbers"]) if old and same_object else [], ""
+    if id.group_kind == names.REVISION and isinstance(record.detail, Composition):
+        parent, number = composition_of(record).name, record.detail.number
+        if numbers[-1:] != [number]:
+            _note_revision(batch, record, parent, [*numbers, number])
+            numbers.append(number)
+    elif isinstance(record.detail, Managed):
+        parent = config_key(id, record.detail)
+    return {
+        "rid": str(id),
+        **id._asdict(),
+        "uid": record.uid,
+        "role": record.role.value,
+        "parent": parent,
+        "numbers": numbers,
+        "deleted": None,
+        "search": f"{id.name} {id.group_kind} {id.namespace} {record.external_name}".lower(),
+        "digest": digest(manifest),
+        "manifest": manifest.decode(),
+    }
+
+
+def _note_edit(batch: Batch, id: ResourceId, old: Manifest, new: Manifest) -> None:
+    before, after = authored(old), authored(new)
+    if before == after:
+        return
+    batch.topics.add(topics.SPECS)
+    if entry := package_change(id, old, new) or spec_change(id, to_yaml(before), to_yaml(after)):
+        batch.note(entry)
+
+
+def _note_revision(batch: Batch, revision: Record, composition: str, numbers: list[int]) -> None:
+    summary = f"got revision {numbers[-1]}"
+    if len(numbers) > 1:
+        summary = f"was rolled back: revision {numbers[-2]} became {numbers[-1]}"
+    about, data = names.COMPOSITION.named(composition), {"to": revision.id.name}
+    batch.note(Entry(ChangeType.REVISION, about, summary, composition=composition, data=data))
+
+
+def _event_row(event: Event, rid: str, topic: str) -> Values:
+    copied = {
+        name: getattr(event, name)
+        for name in ("type", "reason", "message", "count", "first", "last")
+    }
+    return {"rid": rid, "topic": topic, "uid": event.about_uid, **copied}

@@ -1,0 +1,1 @@
+"""Between the web server and the views: guards, probes, threads and outages."""

@@ -1,0 +1,132 @@
+"""The socket says only that something a page follows has changed. The page then fetches itself."""
+
+import asyncio
+from typing import Any, NamedTuple
+
+import orjson
+from channels.db import database_sync_to_async
+from channels.generic.websocket import AsyncWebsocketConsumer
+from django import db
+from django.conf import settings
+
+from xpviz.store import topics
+from xpviz.web.access.acting import acting_for
+from xpviz.web.access.following import followable
+from xpviz.web.access.rights import CannotCheck
+from xpviz.web.clusters import served
+from xpviz.web.login.sockets import socket_viewer
+from xpviz.web.serving.guards import host_allowed, origin_allowed
+from xpviz.web.sockets.switchboard import switchboard
+
+MOST_TOPICS = 20
+LONGEST_TOPIC = 1000
+RECHECK_SECONDS = 5
+SIGNED_OUT, ACCESS_CHANGED, TRY_LATER = 4401, 4403, 1013
+
+
+class Admission(NamedTuple):
+    version: int
+    followed: set[tuple[str, str]]
+    """Clusters and topics."""
+
+
+class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
+    """Takes `{"follow": [topic, …]}`. Replies `{"version": n}`, then `{"changed": topic}`."""
+
+    # The switchboard listens for it.
+    channel_layer_alias = None
+
+    async def connect(self) -> None:
+        headers = {name.decode(): value.decode("latin-1") for name, value in self.scope["headers"]}
+        host = headers.get("host", "")
+        # None is every cluster.
+        self._cluster: str | None = self.scope["url_route"]["kwargs"].get("cluster", "")
+        self._asked: list[str] = []
+        self._followed: set[tuple[str, str]] = set()
+        self._untold: dict[str, None] = {}
+        self._news, self._admitting = asyncio.Event(), asyncio.Lock()
+        self._chores: list[asyncio.Task[None]] = []
+        if not host_allowed(host) or not origin_allowed(headers.get("origin"), host):
+            await self.close()
+        elif await self._admit():
+            await self.accept()
+            self._chores.append(asyncio.create_task(self._keep_telling()))
+            if settings.AUTH != "none":
+                self._chores.append(asyncio.create_task(self._keep_checking()))
+
+    async def disconnect(self, code: int) -> None:
+        switchboard().hang_up(self)
+        for chore in self._chores:
+            chore.cancel()
+
+    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        try:
+            asked = list(orjson.loads(text_data or "")["follow"])[:MOST_TOPICS]
+        except (ValueError, KeyError, TypeError):
+            await self.close(code=1008, reason='Send {"follow": [topic, ...]}')
+            return
+        async with self._admitting:
+            self._asked = [str(topic)[:LONGEST_TOPIC] for topic in asked]
+            if admission := await self._admit():
+                self._followed = admission.followed
+                await switchboard().follow(self, admission.followed)
+        # Read once it follows, so that no write falls between the version and the first news.
+        if admission and (admission := await self._admit()):
+            await self._send({"version": admission.version})
+
+    def tell(self, topic: str) -> None:
+        self._untold[topic] = None
+        self._news.set()
+
+    async def _keep_telling(self) -> None:
+        while await self._news.wait():
+            self._news.clear()
+            untold, self._untold = self._untold, {}
+            for topic in untold:
+                await self._send({"changed": topic})
+
+    async def _keep_checking(self) -> None:
+        """The page fetches itself when its socket closes, and so loses or gains what it should."""
+        while True:
+            await asyncio.sleep(RECHECK_SECONDS)
+            async with self._admitting:
+                if not (admission := await self._admit()):
+                    return None
+                if self._followed and admission.followed != self._followed:
+                    return await self._refuse(ACCESS_CHANGED, "Your access has changed")
+
+    async def _admit(self) -> Admission | None:
+        """Closes the socket if whoever holds it may not."""
+        try:
+            # Not on the thread that all sockets share: a cluster may take seconds to answer.
+            admission = await database_sync_to_async(self._admission, thread_sensitive=False)()
+        except db.Error:
+            await self._refuse(TRY_LATER, "The database does not answer")
+            return None
+        if admission is None:
+            await self._refuse(SIGNED_OUT, "Sign in")
+        return admission  # type: ignore[no-any-return]
+
+    def _admission(self) -> Admission | None:
+        viewer = socket_viewer(self.scope)
+        if viewer is None and settings.AUTH != "none":
+            return None
+        with acting_for(viewer):
+            rows = served().values_list("name", "version")
+            versions = {name: version for name, version in rows if self._cluster in (None, name)}
+            followed = {(name, topic) for name in versions for topic in self._topics_in(name)}
+        return Admission(sum(versions.values()), followed) if versions else None
+
+    def _topics_in(self, cluster: str) -> set[str]:
+        try:
+            return followable(cluster, self._asked) | {topics.EVERYTHING, topics.PULSE}
+        except CannotCheck:
+            return {topics.EVERYTHING, topics.PULSE}
+
+    async def _refuse(self, code: int, reason: str) -> None:
+        switchboard().hang_up(self)
+        self._untold.clear()
+        await self.close(code=code, reason=reason)
+
+    async def _send(self, message: dict[str, Any]) -> None:
+        await self.send(orjson.dumps(message).decode())
