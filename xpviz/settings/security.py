@@ -43,7 +43,7 @@ INSTALLED_APPS = [
     "xpviz.store",
     "xpviz.web",
 ]
-# The first two run on the event loop, and the rest in the view's thread: see web/serving/handler.py.
+# The first two run on the event loop, and the rest in the view's thread. See `Pages`.
 MIDDLEWARE = [
     "xpviz.web.serving.guards.probes_and_hosts",
     "servestatic.middleware.ServeStaticMiddleware",

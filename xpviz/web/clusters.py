@@ -23,6 +23,12 @@ def served() -> QuerySet[Cluster]:
     return clusters.filter(name=only) if (only := confined_to.get()) else clusters
 
 
+def served_names() -> list[str]:
+    if len(settings.SERVED_CLUSTERS) == 1:
+        return list(settings.SERVED_CLUSTERS)
+    return list(served().values_list("name", flat=True))
+
+
 def get_cluster(name: str) -> Cluster:
     cluster = served().filter(name=name).first()
     if cluster is None:

@@ -17,7 +17,7 @@ from xpviz.store.reading import problems, trees
 from xpviz.store.reading.trees import Tally
 from xpviz.store.sight import is_limited
 from xpviz.web.access.rights import CannotCheck
-from xpviz.web.clusters import served
+from xpviz.web.clusters import served_names
 
 CLUSTER_SCOPED_SLUG = "_cluster"
 NAMESPACES_IN_SIDEBAR = 40
@@ -38,7 +38,7 @@ def page(
         "cluster": cluster,
         "now": cluster.now,
         "section": section,
-        "clusters": list(served().values_list("name", flat=True)),
+        "clusters": served_names(),
         "limited": is_limited(),
         "follow": orjson.dumps([topics.COUNTS, *follow]).decode(),
     }

@@ -107,6 +107,8 @@ class Informer:
             await self._backoff.wait()
 
     async def _list(self) -> None:
+        if self.reader.query.occasion:
+            await self._supervisor.turns.to_ask_for_extras()
         async with self._supervisor.turns.to_list():
             await self.reader.list(to_watch=self.watches)
         self._listed = self._trusted = True

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import time
 from collections.abc import AsyncIterator
 
@@ -9,6 +10,8 @@ CONCURRENT_LISTS = 32
 # Well within the 75 s of history that a watch cache is sure to hold.
 LONGEST_HOLD = 20
 OPENING_SECONDS = 0.005
+# Normal events only add colour. When thousands of objects fail at once, the server has other work.
+EXTRAS_AT_ONCE, EXTRA_SECONDS = 100, 0.25
 
 
 class Turns:
@@ -19,6 +22,7 @@ class Turns:
         self._pending = 0
         self._first_lists_done = asyncio.Event()
         self._next_opening = 0.0
+        self._extras, self._next_extra = asyncio.Lock(), -math.inf
         self.synced = asyncio.Event()
 
     @contextlib.asynccontextmanager
@@ -31,6 +35,13 @@ class Turns:
             self._pending -= 1
             if not self._pending:
                 self._first_lists_done.set()
+
+    async def to_ask_for_extras(self) -> None:
+        """One that is no longer wanted leaves the queue, and has cost nothing."""
+        async with self._extras:
+            due = max(self._next_extra, time.monotonic() - EXTRAS_AT_ONCE * EXTRA_SECONDS)
+            await asyncio.sleep(due - time.monotonic())
+            self._next_extra = due + EXTRA_SECONDS
 
     async def to_watch(self, idle: bool) -> None:
         """Nothing is lost by waiting, since a watch starts from its list's version.

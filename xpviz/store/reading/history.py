@@ -1,11 +1,11 @@
 """Reading the past."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from statistics import median
 from typing import Literal, NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 
 from xpviz.core.changes import ChangeType
 from xpviz.core.health import Health
@@ -102,15 +102,11 @@ def flapping(
     """For each flapping node, by root and id: how often it fell out of health lately."""
     if roots is not None and not (roots := list(roots)):
         return {}
-    rows = timeline(
-        cluster, since=now - FLAP_SECONDS, until=now, type=ChangeType.HEALTH, roots=roots
-    ).order_by()
-    falls = Counter(
-        (root, rid)
-        for root, rid, data in rows.exclude(health__in=_FINE).values_list("root", "rid", "data")
-        if data["from"] in _FINE
-    )
-    return {key: count for key, count in falls.items() if count >= FLAP_COUNT}
+    # Given both ends of the period, SQLite would go by time, through every tree's changes.
+    rows = timeline(cluster, since=now - FLAP_SECONDS, type=ChangeType.HEALTH, roots=roots)
+    falls = rows.filter(data__from__in=_FINE).exclude(health__in=_FINE).order_by()
+    counted = falls.values("root", "rid").annotate(falls=Count("pk", filter=Q(at__lte=now)))
+    return {(r["root"], r["rid"]): r["falls"] for r in counted.filter(falls__gte=FLAP_COUNT)}
 
 
 def just_before(cluster: str, root: ResourceId, stored: Stored) -> Change | None:
@@ -123,8 +119,9 @@ def just_before(cluster: str, root: ResourceId, stored: Stored) -> Change | None
     members = {str(node.id) for node in stored.tree.nodes}
     packages = [str(node.id) for node in stored.tree.dependencies if node.role is Role.PACKAGE]
     inside = recent.filter(root=str(root), type__in=(ChangeType.REVISION, ChangeType.SPEC))
-    outside = recent.filter(type=ChangeType.PACKAGE, rid__in=packages)
-    found = [change for change in inside[:100] if change.rid in members] + list(outside[:1])
+    # No package has a Composition. Saying so, and not sorting, makes SQLite go by type.
+    outside = recent.filter(type=ChangeType.PACKAGE, composition="", rid__in=packages)
+    found = [change for change in inside[:100] if change.rid in members] + list(outside.order_by())
     latest = max((change.at for change in found), default=0)
     # A revision switch edits its children's specs moments later; it is the more telling of the two.
     near = [change for change in found if change.at >= latest - 120]

@@ -79,7 +79,8 @@ def count(cluster: str) -> int:
 
 
 def tree_count(cluster: str, key: str) -> int:
-    return _findings(cluster).filter(shown_key=key).values("root").distinct().count()
+    """For a cause that the viewer is told."""
+    return _findings(cluster).filter(problem=key, shown_key=key).count()
 
 
 def commonest(cluster: str, roots: QuerySet[Any, Any]) -> tuple[str, int] | None:

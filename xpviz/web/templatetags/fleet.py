@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 
 from xpviz.web.addresses import cluster_url
-from xpviz.web.clusters import served
+from xpviz.web.clusters import served, served_names
 from xpviz.web.templatetags.xpviz import namespace_slug
 
 SECTIONS = {
@@ -27,7 +27,7 @@ register = template.Library()
 
 @register.simple_tag
 def several_clusters() -> bool:
-    return served().count() > 1
+    return len(served_names()) > 1
 
 
 @register.inclusion_tag("fleet/switcher.html", takes_context=True)
