@@ -3,7 +3,7 @@ import pytest
 from tests.access.demo import THEN
 from tests.access.routes import API, MASKED, OTHERS, OWN, PAGE
 from tests.support.apiserver import rule
-from xpviz.store.models import CurrentTree
+from xpviz.store.models import Cluster, CurrentTree
 from xpviz.store.sight import UncheckedRead
 from xpviz.web.access.acting import acting_for
 from xpviz.web.login.viewer import Viewer
@@ -113,3 +113,22 @@ def test_a_partial_view_never_passes_for_an_all_clear(tenant):
 def test_a_query_that_goes_round_the_rights_fails():
     with acting_for(Viewer("anybody")), pytest.raises(UncheckedRead):
         CurrentTree.objects.count()
+
+
+def test_policy_results_that_may_not_be_seen_are_not_called_absent(viewer):
+    client = viewer(rule("platform.example.org apps"), namespace="team-a")
+    page = client.get(f"{PAGE}/tree/{OWN}?node=Deployment.apps/team-a/checkout-1b47a")
+    assert "You may not list reports" in page.content.decode()
+
+
+def test_the_servers_words_about_what_xpviz_cannot_read_are_for_admins(tenant, viewer):
+    said = "webhook.acme.svc refuses"
+    failure = {"kind": "Bucket", "message": said, "rbac": None}
+    Cluster.objects.update(
+        unreadable=[failure | {"namespace": None, "forbidden": False}],
+        integrations=[failure | {"tool": "Flux", "state": "not-readable"}],
+        upgrade_gaps=[[f"Cannot read Bucket: {said}", ["Bucket"], ""]],
+    )
+    for url in (API, f"{API}/integrations", f"{API}/upgrade-check", f"{PAGE}/"):
+        assert said in viewer(groups="platform").get(url).content.decode()
+        assert said not in tenant.get(url).content.decode()

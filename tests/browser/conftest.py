@@ -12,7 +12,8 @@ from tests.support.server import Server
 expect.set_options(timeout=30_000)
 
 
-@pytest.fixture(scope="package")
+# Playwright keeps an event loop running on this thread, which no other test must find there.
+@pytest.fixture(scope="module")
 def browser():
     if not find_chromium():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(

@@ -36,8 +36,6 @@ def _run_server(options: Namespace) -> int:
         logs.set_up()
         customisation.use(_customisation(options))
         listening.allow_many_connections()
-        # A page gives up the interpreter at each query, and a busy watcher would keep it for 5 ms.
-        sys.setswitchinterval(0.001)
         # uvicorn raises the signal again once it has shut down; the clean-up must still run.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt), ExitStack() as stack:

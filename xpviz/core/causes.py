@@ -5,6 +5,9 @@ from enum import StrEnum
 from xpviz.core.ids import ResourceId
 from xpviz.core.words import duration
 
+ON_OFFER = "For this kind the cluster has"
+"""Opens the last sentence of some advice, which lists Compositions that are not in the tree."""
+
 
 class Category(StrEnum):
     PROVIDER_ERROR = "provider-error"

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Container, Iterable
 from dataclasses import replace
 
-from xpviz.core.causes import Category, Cause
+from xpviz.core import names
+from xpviz.core.causes import ON_OFFER, Category, Cause
 from xpviz.core.diagnosis.findings import a
 from xpviz.core.ids import GroupKind, ResourceId
 from xpviz.core.integrations.kinds import REPORTS
@@ -17,6 +18,7 @@ Alias = Callable[[ResourceId], ResourceId]
 
 # Kubernetes allows no space in the name of anything that a tree holds.
 _HIDDEN = "hidden "
+_ANY_COMPOSITION = names.COMPOSITION.named("")
 _NAME = re.compile(r"\w(?:[\w.-]*\w)?")
 
 
@@ -47,6 +49,8 @@ def scopes_in(tree: Tree) -> set[Scope]:
     """Every right that bears on what is shown of a tree."""
     ids = {cause.resource for cause in (*tree.causes, *tree.warnings)} | tree.by_id.keys()
     ids.update(delivery.by for delivery in tree.root.deliveries)
+    if any(ON_OFFER in cause.advice for cause in tree.causes):
+        ids.add(_ANY_COMPOSITION)
     audited = {node.id.namespace for node in tree.by_id.values() if node.violations}
     return set(map(scope_of, ids)).union(*map(report_scopes, audited))
 
@@ -59,7 +63,15 @@ def sources_of(tree: Tree, cause: Cause) -> list[ResourceId]:
         [*(f"{id.namespace} {id.name}" for id in places), *(_words(node) for node in homes)]
     )
     told = " ".join(
-        (cause.statement, cause.evidence, cause.next, cause.limit, cause.problem),
+        (
+            cause.statement,
+            cause.evidence,
+            cause.advice.partition(ON_OFFER)[0],
+            cause.caution,
+            cause.command,
+            cause.limit,
+            cause.problem,
+        ),
     )
     named = set(_NAME.findall(told)).difference(_NAME.findall(own))
     others = [id for id in tree.by_id if id.name in named]
@@ -115,6 +127,8 @@ def masked(tree: Tree, allowed: Container[Scope], alias: Alias) -> Tree:
         )
 
     def cause_of(cause: Cause) -> Cause:
+        if scope_of(_ANY_COMPOSITION) not in allowed:
+            cause = replace(cause, advice=cause.advice.partition(ON_OFFER)[0].strip())
         secret = next((id for id in sources_of(tree, cause) if scope_of(id) not in allowed), None)
         return replace(
             hidden_cause(alias(secret), cause) if secret else cause,
@@ -133,4 +147,7 @@ def masked(tree: Tree, allowed: Container[Scope], alias: Alias) -> Tree:
 
 
 def _words(node: Node) -> str:
-    return " ".join([node.message, *(condition.message for condition in node.conditions)])
+    """What an object says itself, in its status or by naming its Composition or its config."""
+    configs = (link.target.name for link in node.links if link.relation is Relation.CONFIG)
+    messages = (condition.message for condition in node.conditions)
+    return " ".join([node.message, *messages, node.composition, node.revision, *configs])

@@ -23,6 +23,7 @@ from xpviz.store.sight import Sight, is_limited, sight_in
 Table = TypeVar("Table", bound=models.Row)
 
 FEW = 300
+_FAILS = "the list fails"
 
 
 def seen(table: type[Table], cluster: str, *conditions: Q, **filters: Any) -> QuerySet[Table]:
@@ -65,13 +66,25 @@ def shown_state(cluster: models.Cluster) -> models.Cluster:
     if is_limited():
         cluster.progress.pop("objects", None)
         for entry in cluster.unreadable:
-            entry["message"] = "forbidden" if entry["forbidden"] else "the list fails"
+            entry["message"] = "forbidden" if entry["forbidden"] else _FAILS
+        for entry in cluster.integrations:
+            entry["message"] = entry["message"] and _FAILS
+        cluster.upgrade_gaps = [
+            [message.partition(": ")[0], *rest] for message, *rest in cluster.upgrade_gaps
+        ]
     return cluster
 
 
 def may_list(cluster: str, kind: GroupKind, namespace: str = "") -> bool:
     sight = sight_in(cluster)
     return sight is None or bool(sight.allowed([scope_of(kind.named("", namespace))]))
+
+
+def sees_reports(cluster: str, namespace: str) -> bool:
+    sight = sight_in(cluster)
+    if sight is None or sight.whole_trees:
+        return True
+    return bool(sight.allowed(masking.report_scopes(namespace)))
 
 
 def masks_nodes(cluster: str) -> bool:
@@ -130,8 +143,9 @@ def _narrowed(table: type[models.Row], rows: QuerySet[Any], sight: Sight) -> Que
         case models.Placement | models.NodeVersion:
             return _of_members(rows, sight, Q(root__gt=""))
         case models.Change:
-            # An edit's entry holds a diff of the manifest.
-            return _of_members(rows, sight, Q(root__gt="") & ~Q(type=ChangeType.SPEC))
+            # An edit's entry holds a diff of the manifest, and a warning's holds an event.
+            closed = Q(type__in=(ChangeType.SPEC, ChangeType.WARNING))
+            return _of_members(rows, sight, Q(root__gt="") & ~closed)
         case models.Remark:
             return _of_remarks(rows.filter(_listable(rows, "rid", sight)), sight)
         case models.OperationRun:

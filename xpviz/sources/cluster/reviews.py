@@ -20,8 +20,7 @@ Answer = TypeVar("Answer")
 AT_ONCE = 16
 LONGEST_WAIT = 10
 REDISCOVER_SECONDS = 5
-# After a failure, pages say so at once instead of each waiting for a timeout of its own.
-REST_SECONDS = 3
+PROBE_SECONDS = 1
 
 
 class Reviewer:
@@ -34,7 +33,7 @@ class Reviewer:
         self._turns = asyncio.Semaphore(AT_ONCE)
         self._kinds: dict[GroupKind, Kind] = {}
         self._discovered = -float(REDISCOVER_SECONDS)
-        self._failure = (-float(REST_SECONDS), "")
+        self._outage = ""
         name = f"reviews {login.cluster_name}"
         threading.Thread(target=self._loop.run_forever, name=name, daemon=True).start()
         atexit.register(self._close)
@@ -65,23 +64,34 @@ class Reviewer:
         return self._ask(every)
 
     def _close(self) -> None:
+        self._outage = ""
         if self._client:
             asyncio.run_coroutine_threadsafe(self._client.close(), self._loop).result(LONGEST_WAIT)
 
     def _ask(self, question: Callable[[Client], Coroutine[Any, Any, Answer]]) -> Answer:
         async def ask() -> Answer:
-            self._client = self._client or Client(self._login)
-            async with asyncio.timeout(LONGEST_WAIT):
-                return await question(self._client)
+            client = self._client = self._client or Client(self._login)
+            try:
+                async with asyncio.timeout(LONGEST_WAIT):
+                    return await question(client)
+            except (Unreachable, TimeoutError) as error:
+                if not self._outage:
+                    self._outage = str(error) or "the API server does not answer"
+                    self._probing = asyncio.create_task(self._await_return(client))
+                raise ReviewFailed(self._outage) from error
+            except ApiError as error:
+                # A refusal may be of this one question, and must not lock everybody else out.
+                raise ReviewFailed(str(error)) from error
 
-        failed_at, reason = self._failure
-        if time.monotonic() - failed_at < REST_SECONDS:
-            raise ReviewFailed(reason)
-        try:
-            return asyncio.run_coroutine_threadsafe(ask(), self._loop).result()
-        except (ApiError, Unreachable, TimeoutError) as error:
-            reason = str(error) or "the API server does not answer"
-            # A refusal may be of this one question, and must not lock everybody else out.
-            if not isinstance(error, ApiError):
-                self._failure = (time.monotonic(), reason)
-            raise ReviewFailed(reason) from error
+        if outage := self._outage:
+            raise ReviewFailed(outage)
+        return asyncio.run_coroutine_threadsafe(ask(), self._loop).result()
+
+    async def _await_return(self, client: Client) -> None:
+        """Meanwhile every question fails at once, so that no page waits for a timeout."""
+        while self._outage:
+            try:
+                await client.is_ready()
+                self._outage = ""
+            except Unreachable:
+                await asyncio.sleep(PROBE_SECONDS)

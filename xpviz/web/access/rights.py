@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from django.conf import settings
+from django.db import connection
 
 from xpviz.core.fields import Manifest
 from xpviz.core.ids import ResourceId
@@ -55,6 +56,8 @@ class Rights:
     def allowed(self, scopes: Iterable[Scope]) -> set[Scope]:
         """The whole cluster is asked about first, and namespaces only for kinds refused there."""
         wide = {scope: f"{scope.partition('/')[0]}/" for scope in scopes}
+        if self._asking.locked():
+            _return_connection()
         with self._asking:
             everywhere = self._granted(set(wide.values()))
             rest = {scope for scope in wide if wide[scope] not in everywhere}
@@ -79,6 +82,7 @@ class Rights:
         return {scope for scope in scopes if self._answers[scope][0]}
 
     def _ask(self, scopes: list[Scope]) -> list[bool]:
+        _return_connection()
         try:
             asked = list(map(parse_scope, scopes))
             return reviewer(self._cluster).may_list(subject_of(self._viewer), asked)
@@ -86,6 +90,12 @@ class Rights:
             raise CannotCheck(
                 f"xpviz cannot ask {self._cluster} what you may see: {error}."
             ) from error
+
+
+def _return_connection() -> None:
+    """PostgreSQL's pool is small, and a cluster may be slow to answer."""
+    if connection.vendor == "postgresql" and not connection.in_atomic_block:
+        connection.close()
 
 
 @lru_cache(MOST_VIEWERS)

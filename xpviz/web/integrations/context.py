@@ -9,12 +9,14 @@ from xpviz.core.integrations.links import ExternalLink, external_links
 from xpviz.core.tree import Node, Tree
 from xpviz.store.models import Cluster
 from xpviz.store.reading import resources
+from xpviz.store.visibility import sees_reports
 
 MOST_FLAGGED = 30
 MOST_VIOLATIONS = 50
 
 # The first of these states that any kind of report is in speaks for them all.
 _WITHOUT_RESULTS = {
+    "not-yours": "You may not list reports",
     "not-readable": "Reports cannot be read",
     "partly-read": "Some reports cannot be read",
     "reading": "Still reading reports",
@@ -47,10 +49,13 @@ def around_tree(cluster: Cluster, root: Node, shown: Tree) -> dict[str, Any]:
 def around_node(cluster: Cluster, node: Node) -> dict[str, Any]:
     reports = set(map(str, REPORTS))
     states = {entry["state"] for entry in cluster.integrations if entry["kind"] in reports}
+    state = next((state for state in _WITHOUT_RESULTS if state in states), "")
+    if state in ("read", "partly-read") and not sees_reports(cluster.name, node.id.namespace):
+        state = "not-yours"
     return {
         "deliveries": [(found, found.url(cluster.name)) for found in node.deliveries],
         "links": links_of(cluster.name, node.id),
         "violations": node.violations[:MOST_VIOLATIONS],
         "more_violations": len(node.violations[MOST_VIOLATIONS:]),
-        "policy_state": next((say for s, say in _WITHOUT_RESULTS.items() if s in states), ""),
+        "policy_state": _WITHOUT_RESULTS.get(state, ""),
     }

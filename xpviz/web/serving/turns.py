@@ -4,9 +4,12 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-AT_ONCE = 2
+from django.conf import settings
+
+# SQLite never keeps a page waiting, so a second thread would only get in the way.
+AT_ONCE = 1 if "sqlite" in settings.DATABASES["default"]["ENGINE"] else 3
 # A request that takes longer is probably waiting, say for a cluster, and lets the next one start.
-LONGEST_TURN = 0.5
+LONGEST_TURN = 0.3
 
 
 class Turns:

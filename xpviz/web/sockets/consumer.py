@@ -1,6 +1,7 @@
 """The socket says only that something a page follows has changed. The page then fetches itself."""
 
 import asyncio
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import orjson
@@ -36,6 +37,16 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
     # The switchboard listens for it.
     channel_layer_alias = None
 
+    async def __call__(self, *arguments: Any) -> None:
+        self._chores: list[asyncio.Task[None]] = []
+        try:
+            await super().__call__(*arguments)
+        finally:
+            # Not in `disconnect`, which is never called if the browser leaves during a reply.
+            switchboard().hang_up(self)
+            for chore in self._chores:
+                chore.cancel()
+
     async def connect(self) -> None:
         headers = {name.decode(): value.decode("latin-1") for name, value in self.scope["headers"]}
         host = headers.get("host", "")
@@ -45,7 +56,6 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         self._followed: set[tuple[str, str]] = set()
         self._untold: dict[str, None] = {}
         self._news, self._admitting = asyncio.Event(), asyncio.Lock()
-        self._chores: list[asyncio.Task[None]] = []
         if not host_allowed(host) or not origin_allowed(headers.get("origin"), host):
             await self.close()
         elif await self._admit():
@@ -53,11 +63,6 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             self._chores.append(asyncio.create_task(self._keep_telling()))
             if settings.AUTH != "none":
                 self._chores.append(asyncio.create_task(self._keep_checking()))
-
-    async def disconnect(self, code: int) -> None:
-        switchboard().hang_up(self)
-        for chore in self._chores:
-            chore.cancel()
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         try:
@@ -82,8 +87,9 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         while await self._news.wait():
             self._news.clear()
             untold, self._untold = self._untold, {}
-            for topic in untold:
-                await self._send({"changed": topic})
+            with suppress(OSError):
+                for topic in untold:
+                    await self._send({"changed": topic})
 
     async def _keep_checking(self) -> None:
         """The page fetches itself when its socket closes, and so loses or gains what it should."""

@@ -32,6 +32,7 @@ register.filter("duration", words.duration)
 register.filter("counted", words.counted)
 register.filter("iso", format_time)
 register.filter("role", labels.role_label)
+register.filter("is_hidden", is_hidden)
 register.filter("as_id", parse_id)
 register.filter("cluster_url", cluster_url)
 

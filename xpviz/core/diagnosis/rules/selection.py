@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from xpviz.core import names
-from xpviz.core.causes import Category, Cause
+from xpviz.core.causes import ON_OFFER, Category, Cause
 from xpviz.core.details import Composite, Composition
 from xpviz.core.diagnosis import commands
 from xpviz.core.diagnosis.findings import Outcome
@@ -93,4 +93,4 @@ def _on_offer(subject: Subject, view: View) -> str:
         if isinstance(record.detail, Composition)
         and record.detail.composes == subject.id.group_kind
     ]
-    return f"For this kind the cluster has {listed(offers)}." if offers else ""
+    return f"{ON_OFFER} {listed(offers)}." if offers else ""
