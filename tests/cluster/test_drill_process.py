@@ -20,6 +20,7 @@ from websockets.uri import parse_uri
 from tests.cluster.drill import Drill
 from tests.cluster.objects import BROKEN, READY, id_of, managed
 from tests.support.mangling import seeds
+from xpviz.sync.engine import RETRY_SECONDS
 from xpviz.core.fields import format_time
 
 NS = "drill-process"
@@ -147,6 +148,8 @@ def test_a_full_disk(drill, disk):
             drill.says_stale(cast, "the database cannot be written")
             during = format_time(time.time())
             assert drill.served.get("/healthz")[0] == 200
+            # Changes that are still queued would be stored with their own times, and close the gap.
+            time.sleep(3 * RETRY_SECONDS)
         finally:
             disk.free(process)
         drill.await_truth()
