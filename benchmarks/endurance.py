@@ -9,6 +9,8 @@ from benchmarks.load import load
 from benchmarks.stage import Figures, Stage
 
 SETTLING = 3
+# By then every watch is open and the scheduled tasks are loaded.
+STARTED_SECONDS = 45
 OPEN_PAGES = 20
 TREE_LIFETIME = 2
 WARM_UP_SHARE = 1 / 3
@@ -16,7 +18,7 @@ WARM_UP_SHARE = 1 / 3
 
 def idle(stage: Stage) -> Figures:
     meter = stage.xpviz.meter
-    time.sleep(SETTLING)
+    time.sleep(max(SETTLING, min(STARTED_SECONDS, stage.effort.idle_seconds) - stage.xpviz.age))
     started, used = time.monotonic(), meter.processor_seconds()
     time.sleep(stage.effort.idle_seconds)
     used, seconds = meter.processor_seconds() - used, time.monotonic() - started

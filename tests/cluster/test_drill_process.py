@@ -20,8 +20,8 @@ from websockets.uri import parse_uri
 from tests.cluster.drill import Drill
 from tests.cluster.objects import BROKEN, READY, id_of, managed
 from tests.support.mangling import seeds
-from xpviz.sync.engine import RETRY_SECONDS
 from xpviz.core.fields import format_time
+from xpviz.sync.engine import RETRY_SECONDS
 
 NS = "drill-process"
 

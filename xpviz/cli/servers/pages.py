@@ -83,6 +83,8 @@ def load(
             log_config=None,
             lifespan="off",
             proxy_headers=False,
+            # It takes a quarter of a megabyte for each socket, and messages are a few words.
+            ws_per_message_deflate=False,
             timeout_graceful_shutdown=2,
         )
     )

@@ -33,6 +33,11 @@ PROBE: Span = (1, 10)
 QUIET_SECONDS = (50, 65)
 
 
+def _quiet_span() -> Span:
+    """The server ends such a watch before it counts as silent."""
+    return random.randint(*QUIET_SECONDS), QUIET_SECONDS[1] + PROBE[1]
+
+
 class Supervisor(Protocol):
     """What an informer tells and asks the source that runs it."""
 
@@ -121,6 +126,9 @@ class Informer:
             self._listed, self._backoff = False, Backoff()
             return
         await self._supervisor.turns.to_watch(self.reader.idle)
+        if self._span is None and self.reader.idle:
+            # It would get no bookmarks, and finding that out would cost a new connection.
+            self._span = _quiet_span()
         if self._span is PROBE:
             await self._probe()
         else:
@@ -150,8 +158,7 @@ class Informer:
             await self.reader.watch(lambda: None, PROBE)
         except Silent as error:
             raise ApiError(504, "watches open and then stay silent") from error
-        # From now on the server ends each watch before it counts as silent.
-        self._span = (random.randint(*QUIET_SECONDS), QUIET_SECONDS[1] + PROBE[1])
+        self._span = _quiet_span()
         self._settled()
 
     def _settled(self) -> None:

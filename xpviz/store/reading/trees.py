@@ -15,6 +15,7 @@ from xpviz.core.records import read_record
 from xpviz.core.tree import Node, Tree, reachable
 from xpviz.store import codec
 from xpviz.store.bulk import chunks
+from xpviz.store.database.rows import at_once
 from xpviz.store.models import CurrentTree, NodeVersion, Resource, Verdict
 from xpviz.store.models.history import held_during
 from xpviz.store.reading import remarks
@@ -121,18 +122,18 @@ class Census:
 
     def __init__(self, cluster: str, namespace: str | None = None) -> None:
         rows = matching(cluster, TreeFilter(namespace)).order_by()
-        groups = rows.values("namespace", "health", "kind")
-        self._groups = list(groups.annotate(trees=Count("pk"), nodes=Sum("node_count")))
+        groups = rows.values_list("namespace", "health", "kind")
+        self._groups = at_once(groups.annotate(Count("pk"), Sum("node_count")), 5)
 
     @property
     def node_count(self) -> int:
-        return sum(group["nodes"] for group in self._groups)
+        return sum(nodes for *_, nodes in self._groups)
 
     def by(self, column: Literal["namespace", "kind"]) -> list[Tally]:
         """Worst first."""
         counts: dict[str, Counter[Health]] = defaultdict(Counter)
-        for group in self._groups:
-            counts[group[column]][Health(group["health"])] += group["trees"]
+        for namespace, health, kind, trees, _ in self._groups:
+            counts[kind if column == "kind" else namespace][Health(health)] += trees
 
         def badness(name: str) -> tuple[list[int], bool, str]:
             return [-counts[name].get(health, 0) for health in TREE_HEALTHS[:-1]], not name, name

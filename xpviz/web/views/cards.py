@@ -19,7 +19,7 @@ from xpviz.store.visibility import masks_nodes
 from xpviz.web.templatetags.xpviz import tree_url
 
 SCALE = 0.84
-REMEMBERED_CHARACTERS = 6_000_000
+REMEMBERED_CHARACTERS = 4_000_000
 _FOLDING = Folding(roomy=10)
 
 
