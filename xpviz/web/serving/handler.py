@@ -47,6 +47,15 @@ def _lacks_tls(scope: dict[str, Any]) -> bool:
     )
 
 
+def _needs_turn(scope: dict[str, Any]) -> bool:
+    """Files, the login and a request with a body to wait for would hold a turn and not use it."""
+    has_body = any(
+        name in (b"content-length", b"transfer-encoding") for name, _ in scope["headers"]
+    )
+    exempt = (settings.STATIC_URL, f"{settings.PATH_PREFIX}/auth/")
+    return not has_body and not scope["path"].startswith(exempt)
+
+
 class Pages(ASGIHandler):
     """Django's handler, with one trip to a thread for a page and no new thread for a probe."""
 
@@ -66,8 +75,7 @@ class Pages(ASGIHandler):
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         if scope["path"].removeprefix(settings.PATH_PREFIX) not in probes.PATHS:
-            is_file = scope["path"].startswith(settings.STATIC_URL)
-            async with nullcontext() if is_file else turns.take(), warm_thread():
+            async with turns.take() if _needs_turn(scope) else nullcontext(), warm_thread():
                 await super().__call__(scope, receive, send)
             return
         # All probes share this context's thread. No request signal closes its connection.
