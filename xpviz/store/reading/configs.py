@@ -83,7 +83,10 @@ def _resolve(
     group: str, key: str, served: Container[GroupKind], held: Container[ResourceId]
 ) -> ResourceId:
     """A config lives in the longest suffix of the resource's group that has its kind."""
-    named, labels = ResourceId.parse(key), group.split(".")
+    # The key is made of an object's own words, and was cut short if they were very long.
+    kind, _, place = key.partition("/")
+    namespace, _, name = place.rpartition("/")
+    named, labels = GroupKind("", kind or "?").named(name or "?", namespace), group.split(".")
     suffixes = (".".join(labels[at:]) for at in range(len(labels) - 1))
     home = next((s for s in suffixes if GroupKind(s, named.kind) in served), family_of(group))
     id = named._replace(group=home)

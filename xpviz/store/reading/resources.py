@@ -47,7 +47,7 @@ def search(cluster: str, text: str) -> QuerySet[Resource]:
     """
     words = text.lower().replace("/", " ").split()[:10]
     if not words:
-        return seen(Resource, cluster, pk__in=[])
+        return seen(Resource, cluster, pk__in=[]).order_by("rid")
     having = (Q(search__contains=word) | remarks.mentioning(cluster, word) for word in words)
     # Counting and paging would each scan every name again.
     rows = pinned_if_few(seen(Resource, cluster, *having, deleted=None))
