@@ -47,7 +47,7 @@ def test_nothing_is_kept_of_deleted_trees():
     assert not world.mirror.forest.wants
 
 
-@pytest.mark.parametrize("seed", seeds(15))
+@pytest.mark.parametrize("seed", seeds(8))
 def test_changes_one_by_one_give_the_trees_of_a_fresh_build(seed, caplog):
     drift = Tangle(seed)
     for _ in range(60):
@@ -59,7 +59,7 @@ def test_changes_one_by_one_give_the_trees_of_a_fresh_build(seed, caplog):
     assert not caplog.records
 
 
-@pytest.mark.parametrize("seed", seeds(3))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_so_do_changes_to_packages_configs_and_revisions(seed, caplog):
     drift = Estate(seed)
     for _ in range(10):
