@@ -19,7 +19,7 @@ Figures = dict[str, float]
 class Effort:
     rounds: int = 3
     samples: int = 100
-    idle_seconds: float = 60
+    idle_seconds: float = 120
     churn_seconds: float = 900
 
 

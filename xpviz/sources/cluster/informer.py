@@ -33,9 +33,9 @@ PROBE: Span = (1, 10)
 QUIET_SECONDS = (50, 65)
 
 
-def _quiet_span() -> Span:
+def _quiet_span(times: int = 1) -> Span:
     """The server ends such a watch before it counts as silent."""
-    return random.randint(*QUIET_SECONDS), QUIET_SECONDS[1] + PROBE[1]
+    return times * random.randint(*QUIET_SECONDS), times * QUIET_SECONDS[1] + PROBE[1]
 
 
 class Supervisor(Protocol):
@@ -126,9 +126,6 @@ class Informer:
             self._listed, self._backoff = False, Backoff()
             return
         await self._supervisor.turns.to_watch(self.reader.idle)
-        if self._span is None and self.reader.idle:
-            # It would get no bookmarks, and finding that out would cost a new connection.
-            self._span = _quiet_span()
         if self._span is PROBE:
             await self._probe()
         else:
@@ -139,10 +136,12 @@ class Informer:
 
     async def _watch(self) -> None:
         started, later = time.monotonic(), asyncio.get_running_loop().call_later
+        # A kind with no objects gets no bookmarks, and hundreds of them renew their watches.
+        span = _quiet_span(times=2) if self.reader.idle else self._span
         try:
             with ExitStack() as timers:
                 events = await self.reader.watch(
-                    lambda: timers.callback(later(SETTLE_SECONDS, self._settled).cancel), self._span
+                    lambda: timers.callback(later(SETTLE_SECONDS, self._settled).cancel), span
                 )
         except Silent:
             self._span = PROBE
