@@ -97,6 +97,17 @@ def hosts_setting(name: str) -> list[str]:
     return hosts
 
 
+def owner_labels() -> list[str]:
+    """The keys of the labels that can name a root's owner. The first that a root has is used."""
+    keys = list_setting("XPVIZ_OWNER_LABEL") or ["owner", "team"]
+    for key in keys:
+        if not re.fullmatch(r"([a-z0-9.-]+/)?[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?", key, re.ASCII):
+            raise UserError(
+                f"XPVIZ_OWNER_LABEL: {key!r} is not a label's key, such as example.org/team"
+            )
+    return keys
+
+
 def thresholds() -> "Thresholds":
     # Imported here, because it loads networkx.
     from xpviz.core.graph.reader import Thresholds
