@@ -1,75 +1,167 @@
-"""Asks a running xpviz, which `--server` or XPVIZ_SERVER names."""
+"""Asks a running xpviz, which `--server` or XPVIZ_SERVER names.
 
+`why --server` has no time for slow imports, so this uses only the standard library.
+"""
+
+import json
+import os
 from argparse import Namespace
-from dataclasses import dataclass, field
-from typing import Any
-from urllib.parse import quote, urlsplit
+from functools import cached_property
+from http.client import HTTPException, HTTPResponse
+from urllib import request
+from urllib.parse import quote, urlencode, urlsplit
 
-from xpviz.config import variables
-from xpviz.core.objects.fields import Manifest, mappings, text
-from xpviz.core.objects.words import shortened
+from xpviz import __version__
+from xpviz.core.objects.fields import Manifest, mappings, strings, text
+from xpviz.core.objects.words import counted, listed, shortened
 from xpviz.errors import UserError
 
-_CONNECT_SECONDS, _REPLY_SECONDS = 10, 300
+EVERY_ROW = 2**31
+"""The highest `limit` that a list takes."""
+_SECONDS, _LONG_SECONDS = 30, 300
+_NOT_XPVIZ = "That is not a reply of xpviz's API."
 
 
-@dataclass(frozen=True)
+class ServerError(UserError):
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
+        """The HTTP status, or 0 if there was no answer."""
+
+    @property
+    def is_outage(self) -> bool:
+        """Whether the same request may succeed later."""
+        return self.status in (0, 408, 429) or self.status >= 500
+
+
 class Server:
-    url: str
-    cluster: str
-    """Empty if the server's only cluster is meant."""
-    token: str = field(repr=False)
+    """A `route` is the part of an API path that follows the cluster's name, not yet quoted."""
+
+    def __init__(self, url: str, cluster: str = "", token: str = "") -> None:
+        self.url, self._given, self._token = url, cluster, token
+        self._listed: Manifest | None = None
+
+    @cached_property
+    def cluster(self) -> str:
+        """The name that was given, or else that of the server's only cluster."""
+        if self._given:
+            return self._given
+        clusters = mappings(self.get_fleet("clusters"), "items")
+        if len(clusters) != 1:
+            names = ", ".join(text(each, "name") for each in clusters)
+            raise UserError(f"give --cluster one of the server's: {names or 'it has none'}")
+        self._listed = clusters[0]
+        return text(self._listed, "name")
+
+    def state(self) -> Manifest:
+        """The cluster's state, for `caveats`. The list of clusters may just have given it."""
+        path = self._path("")
+        known, self._listed = self._listed, None
+        return known or self.get_fleet(path)
+
+    def get(self, route: str, /, **query: object) -> Manifest:
+        """A list in `query` repeats the parameter. None and "" leave it out."""
+        return self.get_fleet(self._path(route), **query)
+
+    def get_fleet(self, path: str, /, **query: object) -> Manifest:
+        """For a path that follows /api/v1/."""
+        return self._object(self._request(path, query, _SECONDS))
+
+    def download(self, route: str, /, **query: object) -> bytes:
+        """For a reply that is large, or is not JSON. It is not made safe for a terminal."""
+        return self._request(self._path(route), query, _LONG_SECONDS)
 
     def post(self, route: str, body: Manifest) -> Manifest:
-        """`route` is the part of the path that follows the cluster's name."""
-        cluster = quote(self.cluster or self._only_cluster(), safe="")
-        return self._request("POST", f"clusters/{cluster}/{route}", json=body)
+        sent = json.dumps(body).encode()
+        return self._object(self._request(self._path(route), {}, _LONG_SECONDS, sent))
 
-    def _only_cluster(self) -> str:
-        names = [text(each, "name") for each in mappings(self._request("GET", "clusters"), "items")]
-        if len(names) != 1:
-            raise UserError(
-                f"give --cluster one of the server's: {', '.join(names) or 'it has none'}"
-            )
-        return names[0]
+    def _path(self, route: str) -> str:
+        return f"clusters/{self.cluster}/{route}".removesuffix("/")
 
-    def _request(self, method: str, path: str, **arguments: Any) -> Manifest:
-        import requests
+    def _object(self, body: bytes) -> Manifest:
+        if (reply := _json(body)) is None:
+            raise ServerError(f"{self.url} answered 200: {_NOT_XPVIZ}", 200)
+        return reply
 
-        def sign(request: requests.PreparedRequest) -> requests.PreparedRequest:
-            request.headers["Authorization"] = f"Bearer {self.token}"
-            return request
-
+    def _request(
+        self, path: str, query: dict[str, object], seconds: int, body: bytes | None = None
+    ) -> bytes:
+        given = {name: value for name, value in query.items() if value not in (None, "")}
+        headers = {"User-Agent": f"xpviz/{__version__}"}
+        headers |= {"Authorization": f"Bearer {self._token}"} if self._token else {}
+        headers |= {"Content-Type": "application/json"} if body else {}
         try:
-            response = requests.request(
-                method,
-                f"{self.url}/api/v1/{path}",
-                auth=sign if self.token else None,
-                timeout=(_CONNECT_SECONDS, _REPLY_SECONDS),
-                # A redirect leads to a login page, or would send the request to another host.
-                allow_redirects=False,
-                **arguments,
-            )
-        except (requests.RequestException, ValueError) as error:
-            raise UserError(f"cannot reach {self.url}: {_first_cause(error)}") from error
-        try:
-            reply = response.json()
-        except ValueError:
-            reply = None
-        if response.status_code == 200 and isinstance(reply, dict):
-            return reply
-        is_text = response.headers.get("Content-Type", "").startswith("text/plain")
-        detail = text(reply, "detail") or (response.text.strip() if is_text else "")
-        if response.is_redirect:
-            detail = f"It redirects to {response.headers['Location'].partition('?')[0]}."
-        detail = shortened(detail, 500) or "That is not a reply of xpviz's API."
-        if response.status_code == 401:
-            detail += " XPVIZ_TOKEN holds the bearer token, and --cluster names its cluster."
-        raise UserError(f"{self.url} answered {response.status_code}: {detail}")
+            url = f"{self.url}/api/v1/{quote(path)}?{urlencode(given, doseq=True)}".rstrip("?")
+            with self._opener.open(request.Request(url, body, headers), timeout=seconds) as reply:
+                content: bytes = reply.read()
+        except (OSError, HTTPException, ValueError) as error:
+            raise ServerError(f"cannot reach {self.url}: {_first_cause(error)}") from error
+        if reply.status != 200:
+            detail = _refusal(reply, content)
+            raise ServerError(f"{self.url} answered {reply.status}: {detail}", reply.status)
+        return content
+
+    @cached_property
+    def _opener(self) -> request.OpenerDirector:
+        """It follows no redirect, which leads to a login page or sends the token elsewhere."""
+        opener = request.OpenerDirector()
+        handlers = [request.ProxyHandler(), request.HTTPHandler(), request.UnknownHandler()]
+        if self.url.lower().startswith("https"):
+            import ssl
+
+            bundle = os.environ.get("REQUESTS_CA_BUNDLE") or None
+            handlers.append(request.HTTPSHandler(context=ssl.create_default_context(cafile=bundle)))
+        for handler in handlers:
+            opener.add_handler(handler)
+        return opener
+
+
+def caveats(state: Manifest) -> list[str]:
+    """Why a server's answers about a cluster may be out of date or incomplete."""
+    name, as_of, found = text(state, "name"), text(state, "as_of"), []
+    age = f"this is how it was at {as_of}" if as_of else "this is only a part of it"
+    if text(state, "state") == "stale":
+        reason = text(state, "reason") or "its watcher has stopped reporting"
+        found.append(f"the server's data for {name} is stale, and {age}: {reason}")
+    elif text(state, "state") == "syncing":
+        found.append(f"the server is still reading {name}, and {age}")
+    if kinds := sorted({text(each, "kind") for each in mappings(state, "unreadable")}):
+        found.append(f"the server cannot read {counted(len(kinds), 'kind')}: {listed(kinds)}")
+    if files := mappings(state, "left_out"):
+        found.append(f"the server could not read {counted(len(files), 'file')}")
+    if namespaces := strings(state, "namespaces"):
+        found.append(f"the server reads only {listed(namespaces)}")
+    return found
+
+
+def _json(body: bytes) -> Manifest | None:
+    try:
+        reply = json.loads(body)
+    except (ValueError, RecursionError):
+        return None
+    return reply if isinstance(reply, dict) else None
+
+
+def _refusal(reply: HTTPResponse, body: bytes) -> str:
+    document = _json(body)
+    # The API lists the parameters that are not valid.
+    invalid = (
+        f"{''.join(map(str, each.get('loc', [])[-1:]))}: {text(each, 'msg')}"
+        for each in mappings(document, "detail")
+    )
+    detail = text(document, "detail") or "; ".join(invalid)
+    if not detail and reply.headers.get("Content-Type", "").startswith("text/plain"):
+        detail = body.decode(errors="replace").strip()
+    if location := reply.headers.get("Location"):
+        detail = f"It redirects to {location.partition('?')[0]}."
+    detail = shortened(detail, 4000) or _NOT_XPVIZ
+    if reply.status == 401:
+        detail += " XPVIZ_TOKEN holds the bearer token, and --cluster names its cluster."
+    return detail
 
 
 def server_of(options: Namespace) -> Server | None:
-    """A flag that names another source wins over XPVIZ_SERVER."""
+    """A flag that names another source wins over XPVIZ_SERVER. The caller applies -n."""
     flags = {
         "--demo": options.demo,
         "-f": options.file,
@@ -79,16 +171,14 @@ def server_of(options: Namespace) -> Server | None:
     other = next((flag for flag, value in flags.items() if value), "")
     if other and options.server:
         raise UserError(f"--server and {other} are different sources; give one")
-    url = (options.server or variables.text("XPVIZ_SERVER")).rstrip("/")
+    url = (options.server or os.environ.get("XPVIZ_SERVER", "")).rstrip("/")
     if other or not url:
         return None
     if not _is_url(url):
         raise UserError("--server takes a URL such as https://xpviz.example.org, with no password")
-    if options.namespace:
-        raise UserError("-n does not work with --server, which chooses its own namespaces")
     if len(options.cluster) > 1:
         raise UserError(f"{options.command} reads one cluster; give --cluster once")
-    token = variables.text("XPVIZ_TOKEN").strip()
+    token = os.environ.get("XPVIZ_TOKEN", "").strip()
     if not (token.isascii() and token.isprintable()):
         raise UserError("XPVIZ_TOKEN has a character that a token cannot have")
     return Server(url, "".join(options.cluster), token)

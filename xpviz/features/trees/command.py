@@ -15,9 +15,10 @@ from xpviz.cli.output import (
     write_json,
 )
 from xpviz.cli.sources import open_source
-from xpviz.cli.targets import NoSuchTarget, resolve, resolve_all
+from xpviz.cli.targets import resolve, resolve_all
 from xpviz.config import variables
 from xpviz.core.health import Health
+from xpviz.core.objects.targets import NoSuchTarget
 from xpviz.core.tree.sources import with_excerpts
 from xpviz.core.tree.tree import Tree
 from xpviz.errors import UserError
