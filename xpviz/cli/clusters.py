@@ -85,6 +85,16 @@ def select_clusters(options: Namespace) -> list[SelectedCluster]:
     return _filter_by_cluster_flag(found, options)
 
 
+def one_cluster(options: Namespace) -> SelectedCluster:
+    if len(options.context) > 1:
+        raise UserError(f"{options.command} reads one cluster; give --context once")
+    cluster, *others = select_clusters(options)
+    if others:
+        names = ", ".join(each.name for each in (cluster, *others))
+        raise UserError(f"{options.command} reads one cluster; give --cluster one of: {names}")
+    return cluster
+
+
 def _filter_by_cluster_flag(known: dict[str, Item], options: Namespace) -> list[Item]:
     for name in options.cluster:
         if name not in known:

@@ -6,10 +6,9 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from xpviz.cli.clusters import is_cluster, select_clusters
+from xpviz.cli.clusters import is_cluster, one_cluster
 from xpviz.config import variables
 from xpviz.core.redaction import Redactor
-from xpviz.errors import UserError
 from xpviz.sources.one_shot import OneShot, read_cluster, read_source
 
 if TYPE_CHECKING:
@@ -28,12 +27,7 @@ async def open_source(
         source = await read_source(local, thresholds)
         yield replace(source, context=local.context, kubectl_flags=local.kubectl_flags)
         return
-    if len(options.context) > 1:
-        raise UserError(f"{options.command} reads one cluster; give --context once")
-    cluster, *others = select_clusters(options)
-    if others:
-        names = ", ".join(each.name for each in (cluster, *others))
-        raise UserError(f"{options.command} reads one cluster; give --cluster one of: {names}")
+    cluster = one_cluster(options)
     login, redactor = cluster.login, cluster_redactor(key)
     async with read_cluster(login, cluster.namespaces, redactor, thresholds) as source:
         context = cluster.kubectl_context or login.context or cluster.name

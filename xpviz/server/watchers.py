@@ -43,12 +43,16 @@ class Watched:
     """Digests of its server and CA. Set only if the cluster is named after its context."""
 
 
-def plan(options: Namespace, chosen: list[SelectedCluster]) -> list[Watched]:
-    """What to watch. Files are read now, so that a bad one stops the start."""
+def plan(options: Namespace, chosen: list[SelectedCluster], local: bool = False) -> list[Watched]:
+    """What to watch. Files are read now, so that a bad one stops the start.
+
+    `local` means that the user runs kubectl on this machine.
+    """
     key = variables.secret_key()
     if chosen:
         alone = options.command == "serve" and options.auth in ("", "none")
-        return [_watched(each, alone and is_loopback(options.host), key) for each in chosen]
+        local = local or (alone and is_loopback(options.host))
+        return [_watched(each, local, key) for each in chosen]
     from xpviz.cli.sources import local_source
 
     read = partial(local_source, options, Redactor(key.encode()), with_history=True)

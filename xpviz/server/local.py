@@ -1,0 +1,113 @@
+"""The API for a command that has no server: the real watcher, and a temporary database."""
+
+import math
+import os
+import signal
+import sys
+import tempfile
+import threading
+import time
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
+
+from xpviz.cli.clusters import SelectedCluster, is_cluster, one_cluster
+from xpviz.config import backend_urls, variables
+from xpviz.errors import UserError
+
+if TYPE_CHECKING:
+    from xpviz.cli.api import Api
+
+# How long the first sync may be held up by a cluster that has begun to answer.
+PATIENCE_SECONDS = 20
+
+
+@contextmanager
+def synced(options: Namespace) -> Iterator["Api"]:
+    """One source, after its first sync."""
+    with ExitStack() as stack:
+        local = Local(options, [one_cluster(options)] if is_cluster(options) else [], stack)
+        local.start()
+        local.wait(local.names[0])
+        yield local.api(local.names[0])
+
+
+class Local:
+    """Make it on the main thread, at most once in a process. It watches until `stack` closes."""
+
+    def __init__(self, options: Namespace, chosen: list[SelectedCluster], stack: ExitStack) -> None:
+        self.names: list[str] = []
+        self._options, self._chosen = options, chosen
+        self._written = threading.Condition()
+        self._running, self._starting, self._closed = ExitStack(), threading.Lock(), False
+        _exit_on_signals(stack)
+        os.environ |= {
+            "XPVIZ_DATA_DIR": stack.enter_context(tempfile.TemporaryDirectory(prefix="xpviz-")),
+            "XPVIZ_SECRET_KEY": variables.passing_key(),
+            "XPVIZ_LOG_LEVEL": variables.text("XPVIZ_LOG_LEVEL", "warning"),
+            backend_urls.DATABASE: "",
+            backend_urls.REDIS: "",
+            # A command is a coroutine, and has nothing else to do while it waits for a query.
+            "DJANGO_ALLOW_ASYNC_UNSAFE": "true",
+        }
+        stack.callback(self._close)
+
+    def start(self) -> None:
+        """Reads the files, or begins to connect. Any thread may call it."""
+        from django.conf import settings
+
+        from xpviz.server import backends, watchers
+
+        if settings.configured:
+            raise RuntimeError("Django already has another database")
+        watched = watchers.plan(self._options, self._chosen, local=True)
+        with self._starting:
+            if not self._closed:
+                backends.set_up_django("watch")
+                backends.prepare()
+                watchers.Watchers(watched, self._announce, self._running).start()
+                self.names = [each.name for each in watched]
+
+    def wait(self, name: str, seconds: float = math.inf) -> None:
+        """Waits for the first sync, at most this long. Raises UserError if it cannot be done."""
+        from xpviz.sources.cluster.watch import LOGGING_IN, THROTTLED
+        from xpviz.store.models import Cluster
+
+        began = untroubled = time.monotonic()
+        while True:
+            row, now = Cluster.objects.get(name=name), time.monotonic()
+            if row.ready and not row.syncing:
+                return
+            if row.trouble in ("", LOGGING_IN):
+                untroubled = now
+            else:
+                has_answered = row.progress.get("kinds") or row.trouble == THROTTLED
+                if not has_answered or now - untroubled > PATIENCE_SECONDS:
+                    raise UserError(row.trouble)
+            if now - began > seconds:
+                return
+            with self._written:
+                self._written.wait(0.25)
+
+    def api(self, name: str) -> "Api":
+        from xpviz.web.in_process import InProcess
+
+        return InProcess(name)
+
+    def _announce(self, _cluster: str, _topics: set[str]) -> None:
+        with self._written:
+            self._written.notify_all()
+
+    def _close(self) -> None:
+        with self._starting:
+            self._closed = True
+            self._running.close()
+
+
+def _exit_on_signals(stack: ExitStack) -> None:
+    """By default these signals end the process at once, which would leave the database behind."""
+    for name in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
+            stack.callback(signal.signal, number, signal.SIG_DFL)

@@ -1,0 +1,64 @@
+"""Calls a route of the API without HTTP. The rights of the current viewer still apply."""
+
+from io import BytesIO
+from urllib.parse import urlencode
+
+import orjson
+from django.core.handlers.wsgi import WSGIRequest
+from django.urls import Resolver404, resolve
+
+from xpviz.core.objects.fields import Manifest, mappings, text
+from xpviz.errors import UserError
+
+
+class InProcess:
+    """The same methods as the client of `--server`."""
+
+    def __init__(self, cluster: str) -> None:
+        self.cluster = cluster
+
+    def get(self, route: str, /, **query: object) -> Manifest:
+        return self.get_fleet(self._path(route), **query)
+
+    def get_fleet(self, path: str, /, **query: object) -> Manifest:
+        return dict(orjson.loads(self._call("GET", path, query)))
+
+    def download(self, route: str, /, **query: object) -> bytes:
+        return self._call("GET", self._path(route), query)
+
+    def post(self, route: str, body: Manifest) -> Manifest:
+        return dict(orjson.loads(self._call("POST", self._path(route), {}, orjson.dumps(body))))
+
+    def _path(self, route: str) -> str:
+        return f"clusters/{self.cluster}/{route}".removesuffix("/")
+
+    def _call(self, method: str, path: str, query: dict[str, object], body: bytes = b"") -> bytes:
+        given = {name: value for name, value in query.items() if value not in (None, "")}
+        path = f"/api/v1/{path}"
+        request = WSGIRequest(
+            {
+                "REQUEST_METHOD": method,
+                "PATH_INFO": path.encode().decode("latin-1"),
+                "QUERY_STRING": urlencode(given, doseq=True),
+                "CONTENT_TYPE": "application/json",
+                "CONTENT_LENGTH": len(body),
+                "wsgi.input": BytesIO(body),
+            }
+        )
+        if "\0" in path or "%00" in request.META["QUERY_STRING"]:
+            raise UserError("An address cannot hold a NUL character.")
+        try:
+            found = resolve(path)
+        except Resolver404:
+            raise UserError(f"The API has no {path}.") from None
+        response = found.func(request, *found.args, **found.kwargs)
+        content: bytes = response.getvalue()
+        if response.status_code != 200:
+            raise UserError(_reason(content))
+        return content
+
+
+def _reason(content: bytes) -> str:
+    reply = orjson.loads(content)
+    invalid = (f"{each['loc'][-1]}: {each['msg']}" for each in mappings(reply, "detail"))
+    return text(reply, "detail") or "; ".join(invalid)
