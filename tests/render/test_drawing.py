@@ -49,7 +49,12 @@ def test_a_small_tree_is_whole_unless_asked_otherwise():
 def test_nodes_stand_in_order_and_apart(size):
     root, *children = scene(wide(size, broken=range(size)), Folding()).boxes
     assert all(child.x > root.x + NODE_WIDTH for child in children)
-    assert all(upper.y + upper.height < lower.y for upper, lower in combinations(children, 2))
+    assert all(a.x + NODE_WIDTH < b.x or a.y + a.height < b.y for a, b in combinations(children, 2))
+
+
+def test_hundreds_of_siblings_make_a_block_and_not_a_line():
+    drawn = scene(wide(299), Folding(fold_above=None))
+    assert 1 < drawn.width / drawn.height < 3
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -59,7 +64,10 @@ def test_no_two_boxes_of_a_large_tree_overlap(seed):
         del trail[max(1, len(trail) - random.choice([0, 0, 1, 1, 1, 2])) :]
         shape.append((trail[-1], random.choice([50, 70, 90])))
         trail.append(index)
-    boxes = sorted((x, y, h) for (x, y), (_, h) in zip(positions(tuple(shape)), shape, strict=True))
+    shape += [(0, random.choice([50, 70, 90])) for _ in range(seed * 15)] + [(0, 70)]
+    shape.append((len(shape) - 1, 70))
+    placed = zip(positions(tuple(shape)), shape, strict=True)
+    boxes = sorted((x, y, h) for (x, y, _), (_, h) in placed)
     assert min(y for _, y, _ in boxes) == 0
     assert all(x < right or y + h <= below for (x, y, h), (right, below, _) in pairwise(boxes))
 

@@ -6,51 +6,65 @@ from functools import lru_cache
 import graphviz
 import pygraphviz
 
-NODE_WIDTH = 236
-COLUMN_GAP, ROW_GAP = 56, 20
+NODE_WIDTH = 252
+COLUMN_GAP, ROW_GAP = 48, 20
 # Graphviz holds the GIL, so a larger layout would delay every other page.
 LARGEST_BRANCH = 40
+GRID_ROWS = 20
 
 _POINTS_PER_INCH = 72
 _graphviz_is_not_thread_safe = threading.Lock()
 
 Shape = tuple[tuple[int, int], ...]
 """For each node, depth first, the index of its parent (-1 for the root) and its height."""
-Positions = tuple[tuple[int, int], ...]
+Positions = tuple[tuple[int, int, int | None], ...]
+"""For each node, its top left corner and, in a grid, the height of the line above the grid."""
 
 
 @lru_cache(maxsize=256)
 def positions(shape: Shape) -> Positions:
-    """The top left corner of each node. A large tree is a stack of its small branches."""
-    sizes, depths = [1] * len(shape), [0] * len(shape)
+    """A large tree is a stack of its small branches. Very many leaves in a row make a grid."""
+    sizes, columns = [1] * len(shape), [0] * len(shape)
     for index in range(1, len(shape)):
-        depths[index] = depths[shape[index][0]] + 1
+        columns[index] = columns[shape[index][0]] + 1
+    # For each leaf, how many leaves of its parent come in a row from there.
+    leaves = [0] * len(shape)
     for index in range(len(shape) - 1, 0, -1):
-        sizes[shape[index][0]] += sizes[index]
+        parent = shape[index][0]
+        sizes[parent] += sizes[index]
+        if sizes[index] == 1:
+            goes_on = index + 1 < len(shape) and shape[index + 1][0] == parent
+            leaves[index] = 1 + (leaves[index + 1] if goes_on else 0)
     tops: list[int] = []
     trunk: list[int] = []
+    rails: dict[int, int] = {}
     floor = 0
     while (start := len(tops)) < len(shape):
         if sizes[start] > LARGEST_BRANCH:
             trunk.append(start)
             tops.append(0)
-            continue
-        branch = tuple(
-            (max(parent - start, -1), height)
-            for parent, height in shape[start : start + sizes[start]]
-        )
-        placed = _tops(branch)
-        tops += [floor + top for top in placed]
-        floor += ROW_GAP + max(
-            top + height for top, (_, height) in zip(placed, branch, strict=True)
-        )
+        elif leaves[start] > LARGEST_BRANCH:
+            cells = range(start, start + leaves[start])
+            step = ROW_GAP + max(shape[index][1] for index in cells)
+            for index in cells:
+                column, row = divmod(index - start, GRID_ROWS)
+                columns[index] += column
+                tops.append(floor + ROW_GAP + row * step)
+                rails[index] = floor
+            floor += ROW_GAP + GRID_ROWS * step
+        else:
+            part = shape[start : start + sizes[start]]
+            placed = _tops(tuple((max(parent - start, -1), height) for parent, height in part))
+            tops += [floor + top for top in placed]
+            floor += ROW_GAP + max(top + each[1] for top, each in zip(placed, part, strict=True))
     # Level with its first child: at the middle of a long stack, a parent would be out of view.
     for index in reversed(trunk):
         tops[index] = tops[index + 1] + (shape[index + 1][1] - shape[index][1]) // 2
-    highest = min(tops)
+    highest = min([*tops, *rails.values()])
+    rails = {index: rail - highest for index, rail in rails.items()}
     return tuple(
-        (depth * (NODE_WIDTH + COLUMN_GAP), top - highest)
-        for depth, top in zip(depths, tops, strict=True)
+        (columns[index] * (NODE_WIDTH + COLUMN_GAP), top - highest, rails.get(index))
+        for index, top in enumerate(tops)
     )
 
 

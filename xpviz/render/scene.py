@@ -6,19 +6,17 @@ from typing import NamedTuple
 from xpviz.core.health import Health
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.tree.causes import Category
-from xpviz.core.tree.drafts import Relation
-from xpviz.core.tree.tree import Link, Node, Tree
+from xpviz.core.tree.tree import Node, Tree
+from xpviz.render.dependencies import Arrow, awaited, dependencies_of
 from xpviz.render.layout import COLUMN_GAP, NODE_WIDTH, ROW_GAP, positions
 from xpviz.render.outline import Folding, Item, outline
 
-NODE_HEIGHT, WRAPPER_HEIGHT, FOLD_HEIGHT, DEPENDENCY_HEIGHT = 70, 90, 50, 70
+NODE_HEIGHT, WRAPPER_HEIGHT, FOLD_HEIGHT = 70, 90, 50
 MARGIN = 18
 _LOOP = 34
 # With more boxes than this, a browser would spend most of its time on text that is out of view.
 _MANY_BOXES = 60
 _NO_FAULT = (Category.IN_PROGRESS, Category.UNREADABLE)
-# These are the reverse of other links, so each line would be drawn twice.
-_UNDRAWN = (Relation.WRITER, Relation.USAGE)
 
 
 class Box(NamedTuple):
@@ -29,6 +27,8 @@ class Box(NamedTuple):
     owner: ResourceId
     """The node, or for a fold the parent of the hidden nodes."""
     outside: bool = False
+    rail: int | None = None
+    """For a node in a grid, the height of the line that runs above the grid."""
 
     @property
     def middle(self) -> float:
@@ -41,6 +41,8 @@ class Curve(NamedTuple):
     style: str = ""
     """`cause` on the way to the first cause, `link` for a dependency, `near` the selection."""
     title: str = ""
+    head: str = ""
+    """The path of a dependency's arrowhead."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,12 @@ class Scene:
     def crowded(self) -> bool:
         return len(self.boxes) > _MANY_BOXES
 
+    @property
+    def listed(self) -> list[Node]:
+        """The dependencies that have no box. A fold hides those of its nodes too."""
+        drawn = {box.owner for box in self.boxes if box.outside}
+        return [node for node in self.tree.dependencies if node.id not in drawn]
+
 
 def scene(tree: Tree, folding: Folding, dependencies: bool = False) -> Scene:
     items = outline(tree, folding)
@@ -67,11 +75,13 @@ def scene(tree: Tree, folding: Folding, dependencies: bool = False) -> Scene:
             y + MARGIN,
             height,
             (item.node or items[item.parent].node or tree.root).id,
+            rail=None if rail is None else rail + MARGIN,
         )
-        for item, (x, y), (_, height) in zip(items, positions(shape), shape, strict=True)
+        for item, (x, y, rail), (_, height) in zip(items, positions(shape), shape, strict=True)
     ]
+    arrows = dependencies_of(tree).arrows if dependencies else awaited(tree)
     if dependencies:
-        boxes += _dependency_boxes(tree, boxes)
+        boxes += _dependency_boxes(tree, boxes, arrows)
     shown = {box.owner: box for box in boxes if box.item.node}
     cause = next((cause for cause in tree.causes[:1] if cause.category not in _NO_FAULT), None)
     path_to_cause = set(tree.path_to(cause.seen_at)) if cause and cause.seen_at else set()
@@ -81,12 +91,13 @@ def scene(tree: Tree, folding: Folding, dependencies: bool = False) -> Scene:
         for parent in (
             [shown[id] for id in node.parents if id in shown] if node else [shown[box.owner]]
         ):
+            health = node.health if node else Health.HEALTHY
             style = "cause" if node and {node.id, parent.owner} <= path_to_cause else ""
-            curves.append(Curve(_path(parent, box), node.health if node else Health.HEALTHY, style))
-        for link in node.links if node else ():
-            if node and link.target in shown and _drawn(node, link, tree, dependencies):
-                near = folding.selected in (node.id, link.target) and dependencies
-                curves.append(_link_curve(box, shown[link.target], link, tree, near))
+            curves.append(Curve(_branch(parent, box), health, style))
+    for arrow in arrows:
+        if arrow.source in shown and arrow.link.target in shown:
+            near = dependencies and folding.selected in (arrow.source, arrow.link.target)
+            curves.append(_link_curve(shown[arrow.source], shown[arrow.link.target], arrow, near))
     return Scene(
         tree,
         boxes,
@@ -103,61 +114,62 @@ def _height(item: Item) -> int:
     return WRAPPER_HEIGHT if item.node.wraps else NODE_HEIGHT
 
 
-def _drawn(node: Node, link: Link, tree: Tree, dependencies: bool) -> bool:
-    """A reference that a node waits for is always drawn, since it explains its health."""
-    if dependencies:
-        return link.relation not in _UNDRAWN
-    return (
-        link.relation is Relation.REFERENCE
-        and not node.health.fine
-        and not tree.by_id[link.target].health.fine
-    )
-
-
-def _dependency_boxes(tree: Tree, members: list[Box]) -> list[Box]:
+def _dependency_boxes(tree: Tree, members: list[Box], arrows: list[Arrow]) -> list[Box]:
     """In columns to the right of the tree, which stays where it was."""
-    placed = {box.owner: box for box in members if box.item.node}
-    outside = {node.id: node for node in tree.dependencies}
+    waiting = {node.id: node for node in tree.dependencies}
+    pairs = [(arrow.source, arrow.link.target) for arrow in arrows]
+    pairs += [(target, source) for source, target in pairs]
     added: list[Box] = []
     column, x = members, max(box.x for box in members) + COLUMN_GAP // 2
     while column:
-        source_heights: dict[ResourceId, list[float]] = {}
-        for box in column:
-            for link in box.item.node.links if box.item.node else ():
-                if (
-                    link.target in outside
-                    and link.target not in placed
-                    and link.relation is not Relation.WRITER
-                ):
-                    source_heights.setdefault(link.target, []).append(box.middle)
-        order = sorted(
-            source_heights, key=lambda id: (sum(source_heights[id]) / len(source_heights[id]), id)
-        )
+        tops = {box.owner: box.y for box in column if box.item.node}
+        beside: dict[ResourceId, list[int]] = {}
+        for placed, other in pairs:
+            if placed in tops and other in waiting:
+                beside.setdefault(other, []).append(tops[placed])
+        column, floor = [], MARGIN
         x += NODE_WIDTH + COLUMN_GAP
-        step = DEPENDENCY_HEIGHT + ROW_GAP // 2
-        top = max(MARGIN, round(members[0].middle - len(order) * step / 2))
-        column = [
-            Box(Item(-1, 0, outside[id]), x, top + row * step, DEPENDENCY_HEIGHT, id, outside=True)
-            for row, id in enumerate(order)
-        ]
-        placed |= {box.owner: box for box in column}
+        for top, id in sorted((sum(each) // len(each), id) for id, each in beside.items()):
+            item = Item(-1, 0, waiting.pop(id))
+            column.append(Box(item, x, max(top, floor), _height(item), id, outside=True))
+            floor = column[-1].y + column[-1].height + ROW_GAP
         added += column
     return added
 
 
-def _link_curve(source: Box, target: Box, link: Link, tree: Tree, near: bool) -> Curve:
-    verb = "probably depends on" if link.guess else "depends on"
-    style = "link" + " guess" * link.guess + " near" * near
-    title = f"{source.owner.label} {verb} {target.owner.label}"
-    return Curve(_path(source, target), tree.by_id[link.target].health, style, title)
-
-
-def _path(source: Box, target: Box) -> str:
-    right = source.x + NODE_WIDTH
+def _link_curve(source: Box, target: Box, arrow: Arrow, near: bool) -> Curve:
+    # Off the middle, where the line to a parent is.
+    start, end = source.middle + 14, target.middle - 14
+    right, landing, barb = source.x + NODE_WIDTH, target.x + NODE_WIDTH, 7
     if target.x > source.x:
-        bend = (right + target.x) / 2
-        start, end = source.middle, target.middle
-        return f"M{right} {start}C{bend} {start} {bend} {end} {target.x} {end}"
-    # To its own column or an earlier one: round the right-hand side.
-    start, end, landing = source.middle + 8, target.middle - 8, target.x + NODE_WIDTH
-    return f"M{right} {start}C{right + _LOOP} {start} {landing + _LOOP} {end} {landing} {end}"
+        path, landing, barb = _across(right, start, target.x, end), target.x, -7
+    elif target.x < source.x:
+        path = _across(source.x, start, landing, end)
+    else:
+        path = f"M{right} {start}C{right + _LOOP} {start} {right + _LOOP} {end} {right} {end}"
+    return Curve(
+        path,
+        target.item.node.health if target.item.node else Health.HEALTHY,
+        "link" + " guess" * arrow.link.guess + " near" * near,
+        f"{source.owner.label} {arrow.verb} {target.owner.label}",
+        f"M{landing} {end}l{barb} -3.5v7z",
+    )
+
+
+def _branch(parent: Box, child: Box) -> str:
+    right, start, end = parent.x + NODE_WIDTH, parent.middle, child.middle
+    if child.x <= parent.x:
+        # A second parent can be in any column.
+        landing = child.x + NODE_WIDTH
+        return f"M{right} {start}C{right + _LOOP} {start} {landing + _LOOP} {end} {landing} {end}"
+    if child.rail is None:
+        return _across(right, start, child.x, end)
+    gap = COLUMN_GAP // 2
+    if child.x - right > COLUMN_GAP:
+        return f"M{right} {start}h{gap}V{child.rail}H{child.x - gap}V{end}h{gap}"
+    return f"M{right} {start}h{gap}V{end}h{gap}"
+
+
+def _across(left: float, start: float, right: float, end: float) -> str:
+    bend = (left + right) / 2
+    return f"M{left} {start}C{bend} {start} {bend} {end} {right} {end}"
