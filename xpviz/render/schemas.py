@@ -163,6 +163,9 @@ class Node(Reply):
     health_rule: OrNull[str] = Field(description="The custom rule that decided its health.")
     marks: list[Mark]
     differing: list[str] = Field(description="The fields whose observed value is not as wanted.")
+    facts: Annotated[dict[str, str], BeforeValidator(lambda pairs: dict(pairs))] = Field(
+        description="Its `size`, `version`, `range` and `region`, as far as it has them."
+    )
 
 
 class Arrow(Reply):

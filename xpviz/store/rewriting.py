@@ -25,7 +25,7 @@ _QUOTED = frozenset(("message", "evidence", "excerpt", "text", "wanted", "observ
 _DERIVED = frozenset(
     (
         *("statement", "advice", "caution", "command", "limit", "notes", "summary", "title"),
-        *("reason", "label", "external_name", "problem"),
+        *("reason", "label", "external_name", "problem", "facts"),
     )
 )
 

@@ -73,6 +73,7 @@ def _node(reader: GraphReader, draft: DraftNode) -> Node:
         differing=record.differing if record else (),
         policies=record.policies if record else (),
         create_sent=record.create_sent if record else None,
+        facts=record.facts if record else (),
     )
 
 

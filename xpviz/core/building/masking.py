@@ -52,7 +52,7 @@ def scopes_in(tree: Tree, whole_trees: bool = False) -> set[Scope]:
     looked_up = {id for hint in hints for id in hint.sources}
     looked_up.update(id for cause in tree.causes for id in cause.usual_sources)
     if whole_trees:
-        marked = (node.id for node in tree.by_id.values() if node.marks)
+        marked = (node.id for node in tree.by_id.values() if node.marks or node.facts)
         told = (id for cause in (*tree.causes, *tree.warnings) for id in _beyond(tree, cause))
         return set(map(scope_of, (*marked, *told, *looked_up)))
     ids = {cause.resource for cause in (*tree.causes, *tree.warnings)} | tree.by_id.keys()
@@ -165,8 +165,8 @@ def without_marks(tree: Tree, allowed: Container[Scope]) -> Tree:
 
     def nodes_of(nodes: tuple[Node, ...]) -> tuple[Node, ...]:
         return tuple(
-            replace(node, differing=(), policies=())
-            if node.marks and scope_of(node.id) not in allowed
+            replace(node, differing=(), policies=(), facts=())
+            if (node.marks or node.facts) and scope_of(node.id) not in allowed
             else node
             for node in nodes
         )

@@ -8,6 +8,7 @@ from xpviz.core.fields.marks import Mark, policy_marks
 from xpviz.core.graph.deliverers import TRACKING_ID, Deliverer, read_deliverer
 from xpviz.core.graph.details import Detail, Managed, read_detail
 from xpviz.core.graph.external import external_key
+from xpviz.core.graph.facts import Facts, read_facts
 from xpviz.core.graph.settings import Settings, read_settings
 from xpviz.core.health import Health, Status, assess
 from xpviz.core.health.crossplane import is_paused
@@ -73,6 +74,7 @@ class Record:
     """The name under which a secret store gets its connection details."""
     external_key: int = 0
     """Equal for two managed resources that write to one external resource. Otherwise 0."""
+    facts: Facts = ()
     # These only show that the object was edited, which rebuilds no tree.
     generation: int = field(default=0, compare=False)
     written: float | None = field(default=None, compare=False)
@@ -148,6 +150,7 @@ def read_record(manifest: Manifest, role: Role, content: int = 0) -> Record:
         policies=policy_marks(spec if managed else {}, id.namespace, paused),
         reports_values=managed and reports_values(manifest),
         external_key=key,
+        facts=read_facts(manifest, spec, role) if spec else (),
         generation=generation,
         written=written,
         recomposed=_recomposed(manifest, written, conditions) if many else None,

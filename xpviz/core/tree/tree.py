@@ -9,6 +9,7 @@ from typing import NamedTuple
 import networkx as nx
 
 from xpviz.core.fields.marks import Mark
+from xpviz.core.graph.facts import Facts
 from xpviz.core.graph.graph import with_descendants
 from xpviz.core.graph.policy import Violation
 from xpviz.core.graph.records import Wrapped
@@ -63,6 +64,7 @@ class Node:
     """The paths of the fields whose observed value is not the wanted one."""
     policies: tuple[Mark, ...] = ()
     create_sent: float | None = None
+    facts: Facts = ()
 
     @property
     def marks(self) -> tuple[Mark, ...]:

@@ -241,7 +241,7 @@ def standing_alone(cluster: str, id: ResourceId, at: float | None = None) -> Sto
         return None
     record = read_record(manifest, Role(row.role))
     status = record.status
-    facts: dict[str, Any] = {
+    more: dict[str, Any] = {
         "uid": record.uid,
         "created": record.created,
         "conditions": record.conditions,
@@ -249,9 +249,10 @@ def standing_alone(cluster: str, id: ResourceId, at: float | None = None) -> Sto
         "health_rule": status.rule,
         "differing": record.differing,
         "policies": record.policies,
+        "facts": record.facts,
     }
     return StoredTree(
-        Tree((Node(id, record.role, status.health, status.summary, status.message, **facts),))
+        Tree((Node(id, record.role, status.health, status.summary, status.message, **more),))
     )
 
 

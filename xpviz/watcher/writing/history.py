@@ -123,7 +123,8 @@ def _write_versions(
         if row and comparable and old and new:
             retries = batch.recent.retries.repeats(new.id, since=row["began"])
             state = _without_report if retries else node_state
-            if state(old) == state(new):
+            # A version that an earlier release stored has no facts, which is no change.
+            if state(old) == state(new if old.facts else replace(new, facts=())):
                 versions.update([row], digest=digest)
                 if root and retries >= RETRIES_SHOWN:
                     _count_retries(batch, root, new, retries, since=row["began"])
