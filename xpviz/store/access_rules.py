@@ -71,6 +71,8 @@ def checks_for(table: type[models.Row], permissions: Permissions) -> list[Check]
     match table:
         case models.CurrentTree | models.ProblemOccurrence | models.TreeDependency | models.Verdict:
             return [check("root")]
+        case models.IncidentMember:
+            return [check("root")]
         case models.Resource:
             return [Check(("group", "kind", "namespace"))]
         case models.Event | models.Applied | models.PolicyResult | models.PastManifest:

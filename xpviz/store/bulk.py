@@ -58,18 +58,19 @@ class Table:
 
     def find(self, key: str, values: Iterable[object], *columns: str, **equal: Any) -> list[Values]:
         """The `id`, `key` and `columns` of each row whose `key` is `str()` of one of `values`."""
-        tests = f'"{key}" = asked.column1 AND cluster = %s' + "".join(
-            f' AND "{name}" {"IS NULL" if value is None else "= %s"}'
-            for name, value in equal.items()
-        )
-        given = [self._cluster, *(value for value in equal.values() if value is not None)]
-        rows = []
+        tests, given = self._tests(equal)
+        match, rows = f'"{key}" = asked.column1', []
         for chunk in chunks(dict.fromkeys(map(str, values))):
             # With `IN`, SQLite often scans the cluster's rows. `CROSS JOIN` forces lookups by key.
             asked = f"(VALUES {repeated('(%s)', len(chunk))}) AS asked"
-            source = f"{asked} CROSS JOIN {self._name} WHERE {tests}"
+            source = f"{asked} CROSS JOIN {self._name} WHERE {match} AND {tests}"
             rows += self._select(("id", key, *columns), source, [*chunk, *given])
         return rows
+
+    def exists(self, **equal: Any) -> bool:
+        """An index must have these columns."""
+        tests, given = self._tests(equal)
+        return bool(self._select(("cluster",), f"{self._name} WHERE {tests} LIMIT 1", given))
 
     def newest(self, order: str, most: int, *columns: str, **equal: Any) -> list[Values]:
         """The last rows by `order`. An index must have the `equal` columns and then `order`."""
@@ -112,6 +113,13 @@ class Table:
         """Delete rows from `find`. With `by`, delete the rows whose foreign key points to them."""
         for test, ids in _by_id(rows, by):
             self._run(f"DELETE FROM {self._name} {test}", ids)
+
+    def _tests(self, equal: Values) -> tuple[str, list[Any]]:
+        tests = "cluster = %s" + "".join(
+            f' AND "{name}" {"IS NULL" if value is None else "= %s"}'
+            for name, value in equal.items()
+        )
+        return tests, [self._cluster, *(value for value in equal.values() if value is not None)]
 
     def _encode(self, rows: Sequence[Values]) -> dict[str, Sequence[Any]]:
         """The values of each column, including the kinds and namespaces that access depends on."""

@@ -179,6 +179,20 @@ def may_list(cluster: str, kind: GroupKind, namespace: str = "") -> bool:
     return permissions is None or bool(permissions.allowed([scope_of(kind.named("", namespace))]))
 
 
+def first_unlistable(
+    cluster: str, needs: Sequence[Sequence[Sequence[str]]]
+) -> list[GroupKind | None]:
+    """For each list of kinds with namespaces, the first kind that the viewer may not list."""
+    permissions = permissions_in(cluster)
+    if permissions is None:
+        return [None] * len(needs)
+    allowed = rules.listable(map(tuple, chain.from_iterable(needs)), permissions)
+    return [
+        next((GroupKind.parse(parts[0]) for parts in each if tuple(parts) not in allowed), None)
+        for each in needs
+    ]
+
+
 def root_permissions(cluster: str) -> dict[Scope, bool]:
     """For each kind and namespace that has trees, whether a limited viewer may see those trees."""
     permissions = permissions_in(cluster)

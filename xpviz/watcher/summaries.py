@@ -106,7 +106,11 @@ class Coverage:
         self._graph = graph
         self._namespaces = namespaces
         self._known: dict[tuple[int, bool], Columns] = {}
-        self._unreadable: tuple[int, frozenset[Place]] = -1, frozenset()
+        self._unreadable: tuple[int, frozenset[Place], frozenset[Place]] = (
+            -1,
+            frozenset(),
+            frozenset(),
+        )
 
     @property
     def has_changed(self) -> bool:
@@ -115,12 +119,20 @@ class Coverage:
     @property
     def unreadable(self) -> frozenset[Place]:
         """The kinds whose lists fail."""
+        return self._failed()[0]
+
+    @property
+    def unreadable_with_events(self) -> frozenset[Place]:
+        return self._failed()[1]
+
+    def _failed(self) -> tuple[frozenset[Place], frozenset[Place]]:
         graph = self._graph
         if self._unreadable[0] != graph.coverage_changes:
-            failed = (q for q, failure in graph.query_status.items() if failure and q.broad)
-            places = frozenset((str(query.kind), query.namespace) for query in failed)
-            self._unreadable = graph.coverage_changes, places
-        return self._unreadable[1]
+            failed = [query for query, failure in graph.query_status.items() if failure]
+            places = frozenset((str(q.kind), q.namespace) for q in failed if q.broad)
+            events = frozenset((str(q.kind), q.namespace) for q in failed if q.for_events)
+            self._unreadable = graph.coverage_changes, places, places | events
+        return self._unreadable[1:]
 
     def columns(self, synced: bool) -> Columns:
         key = (self._graph.coverage_changes, synced)

@@ -23,6 +23,7 @@ from xpviz.watcher.summaries import Coverage, Summaries, failed_on
 from xpviz.watcher.writing.batch import Batch, Recent
 from xpviz.watcher.writing.events import write_events
 from xpviz.watcher.writing.history import Trees
+from xpviz.watcher.writing.incidents import note_gap, settle, write_incidents
 from xpviz.watcher.writing.references import write_references
 from xpviz.watcher.writing.resources import hide_exposed, write_resources
 from xpviz.watcher.writing.scope import only_now_seen, write_scope
@@ -124,6 +125,8 @@ class StoreWriter:
         self._unannounced: set[str] = set()
         self._unreadable: Set[Place] = {(e["kind"], e["namespace"] or "") for e in row.unreadable}
         """The kinds that could not be read when every change was last stored."""
+        self._settled: Set[Place] | None = None
+        """What was unreadable when the incidents that cannot be seen were last judged."""
         self.recognised = True
         """While it is false, the stored rows may be another cluster's, so no manifest is stored."""
 
@@ -167,6 +170,9 @@ class StoreWriter:
             if synced:
                 self._summaries.write(batch)
             batch.write_timeline()
+            write_incidents(batch)
+            if synced and not behind and self._settled != batch.unseen.unreadable_now:
+                settle(batch, self._namespaces)
             # A gap lasts until everything that happened in it is stored.
             connected = synced and not (cache.trouble or pause) and (period or not behind)
             period = self._extend(batch, period) if connected else None
@@ -182,6 +188,7 @@ class StoreWriter:
         manifests.clear()
         if synced and not behind:
             self._unreadable = self._coverage.unreadable
+            self._settled = batch.unseen.unreadable_now
         if cache.exposed:
             cache.exposed.clear()
             empty_log()
@@ -202,6 +209,7 @@ class StoreWriter:
         with self._batch(now, unwatched=True) as batch:
             write_scope(batch, self._cache)
             batch.write_timeline()
+            write_incidents(batch)
         self._unannounced |= batch.topics
 
     def latest_time(self) -> float:
@@ -215,6 +223,7 @@ class StoreWriter:
         with self._batch(now, unwatched=self._period is None) as batch:
             self._write_content(batch, content)
             batch.write_timeline()
+            write_incidents(batch)
             transaction.set_rollback(True)
 
     def give_up_on(self, unknown: Tree, now: float) -> None:
@@ -236,7 +245,10 @@ class StoreWriter:
     def _batch(self, now: float, unwatched: bool) -> Iterator[Batch]:
         row, unreadable = self._row, self._unreadable
         earlier = row.namespaces if row.namespaces != self._namespaces else ()
-        unseen = Unseen(row.as_of, earlier, unreadable, unreadable - self._coverage.unreadable)
+        again = unreadable - self._coverage.unreadable
+        unseen = Unseen(
+            row.as_of, earlier, unreadable, again, self._coverage.unreadable_with_events
+        )
         baseline = row.syncing and row.as_of is None
         with transaction.atomic(), connection.cursor() as cursor:
             yield Batch(cursor, row.name, now, baseline, unwatched, self._recent, unseen)
@@ -269,6 +281,8 @@ class StoreWriter:
         """Only the row's end is written, because pruning moves its beginning."""
         if period and batch.table(WatchPeriod).update([{"id": period}], ended=batch.now):
             return period
+        if batch.unseen.since and batch.unseen.since < batch.now:
+            note_gap(batch, batch.unseen.since)
         times = {"began": batch.now, "ended": batch.now}
         row = WatchPeriod.objects.create(
             cluster=batch.cluster, namespaces=self._namespaces, **times

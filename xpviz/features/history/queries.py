@@ -243,21 +243,41 @@ def just_before(cluster: str, root: ResourceId, stored: StoredTree) -> StoredEnt
     if stored.tree.health is Health.HEALTHY or not stored.since or not stored.since_exact:
         return None
     period = stored.since - RECENT_SECONDS, stored.since
-
-    def recent(test: str, **equal: Any) -> list[StoredEntry]:
-        watched = f"at BETWEEN %s AND %s AND NOT unwatched AND {test}"
-        return _selected(cluster, watched, period, **equal)
-
     members = {str(node.id) for node in stored.tree.nodes}
     packages = [str(node.id) for node in stored.tree.dependencies if node.role is Role.PACKAGE]
-    # `|| ''` keeps SQLite from the index on the type, which has the changes of all trees.
-    inside = recent(f"type || '' IN {tuple(map(str, PRECEDING))}", root=str(root))
-    outside = recent("TRUE", type=ChangeType.PACKAGE.value, rid=packages)
-    for entry in inside:
-        # Many like edits share one row, and it is the last of them that matters.
-        if entry.last and entry.last <= stored.since:
-            entry.at = entry.last
+    inside = edits_in(cluster, [str(root)], period)
+    outside = _edits(cluster, period, (ChangeType.PACKAGE,), "rid", packages)
     return preceding([entry for entry in inside if entry.rid in members] + outside)
+
+
+def edits_in(cluster: str, roots: Iterable[str], period: tuple[float, float]) -> list[StoredEntry]:
+    """The changes in these trees that could cause trouble."""
+    return _edits(cluster, period, PRECEDING, "root", roots)
+
+
+def edits_of(cluster: str, rids: Iterable[str], period: tuple[float, float]) -> list[StoredEntry]:
+    """The same for objects that are in no tree, such as packages and provider configs."""
+    types = (ChangeType.PACKAGE, ChangeType.SPEC, ChangeType.LEFT, ChangeType.JOINED)
+    return [entry for entry in _edits(cluster, period, types, "rid", rids) if not entry.root]
+
+
+def _edits(
+    cluster: str,
+    period: tuple[float, float],
+    types: Collection[ChangeType],
+    column: str,
+    ids: Iterable[str],
+) -> list[StoredEntry]:
+    # `|| ''` keeps SQLite from the index on the type, which has the changes of all trees.
+    type = "type || ''" if column == "root" else "type"
+    test = f"at BETWEEN %s AND %s AND NOT unwatched AND {type} IN ({repeated('%s', len(types))})"
+    values = (*period, *map(str, types))
+    found = [e for part in chunks(ids) for e in _selected(cluster, test, values, **{column: part})]
+    for entry in found:
+        # Many like edits share one row, and it is the last of them that matters.
+        if entry.last and entry.last <= period[1]:
+            entry.at = entry.last
+    return found
 
 
 def composition_editor(cluster: str, move: StoredEntry) -> str:

@@ -11,6 +11,7 @@ from xpviz.store.models.history import (
     Verdict,
     WatchPeriod,
 )
+from xpviz.store.models.incidents import Incident, IncidentAction, IncidentMember
 from xpviz.store.models.objects import (
     Applied,
     DeliveryStatus,
@@ -43,6 +44,9 @@ __all__ = [
     "DeliveryStatus",
     "Event",
     "FirstReady",
+    "Incident",
+    "IncidentAction",
+    "IncidentMember",
     "Mount",
     "NodeVersion",
     "OperationRun",

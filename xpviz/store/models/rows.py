@@ -27,6 +27,8 @@ class Row(models.Model):
 
     Access depends on those two columns. `bulk.Table.insert` fills them.
     """
+    period_columns: ClassVar[tuple[str, ...]] = ()
+    """The JSON columns that hold a list of periods, each as its start and its end."""
 
     class Meta:
         abstract = True

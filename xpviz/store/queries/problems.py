@@ -89,7 +89,7 @@ def reach_outside_trees(resources: list[ResourceId], count: int) -> str:
 
 
 def problem_key(cause: Cause) -> str:
-    return _key(cause.category, cause.problem)
+    return key_of(cause.category, cause.problem)
 
 
 def grouped(cluster: str, key: str = "", category: str = "") -> list[Group]:
@@ -174,7 +174,7 @@ def commonest(cluster: str, roots: QuerySet[Any, Any]) -> tuple[str, int] | None
     return next(iter((+Counter(counts)).most_common(1)), None)
 
 
-def _key(category: Category, title: str) -> str:
+def key_of(category: Category, title: str) -> str:
     return codec.digest(f"{category} {title}")
 
 
@@ -200,7 +200,7 @@ def _by_problem(cluster: str, keys: list[str] | None = None) -> dict[str, list[_
         row = _Occurrence(*values)
         if hidden_kind:
             title, category = hidden_statement(hidden_kind), Category.UNREADABLE
-            key = _key(category, title)
+            key = key_of(category, title)
             row = row._replace(key=key, category=category.value, title=title)
         found[row.key].append(row)
     return found if keys is None else {key: found[key] for key in keys if key in found}

@@ -15,6 +15,7 @@ from xpviz.core.tree.changes import ChangeType, Entry
 from xpviz.store import topics
 from xpviz.store.bulk import Table, Values
 from xpviz.store.models import Change, NodeVersion, Row
+from xpviz.watcher.writing.sightings import Sighting
 from xpviz.watcher.writing.unseen import Unseen
 
 # After this many like entries in an hour, an object gets one row an hour, with a count.
@@ -50,6 +51,8 @@ class Batch:
     baseline_trees: Set[ResourceId] = frozenset()
     """These trees have nothing to be compared with."""
     topics: set[str] = field(default_factory=set)
+    sightings: list[Sighting] = field(default_factory=list)
+    """The trees, packages and Operations whose problems have changed."""
     _entries: list[tuple[Entry, ResourceId | None, float]] = field(default_factory=list)
 
     def table(self, model: type[Row]) -> Table:

@@ -21,7 +21,8 @@ from xpviz.store.bulk import Values
 from xpviz.store.models import Cluster, OperationRun, ProblemOccurrence, ProblemSource
 from xpviz.store.queries.problems import problem_key
 from xpviz.watcher.writing.batch import Batch
-from xpviz.watcher.writing.problems import Sources, as_sources, occurrence_row, replace_occurrences
+from xpviz.watcher.writing.problems import as_sources, occurrence_row, replace_occurrences
+from xpviz.watcher.writing.sightings import Found, Sighting, Sources
 
 # A change to the Pod of an unhealthy package is looked for this often.
 POD_SECONDS = 5
@@ -125,8 +126,10 @@ def _replace(
         ):
             known_sources[id].append((kind, namespace))
     new = []
+    problems: dict[str, dict[str, Found]] = {row["root"]: {} for row in stored}
     for cause, quoted in faults:
         old, sources = known.get(key := problem_key(cause)), as_sources(quoted)
+        problems.setdefault(str(cause.resource), {})[key] = Found(cause, False, sources)
         row = occurrence_row(batch, cause.resource, cause, old["first_seen"] if old else None)
         if old and old | row == old and known_sources[old["id"]] == sources:
             del known[key]
@@ -135,3 +138,6 @@ def _replace(
     if known or new:
         replace_occurrences(batch, list(known.values()), new)
         batch.topics.add(topics.COUNTS)
+        batch.sightings += (
+            Sighting(ResourceId.parse(id), False, found) for id, found in problems.items()
+        )

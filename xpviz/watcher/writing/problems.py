@@ -1,5 +1,6 @@
 """Storing which trees have which problems."""
 
+from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 
 from xpviz.core.building import masking
@@ -12,17 +13,16 @@ from xpviz.store.models import ProblemOccurrence, ProblemSource
 from xpviz.store.queries.problems import problem_key
 from xpviz.store.rewriting import move_alerts
 from xpviz.watcher.writing.batch import Batch
-from xpviz.watcher.writing.history import Trees
-
-Sources = list[tuple[str, str]]
-"""The `source_kind` and `source_namespace` of a row's sources, in order."""
+from xpviz.watcher.writing.history import Records, Trees
+from xpviz.watcher.writing.sightings import Found, Sighting, Sources
 
 
-def write_problems(batch: Batch, trees: Trees) -> None:
+def write_problems(batch: Batch, trees: Trees, records: Records, withdrawn: bool = False) -> None:
     table = batch.table(ProblemOccurrence)
-    stored = table.find("root", trees, "problem", "first_seen", in_tree=True)
+    stored = table.find("root", trees, "problem", "first_seen", "warning", in_tree=True)
     known = {(row["root"], row["problem"]): row["first_seen"] for row in stored}
     found: dict[tuple[str, str], tuple[Values, Sources]] = {}
+    problems: dict[str, dict[str, Found]] = defaultdict(dict)
     for tree in filter(None, trees.values()):
         for cause in (*tree.causes, *tree.warnings):
             key = (str(tree.root.id), problem_key(cause))
@@ -31,11 +31,23 @@ def write_problems(batch: Batch, trees: Trees) -> None:
                 row = occurrence_row(batch, tree.root.id, cause, known.get(key))
                 row |= {"in_tree": True, "warning": cause not in tree.causes}
                 found[key] = row, as_sources(masking.sources_of(tree, cause))
+                problems[key[0]][key[1]] = Found(cause, row["warning"], found[key][1])
     if found.keys() != known.keys():
         batch.topics.add(topics.COUNTS)
     lost = [row["id"] for row in stored if (row["root"], row["problem"]) not in found]
     moves = _reworded(lost, found, known) if lost and batch.unwatched else {}
     replace_occurrences(batch, stored, list(found.values()))
+    before = {(row["root"], row["problem"], row["warning"]) for row in stored}
+    after = {(*key, row["warning"]) for key, (row, _) in found.items()}
+    differing = {root for root, _, _ in before ^ after}
+    if batch.unwatched and not batch.baseline:
+        # A tree that -n left out has come back with no stored problems, and with an incident.
+        differing.update(map(str, trees))
+    for root, tree in trees.items() if differing else ():
+        if str(root) in differing:
+            labels = records[root].labels if root in records else {}
+            sighting = Sighting(root, True, problems[str(root)], tree, labels, moves, withdrawn)
+            batch.sightings.append(sighting)
     for old_key, new_key in moves.items():
         if not ProblemOccurrence.objects.filter(cluster=batch.cluster, problem=old_key).exists():
             move_alerts(batch.cluster, old_key, new_key)

@@ -52,7 +52,8 @@ def withdraw_trees(batch: Batch, roots: Iterable[ResourceId]) -> None:
         gone: Trees = dict.fromkeys(chunk)
         table.delete(table.find("root", chunk))
         write_placements(batch, gone, {})
-        for write in (write_problems, _write_cross_namespace, write_dependencies, write_deliveries):
+        write_problems(batch, gone, {}, withdrawn=True)
+        for write in (_write_cross_namespace, write_dependencies, write_deliveries):
             write(batch, gone)
 
 
@@ -84,7 +85,7 @@ def _write_changed(batch: Batch, trees: Trees, records: Records) -> None:
     table.insert(list(rows.values()), replacing=["root"])
     write_history(batch, changed, rows, encoded, records)
     write_dependency_history(batch, reshaped)
-    write_problems(batch, changed)
+    write_problems(batch, changed, records)
     crossing = {root: t for root, t in changed.items() if t and _first_members_elsewhere(t)}
     _write_cross_namespace(batch, crossing | reshaped)
     write_dependencies(batch, reshaped)
@@ -191,7 +192,7 @@ def mark_unknown(batch: Batch, tree: Tree) -> bool:
         return False
     for table in map(batch.table, (Placement, CrossNamespaceMember)):
         _works(lambda: table.update(table.find("root", [root]), health=unknown.value))  # noqa: B023
-    _works(lambda: write_problems(batch, {root: tree}))
+    _works(lambda: write_problems(batch, {root: tree}, {}))
     batch.topics.add(topics.EVERYTHING)
     return True
 

@@ -17,6 +17,8 @@ class Unseen:
     """If -n has changed: its earlier value, outside of which nothing was seen."""
     unreadable: Set[Place] = frozenset()
     readable_again: Set[Place] = frozenset()
+    unreadable_now: Set[Place] = frozenset()
+    """What this write cannot see. It includes Events."""
 
     def covers(self, id: ResourceId) -> bool:
         outside = self.earlier_namespaces and id.namespace not in self.earlier_namespaces

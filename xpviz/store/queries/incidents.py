@@ -1,0 +1,204 @@
+"""Incidents, each as far as it concerns the trees that the viewer may see."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from itertools import accumulate, chain
+from typing import Any
+
+import orjson
+from django.db.models import Case, Count, F, Max, Min, Q, QuerySet, When
+
+from xpviz.core.building.masking import hidden_statement
+from xpviz.core.objects.ids import GroupKind
+from xpviz.core.tree.causes import COUNTING, Category
+from xpviz.store import models
+from xpviz.store.bulk import chunks, quoted
+from xpviz.store.permissions import is_limited
+from xpviz.store.queries.problems import key_of
+from xpviz.store.visibility import first_unlistable, masks_nodes, select, visible
+
+Period = tuple[float, float]
+
+# A problem that is over in less time than this is brief.
+BRIEF_SECONDS = 300
+
+
+@dataclass(slots=True)
+class Member:
+    """The small columns of an `IncidentMember`."""
+
+    id: int
+    incident: str
+    root: str
+    kind: str
+    namespace: str
+    composition: str
+    in_tree: bool
+    problem: str
+    category: str
+    title: str
+    warning: bool
+    began: float
+    noticed: float | None
+    ended: float | None
+    last_seen: float | None
+    deleted: bool
+    returns: int
+    lulls: Sequence[Period]
+    hidden: GroupKind | None = None
+    """The kind in its cause that the viewer may not list. The title then says only that."""
+
+
+@dataclass(frozen=True)
+class Incident:
+    id: str
+    members: Sequence[Member]
+    """The first to have the problem comes first. There is at least one."""
+
+    @cached_property
+    def example(self) -> Member:
+        return min(self.members, key=lambda m: (bool(m.hidden), not m.in_tree, m.warning))
+
+    @property
+    def title(self) -> str:
+        return self.example.title
+
+    @property
+    def category(self) -> str:
+        return self.example.category
+
+    @property
+    def began(self) -> float:
+        return self.members[0].began
+
+    @property
+    def began_exact(self) -> bool:
+        return self.members[0].noticed is None
+
+    @cached_property
+    def affected(self) -> list[Member]:
+        """The members that have the problem now, or had it when they could last be read."""
+        return [member for member in self.members if member.ended is None]
+
+    @cached_property
+    def ended(self) -> float | None:
+        return None if self.affected else max(member.ended or 0 for member in self.members)
+
+    @cached_property
+    def last_seen(self) -> float | None:
+        """If xpviz did not see it end: the last time at which it is known to have lasted."""
+        if self.ended is None:
+            return None
+        known = max(member.last_seen or member.ended or 0 for member in self.members)
+        return known if known < self.ended else None
+
+    @property
+    def ended_exact(self) -> bool:
+        return self.ended is not None and self.last_seen is None
+
+    @property
+    def brief(self) -> bool:
+        return self.ended is not None and self.ended - self.began < BRIEF_SECONDS
+
+    @property
+    def only_warns(self) -> bool:
+        return all(member.warning for member in self.members)
+
+    @cached_property
+    def counted(self) -> Sequence[Member]:
+        """The trees, or if there are none, the packages and Operations."""
+        return [member for member in self.members if member.in_tree] or self.members
+
+    @cached_property
+    def reach(self) -> list[tuple[float, int]]:
+        """Each time at which the number of `counted` members changed, and that number."""
+        steps: Counter[float] = Counter()
+        for member in self.counted:
+            steps[member.began] += 1
+            for start, end in member.lulls:
+                steps[start] -= 1
+                steps[end] += 1
+            if member.ended is not None:
+                steps[member.ended] -= 1
+        times = sorted(at for at in steps if steps[at])
+        return list(zip(times, accumulate(map(steps.__getitem__, times)), strict=True))
+
+    @property
+    def peak(self) -> int:
+        return max((count for _, count in self.reach), default=1)
+
+    @property
+    def peak_tree_count(self) -> int:
+        return self.peak if self.counted[0].in_tree else 0
+
+
+_COLUMNS = quoted(field.name for field in fields(Member)[:-1])
+
+
+def spans(cluster: str, **filters: Any) -> QuerySet[Any, dict[str, Any]]:
+    """The `key`, `start` and `end` of each incident, newest first. They can be filtered."""
+    rows: QuerySet[Any, Any]
+    if is_limited():
+        members = visible(models.IncidentMember, cluster, **filters).values(key=F("incident"))
+        rows = members.annotate(start=Min("began"), lasting=Count("pk", Q(ended=None)))
+        rows = rows.annotate(end=Case(When(lasting=0, then=Max("ended"))))
+    else:
+        whole = models.Incident.objects.filter(cluster=cluster, **filters)
+        rows = whole.annotate(key=F("uid"), start=F("began"), end=F("ended"))
+    return rows.values("key", "start", "end").order_by("-start", "key")
+
+
+def between(cluster: str, since: float, until: float) -> list[Incident]:
+    """The incidents that lasted during any part of a period, newest first."""
+    rows = spans(cluster).filter(Q(end=None) | Q(end__gte=since), start__lte=until)
+    return with_ids(cluster, [row["key"] for row in rows])
+
+
+def with_ids(cluster: str, ids: Iterable[str]) -> list[Incident]:
+    """In the same order. One in which the viewer has no part is left out."""
+    found: dict[str, list[Member]] = {id: [] for id in ids}
+    for member in chain.from_iterable(members(cluster, incident=part) for part in chunks(found)):
+        found[member.incident].append(member)
+    return [
+        Incident(id, sorted(own, key=lambda member: (member.began, member.root)))
+        for id, own in found.items()
+        if own
+    ]
+
+
+def open_ids(cluster: str, roots: Iterable[str]) -> dict[str, dict[str, str]]:
+    """For each root, the incident of each of its problems, by the key that the viewer sees."""
+    found: dict[str, dict[str, str]] = defaultdict(dict)
+    for part in chunks(roots):
+        for member in members(cluster, "ended IS NULL", root=part):
+            found[member.root][member.problem] = member.incident
+    return found
+
+
+def members(cluster: str, where: str = "", **equal: Any) -> list[Member]:
+    limited = is_limited()
+    columns = f"sources, {_COLUMNS}" if limited else _COLUMNS
+    rows = select(models.IncidentMember, cluster, columns, where, **equal)
+    found = [Member(*row[limited:]) for row in rows]
+    for member in found:
+        member.lulls = orjson.loads(str(member.lulls))
+    if limited:
+        _mask(cluster, found, [row[0] for row in rows])
+    return found
+
+
+def _mask(cluster: str, found: list[Member], sources: list[str]) -> None:
+    # Even a viewer who sees whole trees may not see all that a loop or a conflict names.
+    masks = masks_nodes(cluster)
+    needed = [
+        orjson.loads(stored) if masks or member.category in COUNTING else ()
+        for member, stored in zip(found, sources, strict=True)
+    ]
+    for member, kind in zip(found, first_unlistable(cluster, needed), strict=True):
+        if kind:
+            member.hidden, member.title = kind, hidden_statement(kind)
+        if kind and masks:
+            member.category = Category.UNREADABLE.value
+            member.problem = key_of(Category.UNREADABLE, member.title)

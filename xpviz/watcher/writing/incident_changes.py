@@ -1,0 +1,73 @@
+"""Finds the change that came just before a problem began or ended, and copies it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from typing import NamedTuple
+
+from xpviz.core.objects import names
+from xpviz.core.objects.ids import ResourceId
+from xpviz.core.objects.kinds import Role
+from xpviz.core.tree.causes import Category, Cause
+from xpviz.core.tree.changes import ChangeType
+from xpviz.core.tree.tree import Tree
+from xpviz.features.history import queries
+from xpviz.features.history.logic.entries import StoredEntry
+from xpviz.features.history.logic.preceding import preceding
+from xpviz.store.bulk import Values
+from xpviz.watcher.writing.batch import Batch
+
+MOST_DIFF_LINES = 40
+_COPIED = ("type", "rid", "root", "namespace", "summary", "health", "composition", "manager")
+
+
+class Asked(NamedTuple):
+    root: ResourceId
+    tree: Tree | None
+    cause: Cause
+    start: float
+    """The change is between this time and now."""
+
+
+def last_changes(batch: Batch, asked: Sequence[Asked]) -> Iterator[tuple[float | None, Values]]:
+    """For each question, the change's time and its copy. It takes two queries for all of them."""
+    if batch.unwatched or not asked:
+        yield from ((None, {}) for _ in asked)
+        return
+    outside = [_outside(each) for each in asked]
+    inside, about = defaultdict(list), defaultdict(list)
+    period = min(each.start for each in asked), batch.now
+    for entry in queries.edits_in(batch.cluster, {str(each.root) for each in asked}, period):
+        inside[entry.root].append(entry)
+    for entry in queries.edits_of(batch.cluster, set().union(*outside), period):
+        about[entry.rid].append(entry)
+    editor = cache(partial(queries.composition_editor, batch.cluster))
+    moves: dict[str, StoredEntry] = {}
+    for each, rids in zip(asked, outside, strict=True):
+        entries = [*inside[str(each.root)], *(entry for rid in rids for entry in about[rid])]
+        found = preceding(entry for entry in entries if _may_explain(entry, each))
+        if found is None:
+            yield None, {}
+            continue
+        copy: Values = {name: getattr(found, name) for name in _COPIED}
+        copy["data"] = dict(found.data)
+        if diff := found.data.get("diff"):
+            copy["data"]["diff"] = diff[:MOST_DIFF_LINES]
+        if found.type == ChangeType.REVISION:
+            copy["editor"] = editor(moves.setdefault(found.composition, found))
+        yield found.at, copy
+
+
+def _outside(asked: Asked) -> set[str]:
+    """The packages that a tree depends on, and the object at fault if it is not a member."""
+    dependencies = asked.tree.dependencies if asked.tree else ()
+    packages = (node.id for node in dependencies if node.role is Role.PACKAGE)
+    return set(map(str, (*packages, asked.cause.resource)))
+
+
+def _may_explain(entry: StoredEntry, asked: Asked) -> bool:
+    cause = asked.cause
+    if entry.at < asked.start or cause.category is Category.UNREADABLE:
+        return False
+    # An edit in one tree does not break a package, or mend it.
+    return cause.resource.group != names.PACKAGE_GROUP or not entry.root

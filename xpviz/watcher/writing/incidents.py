@@ -1,0 +1,261 @@
+"""Storing incidents: when each tree began to have a problem, and when it ceased to."""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from xpviz.core.diagnosis.problems import title_of
+from xpviz.core.health import Health
+from xpviz.core.objects import names
+from xpviz.core.objects.ids import ResourceId
+from xpviz.core.tree.causes import Category
+from xpviz.core.tree.tree import Tree
+from xpviz.features.history.queries import RECENT_SECONDS
+from xpviz.store import codec, topics
+from xpviz.store.bulk import Values
+from xpviz.store.models import CurrentTree, Incident, IncidentMember, Verdict
+from xpviz.store.models.incidents import RETURN_SECONDS
+from xpviz.watcher.writing.batch import Batch
+from xpviz.watcher.writing.incident_changes import Asked, last_changes
+from xpviz.watcher.writing.sightings import Found, Sighting
+from xpviz.watcher.writing.unseen import is_in
+
+# Of more periods than this in one row, the shortest lull is dropped, or the nearest gaps joined.
+MOST_PERIODS = 50
+_OPEN = ("incident", "in_tree", "problem", "warning", "began", "last_seen")
+_TO_JUDGE = ("unseen", "unreadable", "sources", "cause")
+
+
+def write_incidents(batch: Batch) -> None:
+    """Call it after the timeline is written, since a problem's change can be in the same write."""
+    if not batch.sightings:
+        return
+    sightings = {(str(each.root), each.in_tree): each for each in batch.sightings}
+    batch.sightings.clear()
+    roots = (root for root, _ in sightings)
+    stored = batch.table(IncidentMember).find("root", roots, *_OPEN, *_TO_JUDGE, ended=None)
+    known, lost = set(), []
+    for row in stored:
+        if sighting := sightings.get((row["root"], row["in_tree"])):
+            key = sighting.moves.get(row["problem"], row["problem"])
+            known.add((sighting.root, sighting.in_tree, key))
+            if key in sighting.found:
+                _keep(batch, row, key, sighting.found[key])
+            else:
+                lost.append((row, sighting))
+    new = [
+        (key, sighting)
+        for sighting in sightings.values()
+        for key in sighting.found
+        if (sighting.root, sighting.in_tree, key) not in known
+    ]
+    # In this order, so that a problem that moves from one tree to another has no end between.
+    _join(batch, new)
+    _leave(batch, lost)
+
+
+def settle(batch: Batch, namespaces: Sequence[str]) -> None:
+    """Judge the members that could not be read again. Their trees need not have changed."""
+    rows = IncidentMember.objects.filter(cluster=batch.cluster, ended=None, last_seen__gt=0)
+    if not (unseen := list(rows.values("id", "root", *_OPEN, *_TO_JUDGE))):
+        return
+    roots = [row["root"] for row in unseen]
+    trees = {
+        row["root"]: row["data"] for row in batch.table(CurrentTree).find("root", roots, "data")
+    }
+    left_out = {row["root"] for row in batch.table(Verdict).find("root", roots, ended=None)}
+    lost = []
+    for row in unseen:
+        root, data = ResourceId.parse(row["root"]), row["in_tree"] and trees.get(row["root"])
+        outside = bool(namespaces) and root.namespace not in ("", *namespaces)
+        withdrawn = row["in_tree"] and not data and (outside or row["root"] in left_out)
+        tree = codec.decode_tree(data) if data else None
+        lost.append((dict(row), Sighting(root, row["in_tree"], {}, tree, withdrawn=withdrawn)))
+    _leave(batch, lost)
+
+
+def note_gap(batch: Batch, start: float) -> None:
+    """Watching has resumed. An incident that has just ended gets the gap too, as it may return."""
+    rows = Incident.objects.filter(cluster=batch.cluster)
+    for some in (rows.filter(ended=None), rows.filter(ended__gte=start - RETURN_SECONDS)):
+        for row in some.values("id", "gaps"):
+            batch.table(Incident).update([dict(row)], gaps=_with_gap(row["gaps"], start, batch.now))
+
+
+def _keep(batch: Batch, row: Values, key: str, found: Found) -> None:
+    values: Values = {}
+    if row["last_seen"] is not None:
+        unseen = _with_gap(row["unseen"], row["last_seen"], batch.now)
+        values |= {"last_seen": None, "unseen": unseen}
+    if key != row["problem"] or (row["warning"] and not found.warning):
+        values |= _described(found) | {"sources": codec.encode(found.sources), "problem": key}
+    if key != row["problem"]:
+        incidents = batch.table(Incident)
+        if not incidents.find("problem", [key], ended=None):
+            incidents.update(incidents.find("uid", [row["incident"]]), problem=key)
+    if values:
+        batch.table(IncidentMember).update([row], **values)
+        batch.topics.add(topics.INCIDENTS)
+
+
+def _join(batch: Batch, new: Sequence[tuple[str, Sighting]]) -> None:
+    starts: dict[str, list[tuple[float, Sighting]]] = defaultdict(list)
+    for key, sighting in new:
+        starts[key].append((_began(batch, sighting, sighting.found[key]), sighting))
+    members, rows, asked = batch.table(IncidentMember), [], []
+    for key, joining in starts.items():
+        uid, is_new = _incident_for(batch, key, min(began for began, _ in joining))
+        roots = () if is_new else (sighting.root for _, sighting in joining)
+        columns = ("in_tree", "ended", "last_seen", "returns", "lulls", "unseen")
+        earlier = members.find("root", roots, "incident", *columns)
+        before = {(r["root"], r["in_tree"]): r for r in earlier if r["incident"] == uid}
+        for began, sighting in joining:
+            found = sighting.found[key]
+            if old := before.get((str(sighting.root), sighting.in_tree)):
+                _return(batch, old, began, key, found)
+                continue
+            rows.append(
+                _new_member(batch, sighting, found, began) | {"incident": uid, "problem": key}
+            )
+            # A time limit makes a problem of something that began much earlier.
+            start = min(found.cause.since or began, began) if found.cause.timed else began
+            asked.append(Asked(sighting.root, sighting.tree, found.cause, start - RECENT_SECONDS))
+    for row, (at, change) in zip(rows, last_changes(batch, asked), strict=True):
+        row |= {"changed": at, "change": change}
+    members.insert(rows)
+    if new:
+        batch.topics.add(topics.INCIDENTS)
+
+
+def _is_watched(batch: Batch, sighting: Sighting, culprit: ResourceId) -> bool:
+    unseen = batch.unseen
+    return not (batch.unwatched or unseen.covers(sighting.root) or unseen.covers(culprit))
+
+
+def _began(batch: Batch, sighting: Sighting, found: Found) -> float:
+    cause = found.cause
+    if _is_watched(batch, sighting, cause.resource):
+        return batch.now
+    evidence = min(cause.since or batch.now, batch.now)
+    if batch.unseen.covers(sighting.root) or batch.unseen.covers(cause.resource):
+        return batch.now if cause.category is Category.UNREADABLE else evidence
+    # A condition from before the gap dates nothing, if the tree did not have the problem then.
+    since = batch.unseen.since or 0
+    return batch.now if evidence + 1 < since else max(evidence, since)
+
+
+def _incident_for(batch: Batch, key: str, began: float) -> tuple[str, bool]:
+    """The uid of the incident that a problem belongs to, and whether that incident is new."""
+    table = batch.table(Incident)
+    for row in table.newest("began", 1, "uid", "began", "ended", problem=key):
+        if row["ended"] is None or began - row["ended"] <= RETURN_SECONDS:
+            if row["ended"] is not None or began < row["began"]:
+                table.update([row], began=min(began, row["began"]), ended=None)
+            return row["uid"], False
+    uid = secrets.token_hex(6)
+    table.insert([{"uid": uid, "problem": key, "began": began, "gaps": []}])
+    return uid, True
+
+
+def _new_member(batch: Batch, sighting: Sighting, found: Found, began: float) -> Values:
+    nodes = sighting.tree.nodes if sighting.tree else ()
+    return _described(found) | {
+        "root": str(sighting.root),
+        "in_tree": sighting.in_tree,
+        "began": began,
+        "noticed": None if _is_watched(batch, sighting, found.cause.resource) else batch.now,
+        "unreadable": sorted(_unreadable_in(batch, sighting.tree)),
+        "sources": found.sources,
+        "composition": next((node.composition for node in nodes if node.composition), ""),
+        "labels": sighting.labels,
+    }
+
+
+def _described(found: Found) -> Values:
+    cause = replace(found.cause, affected=(), usual=())
+    return {
+        "category": cause.category.value,
+        "title": title_of(cause),
+        "warning": found.warning,
+        "cause": codec.encode(cause),
+    }
+
+
+def _return(batch: Batch, row: Values, began: float, key: str, found: Found) -> None:
+    ended = row["ended"] or began
+    lulls = [*row["lulls"], [ended, max(began, ended)]]
+    if len(lulls) > MOST_PERIODS:
+        lulls.remove(min(lulls, key=lambda lull: lull[1] - lull[0]))
+    values = {"lulls": codec.encode(lulls), "returns": row["returns"] + 1, "problem": key}
+    if row["last_seen"] is not None:
+        values["unseen"] = _with_gap(row["unseen"], row["last_seen"], ended)
+    if not found.warning:
+        values |= _described(found) | {"sources": codec.encode(found.sources)}
+    undone = {"ended": None, "last_seen": None, "deleted": False, "remedy": "{}", "remedied": None}
+    batch.table(IncidentMember).update([row], **values, **undone)
+
+
+def _leave(batch: Batch, lost: Sequence[tuple[Values, Sighting]]) -> None:
+    members, ending, asked = batch.table(IncidentMember), [], []
+    for row, sighting in lost:
+        cause = codec.decode_cause(row["cause"])
+        watched = not batch.unwatched and row["last_seen"] is None
+        last_seen = row["last_seen"] or (batch.now if watched else batch.unseen.since)
+        last_seen = max(last_seen or 0, row["began"])
+        if not _cannot_see(batch, row, sighting, cause.category):
+            deleted = sighting.in_tree and sighting.tree is None
+            ending.append((row, {"last_seen": None if watched else last_seen, "deleted": deleted}))
+            start = max(row["began"] + 0.001, batch.now - RECENT_SECONDS)
+            asked.append(Asked(sighting.root, sighting.tree, cause, start))
+        elif row["last_seen"] is None:
+            members.update([row], last_seen=last_seen)
+            batch.topics.add(topics.INCIDENTS)
+    for (row, values), (at, change) in zip(ending, last_changes(batch, asked), strict=True):
+        members.update([row], ended=batch.now, remedied=at, remedy=codec.encode(change), **values)
+    _end_empty(batch, {row["incident"] for row, _ in ending})
+
+
+def _end_empty(batch: Batch, uids: Iterable[str]) -> None:
+    incidents = batch.table(Incident)
+    for uid in uids:
+        batch.topics.add(topics.INCIDENTS)
+        if not batch.table(IncidentMember).exists(incident=uid, ended=None):
+            incidents.update(incidents.find("uid", [uid]), ended=batch.now)
+
+
+def _cannot_see(batch: Batch, row: Values, sighting: Sighting, category: Category) -> bool:
+    """Whether xpviz can no longer read what would show the problem."""
+    tree = sighting.tree
+    if sighting.withdrawn or category is Category.UNREADABLE:
+        return sighting.withdrawn
+    places = batch.unseen.unreadable_now
+    if not sighting.in_tree:
+        return any((kind, "") in places for kind, _ in row["sources"])
+    if is_in(sighting.root, places):
+        return True
+    # A kind that was never readable must not keep an incident open for ever.
+    lost = _unreadable_in(batch, tree).difference(row["unreadable"])
+    if tree and tree.health is Health.HEALTHY and not row["warning"]:
+        lost.discard(str(names.EVENT))
+    return bool(lost)
+
+
+def _unreadable_in(batch: Batch, tree: Tree | None) -> set[str]:
+    """The kinds that matter to a tree and cannot be read."""
+    if tree is None:
+        return set()
+    causes = (*tree.causes, *tree.warnings)
+    ids = [cause.resource for cause in causes if cause.category is Category.UNREADABLE]
+    if places := batch.unseen.unreadable_now:
+        events = names.EVENT.named("", tree.root.id.namespace)
+        ids += [id for id in (*tree.by_id, events) if is_in(id, places)]
+    return {str(id.group_kind) for id in ids}
+
+
+def _with_gap(gaps: list[list[float]], start: float, end: float) -> str:
+    gaps = [*gaps, [start, end]]
+    if len(gaps) > MOST_PERIODS:
+        at = min(range(1, len(gaps)), key=lambda at: gaps[at][0] - gaps[at - 1][1])
+        gaps[at - 1 : at + 1] = [[gaps[at - 1][0], gaps[at][1]]]
+    return codec.encode(gaps)
