@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from xpviz.cli.clusters import SelectedCluster, is_cluster, one_cluster
 from xpviz.config import backend_urls, variables
+from xpviz.core.objects.words import counted
 from xpviz.errors import UserError
 
 if TYPE_CHECKING:
@@ -38,9 +39,8 @@ class Local:
 
     def __init__(self, options: Namespace, chosen: list[SelectedCluster], stack: ExitStack) -> None:
         self.names: list[str] = []
-        self._options, self._chosen = options, chosen
+        self._options, self._chosen, self._stack = options, chosen, stack
         self._written = threading.Condition()
-        self._running, self._starting, self._closed = ExitStack(), threading.Lock(), False
         _exit_on_signals(stack)
         os.environ |= {
             "XPVIZ_DATA_DIR": stack.enter_context(tempfile.TemporaryDirectory(prefix="xpviz-")),
@@ -51,10 +51,9 @@ class Local:
             # A command is a coroutine, and has nothing else to do while it waits for a query.
             "DJANGO_ALLOW_ASYNC_UNSAFE": "true",
         }
-        stack.callback(self._close)
 
     def start(self) -> None:
-        """Reads the files, or begins to connect. Any thread may call it."""
+        """Reads the files, or begins to connect."""
         from django.conf import settings
 
         from xpviz.server import backends, watchers
@@ -62,15 +61,13 @@ class Local:
         if settings.configured:
             raise RuntimeError("Django already has another database")
         watched = watchers.plan(self._options, self._chosen, local=True)
-        with self._starting:
-            if not self._closed:
-                backends.set_up_django("watch")
-                backends.prepare()
-                watchers.Watchers(watched, self._announce, self._running).start()
-                self.names = [each.name for each in watched]
+        backends.set_up_django("watch")
+        backends.prepare()
+        watchers.Watchers(watched, self._announce, self._stack).start()
+        self.names = [each.name for each in watched]
 
     def wait(self, name: str, seconds: float = math.inf) -> None:
-        """Waits for the first sync, at most this long. Raises UserError if it cannot be done."""
+        """Waits for the first sync. Raises UserError if it fails, or takes longer than this."""
         from xpviz.sources.cluster.watch import LOGGING_IN, THROTTLED
         from xpviz.store.models import Cluster
 
@@ -86,7 +83,8 @@ class Local:
                 if not has_answered or now - untroubled > PATIENCE_SECONDS:
                     raise UserError(row.trouble)
             if now - began > seconds:
-                return
+                done = counted(row.progress.get("objects", 0), "object")
+                raise UserError(row.trouble or f"{name} is still being read: {done} so far.")
             with self._written:
                 self._written.wait(0.25)
 
@@ -98,11 +96,6 @@ class Local:
     def _announce(self, _cluster: str, _topics: set[str]) -> None:
         with self._written:
             self._written.notify_all()
-
-    def _close(self) -> None:
-        with self._starting:
-            self._closed = True
-            self._running.close()
 
 
 def _exit_on_signals(stack: ExitStack) -> None:

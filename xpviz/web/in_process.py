@@ -4,11 +4,12 @@ from io import BytesIO
 from urllib.parse import urlencode
 
 import orjson
+from django.conf import settings
 from django.core.handlers.wsgi import WSGIRequest
 from django.urls import Resolver404, resolve
 
 from xpviz.core.objects.fields import Manifest, mappings, text
-from xpviz.errors import UserError
+from xpviz.errors import RequestFailed
 
 
 class InProcess:
@@ -46,15 +47,15 @@ class InProcess:
             }
         )
         if "\0" in path or "%00" in request.META["QUERY_STRING"]:
-            raise UserError("An address cannot hold a NUL character.")
+            raise RequestFailed("An address cannot hold a NUL character.", 400)
         try:
-            found = resolve(path)
+            found = resolve(path, settings.ROOT_URLCONF)
         except Resolver404:
-            raise UserError(f"The API has no {path}.") from None
+            raise RequestFailed(f"The API has no {path}.", 404) from None
         response = found.func(request, *found.args, **found.kwargs)
         content: bytes = response.getvalue()
         if response.status_code != 200:
-            raise UserError(_reason(content))
+            raise RequestFailed(_reason(content), response.status_code)
         return content
 
 

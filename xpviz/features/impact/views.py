@@ -5,19 +5,16 @@ from django.template.loader import render_to_string
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
-from xpviz.core.objects.fields import Manifest, mapping, text
+from xpviz.core.objects.fields import Manifest
 from xpviz.core.objects.words import listed
 from xpviz.core.redaction.readable import printable
 from xpviz.errors import UserError
 from xpviz.features.impact.queries import impacts_of
 from xpviz.features.impact.sections import diff_lines, namespace_counts, sections, title
-from xpviz.sources.files import parsing
-from xpviz.sources.files.documents import Dump, add_documents
+from xpviz.features.impact.texts import MOST_BYTES, read_manifests
 from xpviz.web.clusters import get_cluster
 
-MOST_BYTES = 2 * 1024**2
 _MOST_ROWS, _MOST_LINES = 100, 600
-_IDENTITY = (("apiVersion",), ("kind",), ("metadata", "name"))
 _DIFF_CLASSES = {"+": "added", "-": "removed", "@": "muted"}
 
 
@@ -36,17 +33,7 @@ def impact(request: HttpRequest, cluster: str) -> HttpResponse:
 
 
 def read_body(request: HttpRequest, name: str) -> list[Manifest]:
-    dump, body = Dump(), request.read(MOST_BYTES + 1)
-    if len(body) > MOST_BYTES:
-        raise UserError(f"{name} is larger than the limit of {MOST_BYTES // 1024**2} MB")
-    documents = parsing.parse(name, body, lambda _: None)
-    # The file reader only logs that it leaves these out, and the viewer does not see the log.
-    for document in documents:
-        if mapping(document, "spec") and not all(text(document, *path) for path in _IDENTITY):
-            raise UserError(f"{name} has a manifest without apiVersion, kind or metadata.name")
-    if not add_documents(dump, documents, name, True):
-        parsing.refuse_known_text(name, body)
-    return [*dump.objects, *dump.single_objects]
+    return read_manifests(request.read(MOST_BYTES + 1), name)
 
 
 def _shown(item: Manifest) -> Manifest:
