@@ -8,7 +8,12 @@ import pytest
 from tests.support.objects import failing, id_of, managed, obj, ref, xr
 from tests.support.one_shot import tree_of
 from xpviz.core.building.masking import hidden_id, masked, scope_of
+from xpviz.core.health import Health
+from xpviz.core.objects.ids import GroupKind
+from xpviz.core.objects.kinds import Role
+from xpviz.core.tree.tree import Node
 from xpviz.render import diagrams, svg
+from xpviz.render.icons import icon_of
 from xpviz.render.layout import NODE_WIDTH, positions
 from xpviz.render.markdown import markdown
 from xpviz.render.outline import Folding, outline
@@ -118,3 +123,45 @@ def test_a_node_that_may_not_be_listed_is_drawn_as_hidden():
     drawing = ElementTree.fromstring(svg.standalone([shown]))
     [node] = [g for g in drawing.iterfind(".//*[@data-id]") if "masked" in g.get("class")]
     assert node.find("*[@class='name']").text == "Hidden"
+
+
+SORTS = {
+    "database": "Instance.rds.aws.m.upbound.io Cluster.rds.aws.upbound.io"
+    " Cluster.postgresql.cnpg.io"
+    " FlexibleServer.dbforpostgresql.azure.upbound.io DatabaseInstance.sql.gcp.upbound.io"
+    " DBSystem.unseen.example.org",
+    "bucket": "BucketVersioning.s3.aws.upbound.io Account.storage.azure.upbound.io",
+    "network": "SubnetGroup.rds.aws.upbound.io RouteTable.ec2.aws.upbound.io"
+    " VPC.example.org Service",
+    "identity": "Role.postgresql.sql.crossplane.io ServiceAccount Group.iam.aws.upbound.io",
+    "policy": "SecurityGroupRule.ec2.aws.upbound.io BucketPolicy.s3.aws.upbound.io",
+    "queue": "Topic.pubsub.gcp.upbound.io Namespace.servicebus.azure.upbound.io",
+    "cluster": "Cluster.eks.aws.upbound.io KubernetesCluster.containerservice.azure.upbound.io"
+    " Cluster.unseen.example.org",
+    "workload": "Deployment.apps CronJob.batch Service.cloudrun.gcp.upbound.io",
+    "machine": "Instance.ec2.aws.upbound.io LinuxVirtualMachine.compute.azure.upbound.io",
+    "other": "Widget.example.org Thing.things.storage.io lower",
+}
+
+
+@pytest.mark.parametrize("sort", SORTS)
+def test_the_icon_follows_the_words_of_the_kind_and_the_group(sort):
+    for kind in SORTS[sort].split():
+        node = Node(GroupKind.parse(kind).named("a"), Role.MANAGED, Health.HEALTHY, "")
+        assert (kind, icon_of(node).name) == (kind, sort)
+
+
+def test_only_trouble_gets_a_pill_and_a_healthy_node_says_what_it_is():
+    values = {"region": "eu-west-1", "size": 20}
+    parts = [
+        managed("Disk.example.org/team-a/fine", for_provider=values),
+        managed("Disk.example.org/team-a/full", failing()),
+    ]
+    unread = ref(obj("Disk.example.org/team-a/unread"))
+    drawing = svg.draw(scene(tree_of([xr(APP, *parts, refs=[unread]), *parts], APP), Folding()))
+    _, fine, full, absent = ElementTree.fromstring(f"<g>{drawing}</g>").iterfind(".//*[@data-id]")
+    assert fine.find("*[@class='quiet']").text == "✓ Synced, Ready"
+    assert fine.find("*[@class='values']").text == "size 20 · eu-west-1"
+    assert fine.find("g") is None
+    assert [text.text for text in full.iterfind("g/text")] == ["✕ Not synced", "◐ Not ready"]
+    assert absent.find("*[@class='quiet']") is None

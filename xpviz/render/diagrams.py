@@ -20,7 +20,7 @@ from xpviz.render.labels import (
 )
 
 CLUSTER_SCOPED = "Cluster-scoped"
-_MERMAID_UNSAFE = re.compile(r"[^\w .,/·…✓✕∅‖•≠?−-]|_(?=\W|$)|(?<!\w)_")  # noqa: RUF001
+_MERMAID_UNSAFE = re.compile(r"[^\w .,/·…◐✓✕∅‖•≠?−-]|_(?=\W|$)|(?<!\w)_")  # noqa: RUF001
 
 
 def mermaid(trees: Sequence[Tree]) -> str:

@@ -1,6 +1,6 @@
 """The words and marks that every rendering of a node shares."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from xpviz.core.building.masking import is_hidden
@@ -20,7 +20,7 @@ MARKS = {
     Health.MISSING: "∅",
     Health.DELETING: "−",  # noqa: RUF001
     Health.UNKNOWN: "?",
-    Health.PROGRESSING: "…",
+    Health.PROGRESSING: "◐",
     Health.PAUSED: "‖",
     Health.HEALTHY: "✓",
     Health.PRESENT: "•",
@@ -135,6 +135,20 @@ def _differing_line(node: Node) -> str:
 
 def status_line(node: Node) -> str:
     return "  ".join(map(str, badges(node)))
+
+
+def quiet_line(shown: Iterable[Badge]) -> str:
+    """The badges that need no attention, under one mark, as in "✓ Synced, Ready"."""
+    fine = [badge for badge in shown if badge.tone.fine]
+    return ", ".join([*map(str, fine[:1]), *(badge.text for badge in fine[1:])])
+
+
+def fact_texts(node: Node) -> list[str]:
+    """A bare number says nothing, so it gets the fact's name."""
+    return [
+        f"{name} {value}" if value.replace(".", "").isdecimal() else value
+        for name, value in node.facts
+    ]
 
 
 def unassessed_counts(tree: Tree) -> list[str]:

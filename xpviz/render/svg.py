@@ -12,14 +12,17 @@ from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.words import counted
 from xpviz.core.tree.tree import Node, Tree
 from xpviz.render.diagrams import CLUSTER_SCOPED
+from xpviz.render.icons import icon_of
 from xpviz.render.labels import (
     MARKS,
     Badge,
     MarkLabel,
     badges,
+    fact_texts,
     health_badge,
     kind_label,
     mark_labels,
+    quiet_line,
     role_label,
     shown_name,
     unassessed_counts,
@@ -28,14 +31,15 @@ from xpviz.render.labels import (
 from xpviz.render.layout import NODE_WIDTH
 from xpviz.render.outline import Folding
 from xpviz.render.scene import Box, Curve, Scene, scene
-from xpviz.render.typesetting import fitted, text_width
+from xpviz.render.typesetting import BOLD, fitted, text_width
 
 _CONTROL = 'role="button" tabindex="0"'
 _PAD = 12
 _INNER = NODE_WIDTH - 2 * _PAD
-_FLAG_WIDTH = 70
+_BESIDE_ICON = _PAD + 32
+_HEAD_ROOM = NODE_WIDTH - _PAD - _BESIDE_ICON
+_FLAG_WIDTH = 76
 _FRAME_HEAD, _FRAME_GAP, _CAPTION = 26, 16, 20
-_DOT = f'<circle class="dot" cx="{_PAD + 4}" cy="18" r="4.5"/>'
 
 
 def draw(
@@ -84,7 +88,9 @@ def standalone(trees: Sequence[Tree]) -> str:
 
 def _curve(curve: Curve) -> str:
     title = f"<title>{escape(curve.title)}</title>" if curve.title else ""
-    return f'<path class="edge {curve.health} {curve.style}" d="{curve.path}">{title}</path>'
+    look = f"{curve.health} {curve.style}"
+    head = f'<path class="edge head {look}" d="{curve.head}"/>' if curve.head else ""
+    return f'<path class="edge {look}" d="{curve.path}">{title}</path>{head}'
 
 
 def _box(scene: Scene, box: Box, scope: str, selected: ResourceId | None, link: str | None) -> str:
@@ -106,18 +112,20 @@ def _box(scene: Scene, box: Box, scope: str, selected: ResourceId | None, link: 
     )
     if link == "":
         attributes += f' data-select="{id}" {_CONTROL}'
+        if node.parents:
+            attributes += f' data-parent="{scope}-{_key(node.parents[0])}"'
     labels = mark_labels(node)
     content = "".join(_content(scene, node, shown)) + _marks(labels, box.height)
     if link == "" and scene.crowded:
         # static/js/canvas.js turns this into elements when the node comes into view.
         markup = content.replace("&", "&amp;").replace("'", "&#39;")
         content = f"""<g class="deferred" id="{element}-labels" data-markup='{markup}'></g>"""
-    shapes = [_card(box.height), _DOT, content]
+    shapes = [_card(box.height), content]
     if node.id == selected:
         shapes.insert(1, _rect("ring", -4.5, -4.5, NODE_WIDTH + 9, box.height + 9, 13))
     health = health_badge(node.health, node.unassessed).text
     title = f"{node.id.group_kind} {shown_name(node.id)}, {health}. {'  '.join(map(str, shown))}"
-    title += "".join(f" · {label.meaning}" for label in labels)
+    title = " · ".join([title, *fact_texts(node), *(label.meaning for label in labels)])
     drawn = _group(attributes, box.x, box.y, title, shapes)
     if link:
         return f'<a href="{escape(link + quote(str(node.id)))}" tabindex="-1">{drawn}</a>'
@@ -134,6 +142,7 @@ def _fold(box: Box, scope: str, interactive: bool) -> str:
     attributes = f'class="fold{tone}" id="{scope}-{_key(box.owner)}-fold"'
     if interactive:
         attributes += f' data-unfold="{escape(str(box.owner))}" {_CONTROL}'
+        attributes += f' data-parent="{scope}-{_key(box.owner)}"'
     shapes = [
         _card(box.height),
         _text("count", _PAD, 21, count),
@@ -147,15 +156,15 @@ def _content(scene: Scene, node: Node, shown: tuple[Badge, ...]) -> Iterator[str
     blamed = node.id == scene.culprit == scene.tree.causes[0].resource
     # A card has room for only the start of a group, which is what most often differs.
     kind = ".".join(kind_label(scene.tree, node.id).split(".")[:2])
-    yield _head(kind, role_label(node), blamed)
+    yield _head(icon_of(node).path, kind, role_label(node), blamed)
     elsewhere = node.id.namespace not in ("", scene.tree.root.id.namespace)
     name = f"{node.id.namespace}/{node.id.name}" if elsewhere else shown_name(node.id)
-    yield _text("name", _PAD, 39, fitted(name, 12, _INNER))
-    yield _pills(shown)
+    yield _text("name", _BESIDE_ICON, 39, fitted(name, 11.5, _HEAD_ROOM))
+    yield _status(shown, tuple(fact_texts(node)))
     if node.wraps:
         tone = wrapped_badge(node.wraps).tone
         wraps = fitted(f"{MARKS[tone]} {node.wraps.id.label}", 11, _INNER)
-        yield _text(f"wraps {tone}", _PAD, 80, wraps)
+        yield _text(f"wraps {tone}", _PAD, 79, wraps)
     if node.violations:
         yield _flag(len(node.violations))
     if node.resource_name:
@@ -169,14 +178,17 @@ def _card(height: int) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _head(kind: str, label: str, blamed: bool) -> str:
-    role, room = " · ".join(filter(None, (label, "root cause" * blamed))), _INNER - 16
-    if text_width(role, 10) + text_width(kind, 14) > room - 8:
-        role = label
-    role = fitted(role, 10, max(room - 8 - text_width(kind, 14), 62))
-    return _text(
-        "kind", _PAD + 15, 22.5, fitted(kind, 14, room - text_width(role, 10) - 6)
-    ) + _text("role", NODE_WIDTH - _PAD, 22, role)
+def _head(icon: str, kind: str, label: str, blamed: bool) -> str:
+    spare = _HEAD_ROOM - 6 - text_width(kind, 13 * BOLD)
+    choices = [f"{label} · root cause".lstrip(" ·"), "root cause"] if blamed else []
+    role = next((each for each in choices if text_width(each, 10) <= spare), label)
+    role = fitted(role, 10, max(spare, 62))
+    kind = fitted(kind, 13 * BOLD, _HEAD_ROOM - 6 - text_width(role, 10))
+    return (
+        f'<path class="icon" transform="translate({_PAD} 15)" d="{icon}"/>'
+        + _text("kind", _BESIDE_ICON, 23, kind)
+        + _text("role", NODE_WIDTH - _PAD, 22.5, role)
+    )
 
 
 @lru_cache(maxsize=1024)
@@ -208,19 +220,26 @@ def _marks(labels: list[MarkLabel], height: int) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _pills(shown: tuple[Badge, ...]) -> str:
-    x, y, texts, drawn = float(_PAD - 2), 46, [str(badge) for badge in shown], ""
-    room = _INNER + 4 - 17 * len(shown)
-    spare = room - sum(text_width(text, 11) for text in texts)
-    longest = max(texts, key=len)
-    for badge, text in zip(shown, texts, strict=True):
-        if spare < 0 and text is longest:
-            text = fitted(text, 11, text_width(text, 11) + spare, keep_end=False)
-        width = text_width(text, 11) + 13
-        drawn += f'<g class="pill {badge.tone}">{_rect("plate", x, y, width, 17, 8.5)}'
-        drawn += f'<text x="{x + width / 2:.0f}" y="{y + 12.3}">{escape(text)}</text></g>'
+def _status(shown: tuple[Badge, ...], facts: tuple[str, ...]) -> str:
+    """Plain words for what is fine, a pill for each trouble, and the facts that then fit."""
+    quiet = fitted(quiet_line(shown), 10, _INNER, keep_end=False)
+    x = _PAD + text_width(quiet, 10) + 6 if quiet else _PAD - 2.0
+    drawn, right = _text("quiet", _PAD, 59, quiet), NODE_WIDTH - _PAD
+    troubles = [badge for badge in shown if not badge.tone.fine]
+    texts = list(map(str, troubles))
+    spare = right + 6 - x - sum(text_width(text, 10.5) + 16 for text in texts)
+    for badge, text in zip(troubles, texts, strict=True):
+        if spare < 0 and text is max(texts, key=len):
+            text = fitted(text, 10.5, text_width(text, 10.5) + spare, keep_end=False)
+        width = text_width(text, 10.5) + 12
+        drawn += f'<g class="pill {badge.tone}">{_rect("plate", x, 47, width, 17, 8.5)}'
+        drawn += f'<text x="{x + width / 2:.0f}" y="59.3">{escape(text)}</text></g>'
         x += width + 4
-    return drawn
+    kept: list[str] = []
+    for fact in facts:
+        if text_width(" · ".join([*kept, fact]), 10) <= right - x:
+            kept.append(fact)
+    return drawn + _text("values", right, 59, " · ".join(kept))
 
 
 def _toggle(box: Box, scope: str) -> str:
@@ -251,5 +270,6 @@ def _text(name: str, x: float, y: float, content: str) -> str:
     return f'<text class="{name}" x="{x}" y="{y}">{escape(content)}</text>' if content else ""
 
 
+@lru_cache(maxsize=256)
 def _key(id: ResourceId) -> str:
     return "n" + blake2b(str(id).encode(), digest_size=5).hexdigest()

@@ -4,21 +4,36 @@ from bisect import bisect_right
 from functools import lru_cache
 from unicodedata import east_asian_width
 
+BOLD = 1.14
+"""How much wider bold text is."""
+
+_WIDTHS = {
+    letter: width
+    for letters, width in (
+        ("ijlIJ'", 0.29),
+        (" .,:;/|·", 0.33),
+        ("ft-()!", 0.39),
+        ("r", 0.42),
+        ("csz?", 0.55),
+        ("aeokvxyFL", 0.61),
+        ("bdghnpqu0123456789EPSTY", 0.64),
+        ("ABCKRVXZ", 0.7),
+        ("mW", 0.99),
+    )
+    for letter in letters
+}
+
 
 def text_width(text: str, size: float) -> float:
-    """An estimate for the usual sans-serif fonts: the server cannot measure the browser's."""
+    """As in DejaVu Sans, the widest usual font: the server cannot measure the browser's."""
     return sum(map(_letter_width, text)) * size
 
 
 @lru_cache(maxsize=1024)
 def _letter_width(letter: str) -> float:
-    if letter in "iljI.,:;/|!'· ":
-        return 0.29
-    if letter in "ftr-()":
-        return 0.39
-    if letter in "mwMW" or not letter.isascii():
-        return 1.0 if east_asian_width(letter) in "WF" else 0.86
-    return 0.67 if letter.isupper() else 0.59
+    if letter == "…" or east_asian_width(letter) in "WF":
+        return 1.0
+    return _WIDTHS.get(letter, 0.79 if letter.isupper() and letter != "M" else 0.87)
 
 
 def fitted(text: str, size: float, room: float, keep_end: bool = True) -> str:
