@@ -14,7 +14,7 @@ from urllib.parse import quote, urlencode, urlsplit
 from xpviz import __version__
 from xpviz.core.objects.fields import Manifest, mappings, strings, text
 from xpviz.core.objects.words import counted, listed, shortened
-from xpviz.errors import RequestFailed, UserError
+from xpviz.errors import UserError
 
 EVERY_ROW = 2**31
 """The highest `limit` that a list takes."""
@@ -22,7 +22,12 @@ _SECONDS, _LONG_SECONDS = 30, 300
 _NOT_XPVIZ = "That is not a reply of xpviz's API."
 
 
-class ServerError(RequestFailed):
+class ServerError(UserError):
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
+        """The HTTP status, or 0 if there was no answer."""
+
     @property
     def is_outage(self) -> bool:
         """Whether the same request may succeed later."""
