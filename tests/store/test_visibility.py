@@ -31,6 +31,7 @@ ID_COLUMNS = {
     models.ReferenceIndex: ["holder"],
     models.Resource: ["rid"],
     models.TreeDependency: ["root"],
+    models.TreePeriod: ["root"],
     models.Verdict: ["root"],
 }
 

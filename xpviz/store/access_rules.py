@@ -71,7 +71,7 @@ def checks_for(table: type[models.Row], permissions: Permissions) -> list[Check]
     match table:
         case models.CurrentTree | models.ProblemOccurrence | models.TreeDependency | models.Verdict:
             return [check("root")]
-        case models.IncidentMember:
+        case models.IncidentMember | models.TreePeriod:
             return [check("root")]
         case models.Resource:
             return [Check(("group", "kind", "namespace"))]
@@ -79,7 +79,7 @@ def checks_for(table: type[models.Row], permissions: Permissions) -> list[Check]
             return [check("rid")]
         case models.FirstReady:
             return [check("rid")]
-        case models.UsualTime:
+        case models.UsualTime | models.Trend:
             return [Check(("kind", "namespace"))]
         case models.ReferenceIndex | models.Mount:
             return [check("holder")]

@@ -43,7 +43,7 @@ def prune(before: float) -> int:
 
 def _expired(before: float) -> Iterator[QuerySet[Any]]:
     yield models.WatchPeriod.objects.filter(ended__lt=before)
-    for model in (models.Verdict, models.NodeVersion, models.PastManifest):
+    for model in (models.Verdict, models.NodeVersion, models.PastManifest, models.TreePeriod):
         yield model.objects.filter(ended__lte=before)
     yield models.Change.objects.filter(Q(last=None) | Q(last__lt=before), at__lt=before)
     yield models.Event.objects.filter(last__lt=before)

@@ -25,6 +25,7 @@ from xpviz.watcher.writing.creations import write_creations
 from xpviz.watcher.writing.integrations import write_violations
 from xpviz.watcher.writing.mounts import write_mounts
 from xpviz.watcher.writing.outside import write_outside_findings
+from xpviz.watcher.writing.trend import TrendWriter
 from xpviz.watcher.writing.unseen import Place
 
 Columns = dict[str, Any]
@@ -44,6 +45,7 @@ class Summaries:
         """Write every part in full next time, because the last write was rolled back."""
         self._outside_due: float | None = None
         self._has_violations = self._has_mounts = self._has_times = False
+        self._trend = TrendWriter()
 
     def write(self, batch: Batch) -> None:
         cache = self._cache
@@ -58,6 +60,8 @@ class Summaries:
         times = cache.graph.usual_times
         if times.changed or times.unstored or not self._has_times:
             self._attempt(batch, self._times, names.XRD, "creation times")
+        if not (batch.unwatched or cache.replaying) and self._trend.is_due(batch):
+            self._attempt(batch, self._trend.write, names.COMPOSITION, "trend")
 
     def _times(self, batch: Batch) -> None:
         afresh, self._has_times = not self._has_times, False

@@ -22,6 +22,7 @@ from xpviz.store.models.objects import (
     ReferenceIndex,
     Resource,
 )
+from xpviz.store.models.report import ReadyHistogram, TreePeriod, Trend
 from xpviz.store.models.rows import Row
 from xpviz.store.models.trees import (
     CrossNamespaceMember,
@@ -56,10 +57,13 @@ __all__ = [
     "ProblemOccurrence",
     "ProblemSource",
     "QueuedMessage",
+    "ReadyHistogram",
     "ReferenceIndex",
     "Resource",
     "Row",
     "TreeDependency",
+    "TreePeriod",
+    "Trend",
     "UsualTime",
     "Verdict",
     "WatchPeriod",

@@ -72,7 +72,15 @@ class Verdict(Interval):
     id_columns = {"root": ("kind", "namespace")}
 
     class Meta:
-        indexes = [models.Index(fields=["cluster", "root", "ended"])]
+        indexes = [
+            models.Index(fields=["cluster", "root", "ended"]),
+            # A report reads only this, and not the large rows.
+            models.Index(
+                fields=["cluster", "ended", "began", "namespace", "kind", "health", "root"],
+                condition=~models.Q(health="healthy"),
+                name="verdict_not_healthy",
+            ),
+        ]
 
 
 class PastManifest(Interval):

@@ -19,6 +19,7 @@ from xpviz.watcher.writing.history import Records, Trees, write_dependency_histo
 from xpviz.watcher.writing.integrations import write_deliveries
 from xpviz.watcher.writing.placements import write_placements
 from xpviz.watcher.writing.problems import write_problems
+from xpviz.watcher.writing.tree_periods import withdraw_tree_periods, write_tree_periods
 from xpviz.watcher.writing.unseen import is_in
 
 # A row's digest is "CONTENT-SHAPE". The tables that index the shape are written only when it
@@ -51,6 +52,7 @@ def withdraw_trees(batch: Batch, roots: Iterable[ResourceId]) -> None:
     for chunk in chunks(roots, 200):
         gone: Trees = dict.fromkeys(chunk)
         table.delete(table.find("root", chunk))
+        withdraw_tree_periods(batch, chunk)
         write_placements(batch, gone, {})
         write_problems(batch, gone, {}, withdrawn=True)
         for write in (_write_cross_namespace, write_dependencies, write_deliveries):
@@ -84,6 +86,7 @@ def _write_changed(batch: Batch, trees: Trees, records: Records) -> None:
     table.delete(known[str(root)] for root in changed.keys() - rows.keys())
     table.insert(list(rows.values()), replacing=["root"])
     write_history(batch, changed, rows, encoded, records)
+    write_tree_periods(batch, changed, records)
     write_dependency_history(batch, reshaped)
     write_problems(batch, changed, records)
     crossing = {root: t for root, t in changed.items() if t and _first_members_elsewhere(t)}

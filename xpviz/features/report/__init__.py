@@ -1,0 +1,1 @@
+"""The report on a period, and the trend on the overview."""

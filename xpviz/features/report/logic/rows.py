@@ -1,0 +1,76 @@
+"""The stored rows that the figures are counted from."""
+
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import Protocol
+
+from xpviz.features.report.logic.watched import Watched
+
+Trouble = tuple[str, str, float, float | None]
+"""A verdict that is not healthy: its root, health, beginning and end."""
+
+
+@dataclass(slots=True)
+class TreePeriod:
+    """The columns of its row, and then what is counted for it."""
+
+    root: str
+    kind: str
+    namespace: str
+    composition: str
+    began: float
+    ended: float | None
+    ready: float | None
+    seconds: int | None
+    deleted: bool
+    start: int = field(default=0, init=False)
+    end: int = field(default=0, init=False)
+    """With `start`, on the clock of `Watched`."""
+    trouble: dict[str, int] = field(default_factory=dict, init=False)
+    """The milliseconds in each health other than healthy."""
+
+
+class Member(Protocol):
+    """A tree, a package or an Operation in an incident."""
+
+    incident: str
+    root: str
+    kind: str
+    namespace: str
+    composition: str
+    in_tree: bool
+    began: float
+    noticed: float | None
+    ended: float | None
+    last_seen: float | None
+    deleted: bool
+
+
+Trees = dict[str, list[TreePeriod]]
+"""For each root, its periods in order."""
+
+
+def watched_trees(periods: Iterable[TreePeriod], watched: Watched) -> Trees:
+    trees: Trees = defaultdict(list)
+    for period in sorted(periods, key=attrgetter("began")):
+        period.start, period.end = watched.at(period.began), watched.at(period.ended or math.inf)
+        if period.start < period.end:
+            trees[period.root].append(period)
+    return trees
+
+
+def pieces(
+    troubles: Iterable[Trouble], trees: Trees, watched: Watched
+) -> Iterator[tuple[TreePeriod, str, int, int]]:
+    """Each trouble on the clock of `watched`, cut where its tree's periods end."""
+    at, end_of = watched.at, attrgetter("end")
+    for root, health, began, ended in troubles:
+        start, end, periods = at(began), at(ended or math.inf), trees.get(root, ())
+        index = bisect_right(periods, start, key=end_of)
+        while start < end and index < len(periods) and (period := periods[index]).start < end:
+            yield period, health, max(start, period.start), min(end, period.end)
+            index += 1

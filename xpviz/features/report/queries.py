@@ -1,0 +1,78 @@
+"""Reading what a report is counted from."""
+
+from collections.abc import Iterator
+from operator import itemgetter
+from typing import Any
+
+from xpviz.features.report.logic import rows
+from xpviz.features.report.logic.report import Report, build
+from xpviz.features.report.logic.watched import DAY, Period, Watched, steps
+from xpviz.store.bulk import quoted
+from xpviz.store.models import Cluster, TreePeriod, Verdict, WatchPeriod
+from xpviz.store.permissions import is_limited
+from xpviz.store.queries import incidents
+from xpviz.store.visibility import select
+
+PERIOD_COLUMNS = rows.TreePeriod.__match_args__
+# SQLite uses a partial index only if its condition is written in the same way.
+_NOT_HEALTHY = "NOT (health = 'healthy')"
+# A query takes a limited number of parameters.
+_MOST_NAMESPACES = 400
+
+
+def report(cluster: Cluster, since: float, until: float, now: float) -> Report:
+    name, watched = cluster.name, watched_time(cluster, since, until, now)
+    if not watched.total:
+        return build(watched, (), (), ())
+    overlapping = "began < %s AND (ended IS NULL OR ended > %s)"
+    stored = select(TreePeriod, name, quoted(PERIOD_COLUMNS), overlapping, (until, since))
+    periods = [rows.TreePeriod(*row) for row in stored]
+    # A tenant's few trees must not cost as much as all of them.
+    namespaces = list({period.namespace for period in periods})
+    own = {"namespace": namespaces} if is_limited() and len(namespaces) < _MOST_NAMESPACES else {}
+    start, end = watched.periods[0][0], watched.periods[-1][1]
+    members = [member for each in incidents.between(name, start, end) for member in each.members]
+    return build(watched, periods, troubles(name, start, end, now, **own), members)
+
+
+def watched_time(cluster: Cluster, start: float, end: float, now: float) -> Watched:
+    if cluster.origin == "file":
+        return Watched((), start, end)
+    periods = watch_periods(cluster.name, start, end)
+    if cluster.state == "live" and cluster.as_of:
+        # The end of the current period is stored only with each heartbeat.
+        periods.append((cluster.as_of, now))
+    return Watched(periods, start, end)
+
+
+def watch_periods(cluster: str, start: float, end: float) -> list[Period]:
+    return select(WatchPeriod, cluster, "began, ended", "ended >= %s AND began < %s", (start, end))
+
+
+def was_narrowed(cluster: str, start: float, end: float) -> bool:
+    """Whether -n was given for some of a period."""
+    stored = select(WatchPeriod, cluster, "namespaces", "ended > %s AND began < %s", (start, end))
+    return any(namespaces != "[]" for (namespaces,) in stored)
+
+
+def troubles(
+    cluster: str, start: float, end: float, now: float, **equal: Any
+) -> Iterator[rows.Trouble]:
+    """The verdicts of a period that are not healthy, in the order in which they ended.
+
+    They are read a day at a time, because a month of flapping would take much memory.
+    """
+
+    def read(where: str, *values: float) -> list[Any]:
+        columns, test = "root, health, began, ended", f"{_NOT_HEALTHY} AND began < %s AND {where}"
+        return select(Verdict, cluster, columns, test, (end, *values), **equal)
+
+    # These come first, so that one which ends meanwhile is not lost. Its second copy is skipped.
+    lasting = {(row[0], row[2]): row for row in read("ended IS NULL")}
+    days = steps(start, max(start, now), DAY)
+    for after, until in (*days, (days[-1][1], float(2**40))):
+        found = sorted(read("ended > %s AND ended <= %s", after, until), key=itemgetter(3))
+        if until > now - DAY:
+            found = [row for row in found if (row[0], row[2]) not in lasting]
+        yield from found
+    yield from lasting.values()

@@ -1,0 +1,88 @@
+"""Stores the overview's trend, so that its cost to a page does not depend on how much happened."""
+
+from collections import Counter, defaultdict
+
+from xpviz.features.history.queries import first_watched
+from xpviz.features.report import queries
+from xpviz.features.report.logic import rows
+from xpviz.features.report.logic.watched import DAY, MINUTE, Overlaps, Watched, steps
+from xpviz.store import codec
+from xpviz.store.models import TreePeriod, Trend
+from xpviz.watcher.writing.batch import Batch
+
+MOST_STEPS = 48
+# A short history has short steps. Each length has the seconds between two updates.
+_INTERVALS = {10: 4, MINUTE: 9, 5 * MINUTE: 29, 30 * MINUTE: 59}
+
+_Place = tuple[str, str]
+_ALL: _Place = ("", "")
+
+
+class TrendWriter:
+    """Each update reads only the verdicts since the last. A new writer reads the whole day."""
+
+    def __init__(self) -> None:
+        self._step, self._end = 0, 0.0
+        self._watched: Counter[int] = Counter()
+        self._trouble: dict[tuple[_Place, str], Counter[int]] = defaultdict(Counter)
+        """Both hold milliseconds, by the number of the step since the epoch."""
+
+    def is_due(self, batch: Batch) -> bool:
+        return (batch.unseen.since or 0) > self._end + _INTERVALS.get(self._step, 0)
+
+    def write(self, batch: Batch) -> None:
+        """It ends at the write before this one, which is the last that has its `WatchPeriod`."""
+        end = batch.unseen.since or 0
+        start = max(first_watched(batch.cluster) or end, end - DAY)
+        if start >= end:
+            return
+        step = next(length for length in _INTERVALS if length * MOST_STEPS >= end - start)
+        if step != self._step:
+            self._step, self._end = step, start
+            self._watched.clear()
+            self._trouble.clear()
+        self._add(batch, max(start, self._end), end)
+        self._store(batch, start, end)
+
+    def _add(self, batch: Batch, start: float, end: float) -> None:
+        watched = Watched(queries.watch_periods(batch.cluster, start, end), start, end)
+        troubles = list(queries.troubles(batch.cluster, start, end, batch.now))
+        columns = queries.PERIOD_COLUMNS
+        stored = batch.table(TreePeriod).find("root", {each[0] for each in troubles}, *columns[1:])
+        periods = (rows.TreePeriod(*map(row.__getitem__, columns)) for row in stored)
+        trees = rows.watched_trees(periods, watched)
+        found: dict[tuple[_Place, str], Overlaps] = defaultdict(Overlaps)
+        for period, health, began, ended in rows.pieces(troubles, trees, watched):
+            for place in (_ALL, (period.kind, period.namespace)):
+                found[place, health].starts.append(began)
+                found[place, health].ends.append(ended)
+        edges = [0, *(watched.at(until) for _, until in steps(start, end, self._step))]
+        first = int(start // self._step)
+        for index, edge in enumerate(edges[1:]):
+            self._watched[first + index] += edge - edges[index]
+        for key, overlaps in found.items():
+            self._trouble[key].update(dict(enumerate(overlaps.totals(edges), first)))
+        self._end = end
+
+    def _store(self, batch: Batch, start: float, end: float) -> None:
+        first = int(start // self._step)
+        numbers = range(first, first + len(steps(start, end, self._step)))
+        for lengths in (self._watched, *self._trouble.values()):
+            for old in [number for number in lengths if number < first]:
+                del lengths[old]
+        averages: dict[_Place, dict[str, list[float]]] = {_ALL: {}}
+        watched = [(number, self._watched[number] or 1) for number in numbers]
+        for (place, health), lengths in list(self._trouble.items()):
+            if lengths.total():
+                each = [lengths.get(number, 0) / whole for number, whole in watched]
+                averages.setdefault(place, {})[health] = each
+            else:
+                del self._trouble[place, health]
+        Trend.objects.filter(cluster=batch.cluster).delete()
+        batch.table(Trend).insert(
+            [
+                {"kind": kind, "namespace": namespace, "data": codec.encode(data)}
+                | {"start": start, "end": end, "step": self._step}
+                for (kind, namespace), data in averages.items()
+            ]
+        )
