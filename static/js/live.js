@@ -8,6 +8,8 @@ const LAST_PULSE = 26_000;
 const FIRST_REFUSAL = 4400;
 // The server asks for this so that a login proxy checks the session again.
 const RECONNECT = 4000;
+// A list that is held out of order is sorted once the reader has left it.
+const SORT_AGAIN = 3000;
 
 let socket, watchdog, pulseTimer, expiryTimer, restTimer;
 let attempts = 0;
@@ -18,6 +20,7 @@ let unconfirmed = 0;
 // For each URL, the lines that the next patch refers to, and whether they are yet to be shown.
 const received = new Map();
 const unshown = new Set();
+const sortTimers = new Map();
 let showing = false;
 
 function connect() {
@@ -67,6 +70,7 @@ function subscribe() {
   const wanted = { follow: JSON.parse(follow), page, counts, position, version };
   subscribedAs = describeSubscription();
   unshown.clear();
+  sortTimers.forEach((timer) => clearTimeout(timer));
   unconfirmed++;
   missed ||= document.hidden;
   socket.send(JSON.stringify(document.hidden ? { follow: [] } : wanted));
@@ -93,9 +97,13 @@ function subscribed() {
   missed ? update() : markConnected();
 }
 
-async function applyPatch(url, patch) {
+function applyPatch(url, patch) {
   const before = received.get(url) ?? [];
   received.set(url, patch.flatMap((item) => (Array.isArray(item) ? before.slice(...item) : item)));
+  show(url);
+}
+
+async function show(url) {
   unshown.add(url);
   if (showing) return;
   showing = true;
@@ -104,7 +112,8 @@ async function applyPatch(url, patch) {
       unshown.delete(each);
       // A patch can be older than a fetch. The subscription that follows the fetch replaces it.
       if (isFetching() || unconfirmed || !isOnPage(each) || !received.has(each)) continue;
-      await showLive(received.get(each).join("\n"));
+      clearTimeout(sortTimers.get(each));
+      if (await showLive(received.get(each).join("\n"))) sortTimers.set(each, setTimeout(show, SORT_AGAIN, each));
     }
   } finally {
     showing = false;

@@ -4,6 +4,7 @@ import "./impact.js";
 import "./live.js";
 import "./search.js";
 import "./sharing.js";
+import "./sidebar.js";
 import "./switcher.js";
 import "./tree.js";
 import { changeQuery, go, localiseTimes, on, refresh } from "./page.js";
@@ -44,6 +45,9 @@ on("submit", "form[data-filters]", (form, event) => {
   event.preventDefault();
   applyFilters(form, 0);
 });
+
+// On a phone, all filters but the first are behind a button.
+on("click", "[data-more-filters]", () => document.documentElement.classList.toggle("filters-open"));
 
 // The server sends the contents of a large fold only if the URL says that it is open.
 on("click", "details[data-open] > summary", ({ parentElement: { open, dataset } }) => {

@@ -1,6 +1,7 @@
 // The page is a function of its URL. New HTML, whether fetched or sent over the socket, is morphed
 // in, which leaves zoom, scroll, selection and focus where they were.
 import { morph } from "./morph.js";
+import { holdOrder, notePlace } from "./place.js";
 
 // After one of these, what the page showed may no longer be the viewer's to see.
 const REFUSALS = [403, 404, 503];
@@ -8,6 +9,7 @@ const REFUSALS = [403, 404, 503];
 let running = false;
 let again = false;
 let refreshedAt = Date.now();
+let shownUrl = location.pathname + location.search;
 
 export const app = () => document.getElementById("app");
 export const currentUrl = () => location.pathname + location.search;
@@ -47,21 +49,38 @@ async function fetchAndMorph() {
     throw new Error(`${response.status} from ${asked}`);
   }
   if (stylesheets(fresh) !== stylesheets(document)) return location.reload();
-  localiseTimes(content);
-  await morph(app(), content);
+  prepare(fresh);
+  const afterClick = asked !== shownUrl;
+  shownUrl = asked;
+  await showInPlace(app(), content, afterClick);
   if (asked === currentUrl()) resetFilters();
   document.title = fresh.title;
   refreshedAt = Date.now();
   document.dispatchEvent(new Event("page:updated"));
 }
 
+function prepare(fresh) {
+  document.dispatchEvent(new CustomEvent("page:parsed", { detail: fresh }));
+  localiseTimes(fresh);
+}
+
+/** True if a list is left out of order, because the reader is in it. */
+async function showInPlace(shown, fresh, afterClick = false) {
+  const held = !afterClick && holdOrder(shown, fresh);
+  if (shown.isEqualNode(fresh)) return held;
+  const restore = shown.querySelector("main") && notePlace(shown, afterClick);
+  await morph(shown, fresh);
+  restore?.();
+  return held;
+}
+
 /** Once somebody has used a field, the browser no longer follows its attributes. */
 function resetFilters() {
-  for (const option of app().querySelectorAll("select:not(:focus) option")) option.selected = option.defaultSelected;
+  for (const option of app().querySelectorAll("[data-filters] select:not(:focus) option")) option.selected = option.defaultSelected;
   for (const input of app().querySelectorAll("[data-filters] input:not(:focus)")) input.value = input.defaultValue;
 }
 
-/** Show HTML from the socket. It has only the parts that are marked `data-live`. */
+/** Show HTML from the socket, which has only the parts marked `data-live`. True if a list is held. */
 export async function showLive(html) {
   const fresh = parse(html);
   const content = fresh.getElementById("app");
@@ -70,24 +89,17 @@ export async function showLive(html) {
     app().dataset.follow = content.dataset.follow;
     document.title = fresh.title;
   }
-  markCurrentNamespace(fresh);
-  localiseTimes(fresh);
+  prepare(fresh);
+  let held = false;
   for (const part of fresh.querySelectorAll("[data-live]")) {
     const shown = document.getElementById(part.id);
-    if (shown && !shown.isEqualNode(part)) await morph(shown, part);
+    if (shown && (await showInPlace(shown, part))) held = true;
   }
-  if (!content) return;
-  resetFilters();
-  document.dispatchEvent(new Event("page:updated"));
-}
-
-/** All pages get the same sidebar, in which the namespaces that do not fit are hidden. */
-function markCurrentNamespace(fresh) {
-  const current = document.querySelector("#sidebar-namespaces [aria-current]");
-  const link = current && fresh.getElementById(current.id);
-  link?.setAttribute("aria-current", "page");
-  link?.removeAttribute("hidden");
-  for (const unlisted of fresh.querySelectorAll("#sidebar-namespaces [hidden]")) unlisted.remove();
+  if (content) {
+    resetFilters();
+    document.dispatchEvent(new Event("page:updated"));
+  }
+  return held;
 }
 
 const parse = (html) => new DOMParser().parseFromString(html, "text/html");
@@ -101,7 +113,7 @@ function showRefusal({ status }, reply) {
     element("p", { textContent: (reply.querySelector("p") ?? reply.body).textContent.slice(0, 400) }),
   );
   document.getElementById("main").replaceChildren(panel);
-  for (const part of app().querySelectorAll("#sidebar-namespaces > *, .sidebar .pill, .sidebar h2")) part.remove();
+  for (const part of app().querySelectorAll("#sidebar-namespaces > *, .sidebar .pill, #sidebar-heading > *")) part.remove();
 }
 
 const stylesheets = (page) => [...page.querySelectorAll("link[rel=stylesheet]")].map((link) => link.getAttribute("href")).join();

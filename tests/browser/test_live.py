@@ -115,7 +115,7 @@ def test_a_change_comes_over_the_socket_as_a_small_patch(apiserver, shop, page):
         page.on("request", lambda request: fetched.append(request.url))
         node, link = page.locator('[data-id$="/queue-1"]'), page.locator(f"#nav-{shop}")
         for conditions, health, count in (
-            (failing(), "failing", "1 of 1"),
+            (failing(), "failing", "1 failing"),
             (ready(), "healthy", ""),
         ):
             set_status(apiserver, shop, conditions)

@@ -1,6 +1,9 @@
 """Error pages, inside the usual frame."""
 
+import re
+
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import reverse
 
 from xpviz.store import topics
 from xpviz.store.visibility import masked_state
@@ -34,17 +37,19 @@ def _is_api(request: HttpRequest) -> bool:
 def _error(request: HttpRequest, status: int, heading: str, reason: str) -> HttpResponse:
     if _is_api(request):
         return JsonResponse({"detail": reason}, status=status)
-    named = request.resolver_match.kwargs.get("cluster") if request.resolver_match else None
-    cluster = served().filter(name=named).first() or served().first()
-    context = {"heading": heading, "reason": reason}
-    if cluster is None:
+    # From the path, since an address that matches no route has no arguments.
+    named = re.match("/c/([^/]+)", request.path_info)
+    clusters = list(served().filter(name=named[1]) if named else served()[:2])
+    if not served().exists():
         return notice(status, heading, reason, retrying=True)
+    if len(clusters) != 1:
+        return notice(status, heading, reason, href=reverse("home"), action="Go to the overview")
     # The page stays live, so a link to a tree shows that tree as soon as it is created.
     return page(
         request,
-        masked_state(cluster),
+        masked_state(clusters[0]),
         "web/error.html",
-        context,
+        {"heading": heading, "reason": reason},
         follow=[topics.TREES],
         status=status,
     )

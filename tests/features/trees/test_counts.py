@@ -32,8 +32,8 @@ def test_a_namespace_counts_a_tree_that_is_rooted_elsewhere(recorder, page, api)
     own = page("ns/team-a")
     assert "1 failing 1 healthy" in words_of(own, "div", "heading")
     assert own.index(f'data-id="{TENANT}"') < own.index(f'data-id="{QUEUE}/team-a/own"')
-    assert words_of(own, "a", "nav-team-a") == "team-a 1 of 2"
-    assert words_of(own, "a", "nav-lodge") == "lodge 1 of 1"
+    assert words_of(own, "a", "nav-team-a") == "team-a 1 failing"
+    assert words_of(own, "a", "nav-lodge") == "lodge 1 failing"
     assert "No trees" not in page("ns/lodge")
     overview = page("")
     assert words_of(overview, "tr", "namespace-team-a").startswith("team-a 1 failing")
@@ -55,7 +55,7 @@ def test_a_namespace_follows_a_tree_that_is_rooted_elsewhere(recorder, page, api
     recorder.show(estate(failing("create failed: no room")), 0)
     assert topics.namespace("team-a") in recorder.show(estate(failing("create failed: denied")), 5)
     assert topics.COUNTS in recorder.show(estate(None), 10)
-    assert words_of(page(""), "a", "nav-team-a") == "team-a 2"
+    assert words_of(page(""), "a", "nav-team-a") == "team-a 2 trees"
     changed = {entry["resource"] for entry in api("timeline?namespace=team-a")["items"]}
     assert f"{QUEUE}/team-a/jobs" in changed
     assert not any("/team-a/" in e["resource"] for e in api("timeline?namespace=lodge")["items"])
@@ -68,8 +68,8 @@ def test_a_claim_counts_once_in_its_own_namespace_and_once_in_another(recorder, 
     composite = xr("XApp.example.org/shop-x", *maps, legacy=True, conditions=failing())
     recorder.show([*maps, composite, claim("App.example.org/team-a/shop", composite)], 0)
     overview = page("")
-    assert words_of(overview, "a", "nav-team-a") == "team-a 1 of 1"
-    assert words_of(overview, "a", "nav-lodge") == "lodge 1 of 1"
+    assert words_of(overview, "a", "nav-team-a") == "team-a 1 failing"
+    assert words_of(overview, "a", "nav-lodge") == "lodge 1 failing"
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(range(3))))

@@ -11,6 +11,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from xpviz.web.clusters import served, served_names
 from xpviz.web.links import cluster_url, namespace_slug
+from xpviz.web.sidebar import tree_count
 
 SECTION_PATHS = {
     "problems": "problems",
@@ -22,6 +23,7 @@ SECTION_PATHS = {
 }
 
 register = template.Library()
+register.filter(tree_count)
 
 
 @register.simple_tag

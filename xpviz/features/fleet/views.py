@@ -77,9 +77,8 @@ def search(request: HttpRequest) -> HttpResponse:
 def _page(
     request: HttpRequest, section: str, statuses: list[ClusterStatus], context: dict[str, Any]
 ) -> HttpResponse:
-    by_name = sorted(statuses, key=lambda status: status.cluster.name)
     gaps = defaultdict(list)
-    for status in by_name:
+    for status in sorted(statuses, key=lambda status: status.cluster.name):
         if status.gap:
             gaps[status.gap].append(status.cluster)
     common = {
@@ -88,7 +87,6 @@ def _page(
         "limited": is_limited(),
         "partial": is_limited() or bool(gaps),
         "statuses": statuses,
-        "by_name": by_name,
         "gaps": dict(gaps),
         "stale_count": sum(status.cluster.state == "stale" for status in statuses),
         "problem_count": len({g["shown_key"] for status in statuses for g in status.problems}),

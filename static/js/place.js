@@ -1,0 +1,115 @@
+// Keeping the reader's place while the page changes. It needs only an id on each item of a list.
+
+// Lists that are sorted by something that changes. A timeline and a tree keep the server's order.
+const ITEM = "main :is(article, li, tr, a)[id]:not(ol > *, #stage *, svg *, .heading *, .segments *), .namespaces > a";
+// A pointer that has rested for this long was left there.
+const ATTENTION = 60_000;
+
+let pressed;
+let usesKeyboard = false;
+let lastInput = -Infinity;
+
+for (const type of ["pointermove", "pointerdown", "wheel", "keydown"]) {
+  addEventListener(type, ({ target }) => {
+    lastInput = performance.now();
+    usesKeyboard = type === "keydown";
+    if (type.endsWith("down")) pressed = target;
+  }, { capture: true, passive: true });
+}
+
+const top = (element) => element.getBoundingClientRect().top;
+
+function isOnScreen(element) {
+  const { top, bottom, height } = element.getBoundingClientRect();
+  return height > 0 && bottom > 0 && top < innerHeight;
+}
+
+/** What the reader points at and what has the focus, whichever was used last first. */
+function attended(part) {
+  const hovered = performance.now() - lastInput < ATTENTION && [...part.querySelectorAll(":hover")].at(-1);
+  const found = usesKeyboard ? [document.activeElement, hovered] : [hovered, document.activeElement];
+  return found.filter((element) => element && part.contains(element) && isOnScreen(element));
+}
+
+/** Without a pointer, the item that is read is probably a little above the middle. */
+function probablyRead(part) {
+  if (!scrollY) return [];
+  const distance = (element) => Math.abs(top(element) - innerHeight / 4);
+  const nearest = (selector) => [...part.querySelectorAll(selector)].filter(isOnScreen).sort((a, b) => distance(a) - distance(b));
+  return [...nearest(`:is(${ITEM}, ol > [id]):is(main *)`), ...nearest("main [id]:not(svg *)")];
+}
+
+/** Sort `fresh` so that the items on screen stay together as they are. True if that changed it. */
+export function holdOrder(part, fresh) {
+  const attention = attended(part);
+  const byId = new Map([...fresh.querySelectorAll(ITEM)].map((item) => [item.id, item]));
+  let held = false;
+  for (const list of new Set([...part.querySelectorAll(ITEM)].map((item) => item.parentElement))) {
+    const inSidebar = list.matches(".namespaces");
+    if (!attention.some((element) => list.contains(element)) && (inSidebar || !scrollY)) continue;
+    const seen = [...list.children].filter((item) => item.matches(ITEM) && (inSidebar || isOnScreen(item)));
+    const freshList = seen.map(({ id }) => byId.get(id)?.parentElement).find(Boolean);
+    if (!freshList) continue;
+    const wanted = [...freshList.children].filter(({ id }) => byId.has(id));
+    const kept = seen.flatMap((item) => {
+      if (byId.has(item.id)) return wanted.filter(({ id }) => id === item.id);
+      return list.matches("[data-paged]") ? [leftBehind(item)] : [];
+    });
+    const others = wanted.filter((item) => !kept.includes(item));
+    // The sidebar may have no room to scroll, so nothing is put above its links.
+    const start = inSidebar ? 0 : placeAmong(others, kept, wanted);
+    const order = others.toSpliced(start, 0, ...kept);
+    if (ids(order) !== ids(wanted)) {
+      const end = wanted.at(-1).nextSibling;
+      for (const item of order) freshList.insertBefore(item, end);
+      held = true;
+    }
+    if (list.matches(".cards") && ids(order) !== ids(list.children)) {
+      holdRows(kept);
+      held = true;
+    }
+  }
+  return held;
+}
+
+const ids = (items) => [...items].map(({ id }) => id).join(" ");
+
+/** Cards wrap into rows, so one more card above would move each of these sideways. */
+function holdRows(cards) {
+  const rows = cards.map(({ id }) => top(document.getElementById(id)));
+  const rowBreak = () => Object.assign(document.createElement("div"), { className: "row-break" });
+  cards.forEach((card, index) => rows[index] !== rows[index - 1] && card.before(rowBreak()));
+  cards.at(-1).after(rowBreak());
+}
+
+/** How many of the `others` come before most of the `kept`. */
+function placeAmong(others, kept, wanted) {
+  const positions = kept.map((item) => wanted.indexOf(item)).filter((at) => at >= 0).sort((a, b) => a - b);
+  const middle = positions[Math.floor(positions.length / 2)];
+  return others.filter((item) => wanted.indexOf(item) < middle).length;
+}
+
+/** An item that has gone to another page stays while it is on screen, and says that it is old. */
+function leftBehind(item) {
+  const copy = item.cloneNode(true);
+  copy.dataset.gone = "No longer on this page, and not updated";
+  return copy;
+}
+
+/** Returns a function that scrolls what the reader is at back to where it is now. */
+export function notePlace(part, afterClick) {
+  const elements = afterClick ? [pressed] : [...attended(part), ...probablyRead(part)];
+  const places = elements
+    .filter((element) => element?.isConnected && element.closest?.("main") && !element.closest("#stage"))
+    .map((element) => (!afterClick && element.closest(`${ITEM}, ol > [id]`)) || element.closest("[id]:not(svg *)"))
+    .filter((element) => element.id !== "main" && (afterClick || scrollY || element.matches(`${ITEM}, ol > *`)))
+    .map((element) => [element.id, top(element)]);
+  pressed = afterClick ? null : pressed;
+  return () => {
+    const [id, before] = places.find(([id]) => document.getElementById(id)?.getClientRects().length) ?? [];
+    const wanted = scrollY + (id ? top(document.getElementById(id)) - before : 0);
+    // A short page cannot be scrolled that far.
+    document.body.style.minHeight = id && !afterClick && wanted > 0 ? `${wanted + innerHeight}px` : "";
+    if (Math.abs(wanted - scrollY) >= 1) scrollTo(scrollX, wanted);
+  };
+}
