@@ -65,6 +65,43 @@ def test_every_list_is_live_and_typing_survives(apiserver, shop, page):
         assert page.url.endswith("?q=shop")
 
 
+# Where an element is in each frame from now on.
+TRACK = """(element) => {
+  window.places = new Set();
+  const note = () => {
+    const { x, y } = document.getElementById(element.id).getBoundingClientRect();
+    places.add([x, y].map(Math.round).join());
+    requestAnimationFrame(note);
+  };
+  note();
+}"""
+
+
+def test_what_is_being_read_stays_put_while_others_fail_and_mend(apiserver, shop, page):
+    later = f"{shop}-2"
+    names = [f"{shop}/a-{n:02}" for n in range(12)] + [f"{later}/queue-1"]
+    apiserver.create_all([managed(f"{QUEUE}/{name}") for name in names])
+    with Server("--kubeconfig", apiserver.kubeconfig(), "-n", shop, "-n", later) as server:
+        page.set_viewport_size({"width": 1440, "height": 400})
+        page.goto(f"{server.url}/c/test/ns/{shop}")
+        cards, links = page.locator(".tree-card"), page.locator("#sidebar-namespaces a")
+        # The last card is pushed to the next page, and the failing one comes from there.
+        cards.last.hover()
+        cards.last.evaluate(TRACK)
+        for conditions, count in ((failing(), 1), (ready(), 0)):
+            set_status(apiserver, shop, conditions)
+            expect(page.locator(".tree-card.failing:first-child")).to_have_count(count)
+            expect(page.locator("[data-gone]")).to_have_count(count)
+        assert page.evaluate("places.size") == 1
+
+        page.set_viewport_size({"width": 1440, "height": 900})
+        links.first.hover()
+        set_status(apiserver, later, failing())
+        expect(links.last).to_contain_text("1 failing")
+        page.locator("h1").hover()
+        expect(links.first).to_contain_text("1 failing")
+
+
 def test_a_costly_page_rests_and_says_that_it_is_behind(apiserver, shop, page):
     with Server("--kubeconfig", apiserver.kubeconfig(), "-n", shop) as server:
         heard = []

@@ -15,8 +15,9 @@ from django.utils.safestring import SafeString, mark_safe
 from xpviz.core.building.masking import Scope, scopes_in
 from xpviz.core.health import Health
 from xpviz.core.objects.ids import ResourceId
-from xpviz.core.objects.words import counted
-from xpviz.core.tree.tree import Tree
+from xpviz.core.objects.words import counted, duration, listed
+from xpviz.core.tree.causes import Cause
+from xpviz.core.tree.tree import Node, Tree
 from xpviz.features.history import queries as history
 from xpviz.render import svg
 from xpviz.render.outline import Folding
@@ -29,6 +30,7 @@ from xpviz.store.visibility import masked
 from xpviz.web.links import tree_url
 
 SCALE = 0.84
+MOST_FAULTS = 3
 MOST_CACHED = 1000
 MOST_VARIANTS = 8
 _FOLDING = Folding(fold_above=10)
@@ -47,8 +49,9 @@ class _Variant:
 
     drawing: bytes
     """Compressed, which makes it a tenth of the size."""
+    cause: Cause | None
     heading: tuple[Any, SafeString] | None = None
-    """With what it was rendered from. None for a heading with an age in it."""
+    """With what it was rendered from."""
 
 
 @dataclass
@@ -76,21 +79,27 @@ def _card(cluster: Cluster, row: CurrentTree, namespace: str | None, flapping: b
         cached = _cache.get(url)
         if cached is None or cached.data_hash != version:
             cached = _cache[url] = _Cached(version, {})
-    denied, inputs = _denied(row, cached), (namespace, flapping)
+    denied, now = _denied(row, cached), cluster.now
     variant = cached.variants.get(denied)
-    if variant and (kept := variant.heading) and kept[0] == inputs:
+
+    def inputs(cause: Cause | None) -> tuple[object, ...]:
+        """The ages are as they are worded, so a heading lasts until one of them reads otherwise."""
+        age = row.health != Health.HEALTHY and row.since and duration(now - row.since)
+        return namespace, flapping, age, row.since_exact, cause and cause.summary(now)
+
+    if variant and (kept := variant.heading) and kept[0] == inputs(variant.cause):
         heading = kept[1]
     else:
         tree = masked(row.cluster, codec.decode_tree(row.data, dependencies=False))
         stored = StoredTree(tree, row.since, row.since_exact)
-        context = {"stored": stored, "tree": tree, "url": url, "now": cluster.now}
-        more = {"namespace": namespace, "flapping": flapping}
+        context = {"stored": stored, "tree": tree, "url": url, "now": now}
+        more = {"namespace": namespace, "flapping": flapping, "faults": _faults(tree)}
         heading = render_to_string("trees/parts/card_heading.html", context | more)
-        variant = variant or _Variant(zlib.compress(_drawing(tree, url).encode(), 1))
+        cause = next(iter(tree.causes or tree.warnings), None)
+        variant = variant or _Variant(zlib.compress(_drawing(tree, url).encode(), 1), cause)
         # Permissions can expire and change at any time, so they are checked again.
         if _denied(row, cached) == denied:
-            if tree.health is Health.HEALTHY and not tree.causes and not tree.warnings:
-                variant.heading = inputs, heading
+            variant.heading = inputs(cause), heading
             if len(cached.variants) < MOST_VARIANTS:
                 cached.variants[denied] = variant
     return Card(row.root, row.health, heading, mark_safe(zlib.decompress(variant.drawing).decode()))
@@ -106,10 +115,23 @@ def _denied(row: CurrentTree, cached: _Cached) -> frozenset[Scope]:
     return frozenset(cached.scopes - permissions.allowed(cached.scopes))
 
 
+def _faults(tree: Tree) -> list[tuple[Node, str]]:
+    """The nodes at which the first causes show, each with its error."""
+    errors: dict[ResourceId, str] = {}
+    for cause in tree.causes[:MOST_FAULTS]:
+        if cause.seen_at:
+            errors.setdefault(cause.seen_at, cause.excerpt or cause.evidence)
+    return [(tree.by_id[id], error) for id, error in errors.items()]
+
+
 def _drawing(tree: Tree, url: str) -> str:
+    """With a line about what the tree holds, which a phone shows in its place."""
     drawn, root = scene(tree, _FOLDING), tree.root.id
     label = f"The tree of {root.label}, with {counted(len(tree.nodes), 'node')}"
+    kinds = listed(list(dict.fromkeys(node.id.kind for node in tree.nodes[1:])))
+    contents = kinds and f"{counted(len(tree.nodes) - 1, 'resource')}: {escape(kinds)}"
     return (
+        f'<p class="contents muted">{contents}</p>'
         f'<div class="drawing" tabindex="0" role="group" aria-label="{escape(label)}">'
         f'<svg class="graph" id="graph-{escape(str(root))}" width="{round(drawn.width * SCALE)}" '
         f'viewBox="0 0 {drawn.width} {drawn.height}" aria-hidden="true">\n'
