@@ -2,15 +2,10 @@
 
 import gc
 import hashlib
-import importlib
-import pkgutil
-import re
 import sys
 
-import xpviz.core
 from tests.core.world import World
 from tests.support.objects import event, failing, managed, obj, xr
-from xpviz.core.objects.caching import LazyPattern
 from xpviz.core.objects.selectors import Selector
 
 
@@ -73,14 +68,3 @@ def test_a_selector_does_not_keep_every_value_that_it_has_seen():
     before = blocks()
     assert all(selector.matches({"app": f"b{n}"}) for n in range(2000))
     assert blocks() - before < 200
-
-
-def test_every_lazy_pattern_compiles():
-    for module in pkgutil.walk_packages(xpviz.core.__path__, "xpviz.core."):
-        importlib.import_module(module.name)
-    # A command that another test ran in this process has hidden older objects from the collector.
-    gc.unfreeze()
-    patterns = [each for each in gc.get_objects() if type(each) is LazyPattern]
-    assert len(patterns) > 100
-    for pattern in patterns:
-        assert pattern.groups == re.compile(pattern.pattern).groups

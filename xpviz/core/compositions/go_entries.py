@@ -10,7 +10,7 @@ from xpviz.core.objects.ids import GroupKind
 
 META_GROUP = "meta.gotemplating.fn.crossplane.io"
 
-_VALUE = r"""["']?: *+("[^"]*"|'[^']*'|(?:(?! #)[^,}])*+)"""
+_VALUE = r"""["']?: *+("[^"]*"|'[^']*'|(?>(?:(?! #)[^,}])*))"""
 _NAME = regex(NAME_ANNOTATION.replace(".", r"\.") + _VALUE)
 _FIELD = regex(r"""["']?(\w+)""" + _VALUE)
 _SEPARATOR = regex(r"---(?:\s|$)")

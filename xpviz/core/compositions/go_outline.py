@@ -66,7 +66,7 @@ def outline(step: Step, request: Value = ANY) -> list[Line]:
 
 def _nodes(code: str, left: str, right: str) -> Iterator[_Node]:
     end = re.escape(right)
-    inside = rf"(?s:/\*.*?\*/)|(?:{STRING}|(?!\s-{end}|{end})[^\"`])*+"
+    inside = rf"(?s:/\*.*?\*/)|(?>(?:{STRING}|(?!\s-{end}|{end})[^\"`])*)"
     action = re.compile(rf"{re.escape(left)}(-\s)?({inside})(\s-)?{end}")
     position, number, trim = 0, 1, False
     while True:

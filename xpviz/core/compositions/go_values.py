@@ -7,7 +7,7 @@ from xpviz.core.compositions.entries import ANY
 from xpviz.core.objects.caching import regex
 
 NAME_ANNOTATION = "gotemplating.fn.crossplane.io/composition-resource-name"
-STRING = r'"(?:[^"\\\n]|\\.)*+"|`[^`]*+`|\'(?:[^\'\\\n]|\\.)\''
+STRING = r'"(?>(?:[^"\\\n]|\\.)*)"|`[^`]*+`|\'(?:[^\'\\\n]|\\.)\''
 LONGEST = 2000
 
 Value = Any

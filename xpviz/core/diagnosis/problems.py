@@ -29,12 +29,13 @@ _CONSTANT = regex(r"[A-Z][A-Z_]++")
 _TOKEN = regex(rf"(?P<status>{HTTP_STATUS})|[\w@][\w.:/@+=*-]*[\w/*]|\d")
 _WORD = regex(
     r"[A-Za-z][A-Za-z_]*+"
-    r"|[A-Z][A-Za-z]*+\d{0,2}(?:[A-Z][a-z]++)*+(?:\.[A-Z][A-Za-z]++)*+"  # InvalidSubnet.Conflict
+    r"|[A-Z][A-Za-z]*+\d{0,2}(?>(?:[A-Z][a-z]++)*)"
+    r"(?>(?:\.[A-Z][A-Za-z]++)*)"  # InvalidSubnet.Conflict
     r"|[a-z]++\d{0,2}:[A-Z][A-Za-z]++"  # s3:PutObject
-    r"|(?:spec|metadata|status)(?:\.[A-Za-z]++)++"
+    r"|(?:spec|metadata|status)(?>(?:\.[A-Za-z]++)+)"
     r"|(?:[a-z][A-Za-z]*+\.){2}(?:create|get|update|delete|list|use|[a-z]++[A-Z]\w++)"  # GCP's IAM
 )
-_BLANKS = regex(r"…(?:[ ,.]*+…)*+\.?")
+_BLANKS = regex(r"…(?>(?:[ ,.]*+…)*)\.?")
 
 
 def title_of(cause: Cause) -> str:

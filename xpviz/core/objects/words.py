@@ -65,7 +65,7 @@ _NUMBERED = regex(
     rf"({HTTP_STATUS})"
     r"|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\b"
     r"|(?<![0-9a-f:])[0-9a-f]{0,4}(?::[0-9a-f]{0,4}){3,7}"
-    r"|(?<![A-Za-z0-9+/=_-])[A-Za-z+/=_-]*+\d[A-Za-z0-9+/=_-]*+(?:[.:]\d++[a-zµ]*+)*+"
+    r"|(?<![A-Za-z0-9+/=_-])[A-Za-z+/=_-]*+\d[A-Za-z0-9+/=_-]*+(?>(?:[.:]\d++[a-zµ]*+)*)"
 )
 
 

@@ -42,7 +42,7 @@ _VALUE_START = regex(rf"{_WORD}{{1,200}}+")
 _REST_OF_LINE = regex(r"[^\r\n]*+")
 _UNBROKEN = regex(r"\S*+")
 _INDENTED = regex(r"\r?\n([ \t]*+)([^\r\n]*+)")
-_PHRASE = regex(r"(?:[\w!?.]{1,20}+ ){2,12}+[\w!?.]{1,20}+")
+_PHRASE = regex(r"(?>(?:[\w!?.]{1,20}+ ){2,12})[\w!?.]{1,20}+")
 _ANCHORED = regex(r"(?<=: )&[\w-]{1,80}+ ([^\s{|>]\S{0,500}+)")
 _HEREDOC = regex(r"<<[-~]?[\"']?([A-Z_]{2,20})[\"']?\r?(?=\n)")
 _CODE = regex(
@@ -50,19 +50,19 @@ _CODE = regex(
     r"|\$[A-Za-z_]\w*+[.\[]"
     r"|\((?:[a-z_.$]++[).(\[]?|\Z|\()(?![A-Z\d])|(?:var|local|data|module|each|oxr|params?|process\.env|os\.environ)\."
     r"|_?[a-z_]++[.\w]*?(?:\(\)?\Z|[(\[](?:[a-z_.$]++[.()\[\]]|[a-z_]*+\Z|\d\]))"
-    r"|[A-Z][A-Za-z]++(?:\.[a-z0-9-]++){2,}+\Z"  # A kind with its group.
+    r"|[A-Z][A-Za-z]++(?>(?:\.[a-z0-9-]++){2,})\Z"  # A kind with its group.
     r"|(?:random_\w++|aws_\w++|azurerm_\w++|google_\w++)\.\w++\."
 )
 _ITEM = regex(
     r"\"([^\"\n]{0,500}+)\"|'([^'\n]{0,500}+)'|[|>][-+]?\r?\n *+([^\r\n]{1,500}+)"
-    r"|((?:[^\r\n,\]]|,\S|\](?=\S)){0,500}+)"
+    r"|((?>(?:[^\r\n,\]]|,\S|\](?=\S)){0,500}))"
 )
 _EXPRESSION = regex(
     r"(?:\[|[=!]= ?)\"[^\"\n]*+\"|(?P<offered>(?:[,?:]|\$[\w.]++|\belse|\bor) )?"
     r"(?P<literal>\"[^\"\n]++\"|'[^'\n]++')|[(){};\n]|,(?! [\"'])"
 )
 _LOOKUP = regex(r"\(?(?:index|lookup|dig|pluck|get[A-Z]\w*+|get |include|join|replace|split)")
-_NAME_OR_PATH = regex(r"/.*|[a-z0-9]++(?:[-/._][a-z0-9]++)++\.?")
+_NAME_OR_PATH = regex(r"/.*|[a-z0-9]++(?>(?:[-/._][a-z0-9]++)+)\.?")
 
 
 def mask_assignments(text: str, above: Secrecy, mask: Mask) -> str:

@@ -36,9 +36,9 @@ _LOGIN = regex(r"[\"']?[\w.@\\/${}-]{0,80}+[:%,](?!//)(?!\d*+[\"']?\Z)")
 _STORES_SECRET = ("secret", "secrets", "SecureString")
 _SETS_PASSWORD = regex(r"(?:re)?set-[a-z-]{0,30}password")
 _FLAG = regex(r"--?[A-Za-z][\w.-]*+\Z")
-_COMMAND = regex(r"(?:[^\n\\]|\\\n?)++")
+_COMMAND = regex(r"(?>(?:[^\n\\]|\\\n?)+)")
 _ARGUMENT = regex(
-    r"&&|[|;]|(?:\{\{[^{}\n]*+\}\}|(?:(?<![\w\"'])|(?<=-[pP]))(?:\"[^\"\s]*+\"|'[^'\n]{0,80}+')|[^\s|;])++"
+    r"&&|[|;]|(?>(?:\{\{[^{}\n]*+\}\}|(?:(?<![\w\"'])|(?<=-[pP]))(?:\"[^\"\s]*+\"|'[^'\n]{0,80}+')|[^\s|;])+)"
 )
 _CUT_SHORT = regex(r"<redacted:\w++>[,;&|]\w")
 _SEPARATORS = ("&&", "|", "||", ";")

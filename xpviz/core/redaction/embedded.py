@@ -14,7 +14,7 @@ _KIND = regex(
 _IN_ERROR = regex(r"Kind=Secret|handled as a Secret|\bSecret \\?\"[\w.-]++\\?\" is invalid")
 _DOCUMENT_BREAK = regex(r"^( *+---[ \t]*+(?:#[^\n]*+)?\r?)$", re.MULTILINE)
 _PAYLOAD_KEY = regex(r"[ -]*+[\"']?(?:data|stringData)[\"']?:\s*+(?:[#&]|\{\{|\Z)")
-_ENTRY = regex(r"( *+(?:\{\{[^{}]*+\}\}|[^\s:])++: ++)([^\r]*+)(\r?)\Z")
+_ENTRY = regex(r"( *+(?>(?:\{\{[^{}]*+\}\}|[^\s:])+): ++)([^\r]*+)(\r?)\Z")
 _PAYLOAD_START = regex(
     r"\b(?:data|stringData|string_data)\\?[\"']?\]?"
     r"(?: {0,20}+[:=] {0,4}(?P<opens>\{(?!\{)|dict\()"
@@ -28,8 +28,8 @@ _TOKEN = regex(
 # As Go prints a payload: `data:map[a:x b:y]` and `Data:map[string][]byte{a: [120],}`.
 _GO_PAYLOAD = regex(
     r"(\b(?:[dD]ata|[sS]tringData)\\?\"?: ?map\[)"
-    r"(?:(string\](?:interface \{\}|\[\]\w++|string)\{)((?:[^{}]|\{[^{}]*+\})*+)"
-    r"|((?:[^\[\]]|\[[^\[\]]*+\])*+))"
+    r"(?:(string\](?:interface \{\}|\[\]\w++|string)\{)((?>(?:[^{}]|\{[^{}]*+\})*))"
+    r"|((?>(?:[^\[\]]|\[[^\[\]]*+\])*)))"
 )
 _GO_TYPED_VALUE = regex(rf"(?<=:) ?+(?:\[\]\w++)?({QUOTED}|\[[^\]]*+\]|\{{[^}}]*+\}}|[^,]++)")
 _GO_ENTRY = regex(r" (?=[\w.-]{1,253}+:)")

@@ -51,7 +51,7 @@ _IN_CONTEXT = (
     (
         "authorization",
         r"(\b(?i:authorization)\\?[\"']?\]?(?:: ?|=| = )\[?\\?[\"']?(?!failed|error|denied|header)"
-        r"[A-Za-z][\w-]{1,20}+ )(?![a-z]++(?:[ ,.:]|\Z))((?:\w++=\"[^\"\n]*+\"|[^\s\"'\\\]])++)",
+        r"[A-Za-z][\w-]{1,20}+ )(?![a-z]++(?:[ ,.:]|\Z))((?>(?:\w++=\"[^\"\n]*+\"|[^\s\"'\\\]])+))",
     ),
     (
         "authorization",
@@ -80,7 +80,7 @@ _IN_CONTEXT = (
         r"(?: is| was| to)? \\?[\"'`])([^\s\"'`\\][^\"'`\\\n]*+)(?=\\?[\"'`](?! not found|\w))",
     ),
     # ODBC, .netrc, .pgpass, OpenSSL and Redis.
-    ("={", r"(\b(?i:pwd|password)=\{)(?!\{)((?:[^}\n]|\}\}){1,200}+)(?=\}(?:;|\Z))"),
+    ("={", r"(\b(?i:pwd|password)=\{)(?!\{)((?>(?:[^}\n]|\}\}){1,200}))(?=\}(?:;|\Z))"),
     (
         "password",
         r"(\b(?:machine|login) \S{1,200}+(?: account \S{1,200}+)?\s{1,20}+password[ \t]++)(\S++)",

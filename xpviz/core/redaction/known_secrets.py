@@ -19,7 +19,7 @@ LONGEST = 512
 # For up to this many values, searching for each is faster than using the index.
 _FEW = 40
 
-_HOST = regex(r"[a-z0-9-]++(?:\.[a-z0-9-]++)++(?::\d++)?")
+_HOST = regex(r"[a-z0-9-]++(?>(?:\.[a-z0-9-]++)+)(?::\d++)?")
 _NAME_PART = regex(r"[\w-]|\.\w")
 _PROSE = ("message", "note", "error", "reason", "description")
 

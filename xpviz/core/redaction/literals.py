@@ -11,7 +11,7 @@ MASK = regex(r"<redacted:[0-9a-f]{8}>")
 
 QUOTED = (
     r"\"\"\"(?s:.*?)(?:\"\"\"|\Z)|'''(?s:.*?)(?:'''|\Z)"
-    r"|\\\"[^\"\n]*?\\\"|\"(?:[^\"\\\n]|\\.)*+\"|'[^'\n]*+'"
+    r"|\\\"[^\"\n]*?\\\"|\"(?>(?:[^\"\\\n]|\\.)*)\"|'[^'\n]*+'"
 )
 
 _QUOTES = ('"""', "'''", '\\"', '"', "'")
@@ -21,16 +21,17 @@ _SWITCH = regex(
     re.IGNORECASE,
 )
 _VARIABLE = regex(
-    r"\$[{(][A-Za-z_][\w.]*+[})]|\$[A-Z_]++|\$[A-Z]++(?:_[A-Z\d]++)++|%[sv]|\*{3,}+"
+    r"\$[{(][A-Za-z_][\w.]*+[})]|\$[A-Z_]++|\$[A-Z]++(?>(?:_[A-Z\d]++)+)|%[sv]|\*{3,}+"
     r"|\$(?=[a-z_]*(?:_|pass|pw|token|secret|key))[a-z_]++"
 )
 _REMARK = regex(
     r"[A-Za-z]+(?:ed|ing|tion|ment)|mismatch|policy|invalid|incorrect|empty|EOF|\w++://.*+"
 )
-_ACTIONS = regex(r"(?:\{\{[^{}\"'`]*+\}\}[\s:]*+)++")
+_ACTIONS = regex(r"(?>(?:\{\{[^{}\"'`]*+\}\}[\s:]*+)+)")
 # The quoted arguments of these template functions are names and tests, not values.
 _LOOKUP = regex(
-    r"\b(?:index|get\w{0,30}|hasKey|include|eq|ne)(?: [$.][\w.$]{0,200}+)?(?: \"[\w./-]{0,99}\")++"
+    r"\b(?:index|get\w{0,30}|hasKey|include|eq|ne)(?: [$.][\w.$]{0,200}+)?"
+    r"(?>(?: \"[\w./-]{0,99}\")+)"
     r"|\bprintf \"(?=[a-z.-]*%)[%a-z.-]{1,99}+\"|\brequired \"[^\"]{1,200}+\""
 )
 

@@ -9,10 +9,10 @@ from xpviz.core.redaction.literals import Mask, is_remark, mask_literal, unquote
 from xpviz.core.redaction.secrecy import Secrecy, hides, secrecy_of
 
 # cloud-init's `chpasswd`, whose list is `user:password` lines.
-_USER_LIST = regex(r"(\bchpasswd:\s[^|]{0,80}?list: ?\|?)((?:\s++(?:- )?[\w.-]++:\S++)++)")
+_USER_LIST = regex(r"(\bchpasswd:\s[^|]{0,80}?list: ?\|?)((?>(?:\s++(?:- )?[\w.-]++:\S++)+))")
 _USER_LINE = regex(r"(?<=:)(?!RANDOM\b)\S++")
 _ELEMENT = regex(r"(<([\w:.-]{1,80}+)(?: [^<>\n]{0,200}+)?>(?:\s{0,80}+<[Vv]alue>)?)([^<]++)(?=</)")
-_PARENT_ELEMENT = regex(r"(<(\w{1,80}+)>)((?:\s*+<\w++>[^<]*+</\w++>)++)")
+_PARENT_ELEMENT = regex(r"(<(\w{1,80}+)>)((?>(?:\s*+<\w++>[^<]*+</\w++>)+))")
 _CHILD_ELEMENT = regex(r"(<(\w++)>)([^<]++)")
 _HEADER = regex(r"((?:-H|--header)[ =][\"']([\w-]{1,80}+): )([^\s\"']++)(?=[\"'])")
 _ATTRIBUTES = regex(

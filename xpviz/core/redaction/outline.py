@@ -11,17 +11,18 @@ from xpviz.core.objects.caching import regex
 _ACTION = regex(r"\{\{[^{}\n]{1,80}+\}\}")
 # A key that a template fills in, whole or in part: `PASSWORD_{{ $env }}`.
 _TEMPLATED = (
-    rf"(?<![^\s\"])(?:[\w.-]{{0,100}}+{_ACTION.pattern}){{1,3}}+[\w.-]{{0,100}}+(?=\"?: |=)"
+    rf"(?<![^\s\"])(?>(?:[\w.-]{{0,100}}+{_ACTION.pattern}){{1,3}})[\w.-]{{0,100}}+(?=\"?: |=)"
 )
-_KEY = r"[\w.-]{1,100}+(?:/[\w.-]{1,100}+(?=[\"']?: ))?+"
+_KEY = r"[\w.-]{1,100}+(?>(?:/[\w.-]{1,100}+(?=[\"']?: ))?)"
 _TOKEN = regex(
-    r"(?P<line>(?:\A|\n)(?P<indent>[ \t]*+)(?P<dash>(?:- ++)*+))"
+    r"(?P<line>(?:\A|\n)(?P<indent>[ \t]*+)(?P<dash>(?>(?:- ++)*)))"
     r"|<redacted:\w++>"
     rf"|(?<![\w.-])(?<!\S:)(?P<key>{_TEMPLATED}|{_KEY})"
     r"(?:\\{0,3}+[\"']\]?)?"
     r"(?P<sign>[ \t]{0,40}+(?:=>|:=|::(?= )|:(?!//)|=(?!=[ \"]))[ \t]{0,40}+)"
     r"|(?P<action>\{\{|\}\}(?![,}\]]))"
-    r"|(?:(?<![\w\"])(?P<block>\w{1,40}+)(?: \"(?P<label>[\w.-]{1,100}+)\"(?: \"[\w.-]++\")?+)?+ )?"
+    r"|(?:(?<![\w\"])(?P<block>\w{1,40}+)"
+    r"(?>(?: \"(?P<label>[\w.-]{1,100}+)\"(?>(?: \"[\w.-]++\")?))?) )?"
     r"(?P<opens>\{)"
     r"|(?P<list>\[)|(?P<closes>[\]}])|(?P<comma>, ?+)"
 )
@@ -32,10 +33,10 @@ _NO_VALUE = regex(r"(?:(?<=\s)(?<!= )#[^\n]*+|# [^\n]*+|&[\w-]++ *+)?\r?(?:\n|\Z
 _HEADING = regex(r"\[([\w.-]{1,100}+)\]\r?\n")
 _ALONE = regex(r"[^\s:{\[]{1,500}+\r?(?:\n|\Z)")
 # The rest of a line of CUE, which nests as `a: b: "c"`.
-_PATH = regex(r"(?:\w{1,100}+: ){1,10}+\"[^\"\n]{1,500}+\"\r?\n")
+_PATH = regex(r"(?>(?:\w{1,100}+: ){1,10})\"[^\"\n]{1,500}+\"\r?\n")
 _QUOTED_ITEM = regex(r"(?:\"[^\"\n]{1,200}+\"|'[^'\n]{1,200}+')(?=[,\]\r\n]|\Z)")
 _BARE = regex(r"[^\s,:\[\]{}]{1,200}+[,\]]")
-_WORD = regex(rf"\\{{0,3}}+[\"']?((?:{_ACTION.pattern}|[^\s\"'\\,\]}}]|\]\.){{0,200}}+)")
+_WORD = regex(rf"\\{{0,3}}+[\"']?((?>(?:{_ACTION.pattern}|[^\s\"'\\,\]}}]|\]\.){{0,200}}))")
 
 
 @dataclass(slots=True)

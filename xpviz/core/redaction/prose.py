@@ -30,8 +30,8 @@ _CANDIDATE = regex(
     rf"|[.{_PART}]{{6,}}+(?:={{1,2}}(?![\w\"'\\${{<]))?)"
 )
 _LOWER = regex(r"[A-Z]?[a-z]{1,15}+\.?")
-_NOT_A_WORD = regex(r"[A-Za-z]{3,}+(?:[\d_][\w-]*+|(?:-\w++){2,}+|-\w*\d)")
-_CAPITALISED = regex(r"(?:[A-Z][a-z]{3,}+[_-]?){1,4}+\d{2,6}+")
+_NOT_A_WORD = regex(r"[A-Za-z]{3,}+(?:[\d_][\w-]*+|(?>(?:-\w++){2,})|-\w*\d)")
+_CAPITALISED = regex(r"(?>(?:[A-Z][a-z]{3,}+[_-]?){1,4})\d{2,6}+")
 _PASSWORD = regex(r"[\w-]{0,30}(?:password|passwd|passphrase)|pass|pwd", re.IGNORECASE)
 # Brackets end a word, but a generated password may hold them.
 _QUOTED = regex(r"(?<=[\"': ])[^\s\"':/.,={}\[\]<>\\]{12,100}+(?=[\"':\s]|\Z)")

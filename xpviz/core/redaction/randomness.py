@@ -25,21 +25,21 @@ _LOWER_AFTER_DIGIT = regex(r"\d[a-z]")
 _SYMBOL = regex(r"[!@#$%^&*~?+]")
 _COMPLEX = regex(r"(?=.*\d)(?=.*[!@#$^&*])[\w!@#$^&*~+?-]++")
 # Words and a number, as people make up passwords.
-_NUMBERED = regex(r"(?:[a-z]{3,}+[_.])++[a-z]{4,}+\d{2,}+")
+_NUMBERED = regex(r"(?>(?:[a-z]{3,}+[_.])+)[a-z]{4,}+\d{2,}+")
 _UUID = regex(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}(?![\w-])")
 _HEX = regex(rf"[0-9a-fA-F]{{16,}}+|{_UUID.pattern}")
 _REFERENCE = regex(
     r"arn:[\w-]++:\S++|/(?i:subscriptions|providers)/\S++|(?:projects|alias)/[\w./@-]++"
     r"|(?:vault:|op://|ref\+\w++://|sm://|ssm:/)[\w./#-]++|\{\{resolve:\S++"
     r"|(?:~|\.\.?|/(?:etc|var|run|home|root|opt|tmp|mnt|usr|app|srv|vault|secrets?))/[\w./-]++"
-    r"|(?:(?:[\w.-]++:)?(?:ssh-(?:rsa|dss|ed25519)|ecdsa-sha2-\w++) AAAA[\w+/=]++[^\n]*+\n?)++"
+    r"|(?>(?:(?:[\w.-]++:)?(?:ssh-(?:rsa|dss|ed25519)|ecdsa-sha2-\w++) AAAA[\w+/=]++[^\n]*+\n?)+)"
     r"|\d{4}-\d\d-\d\d[\dTZ:.+-]*+"
 )
 _ORDINARY = regex(
-    r"[a-z]++(?:-[a-z]++)*+-(?:[0-9a-f]{17}|[0-9a-f]{8})"  # An AWS id.
-    r"|[\w.+-]++@(?:[a-z0-9-]++\.)++[a-z]{2,}+"
+    r"[a-z]++(?>(?:-[a-z]++)*)-(?:[0-9a-f]{17}|[0-9a-f]{8})"  # An AWS id.
+    r"|[\w.+-]++@(?>(?:[a-z0-9-]++\.)+)[a-z]{2,}+"
     r"|(?:[\w./:@-]*[@:])?(?:sha\d{1,3}|md5|h1)[:-][\w+/=]++"
-    r"|[\w.-]*+/[\w./-]*\.[a-z]{2,4}|[\d.:/]++[A-Za-z]{0,3}|(?:\d++[hms])++"
+    r"|[\w.-]*+/[\w./-]*\.[a-z]{2,4}|[\d.:/]++[A-Za-z]{0,3}|(?>(?:\d++[hms])+)"
     r"|(?:\$\.|\*\.|\^|%[sdvq!]|\.).*+|[a-z-]++\d?-\*|.*(?:://|\$[{(]|\{\{).*+"
 )
 

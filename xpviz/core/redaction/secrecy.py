@@ -47,7 +47,7 @@ _SECRET_TYPE = regex(
     re.IGNORECASE,
 )
 _COOKIE = regex(r"[\w.-]++=([^\s;]++); ")
-_CONSTANT = regex(r"[A-Z]++(?:_[A-Z]++)++|CUSTOM|JWT")
+_CONSTANT = regex(r"[A-Z]++(?>(?:_[A-Z]++)+)|CUSTOM|JWT")
 # Beside one of these, `key` names a tag, a label or a file.
 _KEYS_NAME = ("operator", "value", "bucket", "bucketRef")
 # Beside one of these, `key` may select an entry. Without them, it is a secret key.

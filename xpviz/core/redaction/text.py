@@ -15,8 +15,8 @@ from xpviz.core.redaction.secrecy import Secrecy
 
 # Most values are a name, a UUID, a time, a kind, a digest, or a cloud's id.
 _SIMPLE = regex(
-    r"(?:(?:[a-z0-9]{1,15}+|(?:[A-Z][a-z]{2,15}+){1,6}+)(?:[./-]|\Z))*+|[\d:.TZ-]++"
-    r"|(?:[A-Z]{0,4}+[a-z]{3,15}+){1,6}+|(?:sha256:)?[0-9a-f]++|[a-z-]{1,15}-[0-9a-f]{17}"
+    r"(?>(?:(?:[a-z0-9]{1,15}+|(?>(?:[A-Z][a-z]{2,15}+){1,6}))(?:[./-]|\Z))*)|[\d:.TZ-]++"
+    r"|(?>(?:[A-Z]{0,4}+[a-z]{3,15}+){1,6})|(?:sha256:)?[0-9a-f]++|[a-z-]{1,15}-[0-9a-f]{17}"
     r"|(?:arn:|/subscriptions/|projects/)[\w:/.*-]++"
 )
 # One word that is too short for any known form. Only a key can show that it is a credential.
@@ -30,7 +30,7 @@ _HINT = regex(
     r"|(?:- |[\"'])-\w"
 )
 _BASE64 = regex(r"(?<![\w+/-])[A-Za-z0-9+/]{24,}+={0,2}+(?![\w+/=-])")
-_WRAPPED_BASE64 = regex(r"(?:[A-Za-z0-9+/]{60,}+\r?\n)++[A-Za-z0-9+/]*+={0,2}+\s*+")
+_WRAPPED_BASE64 = regex(r"(?>(?:[A-Za-z0-9+/]{60,}+\r?\n)+)[A-Za-z0-9+/]*+={0,2}+\s*+")
 # Hiding one value can change how the text around it is parsed, so the search is repeated until
 # nothing changes.
 _MOST_ROUNDS = 4

@@ -28,7 +28,7 @@ _STATUS = r"(?P<status>[45]\d\d)\b"
 _NO_SENTENCE = r"(?P<sentence>)"
 # A message that is nested in another has its quotes and line ends escaped, once for each level.
 _Q = r'\\{0,7}+"'
-_GAP = r"(?:\s|\\{1,4}+[nrt]){0,80}+"
+_GAP = r"(?>(?:\s|\\{1,4}+[nrt]){0,80})"
 _STRING = r'(?P<q>\\{0,7}+)"(?P<sentence>(?s:.){0,3000}?)(?:(?<!\\)(?P=q)"|\Z)'
 _OTHER_KEYS = rf"(?:{_GAP}{_Q}\w{{1,30}}+{_Q}: ?(?:null|\d++|{_Q}[^\"\\]{{0,300}}+{_Q}),){{0,4}}?"
 _PHRASES = (
@@ -62,7 +62,7 @@ _AWS = (
     _form(
         "aws",
         "StatusCode: ",
-        rf"StatusCode: {_STATUS}, (?:(?:Request|Host)ID: [^,]{{0,200}}+, ){{0,2}}+{_CODE}: ?",
+        rf"StatusCode: {_STATUS}, (?>(?:(?:Request|Host)ID: [^,]{{0,200}}+, ){{0,2}}){_CODE}: ?",
     ),
     _form(
         "aws",
@@ -76,7 +76,8 @@ _GOOGLE = (
     _form(
         "google",
         "googleapi: ",
-        r"(?<=, )(?P<code>[a-z]++(?:[A-Z][a-z]++)++|forbidden|invalid|conflict|required|duplicate)"
+        r"(?<=, )(?P<code>[a-z]++(?>(?:[A-Z][a-z]++)+)"
+        r"|forbidden|invalid|conflict|required|duplicate)"
         rf"(?=\s*+(?:\[\]\}}|:|\Z)| ?\n|\.?\Z){_NO_SENTENCE}",
     ),
     _form("google", "Reason: ", rf"\bReason: {_CODE}, Message: "),

@@ -20,7 +20,9 @@ _END = regex(
 _IN_STRUCT = regex(r"Message_?: \"([^\n]++)")
 _NOISE = regex(r",? (?:status code: \d+, )?request ?id: [\w-]+| \[\]\}\]|^\[\{0 ", re.IGNORECASE)
 _ESCAPE = regex(r"\\++(?:u00([0-9a-f]{2})|([nrt])|(?=[\"']))")
-_GOOGLE_REASON = regex(r"\s?, (?:[a-z]++(?:[A-Z][a-z]++)++|forbidden|invalid|conflict|required)\Z")
+_GOOGLE_REASON = regex(
+    r"\s?, (?:[a-z]++(?>(?:[A-Z][a-z]++)+)|forbidden|invalid|conflict|required)\Z"
+)
 _IN_BODY = regex(
     r"\"(?:[Mm]essage|errorMessage|error_description|errorSummary|detail|error|errors)\": ?"
     r"\[?\"(.{3,2000}?)\"\s?[,}\]]"

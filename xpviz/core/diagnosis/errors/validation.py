@@ -19,7 +19,7 @@ class Violation(NamedTuple):
 
 _KUBERNETES = regex(
     r"(?<![^\s\[])(?P<field>(?:<nil>|[\w.])[\w./*-]{0,200}+"
-    r"(?:\[[^\]\s]{0,200}+\][\w./-]{0,200}+){0,9}+): "
+    r"(?>(?:\[[^\]\s]{0,200}+\][\w./-]{0,200}+){0,9})): "
     r"(?=Required value|Invalid value|Unsupported value|Forbidden|Duplicate value|Too long|Too many"
     r"|Not found|field not declared in schema)"
 )
@@ -37,7 +37,7 @@ _PATH = r"[A-Za-z][\w.\[\]/-]{0,200}+"
 _QUOTED = rf"[\"'`]({_PATH})[\"'`]"
 # Without quotes, only a word such as `DBName`, `max_size` or `spec.size` is taken for a field.
 _IDENTIFIER = (
-    r"\b(?=\w*?(?:[a-z][A-Z]|[A-Z]{2}[a-z]{2}|[a-z0-9][_.][a-z]))([A-Za-z]\w*+(?:\.\w++)*+)"
+    r"\b(?=\w*?(?:[a-z][A-Z]|[A-Z]{2}[a-z]{2}|[a-z0-9][_.][a-z]))([A-Za-z]\w*+(?>(?:\.\w++)*))"
 )
 _NOUN = r"(?i:field|parameter|argument|attribute|property|variable)"
 _FIELDS = [

@@ -21,7 +21,7 @@ from xpviz.core.tree.drafts import DraftNode, resolve_node
 _WITH_PODS = (names.PROVIDER, names.FUNCTION)
 _RUNTIME_CONFIG = " Its Pod's settings are in its DeploymentRuntimeConfig."
 _CONTROLLED = Extractor(r"is already controlled by ([A-Za-z]+Revision) ([\w.-]++)")
-_WORD = Extractor(r"[\w.-]++(?::\d++)?(?:/[\w.-]++)++")
+_WORD = Extractor(r"[\w.-]++(?::\d++)?(?>(?:/[\w.-]++)+)")
 
 
 def pod(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[Hint]:

@@ -19,7 +19,7 @@ _LEAVES_OUT = MessagePattern(
     r"not adding|skip|required|cannot (?:render|apply)|no such field|not found|missing|waiting"
 )
 _ACTION = Extractor(r" at <(.{1,500}?)>: ")
-_PATH = Extractor(r"(\$\w++(?:\.\w++)*+|(?:\.\w++)++)")
+_PATH = Extractor(r"(\$\w++(?>(?:\.\w++)*)|(?>(?:\.\w++)+))")
 _OF_NOTHING = Extractor(r"evaluating interface \{\}\.(\w++)|no entry for key <quoted>")
 _OWN_PART = Extractor(r"\.((?:spec|status|metadata)\b.*+)")
 _NO_FIELD = Extractor(r"(?<![\w.\[\]-])([\w.\[\]-]{1,200}+): no such field")

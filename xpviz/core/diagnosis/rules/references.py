@@ -20,7 +20,7 @@ from xpviz.core.tree.causes import Category, Cause, Confidence
 from xpviz.core.tree.drafts import DraftNode, Need, Relation
 
 _UNRESOLVED = MessagePattern(r"cannot resolve (?:resource )?references")
-_FIELD = Extractor(r"resolve references: (?:[\w\[\]]++\.)*+(\w++)(?:\[\w++\])?: ")
+_FIELD = Extractor(r"resolve references: (?>(?:[\w\[\]]++\.)*)(\w++)(?:\[\w++\])?: ")
 _NOT_FOUND = Extractor(r"referenced resource: (\w++)[\w.]*+ <quoted> not found")
 _REFUSED_KIND = Extractor(r": (\w++)[\w.]*+ (?:<quoted> )?is (?:invalid|forbidden)")
 _CACHE_LAG = 5
