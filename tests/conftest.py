@@ -1,4 +1,5 @@
 import atexit
+import gc
 import os
 import tempfile
 from contextlib import ExitStack
@@ -52,6 +53,12 @@ def _no_time_limits(monkeypatch):
     """In this process no watcher renews a heartbeat, and a busy machine must not fail a test."""
     monkeypatch.setattr("xpviz.store.models.cluster.SILENT_SECONDS", 3600)
     monkeypatch.setattr("xpviz.web.sockets.rendering.LONGEST_ROUND", 3600)
+
+
+def pytest_collection_finish():
+    """The collector would otherwise search every module and test again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 20)
 
 
 def pytest_collection_modifyitems(items):

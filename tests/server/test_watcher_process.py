@@ -22,6 +22,12 @@ DUMP = json.dumps(
 )
 
 
+@pytest.fixture
+def dump(tmp_path):
+    (path := tmp_path / "dump.json").write_text(DUMP)
+    return path
+
+
 def has_ended(process):
     """A process whose parent was killed is a zombie until init collects it."""
     try:
@@ -43,8 +49,8 @@ def await_replacement(server, old):
     ("sign", "whole_group"),
     [(signal.SIGINT, True), (signal.SIGTERM, True), (signal.SIGTERM, False)],
 )
-def test_a_signal_ends_both_processes_quietly(sign, whole_group):
-    with Server("--demo", start_new_session=True) as server:
+def test_a_signal_ends_both_processes_quietly(dump, sign, whole_group):
+    with Server("-f", dump, start_new_session=True) as server:
         watcher = server.watcher
         (os.killpg if whole_group else os.kill)(server.process.pid, sign)
         assert server.process.wait(30) == 0
@@ -72,10 +78,9 @@ def test_neither_the_watcher_nor_its_exec_plugin_outlives_a_kill(tmp_path, kille
         assert "Traceback" not in server.log
 
 
-def test_standard_input_is_shown_again_by_the_next_watcher(tmp_path):
-    (tmp_path / "dump.json").write_text(DUMP)
+def test_standard_input_is_shown_again_by_the_next_watcher(dump):
     env = os.environ | {"XPVIZ_LOG_FORMAT": "json"}
-    with (tmp_path / "dump.json").open() as dump, Server("-f", "-", stdin=dump, env=env) as server:
+    with dump.open() as stdin, Server("-f", "-", stdin=stdin, env=env) as server:
         assert server.api("file/trees")["count"] == 1
         server.watcher.kill()
         eventually(lambda: server.api("file")["state"] == "stale")
@@ -93,17 +98,17 @@ def test_a_file_may_be_a_pipe_that_the_shell_opened():
             assert server.api("file/trees")["count"] == 1
 
 
-def test_a_watcher_that_does_not_answer_is_replaced():
-    with Server("--demo", **hasty(SILENCE_SECONDS=2, KILL_SECONDS=0.1)) as server:
+def test_a_watcher_that_does_not_answer_is_replaced(dump):
+    with Server("-f", dump, **hasty(SILENCE_SECONDS=2, KILL_SECONDS=0.1)) as server:
         (frozen := server.watcher).suspend()
         await_replacement(server, frozen)
         assert not frozen.is_running()
         assert "does not answer" in server.log
-        eventually(lambda: server.api("demo")["state"] == "live")
+        eventually(lambda: server.api("file")["state"] == "live")
 
 
-def test_healthz_fails_while_the_watcher_keeps_ending():
-    with Server("--demo", **hasty(FIRST_DELAY=0.01, STEADY_SECONDS=3)) as server:
+def test_healthz_fails_while_the_watcher_keeps_ending(dump):
+    with Server("-f", dump, **hasty(FIRST_DELAY=0.01, STEADY_SECONDS=3)) as server:
         watcher = server.watcher
         while server.get("/healthz")[0] == 200:
             watcher.kill()
@@ -125,8 +130,7 @@ def test_a_module_in_the_working_directory_is_not_imported(tmp_path):
     assert "absent.yaml: No such file" in done.stderr
 
 
-def test_healthz_fails_while_every_new_watcher_is_refused(tmp_path):
-    (dump := tmp_path / "dump.json").write_text(DUMP)
+def test_healthz_fails_while_every_new_watcher_is_refused(dump):
     with Server("-f", dump, **hasty(FIRST_DELAY=0.01)) as server:
         dump.unlink()
         server.watcher.kill()

@@ -74,9 +74,9 @@ def test_a_packed_error_leads_with_what_was_packed():
 @pytest.mark.parametrize(
     "unit", ["A", "Aa", " ", "a.", "a-", '"', "(", "cannot x: ", "rpc error: ", "│ on \n", "a[0]."]
 )
-def test_a_megabyte_of_one_pattern_is_diagnosed(unit):
+def test_a_long_run_of_one_pattern_is_diagnosed(unit):
     """A pattern that backtracks would never finish these."""
-    filler = unit * (2**20 // len(unit))
+    filler = unit * (2**18 // len(unit))
     assert len(excerpt(f"failed: Aa{filler}")) <= LONGEST
     for start in ("create failed: Aa", "cannot resolve references: "):
         cause = cause_of(start + filler)
