@@ -29,7 +29,7 @@ def run_patched(module):
     if sys.argv[1].isdecimal():
         importlib.import_module("xpviz.server.watcher_main").main()
     else:
-        importlib.import_module("xpviz.server.watcher_process").MODULE = module
+        importlib.import_module("xpviz.server.watcher_main").MODULE = module
         sys.exit(importlib.import_module("xpviz.cli.main").main())
 
 

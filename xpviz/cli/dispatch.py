@@ -87,16 +87,17 @@ def _prepare_connection(options: Namespace) -> None:
 
 
 def _run_server(options: Namespace) -> int:
-    from xpviz.config import logs
-
-    logs.set_up()
-    load_configuration(options)
-    command = getattr(import_module(SERVERS[options.command]), options.command)
-    import_module("xpviz.server.listening").allow_many_connections()
-    # uvicorn raises the signal again after it has shut down, and the clean-up must still run.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), ExitStack() as stack:
-        command(options, stack)
+    with ExitStack() as starting:
+        if options.command == "serve":
+            import_module("xpviz.server.watcher_main").spawn_early(starting)
+        import_module("xpviz.config.logs").set_up()
+        load_configuration(options)
+        command = getattr(import_module(SERVERS[options.command]), options.command)
+        import_module("xpviz.server.listening").allow_many_connections()
+        # uvicorn raises the signal again after it has shut down, and the clean-up must still run.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with suppress(KeyboardInterrupt), ExitStack() as stack:
+            command(options, stack)
     return 0
 
 

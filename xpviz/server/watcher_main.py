@@ -10,17 +10,20 @@ import os
 import pickle
 import signal
 import socket
+import subprocess
 import sys
 import threading
 import time
 import zlib
 from contextlib import ExitStack, suppress
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from xpviz.server.watcher_process import Job
 
+MODULE = "xpviz.server.watcher_main"
 STATUS_SECONDS = 1
 # After this long, the process exits without waiting for its threads. The store allows that.
 STOP_SECONDS = 2
@@ -28,6 +31,36 @@ STOP_SECONDS = 2
 
 def line_of(**message: object) -> bytes:
     return json.dumps(message).encode() + b"\n"
+
+
+_spawned_early: list[tuple[subprocess.Popen[bytes], socket.socket]] = []
+
+
+def spawn() -> tuple[subprocess.Popen[bytes], socket.socket]:
+    """For the parent: a watcher process that waits for its job, and the connection to it."""
+    if _spawned_early:
+        return _spawned_early.pop()
+    ours, theirs = socket.socketpair()
+    # -P keeps the working directory off the import path, unless xpviz is run from there.
+    safe_path = [] if Path(__file__).parents[2] == Path().absolute() else ["-P"]
+    with theirs:
+        theirs.set_inheritable(True)
+        command = [sys.executable, *safe_path, "-m", MODULE, str(theirs.fileno())]
+        # The child needs the terminal for exec plugins, and open files for `-f <(command)`.
+        return subprocess.Popen(command, close_fds=False), ours
+
+
+def spawn_early(stack: ExitStack) -> None:
+    """The next `spawn` returns this process, which does its imports while the parent does."""
+
+    def end_if_unused() -> None:
+        if _spawned_early:
+            process, connection = _spawned_early.pop()
+            with process, connection:
+                process.kill()
+
+    stack.callback(end_if_unused)
+    _spawned_early.append(spawn())
 
 
 class Parent:
@@ -77,7 +110,7 @@ def main() -> None:
         memory.keep_collecting_garbage()
         try:
             with ExitStack() as stack:
-                _watch(parent, parent.receive_job(), stack)
+                _watch(parent, stack)
         except UserError as error:
             parent.send(type="refused", error=str(error))
     except BaseException as error:
@@ -110,13 +143,16 @@ def _exit_now() -> None:
         os._exit(0)
 
 
-def _watch(parent: Parent, job: "Job", stack: ExitStack) -> None:
+def _watch(parent: Parent, stack: ExitStack) -> None:
     from xpviz.config import configuration, logs
-    from xpviz.server import backends, watchers
+    from xpviz.server import backends, listening, watchers
     from xpviz.sources.cluster.credentials import import_aiohttp
     from xpviz.store import unwritten
     from xpviz.store.database import damage
 
+    job = parent.receive_job()
+    os.environ.update(job.environment)
+    listening.allow_many_connections()
     logs.set_up()
     configuration.use(job.configuration)
     if job.stdin:

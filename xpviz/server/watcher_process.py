@@ -16,8 +16,8 @@ The parent sends a pickled `Job`. All later messages are lines of JSON:
 import asyncio
 import json
 import logging
+import os
 import pickle
-import socket
 import subprocess
 import sys
 import time
@@ -26,20 +26,18 @@ from argparse import Namespace
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from xpviz.cli.clusters import SelectedCluster
 from xpviz.config import configuration
 from xpviz.config.configuration import Configuration
 from xpviz.errors import UserError
-from xpviz.server.watcher_main import line_of
+from xpviz.server.watcher_main import line_of, spawn
 from xpviz.store import topics, unwritten
 from xpviz.store.database import damage
 
 log = logging.getLogger(__name__)
 
-MODULE = "xpviz.server.watcher_main"
 FIRST_DELAY, LONGEST_DELAY = 1, 60
 # /healthz fails after this many crashes in a row. A child that runs this long resets the count.
 MOST_CRASHES, STEADY_SECONDS = 3, 30
@@ -57,6 +55,7 @@ class Job:
     """All that the parent has read, so that every child watches the same clusters."""
 
     options: Namespace
+    environment: dict[str, str]
     configuration: Configuration
     clusters: list[SelectedCluster]
     stdin: bytes
@@ -68,7 +67,7 @@ class WatcherProcess:
 
     def __init__(self, options: Namespace, clusters: list[SelectedCluster]) -> None:
         stdin = _read_stdin() if "-" in options.file else b""
-        self._job = Job(options, configuration.current(), clusters, stdin)
+        self._job = Job(options, dict(os.environ), configuration.current(), clusters, stdin)
         self.names: list[str] = []
         self._announce: Callable[[str, set[str]], None] = lambda *_: None
         self._crashes = 0
@@ -116,15 +115,7 @@ class WatcherProcess:
             self._process.wait()
 
     def _spawn(self) -> None:
-        self._socket, theirs = socket.socketpair()
-        # -P keeps the working directory off the import path, unless xpviz is run from there.
-        safe_path = [] if Path(__file__).parents[2] == Path().absolute() else ["-P"]
-        with theirs:
-            theirs.set_inheritable(True)
-            # The child needs the terminal for exec plugins, and open files for `-f <(command)`.
-            self._process = subprocess.Popen(
-                [sys.executable, *safe_path, "-m", MODULE, str(theirs.fileno())], close_fds=False
-            )
+        self._process, self._socket = spawn()
         with suppress(OSError):
             self._socket.sendall(pickle.dumps(self._job))
 

@@ -1,16 +1,20 @@
 """Trees, nodes and causes as stored JSON. The dataclasses of `core.tree` are the schema.
 
 pydantic reads them. orjson writes the same JSON as pydantic would, in two thirds of the time.
-Stored rows outlive releases, so a field is never renamed and a new field has a default.
+Stored rows outlive releases, so a field is never renamed and a new field has a default. A node's
+fields are left out if they have their default, so a default is never changed.
 """
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import fields, replace
+from functools import lru_cache
 from hashlib import blake2b
+from operator import attrgetter
 
 import orjson
 from pydantic import TypeAdapter
 
+from xpviz.core.objects.caching import RECENT
 from xpviz.core.objects.words import without_volatile_parts
 from xpviz.core.tree.causes import COUNTING, Cause
 from xpviz.core.tree.delivery import GitOpsSync
@@ -21,20 +25,37 @@ decode_node = TypeAdapter(Node).validate_json
 decode_cause = TypeAdapter(Cause).validate_json
 decode_delivery = TypeAdapter(GitOpsSync).validate_python
 
+_DEFAULTS = {field.name: field.default for field in fields(Node)}
+_values_of = attrgetter(*_DEFAULTS)
+
 
 def decode_tree(data: str, dependencies: bool = True) -> Tree:
     """Also reads a verdict, which is stored as a tree without its nodes.
 
     A tree with causes or warnings always has its dependencies, because masking needs them.
     """
-    fields = {"nodes": ()} | orjson.loads(data)
-    if not (dependencies or fields.get("causes") or fields.get("warnings")):
-        fields["dependencies"] = ()
-    return _TREE.validate_python(fields)
+    parts = {"nodes": ()} | orjson.loads(data)
+    if not (dependencies or parts.get("causes") or parts.get("warnings")):
+        parts["dependencies"] = ()
+    return _TREE.validate_python(parts)
 
 
 def encode(value: object) -> str:
     return orjson.dumps(value, default=list).decode()
+
+
+def encode_node(node: Node) -> str:
+    each = zip(_DEFAULTS.items(), _values_of(node), strict=True)
+    return encode({name: value for (name, default), value in each if value != default})
+
+
+_encode_shared = lru_cache(maxsize=RECENT)(encode_node)
+
+
+def encode_dependencies(tree: Tree) -> str:
+    """Most are the same in many trees. One in trouble is not cached: its error can be long."""
+    nodes = [(_encode_shared if n.health.fine else encode_node)(n) for n in tree.dependencies]
+    return f"[{','.join(nodes)}]"
 
 
 def encode_verdict(tree: Tree) -> str:
@@ -43,9 +64,9 @@ def encode_verdict(tree: Tree) -> str:
 
 def encode_tree(tree: Tree, nodes: Iterable[str] | None = None) -> str:
     """Pass `nodes` if the tree's members are already encoded."""
-    members = tree.nodes if nodes is None else list(map(orjson.Fragment, nodes))
-    rest = {part: getattr(tree, part) for part in ("dependencies", "causes", "warnings")}
-    return encode({"nodes": members} | rest)
+    members = ",".join(map(encode_node, tree.nodes) if nodes is None else nodes)
+    verdict = encode_verdict(tree).removeprefix("{")
+    return f'{{"nodes":[{members}],"dependencies":{encode_dependencies(tree)},{verdict}'
 
 
 def digest(content: str | bytes) -> str:

@@ -3,14 +3,12 @@
 import asyncio
 import contextlib
 import logging
-import math
 import queue
 import threading
 import time
 from collections.abc import Callable, Set
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any
 
 from django.db import Error as DatabaseError
 from django.db import connection
@@ -30,12 +28,13 @@ from xpviz.sources.changes import (
     Reachable,
     Source,
 )
-from xpviz.sources.event_loop import new_event_loop
+from xpviz.sources.event_loop import log_loop_error, new_event_loop
 from xpviz.store import rewinding, topics, unwritten
 from xpviz.store.database import damage
 from xpviz.watcher.first_sync import FirstSync
 from xpviz.watcher.isolation import Isolation
 from xpviz.watcher.recognition import Recognition
+from xpviz.watcher.timer import Timer
 from xpviz.watcher.writer import Outbox, StoreWriter
 from xpviz.watcher.writing.history import Trees
 
@@ -84,34 +83,6 @@ class SourceStopped(Exception):
 
 class Restart(Exception):
     """Nothing has failed, but the cache no longer fits the stored rows."""
-
-
-class Timer:
-    """It is due from the start, and then `seconds` after each `reset`."""
-
-    def __init__(self, seconds: float) -> None:
-        self._seconds, self._due_at = seconds, -math.inf
-
-    @property
-    def remaining(self) -> float:
-        return max(0, self._due_at - time.monotonic())
-
-    def reset(self) -> None:
-        self._due_at = time.monotonic() + self._seconds
-
-    def fire(self) -> bool:
-        """If it is due, reset it and return True."""
-        if self.remaining:
-            return False
-        self.reset()
-        return True
-
-
-def log_loop_error(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-    """uvloop reports a harmless error if a request is cancelled as its TLS handshake ends."""
-    error = context.get("exception")
-    if not ("transport" in context and str(error).endswith("the handler is closed")):
-        loop.default_exception_handler(context)
 
 
 class Watcher:

@@ -13,7 +13,7 @@ from tests.support.one_shot import xpviz
 from xpviz.store.database import damage
 
 NS = "damage"
-PAGE = 4096
+PAGE = 8192
 
 
 def spoil(file, table, filler=b"\xa5"):
@@ -85,6 +85,7 @@ def test_damage_is_named_everywhere_and_recovered(server, tmp_path):
 def test_a_wiped_page_of_a_long_value_is_found(tmp_path, monkeypatch):
     monkeypatch.setattr(damage, "sqlite_file", lambda: tmp_path / "file")
     with closing(sqlite3.connect(damage.sqlite_file())) as database, database:
+        database.execute(f"PRAGMA page_size = {PAGE}")
         database.execute("CREATE TABLE trees (data TEXT)")
         database.execute("INSERT INTO trees VALUES (?)", ["x" * 3 * PAGE])
     assert damage.check() == ""

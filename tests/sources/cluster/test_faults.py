@@ -18,7 +18,7 @@ from xpviz.sources.cluster import informer
 from xpviz.sources.cluster.client import Client
 from xpviz.sources.cluster.credentials import find_credential_source
 from xpviz.sources.cluster.tuning import Tuning
-from xpviz.watcher.watcher import log_loop_error
+from xpviz.sources.event_loop import log_loop_error
 
 BUSY = (429, {"Retry-After": "1", "Content-Type": "text/plain"}, b"Too many requests.\n")
 

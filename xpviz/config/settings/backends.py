@@ -34,7 +34,8 @@ def _sqlite() -> dict[str, Any]:
         "NAME": variables.data_dir() / "xpviz.sqlite3",
         "CONN_MAX_AGE": None,
         "OPTIONS": {
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; "
+            "init_command": "PRAGMA page_size=8192; PRAGMA journal_mode=WAL; "
+            "PRAGMA synchronous=NORMAL; "
             f"PRAGMA cache_size=-{cache_kb}; "
             # A credential that is taken out of a row must not stay in the file.
             "PRAGMA secure_delete=ON",

@@ -231,7 +231,7 @@ class Reader:
             params = {**self._selectors, "limit": limit, "continue": token}
             params |= _FROM_CACHE if cached and not token else {}
             try:
-                page = await self._client.get(path, params, self._accept("List"))
+                parts = await self._client.get_list(path, params, self._accept("List"))
             except ApiError as error:
                 if cached and (newer := _token_in(error)) not in ("", token):
                     # A quiet kind's cache can be older than etcd's history. The other pages may
@@ -248,18 +248,14 @@ class Reader:
                 token = version = ""
                 yield None
                 continue
-            token = text(page, "metadata", "continue")
-            version = version or text(page, "metadata", "resourceVersion")
-            items = mappings(page, "items")[::-1]
-            del page
-            for item in items:
-                # These are a large part of a page, and many kinds' pages are held at once.
-                for entry in mappings(item, "metadata", "managedFields"):
-                    mapping(entry, "fieldsV1").pop("f:status", None)
-            while items:
-                yield items.pop()
-                if len(items) % OBJECTS_PER_TURN == 0:
-                    await asyncio.sleep(0)
+            for part in parts:
+                metadata, items = mapping(part, "metadata"), mappings(part, "items")[::-1]
+                while items:
+                    yield items.pop()
+                    if len(items) % OBJECTS_PER_TURN == 0:
+                        await asyncio.sleep(0)
+            token = text(metadata, "continue")
+            version = version or text(metadata, "resourceVersion")
             if not token:
                 self.version = version
                 return

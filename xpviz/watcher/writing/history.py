@@ -97,7 +97,7 @@ def write_dependency_history(batch: Batch, trees: Trees) -> None:
     stored = batch.table(NodeVersion).find("rid", nodes, "root", *_STORED, ended=None)
     known = {row["rid"]: row for row in stored if not row["root"]}
     steps = [
-        _Step(None, known.get(str(id)), node, codec.encode(node)) for id, node in nodes.items()
+        _Step(None, known.get(str(id)), node, codec.encode_node(node)) for id, node in nodes.items()
     ]
     for _, old, new in _write_versions(batch, steps):
         if old and new and new.role is Role.PACKAGE and old.health is not new.health:
