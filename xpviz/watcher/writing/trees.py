@@ -70,7 +70,7 @@ def _write_changed(batch: Batch, trees: Trees, records: Records) -> None:
     for root, tree in trees.items():
         old, row = known.get(str(root)), None
         if tree:
-            encoded[root] = list(map(codec.encode, tree.nodes))
+            encoded[root] = list(map(codec.encode_node, tree.nodes))
             data = codec.encode_tree(tree, encoded[root])
             row = _row(batch, tree, data, _shape_digest(tree), records, old)
         if (row and row["digest"]) == (old and old["digest"]):
@@ -102,7 +102,8 @@ def _touch(batch: Batch, root: ResourceId) -> None:
 def _shape_digest(tree: Tree) -> str:
     """It covers the members' ids and links, the whole dependencies, and the deliveries."""
     members = [(node.id, node.links) for node in tree.nodes]
-    return codec.digest(codec.encode((members, tree.dependencies, tree.root.deliveries)))
+    shape = codec.encode((members, tree.root.deliveries))
+    return codec.digest(shape + codec.encode_dependencies(tree))
 
 
 def _shape_of(row: Values) -> str:
