@@ -13,24 +13,25 @@ from tests.support.one_shot import xpviz
 from xpviz.store.database import damage
 
 NS = "damage"
-PAGE = 8192
+PAGE = 4096
 
 
 def spoil(file, table, filler=b"\xa5"):
     """Overwrite one page of rows, from the middle of a table."""
     with closing(sqlite3.connect(file, timeout=30)) as database:
         database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        (size,) = database.execute("PRAGMA page_size").fetchone()
         (root,) = database.execute(
             "SELECT rootpage FROM sqlite_master WHERE name = ?", [table]
         ).fetchone()
     with file.open("r+b") as raw:
         page = root
-        while (content := raw.seek((page - 1) * PAGE) and raw.read(PAGE))[0] == 5:
+        while (content := raw.seek((page - 1) * size) and raw.read(size))[0] == 5:
             cell = 12 + 2 * (int.from_bytes(content[3:5]) // 2)
             start = int.from_bytes(content[cell : cell + 2])
             page = int.from_bytes(content[start : start + 4])
-        raw.seek((page - 1) * PAGE)
-        raw.write(filler * PAGE)
+        raw.seek((page - 1) * size)
+        raw.write(filler * size)
     return int.from_bytes(content[3:5])
 
 
@@ -85,7 +86,6 @@ def test_damage_is_named_everywhere_and_recovered(server, tmp_path):
 def test_a_wiped_page_of_a_long_value_is_found(tmp_path, monkeypatch):
     monkeypatch.setattr(damage, "sqlite_file", lambda: tmp_path / "file")
     with closing(sqlite3.connect(damage.sqlite_file())) as database, database:
-        database.execute(f"PRAGMA page_size = {PAGE}")
         database.execute("CREATE TABLE trees (data TEXT)")
         database.execute("INSERT INTO trees VALUES (?)", ["x" * 3 * PAGE])
     assert damage.check() == ""
