@@ -48,6 +48,8 @@ PAGES += [f"/c/prod-eu/{path}" for path in IN_CLUSTER]
 NOT_PAGES = (
     "c/<cluster>/counts",
     "c/<cluster>/impact",
+    "c/<cluster>/mcp",
+    "mcp",
     "api/v1/",
     "c/<cluster>/export/",
     "auth/login",

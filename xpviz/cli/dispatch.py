@@ -23,6 +23,7 @@ SERVERS = {
     "web": "xpviz.server.roles",
     "watch": "xpviz.server.roles",
     "worker": "xpviz.server.roles",
+    "mcp": "xpviz.server.mcp",
 }
 ONE_SHOT = {
     "trace": "xpviz.features.trees.command",

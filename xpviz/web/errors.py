@@ -10,7 +10,7 @@ from xpviz.store.visibility import masked_state
 from xpviz.web.access.reviews import AccessCheckFailed
 from xpviz.web.clusters import served
 from xpviz.web.pages import page
-from xpviz.web.serving.notices import notice
+from xpviz.web.serving.notices import is_api, notice
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -26,16 +26,12 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def access_check_failed(request: HttpRequest, error: AccessCheckFailed) -> HttpResponse:
     heading = "Your access cannot be checked"
-    reason = f"{heading}. {error}" if _is_api(request) else str(error)
+    reason = f"{heading}. {error}" if is_api(request) else str(error)
     return _error(request, 503, heading, reason)
 
 
-def _is_api(request: HttpRequest) -> bool:
-    return request.path_info.startswith("/api/")
-
-
 def _error(request: HttpRequest, status: int, heading: str, reason: str) -> HttpResponse:
-    if _is_api(request):
+    if is_api(request):
         return JsonResponse({"detail": reason}, status=status)
     # From the path, since an address that matches no route has no arguments.
     named = re.match("/c/([^/]+)", request.path_info)

@@ -10,6 +10,7 @@ from django.urls import Resolver404, resolve
 
 from xpviz.core.objects.fields import Manifest, mappings, text
 from xpviz.errors import RequestFailed
+from xpviz.web.access.reviews import AccessCheckFailed
 
 
 class InProcess:
@@ -52,7 +53,10 @@ class InProcess:
             found = resolve(path, settings.ROOT_URLCONF)
         except Resolver404:
             raise RequestFailed(f"The API has no {path}.", 404) from None
-        response = found.func(request, *found.args, **found.kwargs)
+        try:
+            response = found.func(request, *found.args, **found.kwargs)
+        except AccessCheckFailed as error:
+            raise RequestFailed(f"Your access cannot be checked. {error}", 503) from error
         content: bytes = response.getvalue()
         if response.status_code != 200:
             raise RequestFailed(_reason(content), response.status_code)

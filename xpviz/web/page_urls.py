@@ -20,11 +20,13 @@ FEATURES = (
     "upgrade",
     "impact",
     "snapshot",
+    "mcp",
 )
 
 urlpatterns = [
     path("", include("xpviz.features.fleet.urls")),
     path("", include("xpviz.web.login.urls")),
+    path("", include("xpviz.features.mcp.urls")),
     *(path("c/<cluster>/", include(f"xpviz.features.{name}.urls")) for name in FEATURES),
     path("c/<cluster>/counts", pages.counts),
     path("c/<cluster>", import_string("xpviz.features.trees.overview.overview")),

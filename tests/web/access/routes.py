@@ -1,5 +1,6 @@
 """Every route, with addresses that reach the demo's data. A new route must be added here."""
 
+from tests.support.mcp import tool_call
 from tests.web.access.demo import THEN
 from xpviz.sources.demo.compositions import DATABASE_BAD
 
@@ -20,6 +21,42 @@ COMPARED = [
     f"{OWN}?with={OTHERS}",
     f"{OTHERS}?with={OWN}&with_cluster=test&with_at={THEN}",
 ]
+NAMES = ("billing", "database/ledger", "app/biling", "db")
+# Manifests that would remove every resource and break every XR.
+HARMFUL = """
+apiVersion: apiextensions.crossplane.io/v1
+kind: Composition
+metadata: {name: app-aws}
+spec:
+  compositeTypeRef: {apiVersion: platform.example.org/v1alpha1, kind: App}
+  pipeline: [{step: ready, functionRef: {name: function-auto-ready}}]
+---
+apiVersion: apiextensions.crossplane.io/v2
+kind: CompositeResourceDefinition
+metadata: {name: databases.platform.example.org}
+spec:
+  group: platform.example.org
+  names: {kind: Database, plural: databases}
+  versions: [{name: v9, served: true, referenceable: true}]
+---
+apiVersion: pkg.crossplane.io/v1
+kind: Provider
+metadata: {name: provider-aws-s3}
+spec: {package: "example.org/other:v9.0.0"}
+"""
+# The arguments with which each MCP tool is called. A new tool must be added here.
+TOOLS = {
+    "problems": [{}],
+    "why": [{"target": name} for name in (OWN, OTHERS, *NAMES)] + [{"target": OWN, "at": THEN}],
+    "tree": [{"target": OWN}, {"target": OWN, "at": THEN}, {"target": MEMBER}],
+    "resource": [{"target": id, "at": THEN} for id in (OWN, MEMBER, MASKED)],
+    "query": [{"q": "db", "count_by": "root"}, {"q": "is:managed", "columns": "earlier"}],
+    "timeline": [{}, {"target": OWN}, {"target": MASKED}, {"q": "word"}],
+    "revisions": [{}, {"composition": "database-aws"}, {"composition": "database"}],
+    "diff": [{"composition": "database-aws"}],
+    "impact": [{"manifests": HARMFUL}],
+    "delete_preview": [{"target": OWN}, {"target": MEMBER}],
+}
 
 ROUTES = {
     "": ["/"],
@@ -77,6 +114,9 @@ ROUTES = {
     "c/<cluster>/export/render-inputs/<path:id>": [
         f"{PAGE}/export/render-inputs/{id}?at={at}" for id in IDS for at in ("", THEN)
     ],
+    "mcp": [f"/mcp?case={name}-{n}" for name, cases in TOOLS.items() for n in range(len(cases))],
+    "c/<cluster>/mcp": [f"{PAGE}/mcp?case=problems-0"],
+    "api/v1/clusters/<cluster>/resolve": [f"{API}/resolve?target={name}" for name in NAMES],
     "api/v1/problems": ["/api/v1/problems"],
     "api/v1/search": ["/api/v1/search?q=a&limit=1000"],
     "api/v1/clusters": ["/api/v1/clusters"],
@@ -131,31 +171,13 @@ ROUTES = {
     "api/v1/openapi.json": ["/api/v1/openapi.json"],
     "api/v1/docs": ["/api/v1/docs"],
 }
-# These routes take a POST: manifests that would remove every resource and break every XR.
-BODIES = dict.fromkeys(
-    (f"{PAGE}/impact", f"{API}/impact"),
-    """
-apiVersion: apiextensions.crossplane.io/v1
-kind: Composition
-metadata: {name: app-aws}
-spec:
-  compositeTypeRef: {apiVersion: platform.example.org/v1alpha1, kind: App}
-  pipeline: [{step: ready, functionRef: {name: function-auto-ready}}]
----
-apiVersion: apiextensions.crossplane.io/v2
-kind: CompositeResourceDefinition
-metadata: {name: databases.platform.example.org}
-spec:
-  group: platform.example.org
-  names: {kind: Database, plural: databases}
-  versions: [{name: v9, served: true, referenceable: true}]
----
-apiVersion: pkg.crossplane.io/v1
-kind: Provider
-metadata: {name: provider-aws-s3}
-spec: {package: "example.org/other:v9.0.0"}
-""",
-)
+# These routes take a POST.
+BODIES = dict.fromkeys((f"{PAGE}/impact", f"{API}/impact"), HARMFUL) | {
+    f"{prefix}/mcp?case={name}-{n}": tool_call(name, arguments)
+    for prefix in ("", PAGE)
+    for name, cases in TOOLS.items()
+    for n, arguments in enumerate(cases)
+}
 # These describe xpviz itself, and name no object even to an administrator.
 NAMELESS = {
     "api/v1/clusters",
@@ -164,6 +186,8 @@ NAMELESS = {
     "api/v1/clusters/<cluster>/integrations",
     "api/v1/openapi.json",
     "api/v1/docs",
+    # It gives only the name that it was given.
+    "api/v1/clusters/<cluster>/resolve",
 }
 # These are served with no rights at all, and the login's tests walk them. The last is a 404.
 BEFORE_LOGIN = {"auth/login", "auth/callback", "auth/logout", "auth/signed-out", "api/v1/"}

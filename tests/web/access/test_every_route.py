@@ -5,9 +5,11 @@ import pytest
 from django.test import Client
 from django.urls import get_resolver, resolve
 
+from tests.support import mcp
 from tests.support.apiserver import rule
 from tests.web.access import demo
-from tests.web.access.routes import BEFORE_LOGIN, BODIES, NAMELESS, ROUTES
+from tests.web.access.routes import BEFORE_LOGIN, BODIES, NAMELESS, ROUTES, TOOLS
+from xpviz.features.mcp import tools
 
 TEAM_GROUPS = ("platform.example.org", "apps")
 CATALOGUE_GROUPS = ("apiextensions.crossplane.io", "pkg.crossplane.io", "ops.crossplane.io")
@@ -22,6 +24,8 @@ def routes_of(patterns, prefix=""):
 
 
 def text_of(response):
+    if response.wsgi_request.path.endswith("/mcp"):
+        return mcp.answer_in(response)[0]
     if response["Content-Type"] != "application/zip":
         return response.content.decode()
     with ZipFile(BytesIO(response.content)) as archive:
@@ -29,6 +33,8 @@ def text_of(response):
 
 
 def ask(client, url):
+    if "/mcp?" in url:
+        return mcp.post(client, url, BODIES[url])
     return client.post(url, BODIES[url], "application/yaml") if url in BODIES else client.get(url)
 
 
@@ -44,6 +50,7 @@ def walk(client):
 def leaks(client, may_list):
     in_status, in_manifests = (demo.secrets(may_list, manifests) for manifests in (False, True))
     shows_manifests = ("tab=yaml", "tab=fields", "/resources/", "/compare/", "/render-inputs/")
+    shows_manifests += ("case=resource", "case=query")
     return {
         url: sorted(found)
         for _, url, _, told in walk(client)
@@ -57,13 +64,20 @@ def test_every_route_is_walked():
         assert {resolve(url.partition("?")[0]).route for url in urls} == {route}
 
 
+def test_every_mcp_tool_is_walked():
+    assert TOOLS.keys() == tools.TOOLS.keys()
+
+
 def test_an_admin_is_shown_what_others_must_not_be_on_every_route(recorded_demo, viewer):
     secrets, answered, telling = demo.secrets(lambda id: False, False), set(), set()
-    for route, _, status, told in walk(viewer(groups="platform")):
+    telling_tools = set()
+    for route, url, status, told in walk(viewer(groups="platform")):
+        telling_tools |= {name for name in TOOLS if f"case={name}-" in url and told & secrets}
         answered |= {route} if status == 200 else set()
         telling |= {route} if told & secrets else set()
     assert answered == ROUTES.keys()
     assert ROUTES.keys() - telling == NAMELESS
+    assert telling_tools == TOOLS.keys()
 
 
 def test_nobody_is_shown_anything_before_signing_in(recorded_demo):

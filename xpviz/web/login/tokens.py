@@ -44,7 +44,8 @@ def _cluster_for(path: str) -> str | None:
         return match[1] if match[1] in watched else None
     if len(watched) != 1:
         raise AuthenticationFailed(
-            "A token is valid for one cluster. Use a path under /api/v1/clusters/{cluster}."
+            "A token is valid for one cluster. Use a path under /api/v1/clusters/{cluster}, "
+            "or /c/{cluster}/mcp."
         )
     return str(watched[0])
 

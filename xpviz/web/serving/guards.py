@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.decorators import async_only_middleware
 
 from xpviz.web.serving import hosts, probes
+from xpviz.web.serving.notices import MCP_PATH
 
 Handler = Callable[[HttpRequest], Awaitable[HttpResponse]]
 
@@ -31,7 +32,9 @@ def probes_and_methods(get_response: Handler) -> Handler:
             return plain(*probes.liveness())
         if path == "/readyz":
             return plain(*await probes.readiness())
-        if request.method == "POST" and _TAKES_MANIFESTS.fullmatch(path):
+        if request.method == "POST" and (
+            _TAKES_MANIFESTS.fullmatch(path) or MCP_PATH.fullmatch(path)
+        ):
             if refusal := _refuse_other_sites(request):
                 return refusal
         elif request.method not in ("GET", "HEAD") and (request.method, path) != SIGNING_OUT:
@@ -52,7 +55,10 @@ def probes_and_methods(get_response: Handler) -> Handler:
 
 def _refuse_other_sites(request: HttpRequest) -> HttpResponse | None:
     """A browser lets another site send these types only after a preflight, which is refused."""
-    if request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
+    origin, host = request.headers.get("Origin"), request.headers.get("Host", "")
+    # MCP requires the check of Origin.
+    is_foreign = MCP_PATH.fullmatch(request.path_info) and not hosts.origin_allowed(origin, host)
+    if is_foreign or request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
         return plain("This request came from another site.", 403)
     if request.content_type not in _MANIFEST_TYPES:
         return plain(f"Content-Type must be {' or '.join(_MANIFEST_TYPES)}.", 415)

@@ -1,6 +1,7 @@
 """Replies that need neither a viewer nor the database: refusals, outages and server errors."""
 
 import logging
+import re
 import sys
 from typing import Any
 
@@ -12,13 +13,19 @@ from django.template.loader import render_to_string
 from xpviz.store.database import damage
 
 RETRY_SECONDS = 5
+MCP_PATH = re.compile(r"(?:/c/[^/]+)?/mcp")
+
+
+def is_api(request: HttpRequest) -> bool:
+    """Whether errors are given as JSON."""
+    return request.path_info.startswith("/api/") or bool(MCP_PATH.fullmatch(request.path_info))
 
 
 def is_navigation(request: HttpRequest) -> bool:
     """Whether the reply is for a person in a browser, and not for a script."""
     if mode := request.headers.get("Sec-Fetch-Mode"):
         return mode == "navigate"
-    return not request.path_info.startswith("/api/") or "html" in request.headers.get("Accept", "")
+    return not is_api(request) or "html" in request.headers.get("Accept", "")
 
 
 def notice(status: int, heading: str, reason: str, **context: Any) -> HttpResponse:
@@ -28,7 +35,7 @@ def notice(status: int, heading: str, reason: str, **context: Any) -> HttpRespon
 
 def refusal(request: HttpRequest, status: int, heading: str, reason: str) -> HttpResponse:
     """JSON for the API, and otherwise a page. A 503 page reloads itself."""
-    if request.path_info.startswith("/api/") and not is_navigation(request):
+    if is_api(request) and not is_navigation(request):
         response: HttpResponse = JsonResponse({"detail": f"{heading}. {reason}"}, status=status)
     else:
         response = notice(status, heading, reason, retrying=status == 503)

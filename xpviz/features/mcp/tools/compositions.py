@@ -1,0 +1,146 @@
+"""The tools about Compositions: revisions and diff."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from xpviz.cli.api import Api
+from xpviz.cli.server import EVERY_ROW
+from xpviz.core.health import Health
+from xpviz.core.objects.fields import Manifest
+from xpviz.core.objects.words import counted
+from xpviz.errors import UserError
+from xpviz.features.compositions.logic.selection import Standing
+from xpviz.features.impact.sections import diff_lines
+from xpviz.features.mcp.answers import Answer, facts, joined, labelled, line, wrapped
+from xpviz.features.mcp.tools.base import NEXT_PAGE, PAGE, Offset, Tool, Words
+from xpviz.features.mcp.tools.targets import with_candidates
+
+Name = Annotated[Words, AfterValidator(lambda given: given.rpartition("/")[2])]
+
+
+class Revisions(Tool):
+    """Shows how a Composition (the template from which an XR's resources are made) is rolled out:
+    its revisions, how many XRs use each, and their health. Use it to find a bad revision. With no
+    `composition`, it lists the Compositions. Those with failing XRs come first."""
+
+    name = "revisions"
+
+    composition: Name = Field("", description="The Composition's name.")
+    offset: Offset = 0
+
+    def run(self, api: Api, answer: Answer) -> None:
+        if not self.composition:
+            reply = api.get("compositions", offset=self.offset, limit=PAGE)
+            answer.say("" if reply["count"] else "Found no Compositions.")
+            entries = map(_composition, reply["items"])
+            answer.section("Composition", entries, reply["count"], NEXT_PAGE, self.offset)
+            return
+        board = _board(api, self.composition)
+        finding = board["finding"]
+        answer.say(
+            f"Composition {board['composition']}. Latest revision: {board['latest'] or 'none'}.",
+            labelled("XRs may be left out", board["incomplete"]),
+            finding and finding["summary"],
+            finding and f"To compare: old={finding['baseline']} new={finding['revision']}",
+        )
+        if not self.offset:
+            xrs = [xr for row in board["items"] for xr in row["xrs"]] + board["elsewhere"]
+            xrs = [x for x in xrs if x["health"] != "healthy" or Standing(x["standing"]).behind]
+            xrs.sort(key=lambda xr: Health(xr["health"]).rank)
+            rest = "`query` with q='composition:NAME' lists every XR."
+            answer.section("unhealthy or lagging XR", map(_xr, xrs), len(xrs), rest, share=0.3)
+        rows = sorted(
+            board["items"], key=lambda r: (-r["failing_count"], not r["latest"], not r["xr_count"])
+        )
+        entries = map(_revision, rows[self.offset :])
+        answer.section("revision", entries, len(rows), NEXT_PAGE, self.offset)
+
+
+class Diff(Tool):
+    """Shows what changed between two revisions of a Composition, and what happened to the XRs
+    that moved from one to the other. `revisions` gives their names and numbers."""
+
+    name = "diff"
+
+    composition: Name = Field(min_length=1, description="The Composition's name.")
+    old: Name = Field("", description="A revision's name or number. By default, the one before.")
+    new: Name = Field("", description="A revision's name or number. By default, the latest.")
+    offset: Offset = 0
+
+    def run(self, api: Api, answer: Answer) -> None:
+        board = _board(api, self.composition)
+        if not (new := self.new or board["latest"]):
+            raise UserError(f"Found no revision of Composition {self.composition}.")
+        pair = {"from": _revision_name(board, self.old), "to": _revision_name(board, new)}
+        diff = api.get(f"compositions/{self.composition}/diff", **pair)
+        sides = (f"{diff[end]['name']} (revision {diff[end]['number']})" for end in pair)
+        answer.say(f"From {' to '.join(sides)}.", diff["summary"], diff["note"])
+        if not self.offset:
+            effects = api.get(f"compositions/{self.composition}/effects", **pair)
+            answer.say(effects["summary"], " ".join(effects["incomplete"]))
+            groups = ("deleted", "replaced", "joined", "items")
+            seen = [line(f"- {each['summary']}") for group in groups for each in effects[group]]
+            answer.section("effect", seen, len(seen), "`timeline` has each.", share=0.2)
+        lines = list(wrapped(diff_lines(diff["changes"])))
+        answer.section("diff line", lines[self.offset :], len(lines), NEXT_PAGE, self.offset)
+
+
+def _board(api: Api, name: str) -> Manifest:
+    def names(part: str) -> list[str]:
+        return [each["name"] for each in api.get("compositions", q=part, limit=PAGE)["items"]]
+
+    with with_candidates(name, names):
+        return api.get(f"compositions/{name}/revisions", limit=EVERY_ROW)
+
+
+def _revision_name(board: Manifest, given: str) -> str:
+    number = given.rpartition("@")[2]
+    if not number.isdecimal():
+        return given
+    # After a rollback, a revision is also found by a number that it had.
+    named = {str(n): row["name"] for row in board["items"] for n in row["numbers"]}
+    named |= {str(row["number"]): row["name"] for row in board["items"]}
+    if number not in named:
+        raise UserError(f"{board['composition']} has no revision {number}. `revisions` lists them.")
+    return str(named[number])
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    return facts(*(f"{count:,} {name}" for name, count in counts.items()))
+
+
+def _xr_counts(row: Manifest) -> str:
+    if not row["xr_count"]:
+        return "no XRs"
+    both = f"{_counts(row['health_counts'])}; {_counts(row['standing_counts'])}"
+    return f"{counted(row['xr_count'], 'XR')} ({both})"
+
+
+def _composition(row: Manifest) -> str:
+    about = facts(row["composes"], counted(row["revision_count"], "revision"), _xr_counts(row))
+    notes = (row["finding"] and row["finding"]["summary"], row["absence"], row["incomplete"])
+    return joined(f"- {row['name']}: {about}", *(f"  {note}" for note in notes if note))
+
+
+def _revision(row: Manifest) -> str:
+    about = facts(
+        _xr_counts(row),
+        row["latest"] and "latest",
+        row["rollback"] and "a rollback",
+        row["metadata_only"] and "same spec as the one before",
+        labelled("created", row["created"]),
+        labelled("deleted", row["deleted"]),
+        *(
+            f"{each['type']}={each['status']} {each['message']}"
+            for each in row["conditions"]
+            if each["status"] != "True"
+        ),
+    )
+    return line(f"- {row['number']} {row['name']}: {about}")
+
+
+def _xr(xr: Manifest) -> str:
+    about = facts(xr["health"], labelled("revision", xr["revision"]), xr["standing"])
+    return line(f"- {xr['id']}: {about}")
