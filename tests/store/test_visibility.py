@@ -30,6 +30,7 @@ ID_COLUMNS = {
     models.ProblemOccurrence: ["root"],
     models.ReferenceIndex: ["holder"],
     models.Resource: ["rid"],
+    models.ResourceIndex: ["rid"],
     models.TreeDependency: ["root"],
     models.TreePeriod: ["root"],
     models.Verdict: ["root"],

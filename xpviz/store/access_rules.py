@@ -77,7 +77,7 @@ def checks_for(table: type[models.Row], permissions: Permissions) -> list[Check]
             return [Check(("group", "kind", "namespace"))]
         case models.Event | models.Applied | models.PolicyResult | models.PastManifest:
             return [check("rid")]
-        case models.FirstReady:
+        case models.ResourceIndex | models.FirstReady:
             return [check("rid")]
         case models.UsualTime | models.Trend:
             return [Check(("kind", "namespace"))]

@@ -9,11 +9,13 @@ from django.db import connection, models, transaction
 from django.db.models import Q
 
 from xpviz.core.diagnosis.problems import title_of
+from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.words import without_volatile_parts
 from xpviz.core.redaction import MASK
 from xpviz.store import codec
 from xpviz.store import models as tables
 from xpviz.store.bulk import chunks
+from xpviz.store.indexing import index_texts
 from xpviz.store.queries.problems import problem_key
 
 ROWS_AT_ONCE = 500
@@ -95,6 +97,13 @@ def each_row(rows: models.QuerySet[Any], order: str = "pk") -> Iterator[Any]:
 def save(row: models.Model, **values: Any) -> None:
     if changed := {name: value for name, value in values.items() if getattr(row, name) != value}:
         type(row)._base_manager.filter(pk=row.pk).update(**changed)
+
+
+def save_manifest(row: tables.Resource, manifest: str, digest: str) -> None:
+    """Also rewrites the copy of its values that queries read."""
+    save(row, manifest=manifest, digest=digest)
+    indexed = tables.ResourceIndex.objects.filter(cluster=row.cluster, rid=row.rid)
+    indexed.update(**index_texts(ResourceId.parse(row.rid), manifest))
 
 
 def empty_log() -> None:

@@ -16,6 +16,8 @@ TIMELINE = "timeline"
 INCIDENTS = "incidents"
 OPERATIONS = "operations"
 PACKAGES = "packages"
+MANIFESTS = "manifests"
+"""An object was created or deleted, or any of its fields changed."""
 SPECS = "specs"
 """An object was created or deleted, or its spec changed."""
 

@@ -19,7 +19,8 @@ from xpviz.core.objects.ids import GroupKind, ResourceId
 from xpviz.core.tree.tree import Tree
 from xpviz.store import access_rules as rules
 from xpviz.store import models
-from xpviz.store.bulk import quoted, repeated
+from xpviz.store.bulk import chunks, quoted, repeated
+from xpviz.store.models.rows import kind_and_namespace
 from xpviz.store.permissions import is_limited, permissions_in
 from xpviz.store.probes import Sql
 
@@ -29,6 +30,7 @@ Rows = list[tuple[Any, ...]]
 FEW = 300
 UNKNOWN_KIND = GroupKind("", "resource")
 _BY_KEY = "t.id IN"
+_OPEN = "ended IS NULL"
 _FAILS = "the list fails"
 
 
@@ -215,7 +217,7 @@ def masks_nodes(cluster: str) -> bool:
     return permissions is not None and not permissions.whole_trees
 
 
-def outside_unseen_trees(cluster: str, rows: QuerySet[models.Resource]) -> QuerySet[Any]:
+def outside_unseen_trees(cluster: str, rows: QuerySet[Table]) -> QuerySet[Table]:
     """Leave out the objects that belong only to trees that the viewer may not see."""
     permissions = permissions_in(cluster)
     if permissions is None:
@@ -223,9 +225,32 @@ def outside_unseen_trees(cluster: str, rows: QuerySet[models.Resource]) -> Query
     homes = _unchecked(models.NodeVersion).filter(
         ~Q(root=""), cluster=cluster, rid=OuterRef("rid"), ended=None
     )
-    allowed = rules.listable(_root_parts(cluster), permissions)
+    roots = set(_root_parts(cluster))
+    if (allowed := rules.listable(roots, permissions)) == roots:
+        return rows
     in_visible_tree = rules.matching(models.NodeVersion.id_columns["root"], allowed, permissions)
     return rows.filter(Exists(homes.filter(in_visible_tree)) | ~Exists(homes))
+
+
+def memberships(cluster: str, rids: list[str], healths: list[str] | None = None) -> Rows:
+    """The id, the root and the health of objects, once for each visible tree that has them now.
+
+    The caller has read `rids` from visible rows. With `healths`, only those healths are returned.
+    """
+    table, columns = models.NodeVersion, "rid, root, health"
+    equal = {"health": healths} if healths else {}
+    if len(rids) <= FEW:
+        parts = ({"rid": some} | equal for some in chunks(rids, 50))
+        rows = [row for part in parts for row in _fetch(table, cluster, columns, _OPEN, equal=part)]
+    else:
+        # This reads only the index `open_version_by_health`.
+        rows = _fetch(table, cluster, columns, f"{_OPEN} AND health > ''", equal=equal)
+    roots = {row[1] for row in rows} - {""}
+    if permissions := permissions_in(cluster):
+        allowed = rules.listable(map(kind_and_namespace, roots), permissions)
+        roots = {root for root in roots if kind_and_namespace(root) in allowed}
+    wanted = set(rids)
+    return [row for row in rows if row[1] in roots and row[0] in wanted]
 
 
 def failing_in_unseen_trees(cluster: str, namespace: str | None = None) -> list[ResourceId]:

@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import orjson
@@ -112,6 +113,10 @@ class FirstSync:
         self._stale_partial.clear()
         cache.graph.usual_times.keep_only({record.uid for record in cache.graph.records.values()})
         objects = _ids(models.Resource.objects.filter(cluster=self._cluster, deleted=None), "rid")
+        # In a recovered database, either table can have lost rows.
+        objects = chain(
+            objects, _ids(models.ResourceIndex.objects.filter(cluster=self._cluster), "rid")
+        )
         cache.manifests |= dict.fromkeys(id for id in objects if id not in cache.graph.records)
         roots = _ids(models.CurrentTree.objects.filter(cluster=self._cluster), "root")
         return [root for root in roots if root not in cache.forest]

@@ -53,7 +53,7 @@ def as_text(value: Any) -> str:
 
 def same_in_kubernetes(wanted: str, observed: str) -> bool:
     """The API server rewrites quantities, durations and times, and nothing else."""
-    return _agree(wanted, observed, _quantity, _duration, _time)
+    return _agree(wanted, observed, quantity, _duration, _time)
 
 
 def same_in_cloud(key: str, wanted: str, observed: str) -> bool:
@@ -92,7 +92,7 @@ def _agree(wanted: str, observed: str, *readers: Callable[[str], object]) -> boo
     return any((value := read(wanted)) is not None and value == read(observed) for read in readers)
 
 
-def _quantity(value: str) -> Decimal | None:
+def quantity(value: str) -> Decimal | None:
     found = _QUANTITY.fullmatch(value)
     return Decimal(found[1]) * _MULTIPLES[found[2] or " "] if found else None
 

@@ -1,14 +1,16 @@
 from collections.abc import Iterable
+from typing import Any
 
 from django.http import HttpRequest
 from ninja import Query, Router
 
 from xpviz.features.fleet import schemas
 from xpviz.features.fleet.problems import Share, merged, with_details
-from xpviz.features.fleet.search import Search
 from xpviz.features.fleet.status import Gap, cluster_statuses, gap_in, unwatched_clusters
 from xpviz.features.problems.api import MAX_TREES
 from xpviz.features.problems.categories import parse_category
+from xpviz.features.resources import api as resources
+from xpviz.features.resources.results import Results
 from xpviz.store.models import Cluster
 from xpviz.web.clusters import get_cluster, present_time
 from xpviz.web.listings import Window
@@ -45,13 +47,19 @@ def get_state(request: HttpRequest, cluster: str) -> schemas.ClusterState:
 
 @router.get("/search", response=schemas.FleetHits, tags=["all clusters"])
 def search_all_clusters(request: HttpRequest, q: str, window: Query[Window]) -> schemas.FleetHits:
-    """Objects in any cluster whose name, kind, namespace or external name has every word of `q`."""
-    found = Search(q)
-    count = sum(found.counts().values())
-    items = [schemas.FleetHit.of(hit, cluster=row.name) for row, hit in found.hits(window.rows)]
-    unwatched = [(row, True) for row in unwatched_clusters(row for row, _ in found.asked)]
-    gaps = ((row, gap_in(row, checked)) for row, checked in found.asked + unwatched)
-    return schemas.FleetHits.of(count=count, items=items, incomplete=_incomplete(gaps))
+    """Objects in any cluster that have every word of `q` in a name, an id or an error."""
+    found = resources.search_results(q, None)
+    items = found.items(window.rows)
+    return schemas.FleetHits.of(count=found.count, items=items, incomplete=_not_searched(found))
+
+
+@router.get("/resources", response=schemas.FleetResources, tags=["all clusters"])
+def list_resources_of_all_clusters(request: HttpRequest, asked: Query[resources.Asked]) -> Any:
+    """The objects of all clusters that match a query."""
+    if not isinstance(found := resources.respond(request, asked, None), Results):
+        return found
+    answer = resources.answer(found, asked)
+    return schemas.FleetResources.of(incomplete=_not_searched(found), **answer)
 
 
 @router.get("/problems", response=schemas.FleetProblems, tags=["all clusters"])
@@ -68,6 +76,12 @@ def list_problems_of_all_clusters(
     ]
     incomplete = _incomplete((each.cluster, each.gap) for each in clusters)
     return schemas.FleetProblems.of(count=len(matching), items=items, incomplete=incomplete)
+
+
+def _not_searched(found: Results) -> list[schemas.ClusterGap]:
+    asked = [(row, matches is not None) for row, matches in found.asked]
+    asked += [(row, True) for row in unwatched_clusters(row for row, _ in asked)]
+    return _incomplete((row, gap_in(row, checked)) for row, checked in asked)
 
 
 def _incomplete(gaps: Iterable[tuple[Cluster, Gap | None]]) -> list[schemas.ClusterGap]:

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field
 from xpviz.core.health import Health
 from xpviz.features.fleet.status import Gap
 from xpviz.features.problems.api import ProblemCounts, ProblemName, ProblemScope
-from xpviz.features.search.api import Hit
+from xpviz.features.resources.schemas import Answer, Hit, ListedResource
 from xpviz.render.schemas import Cause, Count, OrNull, Reply, Time, read
 from xpviz.web.listings import Limited, Listing
 
@@ -68,11 +68,19 @@ class FleetListing(Listing):
 
 
 class FleetHit(Hit):
-    cluster: str
+    cluster: str = read("cluster.name")
 
 
 class FleetHits(FleetListing):
     items: list[FleetHit]
+
+
+class FleetResource(ListedResource):
+    cluster: str = read("cluster.name")
+
+
+class FleetResources(Answer, FleetListing):
+    items: list[FleetResource]
 
 
 class ProblemShare(ProblemScope):

@@ -28,7 +28,15 @@ from xpviz.store.models import (
     Resource,
 )
 from xpviz.store.models.cluster import present_redaction
-from xpviz.store.rewriting import UNCOMPARABLE, Hiding, each_row, empty_log, rewrite, save
+from xpviz.store.rewriting import (
+    UNCOMPARABLE,
+    Hiding,
+    each_row,
+    empty_log,
+    rewrite,
+    save,
+    save_manifest,
+)
 
 log = logging.getLogger(__name__)
 
@@ -94,8 +102,8 @@ class _ClusterRedaction:
                 break
         for row in each_row(resources):
             manifest = self._redact_manifest(row.rid, row.manifest).decode()
-            search = self._search(row.search, row.rid)
-            save(row, manifest=manifest, digest=UNCOMPARABLE, search=search)
+            save(row, search=self._search(row.search, row.rid))
+            save_manifest(row, manifest, digest=UNCOMPARABLE)
         for row in each_row(past):
             redacted = self._redact_manifest(row.rid, zlib.decompress(row.compressed))
             save(row, compressed=zlib.compress(redacted))

@@ -12,6 +12,7 @@ from xpviz.store.models.history import (
     WatchPeriod,
 )
 from xpviz.store.models.incidents import Incident, IncidentAction, IncidentMember
+from xpviz.store.models.index import ResourceIndex
 from xpviz.store.models.objects import (
     Applied,
     DeliveryStatus,
@@ -60,6 +61,7 @@ __all__ = [
     "ReadyHistogram",
     "ReferenceIndex",
     "Resource",
+    "ResourceIndex",
     "Row",
     "TreeDependency",
     "TreePeriod",

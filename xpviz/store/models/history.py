@@ -52,6 +52,12 @@ class NodeVersion(Interval):
                 condition=models.Q(ended__isnull=False),
                 name="ended_version_by_health",
             ),
+            # For `visibility.memberships`. The condition on health keeps other queries away.
+            models.Index(
+                fields=["cluster", "ended", "health", "rid", "root"],
+                condition=models.Q(ended=None, health__gt=""),
+                name="open_version_by_health",
+            ),
         ]
 
 

@@ -28,6 +28,7 @@ from xpviz.store.models import (
     CurrentTree,
     NodeVersion,
     Resource,
+    ResourceIndex,
     Verdict,
 )
 from xpviz.store.permissions import is_limited
@@ -136,7 +137,7 @@ def _having(cluster: str, word: str) -> Q:
     """The `search` column names every member, so it could confirm a guess at a hidden name."""
     if not masks_nodes(cluster):
         return Q(search__contains=word)
-    named = visible(Resource, cluster, deleted=None, search__contains=word).values("rid")
+    named = visible(ResourceIndex, cluster, search__contains=word).values("rid")
     return Q(root__in=visible(NodeVersion, cluster, ended=None, rid__in=named).values("root"))
 
 

@@ -20,7 +20,8 @@ from xpviz.core.tree.changes import ChangeType, Entry
 from xpviz.store import models, topics
 from xpviz.store.bulk import Values, chunks
 from xpviz.store.codec import digest
-from xpviz.store.rewriting import UNCOMPARABLE, Hiding, each_row, rewrite, save
+from xpviz.store.indexing import index_row, index_state
+from xpviz.store.rewriting import UNCOMPARABLE, Hiding, each_row, rewrite, save, save_manifest
 from xpviz.watcher.writing.batch import Batch
 from xpviz.watcher.writing.dependencies import config_key
 from xpviz.watcher.writing.drift import note_drift
@@ -44,7 +45,7 @@ def write_resources(
     deleted: list[Values] = []
     for ids in chunks(manifests):
         known = {row["rid"]: row for row in resources.find("rid", ids, *_STORED)}
-        rows, gone, past = [], [], []
+        rows, gone, past, same = [], [], [], {}
         for id in ids:
             manifest, old = manifests[id], known.get(str(id))
             exists = old is not None and old["deleted"] is None
@@ -60,6 +61,7 @@ def write_resources(
                 rows.append(row := _row(batch, records[id], manifest, old))
                 past.append(past_row(batch, old) if row["changed"] != old["changed"] else None)
             else:
+                same[id] = manifest
                 continue
             batch.topics.update((topics.resource(id), *topics.sections(id)))
             if id.group_kind in _ON_COMPOSITION_PAGES:
@@ -67,9 +69,31 @@ def write_resources(
         resources.update(gone, deleted=batch.now)
         resources.insert(rows, replacing=["rid"])
         batch.table(models.PastManifest).insert(list(filter(None, past)))
+        write_index(batch, same, {id: manifests[id] for id in ids if id not in same}, records)
         deleted += gone
     note_renames(batch, created, deleted, records)
     write_runs(batch, manifests, records)
+
+
+def write_index(
+    batch: Batch,
+    same: Mapping[ResourceId, bytes],
+    changed: Mapping[ResourceId, bytes | None],
+    records: Mapping[ResourceId, Record],
+) -> None:
+    """The row of an unchanged manifest is written only if it is lost, or the rules have changed."""
+    index = batch.table(models.ResourceIndex)
+    stored = {row["rid"]: row for row in index.find("rid", same, "health", "marks")}
+    outdated = {
+        id: manifest
+        for id, manifest in same.items()
+        if not index_state(records[id]).items() <= stored.get(str(id), {}).items()
+    }
+    existing = {id: new for id, new in changed.items() if new and id in records} | outdated
+    index.delete(index.find("rid", changed.keys() - existing.keys()))
+    index.insert([index_row(records[id], existing[id]) for id in existing], replacing=["rid"])
+    if changed or outdated:
+        batch.topics.add(topics.MANIFESTS)
 
 
 def hide_exposed(batch: Batch, exposed: Mapping[ResourceId, list[KnownSecrets]]) -> None:
@@ -79,7 +103,7 @@ def hide_exposed(batch: Batch, exposed: Mapping[ResourceId, list[KnownSecrets]])
         rids = list(map(str, ids))
         for row in models.Resource.objects.filter(cluster=batch.cluster, rid__in=rids):
             manifest = hidden_in_manifest(row.manifest.encode(), secrets)
-            save(row, manifest=manifest.decode(), digest=row.digest and digest(manifest))
+            save_manifest(row, manifest.decode(), digest=row.digest and digest(manifest))
         past = models.PastManifest.objects.filter(cluster=batch.cluster, rid__in=rids)
         for kept in each_row(past):
             manifest = zlib.decompress(kept.compressed)

@@ -12,6 +12,7 @@ from xpviz.store.models import NodeVersion, Resource, Verdict, WatchPeriod
 from xpviz.watcher.writing.batch import Batch
 from xpviz.watcher.writing.history import Records, Trees, write_history
 from xpviz.watcher.writing.references import write_references
+from xpviz.watcher.writing.resources import write_index
 from xpviz.watcher.writing.trees import withdraw_trees
 
 
@@ -61,6 +62,7 @@ def _withdraw_objects(batch: Batch, namespaces: Collection[str], records: Record
     elsewhere = stored.exclude(namespace__in=["", *namespaces]).values_list("id", "rid")
     ids = {pk: id for pk, rid in elsewhere if (id := ResourceId.parse(rid)) not in records}
     batch.table(Resource).update(({"id": pk} for pk in ids), deleted=batch.now)
+    write_index(batch, {}, dict.fromkeys(ids.values()), records)
     write_references(batch, dict.fromkeys(ids.values()), records)
 
 

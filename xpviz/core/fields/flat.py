@@ -1,0 +1,105 @@
+"""A manifest's fields as one text, in which a database can find a field without parsing JSON.
+
+Each field is `START name VALUES`, and then each value after the mark of its section. The items of
+a list share one name. Redaction has replaced these control characters in every manifest.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+from xpviz.core.objects import names
+from xpviz.core.objects.caching import regex
+from xpviz.core.objects.fields import Manifest, mapping, mappings, text
+from xpviz.core.redaction.literals import MASK
+
+START, VALUES = "\x1e", "\x1f"
+FOR_PROVIDER, AT_PROVIDER, BOTH, SPEC, ELSEWHERE = SECTIONS = ("\1", "\2", "\3", "\4", "\5")
+"""The name of a field in the first four leaves out the section. Any other name is a whole path."""
+DECIMAL = "\6"
+"""Follows a number with a fraction, which is ordered differently from a version."""
+REDACTED = "\x1a"
+"""Stands for a mask, so that no query can match the mask's digest."""
+LONGEST_VALUE = 4096
+
+_VALUE = regex("([\1-\5])([^\1-\5]*)")
+_TOO_LONG = regex(f"([\1-\5][^\1-\5{START}]{{{LONGEST_VALUE}}})([^\1-\5{START}]+)")
+# These only repeat the tree, or hold templates and schemas, which would make every query slow.
+_LINKS = frozenset({"resourceRefs", "objectRefs"})
+_TEMPLATES = _LINKS | {"input", "schema", "resources", "patchSets"}
+_WITH_TEMPLATES = (names.COMPOSITION.group, names.OPERATIONS_GROUP)
+_OWN_METADATA = ("creationTimestamp", "deletionTimestamp", "annotations")
+
+
+def flatten(manifest: Manifest) -> str:
+    spec, status = dict(mapping(manifest, "spec")), dict(mapping(manifest, "status"))
+    left_out = _TEMPLATES if text(manifest, "apiVersion").startswith(_WITH_TEMPLATES) else _LINKS
+    fields: dict[str, str] = {}
+    add = partial(_add, fields, left_out)
+    wanted, observed = mapping(spec.pop("forProvider", None)), status.pop("atProvider", None)
+    if observed := mapping(observed):
+        # Most wanted values are also observed. Reading them once halves the time and the text.
+        same = {k: value for k, value in wanted.items() if observed.get(k) == value}
+        add(same, "", BOTH)
+        add({k: value for k, value in wanted.items() if k not in same}, "", FOR_PROVIDER)
+        add({k: value for k, value in observed.items() if k not in same}, "", AT_PROVIDER)
+    else:
+        add(wanted, "", FOR_PROVIDER)
+    add(spec, "", SPEC)
+    for condition in mappings(status.pop("conditions", None)):
+        name, state = f"conditions.{text(condition, 'type')}", text(condition, "status")
+        fields[name] = ELSEWHERE + state
+        if state != "True" or "message" in condition:
+            add({key: condition.get(key) for key in ("reason", "message")}, f"{name}.", ELSEWHERE)
+    add(status, "status.", ELSEWHERE)
+    metadata = mapping(manifest, "metadata")
+    rest = {k: value for k, value in manifest.items() if k not in ("kind", "spec", "status")}
+    add(rest | {"metadata": {key: metadata.get(key) for key in _OWN_METADATA}}, "", ELSEWHERE)
+    flat = "".join([f"{START}{name}{VALUES}{values}" for name, values in fields.items()])
+    flat = without_masks(flat).replace("\0", "") + START
+    if len(flat) > LONGEST_VALUE:
+        flat = _TOO_LONG.sub(lambda long: long[1] + REDACTED * (REDACTED in long[2]), flat)
+    return flat
+
+
+def _add(
+    fields: dict[str, str], left_out: frozenset[str], values: Manifest, prefix: str, section: str
+) -> None:
+    for key, value in values.items():
+        form = type(value)
+        if form is str or form is int:
+            marked = f"{section}{value}"
+        elif form is bool:
+            marked = f"{section}true" if value else f"{section}false"
+        elif form is float:
+            marked = f"{section}{value}{DECIMAL}"
+        else:
+            if value and key not in left_out:
+                if form is dict:
+                    _add(fields, left_out, value, f"{prefix}{key}.", section)
+                else:
+                    for item in value:
+                        _add(fields, left_out, {key: item}, prefix, section)
+            continue
+        name = prefix + key
+        fields[name] = fields[name] + marked if name in fields else marked
+
+
+def without_masks(value: str) -> str:
+    return MASK.sub(REDACTED, value) if "<redacted:" in value else value
+
+
+def heading(name: str) -> str:
+    """The text that comes before the values of a field."""
+    return f"{START}{name}{VALUES}"
+
+
+def fields_in(flat: str) -> Iterator[tuple[str, str]]:
+    """Each field's name, and the text of its values."""
+    for field in flat.split(START)[1:-1]:
+        name, _, values = field.partition(VALUES)
+        yield name, values
+
+
+def values_in(values: str) -> list[tuple[str, str]]:
+    """The section and the text of each value."""
+    return _VALUE.findall(values)

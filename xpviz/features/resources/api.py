@@ -1,0 +1,93 @@
+from typing import Any, Literal
+
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from ninja import Field, Query, Router
+
+from xpviz.core.objects.words import counted, listed
+from xpviz.features.resources import schemas
+from xpviz.features.resources.exports import csv_response
+from xpviz.features.resources.logic import query
+from xpviz.features.resources.logic.columns import BadColumn
+from xpviz.features.resources.logic.question import Question
+from xpviz.features.resources.results import Results
+from xpviz.store.models import Cluster
+from xpviz.web.clusters import get_cluster
+from xpviz.web.listings import Window
+
+router = Router()
+
+EVERY_ROW = slice(0, 2**31)
+
+
+class Asked(Window):
+    q: str = Field("", description="Such as `kind:Instance region=us-east-1 engineVersion=13*`.")
+    columns: str = Field("", description="Such as `region,tags.team`. The default is those in `q`.")
+    sort: str = Field("", description="A column. With `-` before it, the largest comes first.")
+    count_by: str = Field("", description="A column whose values are counted.")
+    format: Literal["json", "csv"] = Field("json", description="CSV has no default `limit`.")
+
+
+def respond(request: HttpRequest, asked: Asked, cluster: Cluster | None) -> HttpResponse | Results:
+    """The whole response, unless it is the JSON of these results."""
+    try:
+        question = Question.of(query.parse(asked.q), asked.columns, asked.sort, asked.count_by)
+    except query.Mistake as mistake:
+        place = {"start": mistake.start, "end": mistake.end}
+        return JsonResponse({"detail": mistake.pointed, **place}, status=400)
+    except BadColumn as error:
+        raise BadRequest(str(error)) from error
+    results = Results(question, cluster)
+    if asked.format == "json":
+        return results
+    window = asked.rows if "limit" in request.GET else slice(asked.offset, EVERY_ROW.stop)
+    return csv_response(results, window, with_cluster=cluster is None)
+
+
+def answer(results: Results, asked: Asked) -> dict[str, Any]:
+    items = results.items(asked.rows)
+    counts, value_count = results.counts()
+    return {
+        "count": results.count,
+        "items": items,
+        "columns": [column.name for column in results.question.columns],
+        "counts": counts,
+        "value_count": value_count,
+        "notes": results.notes(items),
+    }
+
+
+def search_results(text: str, cluster: Cluster | None) -> Results:
+    words = query.Query.of_words(text)
+    return Results(Question(words if words.words else query.NOTHING), cluster)
+
+
+@router.get("/clusters/{cluster}/resources", response=schemas.Resources)
+def list_resources(request: HttpRequest, cluster: str, asked: Query[Asked]) -> Any:
+    """The objects that match a query. The worst health, or the best match of a word, is first.
+
+    A mistake in `q` gives status 400, with its place in `start` and `end`.
+    """
+    row = get_cluster(cluster)
+    if not isinstance(results := respond(request, asked, row), Results):
+        return results
+    return schemas.Resources.of(gaps=_gaps(row), **answer(results, asked))
+
+
+@router.get("/clusters/{cluster}/search", response=schemas.Hits)
+def search(request: HttpRequest, cluster: str, q: str, window: Query[Window]) -> schemas.Hits:
+    """Objects that have every word of `q` in a name, an id, an address or an error."""
+    results = search_results(q, get_cluster(cluster))
+    return schemas.Hits.of(count=results.count, items=results.items(window.rows))
+
+
+def _gaps(cluster: Cluster) -> list[str]:
+    kinds = sorted({each["kind"] for each in cluster.unreadable})
+    gaps = {
+        "The cluster is stale, so this is its last known state.": cluster.state == "stale",
+        "The cluster is still being read.": cluster.state == "syncing",
+        f"{counted(len(kinds), 'kind')} cannot be read: {listed(kinds or [''], 5)}.": kinds,
+        f"{counted(len(cluster.left_out), 'file')} could not be read.": cluster.left_out,
+        f"Only these namespaces are read: {', '.join(cluster.namespaces)}.": cluster.namespaces,
+    }
+    return [gap for gap, holds in gaps.items() if holds]

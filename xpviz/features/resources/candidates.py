@@ -1,0 +1,109 @@
+"""The SQL of a query. It finds words exactly, and for other terms only narrows the rows."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from django.db.models import F, Func, Q, QuerySet, TextField, Value
+
+from xpviz.core.fields import flat
+from xpviz.core.health import Health
+from xpviz.core.objects.kinds import ROOT_ROLES
+from xpviz.features.resources.logic import built_in
+from xpviz.features.resources.logic.query import MARKS, Query, Test, Word
+from xpviz.features.resources.logic.values import Cell
+from xpviz.store.models import ResourceIndex
+from xpviz.store.queries import integrations
+from xpviz.store.visibility import outside_unseen_trees, select, visible
+
+_NOT_FINE = [health.value for health in Health if not health.fine]
+IN_SCOPE: dict[str, Callable[[str], Cell]] = {
+    "kind": built_in.kind,
+    "namespace": built_in.namespace,
+}
+"""`scope` applies the tests of these columns, and nothing tests them again."""
+
+
+class ValuesOf(Func):
+    """The text of one field's values. It is empty or null if the object has no such field."""
+
+    output_field = TextField()
+
+    def __init__(self, name: str) -> None:
+        super().__init__(F("fields"), Value(flat.heading(name)))
+
+    def as_sql(self, compiler: Any, connection: Any, *_: Any, **__: Any) -> tuple[str, Any]:
+        column, heading = self.get_source_expressions()
+        text, start = compiler.compile(column)[0], heading.value
+        if connection.vendor == "postgresql":
+            return f"split_part(split_part({text}, %s, 2), %s, 1)", [start, flat.START]
+        # In a blob SQLite finds a position without counting characters.
+        rest = f"substr(CAST({text} AS BLOB), nullif(instr(CAST({text} AS BLOB), %s), 0) + %s)"
+        # The offset keeps SQLite from copying `rest` into both places that use it.
+        return (
+            f"(SELECT CAST(substr(rest, 1, instr(rest, %s) - 1) AS TEXT) "
+            f"FROM (SELECT {rest} AS rest LIMIT 1 OFFSET 0))",
+            [flat.START.encode(), start.encode(), len(start.encode())],
+        )
+
+
+def present(cluster: str, column: str) -> set[str]:
+    """The kinds or the namespaces that have objects which the viewer may list."""
+    return {value for value, _ in select(ResourceIndex, cluster, column, totals="COUNT(*)")}
+
+
+def scope(cluster: str, query: Query) -> QuerySet[ResourceIndex]:
+    """The rows of the query's kinds and namespaces that the viewer may read.
+
+    No other term takes part in the access check, whose duration would then tell of hidden values.
+    """
+    places = {}
+    for column, cell_of in IN_SCOPE.items():
+        if tests := [test for test in query.tests if test.column.built_in == column]:
+            places[f"{column}__in"] = [
+                value
+                for value in present(cluster, column)
+                if all(test.holds(cell_of(value)) for test in tests)
+            ]
+    return outside_unseen_trees(cluster, visible(ResourceIndex, cluster, **places))
+
+
+def narrowed(cluster: str, rows: QuerySet[ResourceIndex], query: Query) -> QuerySet[ResourceIndex]:
+    words = (_having(cluster, word) for word in query.words)
+    return rows.filter(*map(_needed_for, query.tests), *words)
+
+
+def observing(word: Word) -> Q:
+    """True where the word is a value that only the provider reports, as an object's own id is."""
+    return Q(fields__contains=f"{flat.AT_PROVIDER}{word.text}{flat.START}")
+
+
+def _needed_for(test: Test) -> Q:
+    match test.column.built_in, test.pieces:
+        case "", [piece]:
+            return Q(fields__contains=piece)
+        case "name", [piece]:
+            return Q(search__contains=piece)
+        case "is", ["root"]:
+            return Q(role__in=ROOT_ROLES)
+        case "is", [piece] if piece in MARKS:
+            return Q(marks__contains=MARKS[piece])
+    return Q()
+
+
+def _having(cluster: str, word: Word) -> Q:
+    named = Q(*(Q(search__contains=part) for part in word.parts))
+    # A value is followed by the start of the next field before any field's name ends.
+    in_value = f"{re.escape(word.text)}[^{flat.VALUES}]*{flat.START}"
+    if word.everywhere:
+        in_fields = Q(fields__contains=word.text) & Q(fields__regex=in_value)
+    else:
+        in_error = f"(message|reason|error){flat.VALUES}[^{flat.START}]*{re.escape(word.text)}"
+        in_fields = Q(
+            Q(health__in=_NOT_FINE), Q(fields__contains=word.text), fields__regex=in_error
+        )
+    if word.host:
+        whole = f"[{''.join(flat.SECTIONS)}]{re.escape(word.host)}[\1-\5{flat.START}]"
+        in_fields |= Q(fields__contains=word.host) & Q(fields__regex=whole)
+    found = named | in_fields | integrations.mentioning(cluster, word.text)
+    return ~found if word.negated else found

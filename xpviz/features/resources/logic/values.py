@@ -1,0 +1,55 @@
+"""What one object has in one column, and the order of values."""
+
+import re
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from xpviz.core.fields.spelling import quantity
+
+_PARTS = re.compile(r"([0-9]+)")
+_PLAIN = re.compile(r"[1-9][0-9]*\.[0-9]+")
+_PREFIXED = re.compile(r"v[0-9]")
+# Providers write these as text, such as "1.25", and they are no versions.
+_AMOUNT = re.compile(r"cpu|memory|price|cost|ratio\b|percent|capacity|weight|threshold|amount")
+_BYTES = re.compile(r"memory|storage|size|disk|bytes|capacity")
+
+
+class Cell(NamedTuple):
+    values: tuple[str, ...] = ()
+    """What is shown, counted and sorted. For a field, what is observed if anything is."""
+    others: tuple[str, ...] = ()
+    """What also matches: a wanted value that differs, or another spelling."""
+    decimal: bool = False
+    """The manifest has a number with a fraction here."""
+    redacted: bool = False
+    """It has a value that is in neither list."""
+
+
+def is_amount(field: str, *values: str, decimal: bool = False) -> bool:
+    """Whether 1.5 is more than 1.25 in this field. In a version it is less."""
+    if "version" in field:
+        return False
+    if decimal or _AMOUNT.search(field):
+        return True
+    amounts = (value for value in values if not value.isdecimal() and not _PLAIN.fullmatch(value))
+    return any(amount(value) is not None for value in amounts)
+
+
+def amount(value: str, field: str = "memory") -> Decimal | None:
+    """A number or a Kubernetes quantity, in lower case. The field says if `m` is milli or mega."""
+    unit = value.lstrip("+-.0123456789")
+    small = unit in ("n", "u", "k") or (unit == "m" and not _BYTES.search(field))
+    spelt = unit if small else unit.removesuffix("b").capitalize()
+    return quantity(value.removesuffix(unit) + spelt) if len(value) < 40 else None
+
+
+def order_key(value: str, field: str, as_amount: bool) -> tuple[Any, ...]:
+    """Only two keys with the same first item can be compared meaningfully."""
+    if as_amount and (number := amount(value, field)) is not None:
+        return 0, number
+    parts: list[Any] = _PARTS.split(value[1:] if _PREFIXED.match(value) else value)
+    # So that 13 and 13.0 are one version.
+    while len(parts) > 3 and parts[-3:] == [".", "0", ""]:
+        parts[-3:] = [""]
+    parts[1::2] = [(len(digits := run.lstrip("0")), digits) for run in parts[1::2]]
+    return 2 if parts[0] or len(parts) == 1 else 1, parts

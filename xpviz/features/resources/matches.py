@@ -1,0 +1,237 @@
+"""The objects of one cluster that match a query.
+
+One scan of `ResourceIndex` gives the candidates, with only the columns that are needed. A column is
+then a list of plain values, and each distinct value is read and tested once.
+"""
+
+from collections.abc import Callable, Hashable, Iterable
+from functools import cache, cached_property
+from itertools import compress, repeat
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import orjson
+from django.db.models import BooleanField, ExpressionWrapper, Q
+
+from xpviz.core.graph.records import read_record
+from xpviz.core.health import Health
+from xpviz.core.objects import names
+from xpviz.core.objects.kinds import PARENT_ROLES, Role
+from xpviz.features.resources import candidates
+from xpviz.features.resources.logic import built_in
+from xpviz.features.resources.logic.columns import Column
+from xpviz.features.resources.logic.query import Query
+from xpviz.features.resources.logic.values import Cell
+from xpviz.store.models import Cluster, CurrentTree, Placement
+from xpviz.store.models.rows import kind_and_namespace
+from xpviz.store.queries import own_kinds, trees
+from xpviz.store.queries.owners import owner_in
+from xpviz.store.visibility import FEW, memberships, select
+
+HEALTH, TREE, ROOT, OWNER = (Column(name, name) for name in ("health", "tree", "root", "owner"))
+
+_STORED = {
+    "kind": ("kind",),
+    "namespace": ("namespace",),
+    "is": ("role", "marks"),
+    "label": ("labels",),
+    "composition": ("composite",),
+    "provider": ("kind", "role"),
+}
+# These need another table, so they are tested last, on the fewest rows.
+_JOINED = ("is", "health", "composition", "tree", "root", "owner")
+_NOT_FINE = [health.value for health in Health if not health.fine]
+_RANKS = {health.value: 2 * health.rank for health in Health}
+_HEALTHS = {rank: health for health, rank in _RANKS.items()} | {trees.WARNED_RANK: "healthy"}
+
+
+class Values(NamedTuple):
+    """A column: one plain value for each row, and the function that makes a cell of one."""
+
+    plain: Iterable[Any]
+    cell: Callable[[Any], Cell]
+
+
+class Matches:
+    def __init__(self, cluster: Cluster, query: Query, columns: Iterable[Column] = ()) -> None:
+        """`columns` are those that will be asked for, besides those that the query tests."""
+        self.cluster, self._query = cluster, query
+        self.scope = candidates.scope(cluster.name, query)
+        tests = [test for test in query.tests if test.column.built_in not in candidates.IN_SCOPE]
+        selected = self._selected([*(test.column for test in tests), *columns])
+        self._at = {name: at for at, name in enumerate(selected)}
+        found = candidates.narrowed(cluster.name, self.scope, query)
+        self.rows = list(found.values_list(*selected.values()))
+        self._roots: dict[str, str] = {}
+        for selector, negated in query.selectors:
+            self._keep(self._stored("labels"), cache(_selecting(selector.matches, negated)))
+        for test in sorted(tests, key=lambda test: test.column.built_in in _JOINED):
+            plain, cell = self.values(test.column)
+            self._keep(plain, cache(lambda value: test.holds(cell(value))))  # noqa: B023
+        for word in query.members:
+            holding = trees.matching(cluster.name, trees.TreeFilter(text=word.text))
+            roots = set(holding.values_list("root", flat=True))
+            self._keep(self.values(ROOT).plain, lambda root: (root in roots) != word.negated)  # noqa: B023
+
+    @property
+    def rids(self) -> list[str]:
+        return list(self._stored("rid"))
+
+    def keep_only(self, rids: set[str]) -> None:
+        self._keep(self._stored("rid"), rids.__contains__)
+
+    def values(self, column: Column) -> Values:
+        match column.built_in:
+            case "":
+                return Values(self._stored(f".{column.key}"), lambda text: column.cell(text or ""))
+            case "kind" | "namespace" as name:
+                return Values(self._stored(name), candidates.IN_SCOPE[name])
+            case "name":
+                return Values([rid.rpartition("/")[2] for rid in self.rids], built_in.plain)
+            case "cluster":
+                return Values(repeat(self.cluster.name, len(self.rows)), built_in.plain)
+            case "label":
+                value = cache(lambda labels: orjson.loads(labels).get(column.key))
+                return Values(map(value, self._stored("labels")), _label)
+            case "health":
+                return Values(map(self._troubled.get, self.rids, self._own()), built_in.health)
+            case "is":
+                is_root = map(self._tree_ranks.__contains__, self.rids)
+                plain = zip(self._stored("role"), self._stored("marks"), is_root, strict=True)
+                return Values(plain, lambda each: built_in.qualities(*each))
+            case "provider":
+                return Values(
+                    zip(*map(self._stored, ("kind", "role")), strict=True), self._provider
+                )
+            case "composition":
+                return Values(self._compositions(), lambda two: _composition(*two))
+            case "tree":
+                return Values(self._ranks_of_trees(), _tree)
+            case "owner":
+                roots = self._root_of_each()
+                return Values(map(self._owners(set(roots)).get, roots), built_in.plain)
+        return Values(self._root_of_each(), _root)
+
+    def ranks(self) -> Iterable[Hashable]:
+        """A key for each row. The least is the best match of the words, or the worst health."""
+        if words := [word for word in self._query.words if not word.negated]:
+            return self._relevance({part for word in words for part in word.parts})
+        own = map(_RANKS.__getitem__, self.values(HEALTH).plain)
+        # A root stands for its tree, and comes before the other objects that are as healthy.
+        first = {root: rank - 0.5 for root, rank in self._tree_ranks.items()}
+        return map(first.get, self.rids, own)
+
+    def _relevance(self, parts: set[str]) -> Iterable[Hashable]:
+        for rid, role, search, observed in zip(
+            *map(self._stored, ("rid", "role", "search", "observed")), strict=True
+        ):
+            name = search.partition(" ")[0]
+            named = name in parts or all(part in search for part in parts)
+            place = 0 if name in parts else 1 if named else 2 if observed else 3
+            yield place, role not in PARENT_ROLES, len(rid) - rid.rfind("/")
+
+    def _selected(self, columns: list[Column]) -> dict[str, Any]:
+        """By a name of its own, each thing to select. A field's name begins with a dot."""
+        stored = ["rid", "health", *["labels"] * bool(self._query.selectors)]
+        stored += (name for column in columns for name in _STORED.get(column.built_in, ()))
+        selected: dict[str, Any] = {name: name for name in stored}
+        if words := [word for word in self._query.words if not word.negated]:
+            own_id = Q(*(candidates.observing(word) for word in words), _connector=Q.OR)
+            observed = ExpressionWrapper(own_id, BooleanField())
+            selected |= {"role": "role", "search": "search", "observed": observed}
+        fields = (column.key for column in columns if not column.built_in)
+        return selected | {f".{key}": candidates.ValuesOf(key) for key in fields}
+
+    def _stored(self, name: str) -> Iterable[Any]:
+        return map(itemgetter(self._at[name]), self.rows)
+
+    def _keep(self, values: Iterable[Any], holds: Callable[[Any], bool]) -> None:
+        self.rows = list(compress(self.rows, map(holds, values)))
+
+    def _own(self) -> Iterable[str]:
+        """Each object's health by its manifest, which is out of date if its kind is unreadable."""
+        unread = {(each["kind"], each["namespace"] or "") for each in self.cluster.unreadable}
+        if not unread:
+            return self._stored("health")
+        places = map(kind_and_namespace, self.rids)
+        return [
+            health if unread.isdisjoint((place, (place[0], ""))) else Health.UNKNOWN.value
+            for place, health in zip(places, self._stored("health"), strict=True)
+        ]
+
+    @cached_property
+    def _troubled(self) -> dict[str, str]:
+        """A tree can find a member worse than its manifest says, as when it is stuck."""
+        found = memberships(self.cluster.name, self.rids, _NOT_FINE)
+        return {rid: health for rid, _, health in found}
+
+    @cached_property
+    def _tree_ranks(self) -> dict[str, int]:
+        """For the rows that are roots."""
+        return dict(self._of_trees("rank", self.rids))
+
+    def _root_of_each(self) -> list[str]:
+        """Empty for an object that is in no tree. One that several trees list has the first."""
+        rids, roots = self.rids, self._tree_ranks
+        if unknown := [rid for rid in rids if rid not in roots and rid not in self._roots]:
+            self._roots |= dict.fromkeys(unknown, "")
+            for rid, root, _ in memberships(self.cluster.name, unknown):
+                self._roots[rid] = min(self._roots[rid] or root, root)
+        return list(map(self._roots.get, rids, rids))
+
+    def _ranks_of_trees(self) -> Iterable[int | None]:
+        roots = self._root_of_each()
+        return map(dict(self._of_trees("rank", set(roots))).get, roots)
+
+    def _owners(self, roots: set[str]) -> dict[str, str]:
+        found = self._of_trees("labels", roots)
+        return {root: owner_in(orjson.loads(labels)) for root, labels in found}
+
+    def _of_trees(self, column: str, roots: list[str] | set[str]) -> list[Any]:
+        only: dict[str, Any] = {"root": list(roots)} if len(roots) <= FEW else {}
+        return select(CurrentTree, self.cluster.name, f"root, {column}", **only)
+
+    def _compositions(self) -> Iterable[tuple[str | None, str | None]]:
+        """Each object's own Composition, and that of the XR that composes it."""
+        used: dict[str, str] = dict(select(Placement, self.cluster.name, "rid, composition"))
+
+        @cache
+        def of_composite(rid: str) -> str | None:
+            # An owner reference does not say that the owner is cluster-scoped.
+            return used.get(rid) or used.get(f"{rid.partition('/')[0]}/{rid.rpartition('/')[2]}")
+
+        composites = map(of_composite, self._stored("composite"))
+        return zip(map(used.get, self.rids), composites, strict=True)
+
+    def _provider(self, kind_and_role: tuple[str, str]) -> Cell:
+        kind, role = kind_and_role
+        served = role in (Role.MANAGED, Role.CONFIG)
+        return built_in.provider(kind.partition(".")[2], self._packages) if served else Cell()
+
+    @cached_property
+    def _packages(self) -> list[Any]:
+        manifests = own_kinds.live(self.cluster, names.PROVIDER, names.PROVIDER_REVISION)
+        return [read_record(manifest, Role.PACKAGE) for manifest in manifests]
+
+
+def _selecting(matches: Callable[[Any], bool], negated: bool) -> Callable[[str], bool]:
+    return lambda labels: matches(orjson.loads(labels)) != negated
+
+
+def _label(value: str | None) -> Cell:
+    return Cell(() if value is None else (value,))
+
+
+def _composition(own: str | None, composing: str | None) -> Cell:
+    both = tuple(filter(None, (own, composing)))
+    return Cell(both[:1], both[1:])
+
+
+def _tree(rank: int | None) -> Cell:
+    return Cell() if rank is None else built_in.health(_HEALTHS[rank], rank == trees.WARNED_RANK)
+
+
+def _root(rid: str) -> Cell:
+    kind, _, rest = rid.partition("/")
+    name = rest.rpartition("/")[2]
+    return Cell((rid,), (name, rest, f"{kind.partition('.')[0]}/{name}")) if rid else Cell()

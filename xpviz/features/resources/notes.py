@@ -1,0 +1,91 @@
+"""Saying that a query names something that no object has, and what is near it."""
+
+from collections.abc import Iterable, Sequence
+
+from django.db.models import Max, Min
+
+from xpviz.core.fields import flat
+from xpviz.core.objects.words import shortened
+from xpviz.features.resources import candidates, items
+from xpviz.features.resources.logic.columns import Column
+from xpviz.features.resources.logic.query import QUALIFIERS, Query, nearest
+from xpviz.features.resources.matches import Matches
+from xpviz.store.permissions import is_limited
+
+KINDS_SAMPLED, EXAMPLES = 150, 200
+_SECTIONS = {flat.FOR_PROVIDER: "forProvider", flat.AT_PROVIDER: "atProvider", flat.SPEC: "spec"}
+
+
+def about_terms(parts: Sequence[Matches], query: Query) -> list[str]:
+    notes = []
+    for test in query.tests:
+        if not test.negated and (cell_of := candidates.IN_SCOPE.get(name := test.column.built_in)):
+            known = {each for part in parts for each in candidates.present(part.cluster.name, name)}
+            if not any(test.holds(cell_of(each)) for each in known):
+                wanted = test.patterns[0].text
+                short = known if "." in wanted else {each.partition(".")[0] for each in known}
+                notes.append(f"{_nothing()} has the {name} {wanted}.{_near(wanted, short)}")
+    return notes
+
+
+def about_fields(parts: Sequence[Matches], columns: Iterable[Column]) -> list[str]:
+    notes, known = [], None
+    for column in columns:
+        stored = _examples(parts, column)
+        cells = list(map(column.cell, stored))
+        if any(cell.values for cell in cells):
+            continue
+        name = shortened(column.name, 80)
+        if any(cell.redacted for cell in cells):
+            notes.append(f"{name} has redacted values. They never match, and are not shown.")
+        elif 0 < len(stored) < EXAMPLES:
+            section = _SECTIONS.get(stored[0][0], "another section")
+            notes.append(f"{name} was not found. There is a field with its name in {section}.")
+        elif not stored:
+            known = field_names(parts) if known is None else known
+            hint = _near(column.key, known)
+            if column.key in QUALIFIERS:
+                hint = f" Did you mean {column.key}: with a colon?"
+            elif _is_label(parts, column.name):
+                hint = f" It is a label: write label:{name}."
+            notes.append(f"{_nothing()} here has the field {name}.{hint}")
+    return notes
+
+
+def field_names(parts: Sequence[Matches], having: str = "") -> list[str]:
+    """The fields of a few objects of each kind, commonest first.
+
+    If `having` is given, those objects have that text.
+    """
+    counts: dict[str, int] = {}
+    for part in parts:
+        rows = part.scope.filter(fields__contains=having) if having else part.scope
+        ends = rows.values("kind").annotate(first=Min("rid"), last=Max("rid"))
+        sample = {rid for pair in ends.values_list("first", "last")[:KINDS_SAMPLED] for rid in pair}
+        for _, _, manifest in items.manifests(part.cluster.name, sample):
+            for name, values in flat.fields_in(flat.flatten(manifest)):
+                # A provider's own fields are the most likely to be wanted.
+                weight = 1 if values[0] in (flat.SPEC, flat.ELSEWHERE) else 100
+                counts[name] = counts.get(name, 0) + weight
+    names = (name for name in counts if flat.REDACTED not in name)
+    return sorted(names, key=lambda name: (-counts[name], name))
+
+
+def _examples(parts: Sequence[Matches], column: Column) -> list[str]:
+    """The stored values of a few objects that have a field with this name."""
+    having = (part.scope.filter(fields__contains=flat.heading(column.key)) for part in parts)
+    values = candidates.ValuesOf(column.key)
+    return [each for rows in having for each in rows.values_list(values, flat=True)[:EXAMPLES]]
+
+
+def _is_label(parts: Sequence[Matches], key: str) -> bool:
+    return any(part.scope.filter(labels__contains=f'"{key}":').exists() for part in parts)
+
+
+def _nothing() -> str:
+    return "No resource that you may see" if is_limited() else "No resource"
+
+
+def _near(wanted: str, names: Iterable[str]) -> str:
+    near = nearest(wanted, names)
+    return f" Did you mean {' or '.join(near)}?" if near else ""

@@ -1,0 +1,152 @@
+"""A query's answer in one cluster or several: in order, counted, and with what is to be shown."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
+from dataclasses import replace
+from itertools import chain, repeat
+from typing import Any, NamedTuple
+
+from xpviz.core.health import Health
+from xpviz.features.resources import items, notes
+from xpviz.features.resources.items import Item
+from xpviz.features.resources.logic.columns import Column
+from xpviz.features.resources.logic.question import Question
+from xpviz.features.resources.logic.values import Cell, is_amount, order_key
+from xpviz.features.resources.matches import Matches
+from xpviz.store.models import Cluster
+from xpviz.web.clusters import each
+
+MOST_COUNTED = 100
+
+
+class ValueCount(NamedTuple):
+    value: str | None
+    """None counts the objects that have no value."""
+    count: int  # type: ignore[assignment]
+
+
+class Results:
+    def __init__(self, question: Question, cluster: Cluster | None) -> None:
+        """With no cluster, it asks every cluster."""
+        self.question = question
+        self.asked = self._ask(cluster)
+        """Each cluster, with None if the viewer's access to it cannot be checked."""
+        query = question.query
+        if not self.count and any(not (word.everywhere or word.negated) for word in query.words):
+            # Not every id looks like one.
+            words = [
+                word if word.negated else replace(word, everywhere=True) for word in query.words
+            ]
+            self.question = replace(question, query=replace(query, words=words))
+            self.asked = self._ask(cluster)
+
+    @property
+    def parts(self) -> list[Matches]:
+        return [matches for _, matches in self.asked if matches]
+
+    @property
+    def count(self) -> int:
+        return sum(len(part.rows) for part in self.parts)
+
+    def items(self, window: slice) -> list[Item]:
+        keyed = chain.from_iterable(
+            zip(*keys, part.ranks(), part.rids, repeat(part.cluster.name), strict=False)
+            for part, *keys in zip(self.parts, *self._positions(), strict=True)
+        )
+        chosen = [key[-2:] for key in heapq.nsmallest(window.stop, keyed)[window.start :]]
+        found = {}
+        for part in self.parts:
+            if rids := {rid for rid, cluster in chosen if cluster == part.cluster.name}:
+                (shown := copy(part)).keep_only(rids)
+                loaded = items.load(shown, self.question.columns, self.question.query.words)
+                found |= {(str(item.id), part.cluster.name): item for item in loaded}
+        # An object can be deleted between the two reads.
+        return [found[key] for key in chosen if key in found]
+
+    def counts(self, beginning: str = "", most: int = MOST_COUNTED) -> tuple[list[ValueCount], int]:
+        """The commonest values of `count_by`, and how many values there are.
+
+        An object with a list counts once for each of its values.
+        """
+        if not (column := self.question.count_by):
+            return [], 0
+        totals: Counter[str | None] = Counter()
+        holders: dict[str, tuple[Matches, str]] = {}
+        for part in self.parts:
+            plain, cell_of = part.values(column)
+            plain = list(plain)
+            example = dict(zip(plain, part.rids, strict=True))
+            for each_plain, count in Counter(plain).items():
+                for value in set(cell_of(each_plain).values) or [None]:
+                    if not beginning or (value and beginning in value.casefold()):
+                        totals[value] += count
+                        holders[value or ""] = part, example[each_plain]
+        best = heapq.nsmallest(most, totals, lambda v: (v is None, -totals[v], v))
+        # Fields are stored in lower case, so an object that has the value says how it is written.
+        spelt = {} if column.built_in else _spellings(column, {v: holders[v] for v in best if v})
+        return [ValueCount(v and spelt.get(v, v), totals[v]) for v in best], len(totals)
+
+    def notes(self, shown: Sequence[Item]) -> list[str]:
+        """What may explain an answer that is empty, or has an empty column."""
+        empty = [
+            column
+            for column in self.question.fields
+            if not any(item.cells.get(column.name, Cell()).values for item in shown)
+        ]
+        about_query = [] if self.count else notes.about_terms(self.parts, self.question.query)
+        return about_query + notes.about_fields(self.parts, empty)
+
+    def _ask(self, cluster: Cluster | None) -> list[tuple[Cluster, Matches | None]]:
+        question = self.question
+        # A field that is only shown is read from the manifests of the rows that are shown.
+        shown = (column for column in question.columns if column.built_in)
+        columns = [*shown, *filter(None, (question.sort, question.count_by))]
+
+        def ask(row: Cluster) -> Matches:
+            return Matches(row, question.query, columns)
+
+        return [(cluster, ask(cluster))] if cluster else each(ask)
+
+    def _positions(self) -> list[list[Iterable[int]]]:
+        """If there is a column to sort by: for each cluster, the place of each row's value."""
+        if not (column := self.question.sort):
+            return []
+        columns = [(list(plain), cell) for plain, cell in (p.values(column) for p in self.parts)]
+        cells = [{each: cell_of(each) for each in set(plain)} for plain, cell_of in columns]
+        filled = [cell for part in cells for cell in part.values() if cell.values]
+        key = _sort_key(column, filled)
+        ordered = sorted(
+            {cell.values for cell in filled}, key=key, reverse=self.question.descending
+        )
+        # An object with no value comes last in both directions.
+        places = {values: place for place, values in enumerate([*ordered, ()])}
+        by_plain = ({each: places[cell.values] for each, cell in part.items()} for part in cells)
+        return [
+            [map(by.__getitem__, plain) for by, (plain, _) in zip(by_plain, columns, strict=True)]
+        ]
+
+
+def _sort_key(column: Column, cells: list[Cell]) -> Callable[[tuple[str, ...]], Any]:
+    if column.built_in in ("health", "tree"):
+        return lambda values: Health(values[0]).rank
+    if column.built_in == "root":
+        return lambda values: (order_key(values[0].rpartition("/")[2], "", False), values)
+    sample = (cell.values[0] for cell in cells if cell.values[0][:1] in "+-.0123456789")
+    decimal = any(cell.decimal for cell in cells)
+    as_amount = not column.built_in and is_amount(column.key, *sample, decimal=decimal)
+    return lambda values: (order_key(values[0].casefold(), column.key, as_amount), values)
+
+
+def _spellings(column: Column, holders: dict[str, tuple[Matches, str]]) -> dict[str, str]:
+    wanted: dict[str, set[str]] = defaultdict(set)
+    for part, rid in holders.values():
+        wanted[part.cluster.name].add(rid)
+
+    def written() -> Iterator[str]:
+        for cluster, rids in wanted.items():
+            for _, _, manifest in items.manifests(cluster, rids):
+                yield from column.cell(items.fields_of(manifest).get(column.key, "")).values
+
+    return {value.casefold(): value for value in written()}
