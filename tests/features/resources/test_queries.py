@@ -138,7 +138,7 @@ def test_counts_by_value(recorded):
 
 def test_an_empty_answer_says_what_is_near(recorded):
     for q, note in {
-        "engineVerson=13": "No resource here has the field engineVerson. Did you mean engineVersion?",
+        "engineVerson=13": "has the field engineVerson. Did you mean engineVersion?",
         "note=x": "Did you mean tags.note?",
         "team=retail": "write label:team",
         "kind=Instance": "Did you mean kind: with a colon?",

@@ -57,6 +57,12 @@ TOOLS = {
     "impact": [{"manifests": HARMFUL}],
     "delete_preview": [{"target": OWN}, {"target": MEMBER}],
 }
+QUERIES = [
+    "limit=1000&columns=root,composition,provider,external-name&count_by=root&sort=owner",
+    "q=db&format=csv",
+    "q=is:managed+regoin=x",
+    "q=kind:SubnetGrup+namespace:paymets",
+]
 
 ROUTES = {
     "": ["/"],
@@ -119,6 +125,7 @@ ROUTES = {
     "api/v1/clusters/<cluster>/resolve": [f"{API}/resolve?target={name}" for name in NAMES],
     "api/v1/problems": ["/api/v1/problems"],
     "api/v1/search": ["/api/v1/search?q=a&limit=1000"],
+    "api/v1/resources": [f"/api/v1/resources?{each}" for each in QUERIES],
     "api/v1/clusters": ["/api/v1/clusters"],
     "api/v1/clusters/<cluster>": [API],
     "api/v1/clusters/<cluster>/": [f"{API}/"],
@@ -132,6 +139,7 @@ ROUTES = {
     ],
     "api/v1/clusters/<cluster>/compare/<path:id>": [f"{API}/compare/{what}" for what in COMPARED],
     "api/v1/clusters/<cluster>/twins/<path:id>": [f"{API}/twins/{id}" for id in (OWN, MEMBER)],
+    "api/v1/clusters/<cluster>/resources": [f"{API}/resources?{each}" for each in QUERIES],
     "api/v1/clusters/<cluster>/search": [f"{API}/search?q=a&limit=1000"],
     "api/v1/clusters/<cluster>/problems": [f"{API}/problems"],
     "api/v1/clusters/<cluster>/timeline": [f"{API}/timeline?limit=5000&folded={n}" for n in "01"],
