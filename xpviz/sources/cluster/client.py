@@ -76,6 +76,8 @@ class Client:
         self._login, self._clock, self._date = login, clock, ""
         self._credentials: Credentials | None = None
         self._refreshing = asyncio.Lock()
+        self.reading_page = asyncio.Lock()
+        """Pages that were read together would end together, and then all wait for the server."""
         self.loading_since = math.inf
         """When the current load of the credentials started. Infinite if none is running."""
         self._reloaded_at = -math.inf
@@ -107,12 +109,9 @@ class Client:
         async with self._request(path, params, accept, silence) as response:
             return _parse(await response.read())
 
-    async def get_list(
-        self, path: str, params: Mapping[str, str], accept: str
-    ) -> Iterator[Manifest]:
-        """One page of a list, as several lists. Only the last is sure to have the `metadata`."""
+    async def get_unparsed(self, path: str, params: Mapping[str, str], accept: str) -> bytes:
         async with self._request(path, params, accept, READ_TIMEOUT) as response:
-            return in_parts(await response.read())
+            return await response.read()
 
     async def etag(self, path: str, accept: str, silence: float, known: str) -> str:
         """A document's ETag, if it has one. The body is not sent if the ETag equals `known`."""
@@ -293,7 +292,8 @@ def _parse(body: bytes) -> Manifest:
 def in_parts(body: bytes) -> Iterator[Manifest]:
     """Parse a list a few items at a time, which takes a third of the time and little memory.
 
-    The items of a list begin alike. A cut at any other place gives invalid JSON.
+    Each part is a list, and only the last is sure to have the `metadata`. The items of a list
+    begin alike. A cut at any other place gives invalid JSON.
     """
     head, start = b"", 0
     if first := _FIRST_ITEM.search(body, 0, PART_BYTES):

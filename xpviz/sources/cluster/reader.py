@@ -3,7 +3,8 @@
 import asyncio
 import re
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing, nullcontext
 from urllib.parse import quote
 
 import orjson
@@ -16,7 +17,15 @@ from xpviz.core.objects.ids import GroupKind, ResourceId
 from xpviz.core.objects.kinds import Kind, Role
 from xpviz.core.redaction import Redactor
 from xpviz.sources.changes import Emit, Failed, Listed, Removed, held_id, try_admit
-from xpviz.sources.cluster.client import JSON, ApiError, Client, Silent, Unreachable
+from xpviz.sources.cluster.client import (
+    JSON,
+    PART_BYTES,
+    ApiError,
+    Client,
+    Silent,
+    Unreachable,
+    in_parts,
+)
 from xpviz.sources.cluster.tuning import Tuning
 
 # The event loop runs after this many objects, so that other connections do not time out.
@@ -145,15 +154,16 @@ class Reader:
         message = self._redactor.redact({"message": error.message})["message"]
         return Failure(error.status == 403, message)
 
-    async def _emit_all(self, manifests: AsyncIterator[Manifest | None]) -> None:
+    async def _emit_all(self, manifests: AsyncGenerator[Manifest | None, None]) -> None:
         ids: set[ResourceId] = set()
         self._names.clear()
         self._unread.clear()
-        async for manifest in manifests:
-            if manifest is None:
-                ids.clear()
-            elif id := self._admit(manifest):
-                ids.add(id)
+        async with aclosing(manifests):
+            async for manifest in manifests:
+                if manifest is None:
+                    ids.clear()
+                elif id := self._admit(manifest):
+                    ids.add(id)
         self.idle = not ids and self.kind.role is Role.MANAGED
         self.heard = time.monotonic()
         self._emit(Listed(self.query, frozenset(ids)))
@@ -192,7 +202,7 @@ class Reader:
             "kind": self.kind.id.kind,
         }
 
-    async def _one(self) -> AsyncIterator[Manifest | None]:
+    async def _one(self) -> AsyncGenerator[Manifest | None, None]:
         self.version = ""
         path = f"{self._path(self.query.namespace)}/{quote(self.query.name, safe='')}"
         try:
@@ -201,13 +211,13 @@ class Reader:
             if error.status != 404:
                 raise
 
-    async def _version_only(self) -> AsyncIterator[Manifest | None]:
+    async def _version_only(self) -> AsyncGenerator[Manifest | None, None]:
         path = self._path(self.query.namespace)
         page = await self._client.get(path, {**self._selectors, "limit": "1"}, JSON)
         self.version = text(page, "metadata", "resourceVersion")
         yield None
 
-    async def _examples(self) -> AsyncIterator[Manifest | None]:
+    async def _examples(self) -> AsyncGenerator[Manifest | None, None]:
         params = {**self._selectors, "limit": str(self.query.limit), **_FROM_CACHE}
         path = self._path(self.query.namespace)
         for item in mappings(await self._client.get(path, params, self._accept("List")), "items"):
@@ -223,7 +233,7 @@ class Reader:
         if text(page, "metadata", "continue"):
             self._emit(Failed(self.query, Failure(False, f"only the first {most} were read")))
 
-    async def _pages(self, cached: bool) -> AsyncIterator[Manifest | None]:
+    async def _pages(self, cached: bool) -> AsyncGenerator[Manifest | None, None]:
         """The items of every page. None means that the list starts again."""
         path, limit = self._path(self.query.namespace), str(self.tuning.page_size)
         token = version = ""
@@ -231,7 +241,7 @@ class Reader:
             params = {**self._selectors, "limit": limit, "continue": token}
             params |= _FROM_CACHE if cached and not token else {}
             try:
-                parts = await self._client.get_list(path, params, self._accept("List"))
+                page = await self._client.get_unparsed(path, params, self._accept("List"))
             except ApiError as error:
                 if cached and (newer := _token_in(error)) not in ("", token):
                     # A quiet kind's cache can be older than etcd's history. The other pages may
@@ -248,12 +258,13 @@ class Reader:
                 token = version = ""
                 yield None
                 continue
-            for part in parts:
-                metadata, items = mapping(part, "metadata"), mappings(part, "items")[::-1]
-                while items:
-                    yield items.pop()
-                    if len(items) % OBJECTS_PER_TURN == 0:
-                        await asyncio.sleep(0)
+            async with self._client.reading_page if len(page) > PART_BYTES else nullcontext():
+                for part in in_parts(page):
+                    metadata, items = mapping(part, "metadata"), mappings(part, "items")[::-1]
+                    while items:
+                        yield items.pop()
+                        if len(items) % OBJECTS_PER_TURN == 0:
+                            await asyncio.sleep(0)
             token = text(metadata, "continue")
             version = version or text(metadata, "resourceVersion")
             if not token:
