@@ -18,6 +18,7 @@ function prune(fresh) {
 
 export async function morph(shown, fresh) {
   const focused = document.activeElement;
+  shown.dispatchEvent(new Event("page:morphing", { bubbles: true }));
   unchanged = new Set();
   prune(fresh);
   await htmx.swap({ text: fresh.outerHTML, target: shown, swap: "outerMorph", sourceElement: shown });

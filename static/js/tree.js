@@ -1,23 +1,14 @@
-// The tree page's controls: selecting, folding, and dragging through time.
+// The tree page's controls: folding, and dragging through time.
+import "./drawer.js";
+import "./table.js";
 import { changeQuery, on } from "./page.js";
 
 const SCRUB_STEPS = 200;
 
-on("click", "[data-select]", ({ dataset }) => changeQuery((query) => query.set("node", dataset.select)));
 on("click", "[data-unfold]", ({ dataset }) => changeQuery((query) => query.append("unfold", dataset.unfold)));
 on("click", "[data-collapse]", ({ dataset: { collapse: id } }) => {
   changeQuery((query) => (query.has("collapse", id) ? query.delete("collapse", id) : query.append("collapse", id)));
 });
-
-function deselect() {
-  if (!document.getElementById("drawer")) return;
-  // The focus goes back to the node, and not to the top of the page.
-  document.querySelector(".node.selected, tr.selected [data-select]")?.focus({ preventScroll: true });
-  changeQuery((query) => ["node", "tab"].forEach((name) => query.delete(name)));
-}
-
-on("click", "[data-deselect]", deselect);
-document.addEventListener("keydown", ({ key }) => key === "Escape" && deselect());
 
 // SVG has no buttons of its own.
 on("keydown", 'svg [role="button"]', (element, event) => {

@@ -75,6 +75,7 @@ def test_the_keyboard_finds_and_opens_a_node(page, frozen):
     page.keyboard.press("Enter")
     page.get_by_role("link", name="YAML").press("Enter")
     expect(page.locator("#manifest .y-nt").first).to_have_text("apiVersion")
+    expect(page.locator("#manifest .y-nt").nth(3)).to_have_text("forProvider")
 
 
 def test_dependencies_are_drawn_on_request(tree):

@@ -40,6 +40,7 @@ TEMPLATES = [
             "libraries": {
                 "fleet": "xpviz.features.fleet.tags",
                 "operations": "xpviz.features.operations.tags",
+                "trees": "xpviz.features.trees.tags",
             },
             "builtins": ["django.templatetags.static", "xpviz.web.templatetags.xpviz"],
         },

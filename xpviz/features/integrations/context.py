@@ -23,7 +23,6 @@ _STATE_MESSAGES = {
     "reading": "Still reading reports",
     "read": "No failing results",
     "not-in-file": "No reports in the file",
-    "not-installed": "Reports are not installed",
 }
 
 

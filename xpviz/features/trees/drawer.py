@@ -7,6 +7,7 @@ from django.http import HttpRequest
 from xpviz.core.building.masking import is_hidden
 from xpviz.core.fields.managers import without_managers
 from xpviz.core.objects import names
+from xpviz.core.objects.fields import Manifest
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.tree.drafts import Relation
 from xpviz.core.tree.tree import Link, Node, Tree
@@ -41,6 +42,8 @@ _NAMES = {
 }
 # The dependencies of these are listed as the node's own, such as a Composition's Functions.
 _PASSED_THROUGH = (Relation.DEFINITION, Relation.PACKAGE, Relation.COMPOSITION)
+_YAML_RANKS = {"apiVersion": -3, "kind": -2, "forProvider": -1, "conditions": -1}
+_YAML_RANKS |= dict.fromkeys(names.CROSSPLANE_FIELDS, 1) | {"status": 2, "metadata": 3}
 
 
 class Relative(NamedTuple):
@@ -69,7 +72,7 @@ def drawer(
         context |= {"manifest": manifest, "exact": exact}
         if manifest:
             context[tab] = (
-                highlighted(to_yaml(without_managers(manifest)))
+                highlighted(to_yaml(_what_matters_first(without_managers(manifest))))
                 if tab == "yaml"
                 else fields_tab(request, manifest)
             )
@@ -88,6 +91,17 @@ def drawer(
             "says_more": node.message and all(node.message != c.words for c in node.conditions),
         }
     return context
+
+
+def _what_matters_first(fields: Manifest, depth: int = 1) -> Manifest:
+    """The API server's order would fill the drawer with metadata."""
+    keys = sorted(fields, key=lambda key: _YAML_RANKS.get(key, 0))
+    return {
+        key: _what_matters_first(fields[key], depth - 1)
+        if depth and key in ("spec", "status") and isinstance(fields[key], dict)
+        else fields[key]
+        for key in keys
+    }
 
 
 def _depends_on(tree: Tree, node: Node) -> list[Relative]:

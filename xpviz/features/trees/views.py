@@ -6,25 +6,20 @@ from typing import Any
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.safestring import mark_safe
 
-from xpviz.core.building.masking import is_hidden
 from xpviz.core.objects.ids import ResourceId
-from xpviz.core.tree.causes import Category
-from xpviz.core.tree.tree import Tree
-from xpviz.features.history import queries as history
-from xpviz.features.history.advice import led_by
+from xpviz.core.tree.tree import Node, Tree
 from xpviz.features.history.swimlanes import swimlanes
 from xpviz.features.integrations.context import tree_context
 from xpviz.features.trees.drawer import drawer
 from xpviz.features.trees.lookup import is_in_gap, whole_tree
 from xpviz.features.trees.source import renderable, with_sources
+from xpviz.features.trees.verdict import verdict
 from xpviz.features.trees.waterfall import waterfall_context, waterfall_of
 from xpviz.render import svg
-from xpviz.render.labels import waiting_line
 from xpviz.render.outline import Folding, outline
 from xpviz.render.scene import scene
 from xpviz.store import topics
 from xpviz.store.models import Cluster
-from xpviz.store.queries import problems
 from xpviz.store.queries.trees import StoredTree
 from xpviz.web.clusters import get_cluster
 from xpviz.web.pages import page, parse_id, parse_moment
@@ -43,7 +38,7 @@ def tree(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
     context = {
         **_heading(row, whole, stored, at),
         **_body(request, row, stored.tree, selected, at or stored.ended or row.now),
-        **_verdict(row, root, stored, live=at is None and not stored.ended),
+        **verdict(row, root, stored, live=at is None and not stored.ended),
         "lanes": swimlanes(request, row, root, stored, at) if row.origin != "file" else None,
         "renders": renderable(cluster, stored.tree.nodes[:2]),
         "around": tree_context(row, whole.tree.root, stored.tree),
@@ -108,25 +103,17 @@ def _body(
     drawn = scene(shown, folding, dependencies)
     return body | {
         "scene": drawn,
+        "listed": _by_kind(drawn.listed),
         "drawing": mark_safe(svg.draw(drawn, selected=selected, link="")),
     }
 
 
-def _verdict(cluster: Cluster, root: ResourceId, stored: StoredTree, live: bool) -> dict[str, Any]:
-    first = next(iter(stored.tree.causes), None)
-    if first is None:
-        return {}
-    key, fault = problems.problem_key(first), first.category is not Category.IN_PROGRESS
-    shared = live and not is_hidden(first.resource)
-    before = history.just_before(cluster.name, root, stored) if fault else None
-    return {
-        "cause": led_by(cluster.name, stored, before).tree.causes[0],
-        "waiting": waiting_line(stored.tree, first),
-        "problem": key,
-        "others_with_cause": max(problems.tree_count(cluster.name, key) - 1, 0) if shared else 0,
-        "before": before,
-        "before_gap": before and stored.since and stored.since - before.at,
-    }
+def _by_kind(nodes: list[Node]) -> list[tuple[str, list[Node]]]:
+    """Trouble comes first."""
+    kinds: dict[str, list[Node]] = {}
+    for node in sorted(nodes, key=lambda node: (node.health.fine, node.id.kind)):
+        kinds.setdefault(node.id.kind, []).append(node)
+    return list(kinds.items())
 
 
 def ids_in(request: HttpRequest, parameter: str) -> list[ResourceId]:

@@ -1,0 +1,43 @@
+"""Template tags for a node outside the graph: in the table, the drawer and the lists."""
+
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from xpviz.core.objects.words import duration
+from xpviz.core.tree.tree import Node
+from xpviz.render import labels
+from xpviz.render.icons import icon_of
+from xpviz.web.templatetags.xpviz import own_pill
+
+register = template.Library()
+
+
+@register.simple_tag
+def icon(node: Node) -> SafeString:
+    return format_html(
+        '<svg class="icon {}" viewBox="0 0 24 24" aria-hidden="true"><path d="{}"/></svg>',
+        node.health,
+        icon_of(node).path,
+    )
+
+
+@register.simple_tag
+def status(node: Node) -> SafeString:
+    """Plain words if all is well. Otherwise a pill, and what Synced and Ready say."""
+    shown = labels.badges(node)
+    if node.health.fine and not node.unassessed and all(badge.tone.fine for badge in shown):
+        return format_html("<small>{}</small>", labels.quiet_line(shown))
+    said = labels.health_badge(node.health, node.unassessed).text
+    more = ", ".join(badge.text for badge in shown if badge.text.lower() != said)
+    return format_html("{} <small>{}</small>", own_pill(node), more)
+
+
+@register.filter
+def facts(node: Node) -> str:
+    return " · ".join(labels.fact_texts(node))
+
+
+@register.filter
+def age(node: Node, now: float) -> str:
+    return duration(max(now - node.created, 0)) if node.created else ""
