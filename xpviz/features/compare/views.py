@@ -55,6 +55,8 @@ def _compared(request: HttpRequest, left: Side, right: Side) -> dict[str, Any]:
     ]
     return {
         "found": found,
+        "same_versions": [version for version in found.versions if version.same],
+        "other_versions": [version for version in found.versions if not version.same],
         "sides": (left, right),
         "in_one_cluster": left.cluster.name == right.cluster.name,
         "nodes": paged(request, listed, NODES_PER_PAGE),
