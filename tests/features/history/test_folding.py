@@ -202,6 +202,23 @@ def test_trees_that_fail_in_one_way_are_one_row(recorder, client):
     ]
 
 
+def test_an_outage_is_one_row_however_each_service_words_it(recorder, client):
+    errors = [
+        "observe failed: operation error SQS: GetQueueUrl, https response error StatusCode: 403, "
+        "api error ExpiredToken: The security token included in the request is expired",
+        "observe failed: operation error EC2: DescribeVpcs, https response error StatusCode: 401, "
+        "api error AuthFailure: AWS was not able to validate the provided access credentials",
+    ]
+
+    def fleet(broken):
+        firsts = [*map(failing, errors[:broken]), None, None]
+        return [*app("t0", first=firsts[0]), *app("t1", first=firsts[1])]
+
+    play(recorder, *((n * 300, fleet(n)) for n in range(3)))
+    (line,) = headlines(client)
+    assert "2 trees affected" in line
+
+
 def test_an_upgrade_is_one_row_with_the_trees_that_use_the_package(recorder, client):
     def fleet(version, first):
         provider = obj(PROVIDER, spec={"package": f"example.org/aws:{version}"})

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.features.history.scenes import PAGE, app, app_id, queue_id
 from tests.store.viewers import viewer_of
-from tests.support.objects import failing
+from tests.support.objects import failing, unready
 from tests.support.recorder import START
 from xpviz.core.building.masking import is_hidden
 from xpviz.core.objects.fields import format_time
@@ -95,6 +95,24 @@ def test_a_lane_does_not_name_a_node_that_the_viewer_may_not_list():
         assert list(map(is_hidden, drawn(10).spans)) == [True]
     with viewer_of([]):
         assert drawn(10).spans == {}
+
+
+def labels(client):
+    page = client.get(f"/c/test/tree/{ROOT}").text.partition('id="track-grid"')[2]
+    found = re.findall(r'<span class="clip[^>]*>(.*?)</span>', page)
+    return [re.sub("<.*?>", "", each) for each in found]
+
+
+def test_healthy_nodes_share_a_lane_and_the_slow_one_comes_first(recorder, client):
+    now = time.time() - START
+    recorder.show(app(size=40), now - 600)
+    assert labels(client) == ["41 nodes, no trouble"]
+    creating = app(size=40, own=unready())
+    for queue in creating[1:]:
+        queue["status"]["conditions"] = unready()
+    recorder.show(creating, now - 500)
+    recorder.show([creating[0], *app(size=40)[1:-1], creating[-1]], now - 400)
+    assert labels(client)[:2] == ["Queue shop-39", "App shop"]
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="counts SQLite's steps")

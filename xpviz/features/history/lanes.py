@@ -73,7 +73,7 @@ def lanes(
             if began is not None:
                 sampled = 0 < steps[rid, health] < ended - began
                 spans[rid].append(Span(max(began, start), min(ended, end), Health(health), sampled))
-    found = {id: _joined(spans[rid]) for rid, id in drawn.items()}
+    found = {id: joined(spans[rid]) for rid, id in drawn.items()}
     return Lanes(found, len(ids) - len(found), counted_all)
 
 
@@ -81,20 +81,20 @@ def _steps(health: Health) -> int:
     return STEPS_WHILE_FINE if health.fine else STEPS
 
 
-def _joined(spans: list[Span]) -> list[Span]:
+def joined(spans: list[Span]) -> list[Span]:
     """The worst health comes last, so that it is drawn on top.
 
     A span that was read in steps stays on and off only if another health was seen during it.
     """
-    joined: list[Span] = []
+    found: list[Span] = []
     for span in sorted(spans, key=lambda span: (span.health, span.start)):
-        if joined and joined[-1].health is span.health and joined[-1].end >= span.start:
-            start, end, health, sampled = joined.pop()
+        if found and found[-1].health is span.health and found[-1].end >= span.start:
+            start, end, health, sampled = found.pop()
             span = Span(start, max(end, span.end), health, sampled or span.on_and_off)
-        joined.append(span)
+        found.append(span)
 
     def overlaps(span: Span) -> bool:
-        return sum(other.start < span.end and span.start < other.end for other in joined) > 1
+        return sum(other.start < span.end and span.start < other.end for other in found) > 1
 
-    checked = (span._replace(on_and_off=span.on_and_off and overlaps(span)) for span in joined)
+    checked = (span._replace(on_and_off=span.on_and_off and overlaps(span)) for span in found)
     return sorted(checked, key=lambda span: -span.health.rank)

@@ -1,18 +1,22 @@
-"""A tree's past as one lane for each node."""
+"""A tree's past as a lane for each node that had trouble, and one for all the others."""
 
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 from django.http import HttpRequest
 from django.utils.safestring import SafeString, mark_safe
 
+from xpviz.core.health import Health
 from xpviz.core.health.states import Unassessed
+from xpviz.core.objects.conditions import find
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.words import duration
+from xpviz.core.tree.tree import Node, Tree
 from xpviz.features.history import queries as history
 from xpviz.features.history.filters import RANGES
-from xpviz.features.history.lanes import STEPS, Span, lanes
+from xpviz.features.history.lanes import STEPS, Span, joined, lanes
 from xpviz.features.history.logic.entries import Gap, StoredEntry
 from xpviz.render.labels import health_badge
 from xpviz.store.models import Cluster
@@ -26,7 +30,8 @@ NARROWEST = 1 / 600
 
 @dataclass(frozen=True)
 class Lane:
-    id: ResourceId
+    id: ResourceId | None
+    """None for the lane of the nodes that were fine throughout."""
     bars: SafeString
     markers: list[tuple[str, StoredEntry]]
     flaps: int
@@ -39,7 +44,9 @@ class Swimlanes:
     cursor: int
     range: str
     lanes: list[Lane]
+    fine_count: int
     left_out: int
+    """How many nodes are in no lane."""
     counted_all: bool
     gaps: SafeString
     has_stripes: bool
@@ -98,30 +105,60 @@ def swimlanes(
     start = math.ceil(
         max(end - RANGES[chosen], min(history.first_watched(cluster.name) or end, end - 60))
     )
-    scale, members = _Scale(start, end), [node.id for node in tree.nodes]
+    scale, members = _Scale(start, end), _by_interest(tree)
     found = lanes(cluster.name, root, members, (start, end), MOST_LANES, tree.root.id != root)
     marks = {node.id: node.unassessed for node in tree.unassessed}
     xrs = {*found.spans, *(node.id for node in tree.nodes if node.revision)}
     switches = history.switches(cluster.name, xrs, start, MOST_MARKERS)
     flaps = history.flapping(cluster.name, end, [root])
+    own = {
+        str(id): id
+        for id, spans in found.spans.items()
+        if id in marks or not all(span.health.fine for span in spans)
+    }
+
+    def markers(id: ResourceId | None) -> list[tuple[str, StoredEntry]]:
+        return [(scale.left(each.at), each) for each in switches if own.get(each.rid) == id]
+
     drawn = [
         Lane(
             id,
-            scale.bars(spans, marks.get(id)),
-            [(scale.left(switch.at), switch) for switch in switches if switch.rid == str(id)],
-            flaps.get((str(root), str(id)), 0),
+            scale.bars(found.spans[id], marks.get(id)),
+            markers(id),
+            flaps.get((str(root), rid), 0),
         )
-        for id, spans in found.spans.items()
+        for rid, id in own.items()
     ]
+    if fine := [spans for id, spans in found.spans.items() if str(id) not in own]:
+        together = joined([span._replace(health=Health.HEALTHY) for span in chain(*fine)])
+        drawn.append(Lane(None, scale.bars(together, None), markers(None), 0))
+    # Nodes with trouble are read first, so after one without, all that remain are fine too.
+    left_out = len(marks.keys() - found.spans.keys()) if fine else found.left_out
     return Swimlanes(
         start,
         end,
         round(at or end),
         chosen,
         drawn,
-        found.left_out,
+        len(fine) + found.left_out - left_out,
+        left_out,
         found.counted_all,
         scale.gaps(history.gaps(cluster, start, end, history.places_of(tree))),
         any(" on-and-off" in lane.bars for lane in drawn),
         next((switch for switch in switches if switch.at <= (at or end)), None),
     )
+
+
+def _by_interest(tree: Tree) -> list[ResourceId]:
+    """The causes, other trouble, and then the slowest to become Ready. A parent only waits."""
+    causes = dict.fromkeys(cause.seen_at for cause in tree.causes)
+    order = {id: position for position, id in enumerate(causes)}
+    parents = {id for node in tree.nodes for id in node.parents}
+
+    def key(node: Node) -> tuple[float, ...]:
+        ready = find(node.conditions, "Ready").changed if node.health.fine else None
+        took = ready - node.created if ready and node.created else 0
+        first = order.get(node.id, len(order)), node.health.fine, node.id in parents
+        return *first, not node.unassessed, node.since or 0, -took
+
+    return [node.id for node in sorted(tree.nodes, key=key)]

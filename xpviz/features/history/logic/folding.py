@@ -9,11 +9,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from xpviz.core.diagnosis.errors import Meaning, parse
 from xpviz.core.diagnosis.problems import without_names
 from xpviz.core.health import Health
 from xpviz.core.objects import names
+from xpviz.core.objects.kinds import family_of
 from xpviz.core.tree.changes import ChangeType
-from xpviz.features.history.logic.entries import StoredEntry
+from xpviz.features.history.logic.entries import BROKEN, StoredEntry
 
 # All in seconds. Writes that are this close were made by one command.
 TOGETHER = 2
@@ -25,7 +27,16 @@ QUIET = 120
 POLL = 600
 # Nothing is put down to a cause that is older than this.
 HORIZON = 3600
+# Fewer trees than this may change together by chance, unless they have the same error.
 FEWEST_TREES_IN_OUTAGE = 3
+# Each of a vendor's services has its own words for these, and one fault shows in all of them.
+_OUTAGES = (
+    Meaning.UNAUTHENTICATED,
+    Meaning.THROTTLED,
+    Meaning.UNREACHABLE,
+    Meaning.CERTIFICATE,
+    Meaning.SERVER,
+)
 
 Dependencies = Callable[[Collection[str]], Mapping[str, Collection[str]]]
 """Takes roots, and gives what each depends on."""
@@ -309,7 +320,8 @@ def _with_outages_joined(found: list[Fold], dependencies: Dependencies) -> list[
         else:
             runs.append([fold])
     for run in (run for runs in alike.values() for run in runs):
-        if len({fold.first.root or fold.first.rid for fold in run}) >= FEWEST_TREES_IN_OUTAGE:
+        trees = {fold.first.root or fold.first.rid for fold in run}
+        if len(trees) >= FEWEST_TREES_IN_OUTAGE or _has_error(_telling(run[0])):
             joined += [(run[0], fold) for fold in run[1:]]
     for whole, fold in joined:
         whole.entries += fold.entries
@@ -332,10 +344,23 @@ def _reach(cause: Fold, effect: Fold) -> float:
     return HORIZON if down else POLL if recovers else QUIET
 
 
+def _telling(fold: Fold) -> StoredEntry:
+    """The entry that says most about what went wrong."""
+    return max(fold.entries, key=lambda entry: (entry.breaks, _has_error(entry)))
+
+
+def _has_error(entry: StoredEntry) -> bool:
+    return bool(entry.message) and (entry.type == ChangeType.WARNING or entry.health in BROKEN)
+
+
 def _symptom(fold: Fold) -> str:
     """The same for trees that fail, warn or recover in the same way."""
-    entry = next((entry for entry in fold.entries if entry.breaks), fold.first)
+    entry = _telling(fold)
     if entry.type not in (ChangeType.HEALTH, ChangeType.CONDITION, ChangeType.WARNING):
         return str(entry.pk)
     own = {entry.id.name, entry.id.namespace, entry.root.rpartition("/")[2]}
-    return f"{entry.health} {without_names(entry.message, own) or entry.summary}"
+    if not _has_error(entry):
+        return f"{entry.health} {without_names(entry.message, own) or entry.summary}"
+    if (meaning := parse(entry.message).meaning) in _OUTAGES:
+        return f"{family_of(entry.id.group)} {meaning}"
+    return without_names(entry.message, own) or entry.message

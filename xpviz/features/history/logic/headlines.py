@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from xpviz.core.diagnosis.excerpts import excerpt
 from xpviz.core.health import Health, worst
 from xpviz.core.objects import names
 from xpviz.core.objects.ids import ResourceId
@@ -63,10 +64,14 @@ class Row:
 
     @property
     def error(self) -> str:
-        """What a node that the fold left failing said, if the lead does not say it."""
+        """The gist of what the lead, or a node that the fold left failing, said.
+
+        Empty for a single entry, since the whole message is shown nowhere else.
+        """
         last = {(e.root, e.rid): e for e in self.entries if e.health or _is_gone(e)}
         messages = [e.message for e in last.values() if e.health == Health.FAILING and e.message]
-        return "" if self.lead.message else next(iter(messages), "")
+        message = self.lead.message or next(iter(messages), "")
+        return excerpt(message) if message and len(self.entries) > 1 else ""
 
     @property
     def label(self) -> str:
