@@ -72,7 +72,7 @@ def words(server, path, status=200):
 
 def test_the_list(server):
     shown = words(server, "compositions")
-    assert "Database example.org Pipeline 3 14 5 failing, 9 healthy … 2 behind" in shown
+    assert "Database example.org Pipeline 3 14 5 failing, 9 healthy ◐ 2 behind" in shown
     assert "classic Database example.org Resources 0 0" in shown
     assert "classic" not in words(server, "compositions?q=many")
 
