@@ -3,15 +3,25 @@
 import argparse
 import os
 import re
+import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from xpviz import __version__
 
 _TARGET = "a resource id (Kind.group/namespace/name), or TYPE/NAME or TYPE NAME as kubectl takes it"
+_TIME = "an RFC 3339 time, or an age such as 10m"
+# The same as `ChangeType`, which is slow to import.
+CHANGE_TYPES = (
+    *("health", "condition", "revision", "spec", "package", "warning"),
+    *("joined", "left", "ready", "drift", "replaced"),
+)
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = build_parser()
+    if "_ARGCOMPLETE" in os.environ:
+        import_module("xpviz.cli.completion").complete(parser)
     options, rest = parser.parse_known_args(argv)
     # argparse misses an optional positional argument after a flag, as in `app -n team-a shop`.
     if rest and getattr(options, "name", "") is None and not rest[0].startswith("-"):
@@ -28,9 +38,13 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
 
 
 def build_parser() -> argparse.ArgumentParser:
+    # kubectl runs `kubectl-xpviz` for `kubectl xpviz`.
+    is_plugin = os.path.basename(sys.argv[0]).startswith("kubectl")
     parser = argparse.ArgumentParser(
-        prog="xpviz", description="A live, read-only view of Crossplane."
+        prog="kubectl xpviz" if is_plugin else "xpviz",
+        description="A live, read-only view of Crossplane.",
     )
+    parser.set_defaults(program=parser.prog)
     parser.add_argument("--version", action="version", version=f"xpviz {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
@@ -65,14 +79,32 @@ def build_parser() -> argparse.ArgumentParser:
     trace.add_argument(
         "-o", "--output", default="tree", choices=["tree", "wide", "json", "mermaid", "dot", "svg"]
     )
+    trace.add_argument("-w", "--watch", action="store_true", help="keep running, and show changes")
 
     why = command("why", "Explain a tree's health. Exits 1 if it is not healthy.")
-    why.add_argument("target", metavar="TARGET", help=_TARGET)
+    why.add_argument("target", metavar="TARGET", help=f"{_TARGET}, or a claim's or an XR's name")
     why.add_argument("name", nargs="?", metavar="NAME", help="the name, if TARGET is a TYPE")
-    why.add_argument("-o", "--output", default="text", choices=["text", "json", "markdown"])
+    why.add_argument(
+        "-o",
+        "--output",
+        default="text",
+        choices=["text", "wide", "json", "markdown"],
+        help="text fits one screen, and wide leaves nothing out",
+    )
     why.add_argument(
         "--wait", metavar="10m", help="wait until the tree is healthy, for at most this long"
     )
+
+    for each in (trace, why):
+        each.add_argument("--at", metavar="TIME", help=f"with --server, a past moment: {_TIME}")
+
+    problems = command("problems", "List what is broken, grouped by cause, largest first.")
+    problems.add_argument("-o", "--output", default="text", choices=["text", "json"])
+    problems.add_argument("--category", help="only this category, such as provider-error")
+    problems.add_argument("--limit", type=_count, metavar="N", help="default: 20, or 100 in JSON")
+
+    timeline = command("timeline", "List what changed, newest first. Needs --server or --demo.")
+    _add_timeline(timeline)
 
     revisions = command("revisions", "List a Composition's revisions, and the XRs on each.")
     revisions.add_argument("composition", metavar="COMPOSITION", help="the Composition's name")
@@ -113,12 +145,33 @@ def build_parser() -> argparse.ArgumentParser:
     )
     snapshot.add_argument("--force", action="store_true", help="let --render replace files")
 
+    for each in (trace, why, problems, timeline, revisions, diff, upgrade, snapshot):
+        _add_server(each)
+
+    summary = "Print a script that completes commands, flags and contexts in a shell."
+    completion = commands.add_parser("completion", help=summary, description=summary)
+    completion.add_argument("shell", choices=["bash", "zsh", "fish"])
+
     _add_pages(command("web", "Split deployment: serve the pages from PostgreSQL."))
     _add_probes(command("watch", "Split deployment: watch clusters, or wait as a standby."))
     _add_probes(
         command("worker", "Split deployment: send alerts and prune history.", has_source=False)
     )
     return parser
+
+
+def _add_timeline(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--output", default="text", choices=["text", "json", "csv", "markdown"])
+    add("--tree", metavar="TARGET", help="only the tree that this object is in")
+    add("--resource", metavar="TARGET", help="only this object")
+    add("--since", metavar="TIME", help=_TIME)
+    add("--until", metavar="TIME", help="in the same form")
+    add("--type", choices=CHANGE_TYPES, metavar="TYPE", help="one of %(choices)s")
+    add("-q", "--search", metavar="WORDS", help="only changes that show all of these words")
+    add("--folded", action="store_true", help="one row for each cause, as on the page")
+    add("--limit", type=_count, metavar="N", help="default: 100; csv and markdown have all")
+    add("--offset", type=_count, metavar="N", help="skip the N newest")
 
 
 def _add_pages(parser: argparse.ArgumentParser) -> None:
@@ -192,6 +245,12 @@ def _setting(name: str, default: str) -> str:
 def _port(value: str) -> int:
     if not value.isdecimal() or int(value) > 65535:
         raise argparse.ArgumentTypeError(f"{value!r} is not a port from 0 to 65535")
+    return int(value)
+
+
+def _count(value: str) -> int:
+    if not value.isdecimal() or int(value) > 2**31:
+        raise argparse.ArgumentTypeError(f"{value!r} is not a count such as 50")
     return int(value)
 
 

@@ -28,6 +28,8 @@ SERVERS = {
 ONE_SHOT = {
     "trace": "xpviz.features.trees.command",
     "why": "xpviz.features.trees.command",
+    "problems": "xpviz.features.problems.command",
+    "timeline": "xpviz.features.history.command",
     "snapshot": "xpviz.features.snapshot.command",
     "revisions": "xpviz.features.compositions.command",
     "diff": "xpviz.features.compositions.command",
@@ -62,15 +64,23 @@ def postpone_garbage_collection() -> None:
 
 
 def _run_once(options: Namespace) -> int:
-    import asyncio
-
-    asks_server = "server" in options and (options.server or os.environ.get("XPVIZ_SERVER"))
-    if not (options.demo or options.file or asks_server):
+    name, server = options.command, None
+    if name == "completion":
+        return int(import_module("xpviz.cli.completion").completion(options))
+    if "server" in options and (options.server or os.environ.get("XPVIZ_SERVER")):
+        server = import_module("xpviz.cli.server").server_of(options)
+    watches = vars(options).get("watch")
+    if server and name in (remote := import_module("xpviz.cli.remote")).SENT and not watches:
+        return int(remote.run(options, server))
+    if vars(options).get("at") and not server:
+        raise UserError("--at needs --server, because only a running xpviz has history")
+    if not (options.demo or options.file or server or name == "timeline"):
         _prepare_connection(options)
     load_configuration(options)
-    module = import_module(ONE_SHOT[options.command])
+    module = import_module("xpviz.features.trees.watch" if watches else ONE_SHOT[name])
     gc.freeze()
-    status: int = asyncio.run(getattr(module, options.command.replace("-", "_"))(options))
+    result = getattr(module, name.replace("-", "_"))(options)
+    status: int = result if isinstance(result, int) else import_module("asyncio").run(result)
     sys.stdout.flush()
     return status
 

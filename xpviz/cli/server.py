@@ -12,13 +12,14 @@ from urllib import request
 from urllib.parse import quote, urlencode, urlsplit
 
 from xpviz import __version__
-from xpviz.core.objects.fields import Manifest, mappings, strings, text
-from xpviz.core.objects.words import counted, listed, shortened
+from xpviz.core.objects.fields import Manifest, mappings, text
+from xpviz.core.objects.words import shortened
 from xpviz.errors import UserError
 
 EVERY_ROW = 2**31
 """The highest `limit` that a list takes."""
 _SECONDS, _LONG_SECONDS = 30, 300
+_NO_ROUTE = "There is no such page."
 _NOT_XPVIZ = "That is not a reply of xpviz's API."
 
 
@@ -54,7 +55,7 @@ class Server:
         return text(self._listed, "name")
 
     def state(self) -> Manifest:
-        """The cluster's state, for `caveats`. The list of clusters may just have given it."""
+        """The cluster's state, for `gaps_in`. The list of clusters may just have given it."""
         path = self._path("")
         known, self._listed = self._listed, None
         return known or self.get_fleet(path)
@@ -66,6 +67,9 @@ class Server:
     def get_fleet(self, path: str, /, **query: object) -> Manifest:
         """For a path that follows /api/v1/."""
         return self._object(self._request(path, query, _SECONDS))
+
+    def get_large(self, route: str, /, **query: object) -> Manifest:
+        return self._object(self.download(route, **query))
 
     def download(self, route: str, /, **query: object) -> bytes:
         """For a reply that is large, or is not JSON. It is not made safe for a terminal."""
@@ -98,7 +102,12 @@ class Server:
             raise ServerError(f"cannot reach {self.url}: {_first_cause(error)}") from error
         if reply.status != 200:
             detail = _refusal(reply, content)
-            raise ServerError(f"{self.url} answered {reply.status}: {detail}", reply.status)
+            if detail == _NO_ROUTE:
+                raise ServerError(f"{self.url} cannot answer this. It may be an older xpviz.", 405)
+            # These are about the question, and read as they would without a server.
+            is_plain = reply.status in (400, 404) and text(_json(content), "detail")
+            start = "" if is_plain else f"{self.url} answered {reply.status}: "
+            raise ServerError(start + detail, reply.status)
         return content
 
     @cached_property
@@ -114,24 +123,6 @@ class Server:
         for handler in handlers:
             opener.add_handler(handler)
         return opener
-
-
-def caveats(state: Manifest) -> list[str]:
-    """Why a server's answers about a cluster may be out of date or incomplete."""
-    name, as_of, found = text(state, "name"), text(state, "as_of"), []
-    age = f"this is how it was at {as_of}" if as_of else "this is only a part of it"
-    if text(state, "state") == "stale":
-        reason = text(state, "reason") or "its watcher has stopped reporting"
-        found.append(f"the server's data for {name} is stale, and {age}: {reason}")
-    elif text(state, "state") == "syncing":
-        found.append(f"the server is still reading {name}, and {age}")
-    if kinds := sorted({text(each, "kind") for each in mappings(state, "unreadable")}):
-        found.append(f"the server cannot read {counted(len(kinds), 'kind')}: {listed(kinds)}")
-    if files := mappings(state, "left_out"):
-        found.append(f"the server could not read {counted(len(files), 'file')}")
-    if namespaces := strings(state, "namespaces"):
-        found.append(f"the server reads only {listed(namespaces)}")
-    return found
 
 
 def _json(body: bytes) -> Manifest | None:

@@ -1,28 +1,23 @@
-"""Trees and their causes for a terminal. Text from a cluster is never read as rich's markup."""
+"""Trees as tables for a terminal. Text from a cluster is never read as rich's markup."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rich.text import Text
 
-from xpviz.core.compositions.excerpts import Excerpt
 from xpviz.core.fields.marks import Mark
 from xpviz.core.health import Health
-from xpviz.core.objects.words import listed
-from xpviz.core.tree.causes import Cause
 from xpviz.core.tree.tree import Node, Tree
 from xpviz.render.labels import (
-    MARKS,
     health_badge,
     integration_notes,
     kind_label,
     mark_labels,
     role_label,
     unassessed_line,
-    waiting_line,
     wrapped_badge,
 )
 
-_STYLES = {
+STYLES = {
     Health.FAILING: "red",
     Health.MISSING: "red",
     Health.DELETING: "magenta",
@@ -46,10 +41,10 @@ def table(tree: Tree, wide: bool) -> Iterator[Text]:
         name = f"{branch}{kind}/{node.id.name}{where}"
         details = [node.resource_name, role_label(node), node.external_name] if wide else []
         health = health_badge(node.health, node.unassessed)
-        styles.append(_STYLES[health.tone])
+        styles.append(STYLES[health.tone])
         status = "(shown above)" if repeat else _status(node)
         rows.append([name, *details, node.synced or "-", node.ready or "-", str(health), status])
-    rows = [[" ".join(cell.splitlines()).replace("\t", " ") for cell in row] for row in rows]
+    rows = [list(map(_one_line, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row, node_style in zip(rows, styles, strict=True):
         cells = [cell.ljust(width) + "  " for cell, width in zip(row[:-1], widths, strict=False)]
@@ -58,56 +53,23 @@ def table(tree: Tree, wide: bool) -> Iterator[Text]:
             line.stylize("bold")
         yield line
     if tree.unassessed:
-        yield Text(unassessed_line(tree), _STYLES[Health.UNKNOWN])
+        yield Text(unassessed_line(tree), STYLES[Health.UNKNOWN])
 
 
-def verdict(tree: Tree, now: float) -> Iterator[Text]:
-    state = (
-        f"{MARKS[tree.health]} {tree.root.id} is {tree.health}",
-        f"bold {_STYLES[tree.health]}",
-    )
-    yield Text.assemble(state)
-    for position, cause in enumerate(tree.causes, 1):
-        number = f"{position}. " if len(tree.causes) > 1 else ""
-        yield from _cause(cause, now, number, waiting_line(tree, cause))
-    for warning in tree.warnings:
-        yield from _cause(warning, now, f"{warning.heading}: ", "")
-    if tree.differing:
-        yield Text()
-    for node in tree.differing:
-        line = f"≠ {node.id.label}: {mark_labels(node)[0].meaning}"
-        yield Text(" ".join(line.split()), _STYLES[Health.PROGRESSING])
-    if tree.unassessed:
-        yield Text()
-        yield Text(unassessed_line(tree), _STYLES[Health.UNKNOWN])
-        yield Text(f"  {listed([node.id.label for node in tree.unassessed], most=10)}")
-
-
-def _cause(cause: Cause, now: float, prefix: str, suffix: str) -> Iterator[Text]:
-    yield Text()
-    yield Text.assemble((prefix + cause.summary(now), "bold"), f" {suffix}".rstrip())
-    facts = {
-        "Error": cause.excerpt,
-        "Object": str(cause.resource),
-        "Category": f"{cause.category} ({cause.confidence} confidence)",
-        "Evidence": cause.evidence,
-        "Source": _source(cause.source) if cause.source else "",
-        "Limit": cause.limit,
-        "Next": cause.advice,
-        "Warning": cause.caution,
-        "Run": cause.command,
+def node_states(trees: Iterable[Tree]) -> dict[str, str]:
+    """For each member's id, the part of its row that can change."""
+    return {
+        _one_line(str(node.id)): _one_line(
+            f"{health_badge(node.health, node.unassessed)}  Synced={node.synced or '-'}  "
+            f"Ready={node.ready or '-'}  {_status(node)}"
+        )
+        for tree in trees
+        for node in tree.nodes
     }
-    for name, value in facts.items():
-        if value:
-            indented = ("\n" + " " * 12).join(value.strip().splitlines())
-            yield Text.assemble(
-                (f"  {name:<10}", "yellow" if name == "Warning" else "dim"), indented
-            )
 
 
-def _source(source: Excerpt) -> str:
-    doubt = " (not certain)" if source.lines and not source.certain else ""
-    return "\n".join(filter(None, (source.title + doubt, source.text, source.note)))
+def _one_line(cell: str) -> str:
+    return " ".join(cell.splitlines()).replace("\t", " ")
 
 
 def _status(node: Node) -> str:

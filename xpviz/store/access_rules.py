@@ -94,7 +94,7 @@ def checks_for(table: type[models.Row], permissions: Permissions) -> list[Check]
                 check("root", Condition(root_kind, ("",))),
                 check("rid", *(status_in_tree if permissions.whole_trees else ())),
             ]
-        case models.WatchPeriod:
+        case models.Discovery | models.WatchPeriod:
             return []
     raise NotImplementedError(f"No rule says who may see {table.__name__}")
 

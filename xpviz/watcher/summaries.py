@@ -22,6 +22,7 @@ from xpviz.store import topics
 from xpviz.store.unwritten import is_outage
 from xpviz.watcher.writing.batch import Batch
 from xpviz.watcher.writing.creations import write_creations
+from xpviz.watcher.writing.discovery import write_discovery
 from xpviz.watcher.writing.integrations import write_violations
 from xpviz.watcher.writing.mounts import write_mounts
 from xpviz.watcher.writing.outside import write_outside_findings
@@ -45,6 +46,7 @@ class Summaries:
         """Write every part in full next time, because the last write was rolled back."""
         self._outside_due: float | None = None
         self._has_violations = self._has_mounts = self._has_times = False
+        self._discovered: int | None = None
         self._trend = TrendWriter()
 
     def write(self, batch: Batch) -> None:
@@ -57,11 +59,17 @@ class Summaries:
             self._attempt(batch, self._violations, REPORTS[0], "policy violations")
         if cache.mounts.changed or not self._has_mounts:
             self._attempt(batch, self._mounts, WORKLOADS[0], "mounts of workloads")
+        if cache.graph.coverage_changes != self._discovered:
+            self._attempt(batch, self._discovery, names.CRD, "list of kinds")
         times = cache.graph.usual_times
         if times.changed or times.unstored or not self._has_times:
             self._attempt(batch, self._times, names.XRD, "creation times")
         if not (batch.unwatched or cache.replaying) and self._trend.is_due(batch):
             self._attempt(batch, self._trend.write, names.COMPOSITION, "trend")
+
+    def _discovery(self, batch: Batch) -> None:
+        write_discovery(batch, self._cache.graph)
+        self._discovered = self._cache.graph.coverage_changes
 
     def _times(self, batch: Batch) -> None:
         afresh, self._has_times = not self._has_times, False

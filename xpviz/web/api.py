@@ -29,5 +29,6 @@ def _client_error(request: HttpRequest, error: Exception) -> HttpResponse:
 
 # FEATURES lacks these two, because neither has a page under /c/<cluster>/.
 for feature in dict.fromkeys(("fleet", *FEATURES, "integrations")):
-    if find_spec(module := f"xpviz.features.{feature}.api"):
-        api.add_router("", f"{module}.router")
+    for name in ("api", "command_api"):
+        if find_spec(module := f"xpviz.features.{feature}.{name}"):
+            api.add_router("", f"{module}.router")

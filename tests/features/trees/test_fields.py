@@ -8,6 +8,8 @@ from tests.support.recorder import START, Recorder
 from xpviz.core.objects.fields import format_time
 from xpviz.core.objects.ids import ResourceId
 from xpviz.render import terminal
+from xpviz.render.printout import Screen
+from xpviz.render.why import why_lines
 from xpviz.store import topics
 from xpviz.store.models import Change, PastManifest
 from xpviz.store.queries import trees
@@ -111,7 +113,7 @@ def test_marks_are_drawn_and_a_node_that_differs_is_never_folded(client, recorde
 def test_the_terminal_names_the_field(recorder):
     recorder.show(database(observed="large"), 0)
     tree = trees.containing("test", ResourceId.parse(ROOT)).tree
-    for lines in (terminal.table(tree, wide=False), terminal.verdict(tree, START)):
+    for lines in (terminal.table(tree, wide=False), why_lines(tree, START, Screen())):
         assert "Differs from what is wanted in size." in list(lines)[-1].plain
 
 

@@ -3,11 +3,10 @@
 import re
 from argparse import Namespace
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 import orjson
 
-from xpviz.cli.output import print_lines, warn, write_json
+from xpviz.cli.output import emit, warn
 from xpviz.cli.sources import open_source
 from xpviz.core.graph.details import Composite, Composition
 from xpviz.core.graph.graph import composition_of
@@ -22,10 +21,10 @@ from xpviz.errors import UserError
 from xpviz.features.compositions.logic.board import Board, build_board
 from xpviz.features.compositions.logic.definition import read_xrd
 from xpviz.features.compositions.logic.diff import compare
+from xpviz.features.compositions.logic.naming import not_found, numbered, without_kind
 from xpviz.features.compositions.logic.revision import read_revision
-from xpviz.features.compositions.logic.rollbacks import find_rollbacks
 from xpviz.features.compositions.logic.selection import XR, RevisionResolver
-from xpviz.features.compositions.terminal import board_lines, diff_lines
+from xpviz.features.compositions.terminal import board_output, diff_output
 from xpviz.features.compositions.xr_health import (
     BoardRedactor,
     fetch_lists,
@@ -39,26 +38,16 @@ async def revisions(options: Namespace) -> int:
     async with open_source(options, BoardRedactor) as source:
         if source.fetcher:
             source.fetcher.use_watch_cache = True
-        board = await _read_board(source, _without_kind(options.composition))
-    if options.output == "json":
-        from xpviz.features.compositions.schemas import Revisions
-
-        write_json(Revisions.of_board(board).document())
-    else:
-        print_lines(board_lines(board, source.now))
+        board = await _read_board(source, without_kind(options.composition))
+    emit(board_output(board, source.now, options.output, options.program))
     return 0
 
 
 async def diff(options: Namespace) -> int:
     async with open_source(options) as source:
-        old, new = [await _find_revision(source, given) for given in (options.old, options.new)]
-    result = compare(old, new)
-    if options.output == "json":
-        from xpviz.features.compositions.schemas import RevisionDiff
-
-        write_json(RevisionDiff.of(result).document())
-    else:
-        print_lines(diff_lines(result))
+        given = (options.old, options.new)
+        old, new = [await _find_revision(source, each, options.program) for each in given]
+    emit(diff_output(compare(old, new), options.output))
     return 0
 
 
@@ -74,7 +63,7 @@ async def _read_board(source: OneShot, name: str) -> Board:
     ids = await _xrs_of(source, name, kinds)
     if not (composition or own or ids):
         _raise_if_unreadable(source, names.COMPOSITION)
-        raise _not_found(source, "Composition", name, _names(source, names.COMPOSITION))
+        raise not_found(source.name, "Composition", name, _names(source, names.COMPOSITION))
     xrs = [
         XR(id, root, health, xr.revision, xr.update_policy, xr.revision_selector)
         for id, (root, health) in (await read_health(source, ids)).items()
@@ -145,34 +134,18 @@ async def _revisions_of(source: OneShot, composition: str) -> list[Record]:
     ]
 
 
-async def _find_revision(source: OneShot, given: str) -> Manifest:
+async def _find_revision(source: OneShot, given: str, program: str) -> Manifest:
     """`given` is a name, or COMPOSITION@NUMBER."""
-    name, at, number = _without_kind(given).partition("@")
+    name, at, number = without_kind(given).partition("@")
     if at:
         own = [read_revision(_manifest(source, r.id)) for r in await _revisions_of(source, name)]
-        # After a rollback, a revision is also found by the number that it had.
-        numbered = {str(n): name for name, was in find_rollbacks(own).items() for n in was}
-        numbered |= {str(revision.number): revision.name for revision in own}
-        if number not in numbered:
-            raise UserError(
-                f"Composition {name} has no revision {number}; `xpviz revisions {name}` lists them"
-            )
-        return _manifest(source, names.REVISION.named(numbered[number]))
+        return _manifest(source, names.REVISION.named(numbered(name, number, own, program)))
     id = names.REVISION.named(name)
     await source.fetch([Query.for_object(id)])
     if id not in source.cache.graph.records:
         _raise_if_unreadable(source, names.REVISION)
-        if name.isdecimal():
-            raise UserError(f"give a revision's name, or its number as COMPOSITION@{name}")
-        raise _not_found(source, "CompositionRevision", name, _names(source, names.REVISION))
+        raise not_found(source.name, "CompositionRevision", name, _names(source, names.REVISION))
     return _manifest(source, id)
-
-
-def _without_kind(given: str) -> str:
-    """`kubectl get -o name` prints KIND/NAME."""
-    if name := given.rpartition("/")[2]:
-        return name
-    raise UserError(f"{given!r} is not a name")
 
 
 def _names(source: OneShot, kind: GroupKind) -> list[str]:
@@ -194,8 +167,3 @@ def _failure(source: OneShot, kind: GroupKind) -> str:
 def _raise_if_unreadable(source: OneShot, kind: GroupKind) -> None:
     if failure := _failure(source, kind):
         raise UserError(f"cannot read {kind.kind}s: {failure}")
-
-
-def _not_found(source: OneShot, kind: str, name: str, known: Iterable[str]) -> UserError:
-    hint = "".join(f". Did you mean {close}?" for close in get_close_matches(name, known, n=1))
-    return UserError(f"{source.name} has no {kind} {name}{hint}")

@@ -1,9 +1,10 @@
 """Reading Compositions, their revisions and XRs, and the XRDs that they implement."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from xpviz.core.graph.details import Composite
 from xpviz.core.graph.records import read_record
@@ -21,7 +22,7 @@ from xpviz.features.compositions.logic.pipeline import read_pipeline
 from xpviz.features.compositions.logic.revision import CompositionRevision, read_revision
 from xpviz.features.compositions.logic.selection import XR, RevisionResolver
 from xpviz.store.bulk import chunks
-from xpviz.store.models import Change, Cluster, Placement, Resource
+from xpviz.store.models import Change, Cluster, CrossNamespaceMember, Placement, Resource
 from xpviz.store.permissions import is_limited
 from xpviz.store.queries import problems
 from xpviz.store.queries.own_kinds import Parsed, lack, rows_of
@@ -63,10 +64,16 @@ def rollout(cluster: Cluster, name: str) -> Rollout | None:
     return next(iter(rollouts(cluster, name)), None)
 
 
-def rollouts(cluster: Cluster, only: str | None = None) -> list[Rollout]:
+def rollouts(
+    cluster: Cluster, only: str | None = None, namespaces: Sequence[str] = ()
+) -> list[Rollout]:
     """Compositions with failing XRs come first, then those with XRs that are behind."""
     own, revision_rows = rows_of(cluster, names.COMPOSITION), rows_of(cluster, names.REVISION)
     placements = visible(Placement, cluster.name)
+    if namespaces:
+        visiting = visible(CrossNamespaceMember, cluster.name, namespace__in=namespaces)
+        here = Q(root_namespace__in=namespaces) | Q(root__in=visiting.values("root"))
+        placements = placements.filter(here)
     if only is not None:
         own, revision_rows = own.filter(name=only), revision_rows.filter(parent=only)
         placements = placements.filter(composition=only)
@@ -103,9 +110,8 @@ def rollouts(cluster: Cluster, only: str | None = None) -> list[Rollout]:
             foreign=_existing_revisions(cluster, unknown),
             readable=not revisions_lack,
         )
-        board = build_board(
-            name, revisions[name], xrs[name], resolver, gap(cluster, kind, xrs[name])
-        )
+        left_out = gap(cluster, kind, xrs[name], namespaces)
+        board = build_board(name, revisions[name], xrs[name], resolver, left_out)
         found.append(Rollout(name, kind, header.mode if header else "", absence, xrd, board))
     return sorted(found, key=lambda r: (-r.board.failing, -r.board.behind, bool(r.absence), r.name))
 
@@ -153,12 +159,14 @@ def shared_cause(cluster: Cluster, composition: str, revision: str) -> tuple[str
     return problems.commonest(cluster.name, failing.values("root"))
 
 
-def gap(cluster: Cluster, kind: GroupKind | None, found: list[XR]) -> str:
+def gap(
+    cluster: Cluster, kind: GroupKind | None, found: list[XR], namespaces: Sequence[str] = ()
+) -> str:
     """Why XRs of a kind may be left out."""
     if is_limited():
         return "Only XRs that you may see are counted."
-    if cluster.namespaces:
-        return f"Only XRs in {listed(cluster.namespaces)} are read."
+    if namespaces or cluster.namespaces:
+        return f"Only XRs in {listed(namespaces or cluster.namespaces)} are read."
     # If some XRs were found and every kind is readable, no further query is needed.
     settled = found and cluster.ready and not cluster.unreadable
     return lack(cluster, kind) if kind and not settled else ""

@@ -26,19 +26,37 @@ from xpviz.features.compositions.logic.wording import (
     stray_title,
 )
 from xpviz.render.labels import MARKS
+from xpviz.render.printout import Output
 
 _LISTED_XRS = 20
 _STYLES = {Op.SAME: "", Op.REMOVED: "red", Op.ADDED: "green"}
 
 
-def board_lines(board: Board, now: float) -> Iterator[Text]:
+def board_output(board: Board, now: float, format: str, program: str) -> Output:
+    if format != "json":
+        return _board_lines(board, now, program)
+    from xpviz.features.compositions.schemas import Revisions
+
+    return Revisions.of_board(board).document()
+
+
+def diff_output(diff: Diff, format: str) -> Output:
+    if format != "json":
+        return diff_lines(diff)
+    from xpviz.features.compositions.schemas import RevisionDiff
+
+    return RevisionDiff.of(diff).document()
+
+
+def _board_lines(board: Board, now: float, program: str) -> Iterator[Text]:
     totals = f"{counted(len(board.rows), 'revision')}, {counted(len(board.xrs), 'XR')}"
     yield Text.assemble((board.composition, "bold"), f": {totals}")
     if board.gap:
         yield Text(f"XRs may be left out. {board.gap}", "yellow")
     if finding := find_suspect(board):
         yield Text(finding.summary, "bold red")
-        yield Text(f"See what changed: xpviz diff {finding.baseline.name} {finding.suspect.name}")
+        names = f"{finding.baseline.name} {finding.suspect.name}"
+        yield Text(f"See what changed: {program} diff {names}")
     unused = {row.revision.name for row in board.unused}
     table = [["REVISION", "NAME", "AGE", "REPLACED", "LABELS", "XRS", "HEALTH", "NOTES"]]
     for row in board.rows:

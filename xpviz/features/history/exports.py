@@ -25,7 +25,7 @@ def timeline(request: HttpRequest, cluster: str, format: str) -> HttpResponse:
         raise Http404(f"There is no export as {format}. The formats are {', '.join(FORMATS)}.")
     wanted = read_filter(request.GET, row.now)
     found = excerpt(row, wanted, fold=format == "markdown" and request.GET.get("view") != "all")
-    notes = list(filter(None, (found.left_out, *_limits(row, wanted))))
+    notes = list(filter(None, (found.left_out, *limits(row, wanted))))
     if format == "csv":
         text = as_csv(found, notes)
     else:
@@ -39,7 +39,7 @@ def timeline(request: HttpRequest, cluster: str, format: str) -> HttpResponse:
     return HttpResponse(text, f"{content_type}; charset=utf-8", headers=headers)
 
 
-def _limits(cluster: Cluster, wanted: TimelineFilter) -> Iterator[str]:
+def limits(cluster: Cluster, wanted: TimelineFilter) -> Iterator[str]:
     first = history.first_watched(cluster.name)
     if is_limited():
         yield "Only changes that you may see are here."

@@ -1,3 +1,5 @@
+from typing import Annotated
+
 from django.http import HttpRequest
 from ninja import Field, Query, Router
 
@@ -42,13 +44,18 @@ class Problems(Listing):
 
 @router.get("/clusters/{cluster}/problems", response=Problems)
 def list_problems(
-    request: HttpRequest, cluster: str, window: Query[Window], category: str = ""
+    request: HttpRequest,
+    cluster: str,
+    window: Query[Window],
+    namespace: Annotated[list[str], Query(default_factory=list)],
+    category: str = "",
 ) -> Problems:
-    """Trees, packages and Operations grouped by shared cause, largest first."""
-    now, groups = (
-        get_cluster(cluster).now,
-        problems.grouped(cluster, category=parse_category(category)),
-    )
+    """Trees, packages and Operations grouped by shared cause, largest first.
+
+    `namespace` may be repeated, and leaves out the trees that have no node in one of them.
+    """
+    now = get_cluster(cluster).now
+    groups = problems.grouped(cluster, category=parse_category(category), namespaces=namespace)
     count = len(groups)
-    items = problems.detailed(cluster, groups[window.rows], MAX_TREES)
+    items = problems.detailed(cluster, groups[window.rows], MAX_TREES, namespace)
     return Problems.of(count=count, items=problems_with_changes(cluster, items), now=now)

@@ -1,21 +1,26 @@
 """`xpviz snapshot TARGET --render DIR`."""
 
+import re
 import shlex
 from argparse import Namespace
 from pathlib import Path
 
 from xpviz.cli.output import warn, write_bytes
+from xpviz.cli.remote import gaps_of
+from xpviz.cli.server import Server, server_of
 from xpviz.cli.sources import open_source
 from xpviz.cli.targets import resolve
 from xpviz.core.compositions.requirements import Requirement
 from xpviz.core.graph.queries import Query
-from xpviz.core.objects.fields import Manifest
+from xpviz.core.objects.fields import Manifest, string_map, strings, text
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import PARENT_ROLES
-from xpviz.core.redaction.readable import printable
 from xpviz.errors import UserError
 from xpviz.features.snapshot.logic.render_inputs import RenderInputs, render_inputs, xr_for
 from xpviz.sources.one_shot import OneShot
+
+_FILE = re.compile(r"[\w-]+\.(?:yaml|json|txt)", re.ASCII)
+_COMMAND = re.compile(r"crossplane [\w ./=-]+", re.ASCII)
 
 
 async def write_render_inputs(options: Namespace) -> int:
@@ -23,14 +28,28 @@ async def write_render_inputs(options: Namespace) -> int:
         raise UserError("--render needs a TARGET: an XR, a claim or a composed resource")
     if not options.render:
         raise UserError("a TARGET needs --render DIR; without a TARGET, snapshot prints everything")
-    async with open_source(options) as source:
-        inputs = await _inputs(source, await resolve(source, options.target))
-    _write(Path(options.render), inputs.files, options.force)
-    for note in inputs.notes:
-        warn(printable(note))
-    warn(printable(f"wrote {', '.join(inputs.files)} for {inputs.xr.id}"))
-    write_bytes(f"cd -- {shlex.quote(options.render)} && {inputs.command}\n".encode())
+    if server := server_of(options):
+        xr, files, notes, command = _ask(server, options)
+    else:
+        async with open_source(options) as source:
+            inputs = await _inputs(source, await resolve(source, options.target))
+        xr, files, notes, command = str(inputs.xr.id), inputs.files, inputs.notes, inputs.command
+    _write(Path(options.render), files, options.force)
+    for note in notes:
+        warn(note)
+    warn(f"wrote {', '.join(files)} for {xr}")
+    write_bytes(f"cd -- {shlex.quote(options.render)} && {command}\n".encode())
     return 0
+
+
+def _ask(server: Server, options: Namespace) -> tuple[str, dict[str, str], list[str], str]:
+    gaps = gaps_of(server.state())
+    reply = server.get("commands/render-inputs", target=options.target, namespace=options.namespace)
+    files, command = string_map(reply, "files"), text(reply, "command")
+    # The names are written to this disk, and the command is for this shell.
+    if not (files and all(map(_FILE.fullmatch, files)) and _COMMAND.fullmatch(command)):
+        raise UserError(f"{server.url} did not answer as xpviz does")
+    return text(reply, "xr"), files, [*gaps, *strings(reply, "notes")], command
 
 
 async def _inputs(source: OneShot, id: ResourceId) -> RenderInputs:

@@ -4,64 +4,20 @@ import io
 import re
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 
-from xpviz.core.building.masking import is_hidden
-from xpviz.core.compositions.requirements import Requirement
-from xpviz.core.objects import names
-from xpviz.core.objects.fields import Manifest
-from xpviz.core.objects.ids import ResourceId
-from xpviz.errors import UserError
-from xpviz.features.snapshot.logic.render_inputs import render_inputs, xr_for
-from xpviz.features.trees.fields import stored_at
-from xpviz.features.trees.lookup import whole_tree
-from xpviz.store.models import Resource
-from xpviz.store.queries import own_kinds, resources
-from xpviz.store.visibility import may_list, visible
+from xpviz.features.snapshot.queries import stored_render_inputs
 from xpviz.web.clusters import get_cluster
 from xpviz.web.pages import parse_id, parse_moment
 
 
 def render_zip(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
     row, top, at = get_cluster(cluster), parse_id(id), parse_moment(request.GET.get("at"))
-    whole = whole_tree(row, top, at, deleted_too=True)
-    if not may_list(cluster, names.REVISION):
-        raise Http404("These files hold a CompositionRevision, which you may not list.")
-    inexact: list[str] = []
-
-    def read(id: ResourceId) -> Manifest | None:
-        if id.group_kind == names.REVISION:
-            return resources.manifest(cluster, id)
-        manifest, exact = stored_at(row, id, at, deleted_too=bool(whole.ended))
-        if manifest and not exact:
-            inexact.append(id.label)
-        return manifest
-
-    def select(need: Requirement) -> tuple[list[Manifest], bool]:
-        assert need.kind
-        place = {"namespace": need.namespace} if need.namespace else {}
-        rows = visible(Resource, cluster, group=need.kind.group, kind=need.kind.kind, **place)
-        ids = map(ResourceId.parse, rows.order_by("rid").values_list("rid", flat=True))
-        watched = need.kind.group in names.CROSSPLANE_GROUPS and not own_kinds.lack(row, need.kind)
-        complete = watched and may_list(cluster, need.kind, need.namespace)
-        return list(filter(None, map(read, ids))), complete
-
-    try:
-        xr = xr_for(whole.tree, top)
-        if is_hidden(xr.id) or not may_list(cluster, xr.id.group_kind, xr.id.namespace):
-            raise Http404(f"These files hold an XR of kind {xr.id.kind}, which you may not list.")
-        files = render_inputs(whole.tree, xr, read, select).files
-    except UserError as error:
-        raise Http404(f"There are no files for crossplane render: {error}.") from error
-    if inexact:
-        files["README.txt"] += (
-            f"- These may have changed between xpviz's last copy and that time: "
-            f"{', '.join(dict.fromkeys(inexact))}.\n"
-        )
-    folder = re.sub(r"[^\w-]", "_", xr.id.name, flags=re.ASCII)[:100] + "-render"
+    inputs = stored_render_inputs(row, top, at)
+    folder = re.sub(r"[^\w-]", "_", inputs.xr.id.name, flags=re.ASCII)[:100] + "-render"
     archive = io.BytesIO()
     with ZipFile(archive, "w", ZIP_DEFLATED) as zipped:
-        for name, content in files.items():
+        for name, content in inputs.files.items():
             zipped.writestr(f"{folder}/{name}", content)
     return HttpResponse(
         archive.getvalue(),

@@ -5,59 +5,31 @@ import gc
 import sys
 import time
 from argparse import Namespace
+from functools import partial
 
-from xpviz.cli.output import (
-    print_lines,
-    warn,
-    warn_if_incomplete,
-    warn_if_unchecked,
-    write_bytes,
-    write_json,
-)
+from xpviz.cli.output import emit, screen, warn_if_incomplete, warn_if_unchecked
+from xpviz.cli.remote import POLL_SECONDS
 from xpviz.cli.sources import open_source
 from xpviz.cli.targets import resolve, resolve_all
 from xpviz.config import variables
-from xpviz.core.health import Health
+from xpviz.core.objects.fields import Manifest
 from xpviz.core.objects.targets import NoSuchTarget
 from xpviz.core.tree.sources import with_excerpts
 from xpviz.core.tree.tree import Tree
 from xpviz.errors import UserError
+from xpviz.features.trees.terminal import trace_output, waiting_for, why_output, why_status
 from xpviz.sources.one_shot import OneShot
 
-NOT_HEALTHY = 1
-POLL_SECONDS = 1.0
 # For more trees than this, one list of each kind is quicker than a request for each object.
 MOST_FETCHED_TREES = 20
 
 
 async def trace(options: Namespace) -> int:
-    one = "/" in (options.target or "")
     async with open_source(options) as source:
-        if one:
-            trees = [await source.tree(await resolve(source, options.target))]
-        elif options.target:
-            trees = await _trees_of_type(source, options.target)
-        else:
-            trees = await source.trees()
-            warn_if_incomplete(source, trees)
-    if options.output == "json":
-        from xpviz.render.schemas import tree_document
-
-        shown = (with_excerpts(tree, source.manifest) for tree in trees)
-        documents = [tree_document(tree, source.now, source.name) for tree in shown]
-        write_json(documents[0] if one else {"count": len(documents), "items": documents})
-    elif options.output in ("tree", "wide"):
-        from rich.text import Text
-
-        from xpviz.render import terminal
-
-        for tree in trees:
-            separator = [] if tree is trees[0] else [Text()]
-            print_lines([*separator, *terminal.table(tree, options.output == "wide")])
-    else:
-        from xpviz.render.exports import EXPORTS
-
-        write_bytes(EXPORTS[options.output].render(trees).encode())
+        trees = await traced(source, options.target)
+    if not (one := "/" in (options.target or "")):
+        warn_if_incomplete(source, trees, options.target)
+    emit(trace_output(trees, options.output, one, partial(document, source)))
     return 0
 
 
@@ -67,30 +39,29 @@ async def why(options: Namespace) -> int:
         raise UserError("--wait needs a cluster: a file never changes")
     tree, source = await _wait_until_healthy(options, time.monotonic() + seconds)
     warn_if_unchecked(source)
-    tree, now = with_excerpts(tree, source.manifest), source.now
-    if options.output == "json":
-        from xpviz.render.schemas import tree_document
-
-        write_json(tree_document(tree, now, source.name))
-    elif options.output == "markdown":
-        from xpviz.render.markdown import markdown
-
-        write_bytes(markdown(tree, now).encode())
-    else:
-        from xpviz.render.terminal import verdict
-
-        print_lines(verdict(tree, now))
-    return 0 if tree.health is Health.HEALTHY else NOT_HEALTHY
+    tree = with_excerpts(tree, source.manifest)
+    as_json = partial(document, source)
+    emit(why_output(tree, source.now, options.output, screen(), options.program, as_json))
+    return why_status(tree)
 
 
-async def _trees_of_type(source: OneShot, type: str) -> list[Tree]:
-    tops = await resolve_all(source, type)
-    if not tops:
-        warn(f"found no {type} in {source.name}")
+async def traced(source: OneShot, target: str | None) -> list[Tree]:
+    """One tree, the trees of a type, or all trees."""
+    if not target:
+        return await source.trees()
+    if "/" in target:
+        return [await source.tree(await resolve(source, target))]
+    tops = await resolve_all(source, target)
     if len(tops) > MOST_FETCHED_TREES:
         await source.fetch(source.switch_to_lists())
     trees = await source.trees_of(tops)
     return sorted(trees.values(), key=lambda tree: tree.health.rank)
+
+
+def document(source: OneShot, tree: Tree) -> Manifest:
+    from xpviz.render.schemas import tree_document
+
+    return tree_document(with_excerpts(tree, source.manifest), source.now, source.name)
 
 
 async def _wait_until_healthy(options: Namespace, deadline: float) -> tuple[Tree, OneShot]:
@@ -109,14 +80,8 @@ async def _wait_until_healthy(options: Namespace, deadline: float) -> tuple[Tree
                 raise
             reason = str(error)
         else:
-            # Just after an apply, Ready still describes the previous spec.
-            if last_round or (
-                tree.health is Health.HEALTHY and not any(node.stale for node in tree.nodes)
-            ):
+            if last_round or not (reason := waiting_for(tree)):
                 return tree, source
-            reason = (
-                tree.causes[0].statement if tree.causes else "its status describes an earlier spec"
-            )
         if reason != printed:
             print(f"Waiting: {(printed := reason)}", file=sys.stderr)
         # Each round leaves its objects in reference cycles.

@@ -1,19 +1,18 @@
 """Finds the stored objects that a typed target names, among those that the viewer may list."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from typing import Any
 
-from django.core.exceptions import BadRequest
 from django.http import Http404
 
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import ROOT_ROLES, Role
 from xpviz.core.objects.targets import FORMS, NoSuchTarget, Target, kinds_named
-from xpviz.errors import UserError
+from xpviz.features.trees.discovery import known_kinds
 from xpviz.store.models import Cluster, Resource
 from xpviz.store.permissions import is_limited
-from xpviz.store.queries.kinds import known_kinds
 from xpviz.store.visibility import select
+from xpviz.web.printed import as_http_errors
 
 
 def resolve(
@@ -23,7 +22,7 @@ def resolve(
 
     A hidden object gets the same answer as one that does not exist.
     """
-    with _as_http_errors():
+    with as_http_errors():
         target = Target.parse(typed)
         if target.type and (exact := _existing(cluster, at, rid=typed)):
             id = next(iter(exact))
@@ -60,7 +59,7 @@ def resolve_all(
     )
 
 
-def _existing(cluster: Cluster, at: float | None, **equal: object) -> dict[ResourceId, Role]:
+def _existing(cluster: Cluster, at: float | None, **equal: Any) -> dict[ResourceId, Role]:
     """For a past moment, this includes objects that were created after it."""
     where, values = ("deleted IS NULL OR deleted > %s", [at]) if at else ("deleted IS NULL", [])
     rows = select(Resource, cluster.name, "rid, role", where, values, **equal)
@@ -69,13 +68,3 @@ def _existing(cluster: Cluster, at: float | None, **equal: object) -> dict[Resou
 
 def _source(cluster: Cluster) -> str:
     return f"{cluster.name}, as far as you may see," if is_limited() else cluster.name
-
-
-@contextmanager
-def _as_http_errors() -> Iterator[None]:
-    try:
-        yield
-    except NoSuchTarget as error:
-        raise Http404(str(error)) from error
-    except UserError as error:
-        raise BadRequest(str(error)) from error

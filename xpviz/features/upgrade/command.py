@@ -6,17 +6,16 @@ from collections import Counter
 
 import orjson
 
-from xpviz.cli.output import print_lines, write_json
+from xpviz.cli.output import emit
 from xpviz.cli.sources import open_source
 from xpviz.core.graph.details import Composite
-from xpviz.core.graph.graph import Graph
 from xpviz.core.graph.queries import standing_queries
 from xpviz.core.objects import names
 from xpviz.core.objects.kinds import Role
 from xpviz.errors import UserError
 from xpviz.features.compositions.logic.definition import read_xrd
 from xpviz.features.upgrade.logic.blockers import find_blockers
-from xpviz.features.upgrade.logic.coverage import CORE_KINDS, PACKAGE_METADATA, can_block, find_gaps
+from xpviz.features.upgrade.logic.coverage import can_block, find_gaps, is_repository
 from xpviz.features.upgrade.logic.report import (
     LEGACY,
     Legacy,
@@ -26,33 +25,21 @@ from xpviz.features.upgrade.logic.report import (
     group_by_check,
     legacy_xr_kinds,
 )
-from xpviz.features.upgrade.terminal import upgrade_lines
+from xpviz.features.upgrade.terminal import INCOMPLETE, upgrade_output
 from xpviz.sources.one_shot import OneShot
 
 
 async def upgrade_check(options: Namespace) -> int:
     async with open_source(options) as source:
         report = await read_report(source)
-    if options.output == "json":
-        from xpviz.features.upgrade.schemas import UpgradeCheck
-
-        write_json(UpgradeCheck.of_report(report).document())
-    else:
-        print_lines(upgrade_lines(report))
-    tolerated = options.allow_incomplete or _is_repository(source.cache.graph)
+    emit(upgrade_output(report, options.output))
+    graph = source.cache.graph
+    kinds = (id.group_kind for id in graph.records)
+    tolerated = options.allow_incomplete or is_repository(graph.contents, kinds)
     if report.verdict is Verdict.INCOMPLETE and not tolerated:
         sys.stdout.flush()
-        raise UserError(
-            "the check is incomplete, so it does not pass; "
-            "--allow-incomplete checks only what was read"
-        )
+        raise UserError(INCOMPLETE)
     return int(report.verdict is Verdict.BLOCKED)
-
-
-def _is_repository(graph: Graph) -> bool:
-    """Manifests are not a cluster, so they pass if every file was read and some can be checked."""
-    checked = (id.group_kind in CORE_KINDS or id.group == PACKAGE_METADATA for id in graph.records)
-    return graph.contents.manifests_only and not graph.contents.left_out and any(checked)
 
 
 async def read_report(source: OneShot) -> Report:

@@ -6,9 +6,21 @@ from rich.text import Text
 
 from xpviz.core.objects.words import listed
 from xpviz.features.upgrade.logic.report import Report, Verdict
+from xpviz.render.printout import Output
 
+INCOMPLETE = (
+    "the check is incomplete, so it does not pass; --allow-incomplete checks only what was read"
+)
 _STYLES = {Verdict.BLOCKED: "bold red", Verdict.INCOMPLETE: "bold yellow", Verdict.READY: "green"}
 _MAX_KINDS = 12
+
+
+def upgrade_output(report: Report, format: str) -> Output:
+    if format != "json":
+        return upgrade_lines(report)
+    from xpviz.features.upgrade.schemas import UpgradeCheck
+
+    return UpgradeCheck.of_report(report).document()
 
 
 def upgrade_lines(report: Report) -> Iterator[Text]:

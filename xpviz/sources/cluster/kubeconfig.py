@@ -3,7 +3,8 @@
 import base64
 import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -45,11 +46,26 @@ def read_context(paths: str, name: str | None) -> Context | None:
 
     `paths` is a list of files, written as in `KUBECONFIG`.
     """
-    files = (Path(path).expanduser().absolute() for path in paths.split(os.pathsep) if path)
-    try:
-        parsed = {file: yaml.load(file.read_text(), _LOADER) for file in files if file.is_file()}
-        configs = {file: config for file, config in parsed.items() if config is not None}
+    with _errors_of(paths):
+        configs = _load(paths)
         return _select_context(configs, name) if configs else None
+
+
+def context_names(paths: str) -> list[str]:
+    with _errors_of(paths):
+        return list(_merge(_load(paths), "context"))
+
+
+def _load(paths: str) -> dict[Path, Any]:
+    files = (Path(path).expanduser().absolute() for path in paths.split(os.pathsep) if path)
+    parsed = {file: yaml.load(file.read_text(), _LOADER) for file in files if file.is_file()}
+    return {file: config for file, config in parsed.items() if config is not None}
+
+
+@contextmanager
+def _errors_of(paths: str) -> Iterator[None]:
+    try:
+        yield
     except (yaml.YAMLError, OSError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         # A YAML error quotes the line, which may hold a token.

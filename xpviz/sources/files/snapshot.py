@@ -1,12 +1,12 @@
 """The documents that xpviz makes for a snapshot: its header, and policy reports."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from hashlib import blake2b
 
 from xpviz.core.graph.contents import Contents, LeftOut
-from xpviz.core.graph.graph import Graph
+from xpviz.core.graph.policy import Violation
 from xpviz.core.graph.queries import Failure, Query
 from xpviz.core.objects.fields import (
     Manifest,
@@ -161,24 +161,29 @@ def _ids(written: Iterable[str]) -> Iterator[ResourceId]:
             yield ResourceId.parse(printable(value))
 
 
-def report_manifest(graph: Graph, id: ResourceId) -> Manifest | None:
+def report_manifest(
+    kinds: Mapping[GroupKind, Kind],
+    id: ResourceId,
+    version: str,
+    uid: str,
+    violations: Sequence[Violation],
+) -> Manifest | None:
     """A new policy report for one object, because the original reports are not kept."""
-    violations = graph.violations(id)
-    if not violations:
+    served = [kinds[kind] for kind in REPORTS if kind in kinds] if violations else []
+    if not served:
         return None
-    served = [graph.kinds[kind] for kind in REPORTS if kind in graph.kinds]
     kind = min(served, key=lambda kind: kind.namespaced != bool(id.namespace))
-    record, name = graph.records[id], blake2b(str(id).encode(), digest_size=12).hexdigest()
+    name = blake2b(str(id).encode(), digest_size=12).hexdigest()
     place = {"namespace": id.namespace} if id.namespace else {}
     return {
         "apiVersion": kind.api_version,
         "kind": kind.id.kind,
         "metadata": {"name": name, **place},
         "scope": {
-            "apiVersion": f"{id.group}/{record.version}".lstrip("/"),
+            "apiVersion": f"{id.group}/{version}".lstrip("/"),
             "kind": id.kind,
             "name": id.name,
-            "uid": record.uid,
+            "uid": uid,
             **place,
         },
         "results": [{k: v for k, v in asdict(found).items() if v} for found in violations],

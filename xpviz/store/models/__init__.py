@@ -16,6 +16,7 @@ from xpviz.store.models.index import ResourceIndex
 from xpviz.store.models.objects import (
     Applied,
     DeliveryStatus,
+    Discovery,
     Event,
     Mount,
     OperationRun,
@@ -44,6 +45,7 @@ __all__ = [
     "CrossNamespaceMember",
     "CurrentTree",
     "DeliveryStatus",
+    "Discovery",
     "Event",
     "FirstReady",
     "Incident",

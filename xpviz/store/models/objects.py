@@ -183,3 +183,10 @@ class Applied(Row):
 
     class Meta:
         indexes = [models.Index(fields=["cluster", "rid"]), models.Index(fields=["cluster", "run"])]
+
+
+class Discovery(Row):
+    """A cluster's one row: the kinds that it serves, and which of them were read."""
+
+    header = models.TextField()
+    """As the first document of a snapshot, in JSON."""

@@ -1,7 +1,7 @@
 """Problems: trees, packages and Operations, grouped by the cause that they share."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ from xpviz.core.objects.words import counted
 from xpviz.core.tree.causes import COUNTING, FREEZING, Category, Cause
 from xpviz.core.tree.kubectl import cause_in_cluster
 from xpviz.store import codec
-from xpviz.store.models import ProblemOccurrence
+from xpviz.store.models import CrossNamespaceMember, ProblemOccurrence
 from xpviz.store.permissions import is_limited
 from xpviz.store.queries import trees
 from xpviz.store.visibility import UNKNOWN_KIND, masks_nodes, may_list, select, select_problems
@@ -92,7 +92,9 @@ def problem_key(cause: Cause) -> str:
     return key_of(cause.category, cause.problem)
 
 
-def grouped(cluster: str, key: str = "", category: str = "") -> list[Group]:
+def grouped(
+    cluster: str, key: str = "", category: str = "", namespaces: Sequence[str] = ()
+) -> list[Group]:
     """The largest problem comes first. Loops, and then unreadable objects, come last."""
     groups = [
         {
@@ -105,7 +107,7 @@ def grouped(cluster: str, key: str = "", category: str = "") -> list[Group]:
             "warning_count": len({row.root for row in rows if row.warning}),
             "began": min(row.first_seen for row in rows),
         }
-        for rows in _by_problem(cluster, [key] if key else None).values()
+        for rows in _by_problem(cluster, [key] if key else None, namespaces).values()
         if category in ("", rows[0].category)
     ]
     return sorted(groups, key=_largest_first)
@@ -122,14 +124,16 @@ def for_overview(groups: Iterable[Group]) -> list[int]:
     return sorted({*largest, *islice(outside, OUTSIDE_TREES), *islice(warnings, WARNINGS)})
 
 
-def detailed(cluster: str, groups: Iterable[Group], most_roots: int) -> list[Problem]:
+def detailed(
+    cluster: str, groups: Iterable[Group], most_roots: int, namespaces: Sequence[str] = ()
+) -> list[Problem]:
     """Add an example and some trees to each group. A problem that has cleared since is left out."""
     wanted = {group["shown_key"]: group for group in groups}
     if not wanted:
         return []
     listed = {
         key: sorted(rows)[: most_roots + wanted[key]["resource_count"]]
-        for key, rows in _by_problem(cluster, list(wanted)).items()
+        for key, rows in _by_problem(cluster, list(wanted), namespaces).items()
     }
     # A tree's cause is the better example, because it includes what the tree's resources report.
     examples = _examples(
@@ -190,14 +194,21 @@ def _largest_first(group: Group) -> tuple[int, int, float, str]:
     return rank, -group["tree_count"], group["began"], group["shown_key"]
 
 
-def _by_problem(cluster: str, keys: list[str] | None = None) -> dict[str, list[_Occurrence]]:
+def _by_problem(
+    cluster: str, keys: list[str] | None = None, namespaces: Sequence[str] = ()
+) -> dict[str, list[_Occurrence]]:
     """All masked causes that lie in one kind become one problem."""
     columns = "in_tree, warning, root, namespace, first_seen, problem, category, title"
     # Masking changes keys, so it must come before the filter.
     equal = {} if keys is None or masks_nodes(cluster) else {"problem": keys}
     found: dict[str, list[_Occurrence]] = defaultdict(list)
+    # These trees have a member in one of the namespaces, and their root elsewhere.
+    visiting = namespaces and select(CrossNamespaceMember, cluster, "root", namespace=[*namespaces])
+    near = {root for root, *_ in visiting}
     for values, hidden_kind in select_problems(cluster, columns, **equal):
         row = _Occurrence(*values)
+        if namespaces and row.in_tree and row.namespace not in namespaces and row.root not in near:
+            continue
         if hidden_kind:
             title, category = hidden_statement(hidden_kind), Category.UNREADABLE
             key = key_of(category, title)

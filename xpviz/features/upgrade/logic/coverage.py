@@ -1,8 +1,9 @@
 """Which kinds the check needs, and which of them were not read completely."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from xpviz.core.graph.contents import Contents
 from xpviz.core.graph.graph import Graph
 from xpviz.core.graph.queries import (
     CROSSPLANE_DEPLOYMENT,
@@ -36,6 +37,12 @@ class Gap(NamedTuple):
 
 def can_block(kind: Kind) -> bool:
     return kind.role in ROOT_ROLES or kind.id in CORE_KINDS or is_store_config(kind)
+
+
+def is_repository(contents: Contents, kinds: Iterable[GroupKind]) -> bool:
+    """Manifests are not a cluster, so they pass if every file was read and some can be checked."""
+    checked = (kind in CORE_KINDS or kind.group == PACKAGE_METADATA for kind in kinds)
+    return contents.manifests_only and not contents.left_out and any(checked)
 
 
 def find_gaps(graph: Graph, namespaces: Sequence[str]) -> list[Gap]:

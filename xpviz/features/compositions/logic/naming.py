@@ -1,0 +1,37 @@
+"""How a command's arguments name a Composition or a revision."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+from xpviz.errors import UserError
+from xpviz.features.compositions.logic.revision import CompositionRevision
+from xpviz.features.compositions.logic.rollbacks import find_rollbacks
+
+
+def without_kind(given: str) -> str:
+    """`kubectl get -o name` prints KIND/NAME."""
+    if name := given.rpartition("/")[2]:
+        return name
+    raise UserError(f"{given!r} is not a name")
+
+
+def numbered(
+    composition: str, number: str, own: Sequence[CompositionRevision], program: str
+) -> str:
+    """The name of the revision that COMPOSITION@NUMBER means."""
+    # After a rollback, a revision is also found by the number that it had.
+    found = {str(n): name for name, was in find_rollbacks(own).items() for n in was}
+    found |= {str(each.number): each.name for each in sorted(own, key=lambda each: each.live)}
+    if number not in found:
+        raise UserError(
+            f"Composition {composition} has no revision {number}; "
+            f"`{program} revisions {composition}` lists them"
+        )
+    return found[number]
+
+
+def not_found(source: str, kind: str, name: str, known: Iterable[str]) -> UserError:
+    if kind == "CompositionRevision" and name.isdecimal():
+        return UserError(f"give a revision's name, or its number as COMPOSITION@{name}")
+    hint = "".join(f". Did you mean {close}?" for close in get_close_matches(name, known, n=1))
+    return UserError(f"{source} has no {kind} {name}{hint}")

@@ -1,0 +1,56 @@
+"""The text that `xpviz timeline` prints."""
+
+from collections.abc import Iterable, Iterator
+
+from rich.text import Text
+
+from xpviz.core.health import Health
+from xpviz.core.objects.fields import format_time, strings
+from xpviz.core.objects.words import shortened
+from xpviz.features.history.logic.entries import Gap
+from xpviz.features.history.logic.headlines import Row
+from xpviz.render.terminal import STYLES
+
+_MOST_DETAILS = 3
+
+
+def timeline_lines(items: Iterable[Row | Gap], width: int) -> Iterator[Text]:
+    """Each change is one whole line, for `grep`. The lines under it are cut to the screen."""
+    for item in items:
+        if isinstance(item, Gap):
+            until = "since then" if item.ongoing else f"until {_time(item.end)}"
+            yield Text(f"{_time(item.start)}  {'gap':<9}  xpviz was not watching {until}", "yellow")
+            continue
+        entry, alone = item.lead, len(item.entries) == 1
+        words = [f"{entry.id.kind}/{entry.id.name}"]
+        words += [f"({entry.id.namespace})"] if entry.id.namespace else []
+        words += [entry.summary if alone else item.headline]
+        notes = [
+            f"by {entry.writer}" if alone and entry.writer not in entry.summary else "",
+            f"{entry.count:,} times" if alone and entry.count > 1 else "",
+            "" if alone else f"{len(item.entries):,} changes",
+            "while not watching" if entry.unwatched else "",
+        ]
+        style = STYLES[Health(entry.health)] if entry.health else ""
+        yield Text.assemble(
+            (_time(item.at), "dim"),
+            (f"  {entry.type:<9}  ", style),
+            _one_line(" · ".join(filter(None, [" ".join(words), *notes]))),
+        )
+        drift = (
+            f"{path}: wanted {wanted}, observed {seen}" for path, wanted, seen in entry.drifted
+        )
+        diff = (line for line in strings(entry.data, "diff") if line[:1] in ("+", "-"))
+        details = list(filter(None, [entry.message, *drift, *diff])) if alone else []
+        for line in details[:_MOST_DETAILS]:
+            yield Text(shortened(f"    {_one_line(line)}", width), "dim")
+        if len(details) > _MOST_DETAILS:
+            yield Text(f"    … and {len(details) - _MOST_DETAILS} more; -o json has all", "dim")
+
+
+def _time(moment: float) -> str:
+    return format_time(int(moment)) or ""
+
+
+def _one_line(value: str) -> str:
+    return " ".join(value.split())

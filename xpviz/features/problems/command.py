@@ -1,0 +1,33 @@
+"""`xpviz problems`."""
+
+import time
+from argparse import Namespace
+
+from xpviz.cli.api import gaps_in, open_api
+from xpviz.cli.output import emit, harmless_json, screen, warn
+from xpviz.cli.remote import gaps_of
+from xpviz.cli.server import Server
+from xpviz.core.objects.fields import moment
+from xpviz.render.printout import ONLY_VISIBLE
+
+
+def problems(options: Namespace) -> int:
+    is_text = options.output == "text"
+    limit = 20 if is_text and options.limit is None else options.limit
+    with open_api(options) as api:
+        # Any other source has read only these namespaces.
+        namespaces = options.namespace if isinstance(api, Server) else []
+        state = api.state() if isinstance(api, Server) else api.get("")
+        reply = api.get("problems", category=options.category, limit=limit, namespace=namespaces)
+    gaps = gaps_of(state) if isinstance(api, Server) else gaps_in(state)
+    for gap in [*gaps, *[ONLY_VISIBLE] * bool(reply.get("limited"))]:
+        warn(gap)
+    if not is_text:
+        emit(harmless_json(reply))
+        return 0
+    from xpviz.features.problems.terminal import problem_lines
+
+    now = (state.get("source") == "file" and moment(state, "as_of")) or time.time()
+    is_whole = not (gaps or reply.get("limited") or options.namespace or options.category)
+    emit(problem_lines(harmless_json(reply), now, is_whole, options.program, screen().width))
+    return 0

@@ -1,0 +1,70 @@
+"""What `xpviz trace` and `xpviz why` print, for a direct read and for a server alike."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from xpviz.core.health import Health
+from xpviz.core.objects.fields import Manifest
+from xpviz.core.tree.tree import Tree
+from xpviz.render.printout import Output, Screen
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+NOT_HEALTHY = 1
+
+Document = Callable[[Tree], Manifest]
+
+
+def trace_output(trees: Sequence[Tree], format: str, one: bool, document: Document) -> Output:
+    if format == "json":
+        documents = list(map(document, trees))
+        return documents[0] if one else {"count": len(documents), "items": documents}
+    if format in ("tree", "wide"):
+        return _tables(trees, format == "wide")
+    from xpviz.render.exports import EXPORTS
+
+    return EXPORTS[format].render(trees)
+
+
+def why_output(
+    tree: Tree,
+    now: float,
+    format: str,
+    screen: Screen,
+    program: str,
+    document: Document,
+    since: float | None = None,
+    known: bool = True,
+) -> Output:
+    if format == "json":
+        return document(tree)
+    if format == "markdown":
+        from xpviz.render.markdown import markdown
+
+        return markdown(tree, now)
+    from xpviz.render.why import why_lines
+
+    return why_lines(tree, now, None if format == "wide" else screen, program, since, known)
+
+
+def why_status(tree: Tree) -> int:
+    return 0 if tree.health is Health.HEALTHY else NOT_HEALTHY
+
+
+def waiting_for(tree: Tree) -> str:
+    """Empty once `why --wait` may end."""
+    # Just after an apply, Ready still describes the previous spec.
+    if tree.health is Health.HEALTHY and not any(node.stale for node in tree.nodes):
+        return ""
+    return tree.causes[0].statement if tree.causes else "its status describes an earlier spec"
+
+
+def _tables(trees: Sequence[Tree], wide: bool) -> Iterator["Text"]:
+    from rich.text import Text
+
+    from xpviz.render.terminal import table
+
+    for position, tree in enumerate(trees):
+        yield from [Text()] if position else []
+        yield from table(tree, wide)

@@ -1,0 +1,44 @@
+"""What a command prints, in a form that a server can send. It imports nothing slow."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+ONLY_VISIBLE = "this holds only what you may list"
+
+Output: TypeAlias = "str | dict[str, Any] | Iterable[Text]"
+"""Finished text, a JSON document, or lines for a terminal."""
+
+
+def as_called(advice: str, program: str) -> str:
+    """Advice with the name that the user typed in each of xpviz's own commands."""
+    return advice.replace("`xpviz ", f"`{program} ")
+
+
+class Screen(NamedTuple):
+    width: int = 80
+    height: int = 24
+
+
+class Printout(NamedTuple):
+    text: str
+    styles: Sequence[tuple[int, int, str]] = ()
+    """The start, the end and the style of each part that has one."""
+
+    @classmethod
+    def of(cls, output: Output) -> Self:
+        if isinstance(output, str):
+            return cls(output)
+        if isinstance(output, dict):
+            import orjson
+
+            return cls(orjson.dumps(output, option=orjson.OPT_INDENT_2).decode() + "\n")
+        lines, styles, start = [], [], 0
+        for line in output:
+            for begin, end, style in ((0, len(line), line.style), *line.spans):
+                styles += [(start + begin, start + end, str(style))] if style else []
+            lines.append(f"{line.plain}\n")
+            start += len(lines[-1])
+        return cls("".join(lines), styles)

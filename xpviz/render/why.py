@@ -1,0 +1,259 @@
+"""Why a tree has its health, for a terminal: in full, or cut to fit one screen."""
+
+import math
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from xpviz.core.compositions.excerpts import Excerpt
+from xpviz.core.health import Health
+from xpviz.core.objects.fields import format_time
+from xpviz.core.objects.words import counted, duration, listed, shortened, without_volatile_parts
+from xpviz.core.tree.causes import Cause, Confidence
+from xpviz.core.tree.tree import Tree
+from xpviz.render.labels import MARKS, mark_labels, unassessed_line, waiting_line
+from xpviz.render.printout import Screen, as_called
+from xpviz.render.terminal import STYLES
+
+_INDENT = 11
+_MOST_DETAILED, _MOST_BRIEF, _MOST_DIFFERING = 3, 6, 3
+
+
+class _Finding(NamedTuple):
+    cause: Cause
+    heading: str = ""
+    since: float | None = None
+    others: Sequence[Cause] = ()
+    """The same fault in other members."""
+
+
+class _Plan(NamedTuple):
+    detailed: int
+    """How many findings get all their facts."""
+    brief: int
+    """How many more get only their sentence and the start of their error."""
+    lines: int
+    """The most that one fact may take."""
+
+
+def why_lines(
+    tree: Tree,
+    now: float,
+    screen: Screen | None,
+    program: str = "xpviz",
+    since: float | None = None,
+    known: bool = True,
+) -> list[Text]:
+    """Without a `screen`, nothing is wrapped or left out.
+
+    `since` is when history says that the trouble began. If not `known`, the tree is only the last
+    that was seen.
+    """
+    state = f"is {tree.health}" if known else f"was {tree.health} when last seen"
+    tone = tree.health if known else Health.UNKNOWN
+    title = f"{MARKS[tone]} {tree.root.id} {state}", f"bold {STYLES[tone]}"
+    findings = _findings(tree, since, merge=screen is not None)
+    if screen is None:
+        return _Page(tree, now, None, program).write(title, findings, _Plan(len(findings), 0, 0))
+    for plan in _plans(len(findings), screen.height):
+        lines = _Page(tree, now, screen, program).write(title, findings, plan)
+        rows = sum(math.ceil(cell_len(line.plain) / screen.width) or 1 for line in lines)
+        # The shell's prompt takes a row too.
+        if rows < screen.height:
+            break
+    return lines
+
+
+def _findings(tree: Tree, since: float | None, merge: bool) -> list[_Finding]:
+    alike: dict[object, list[Cause]] = {}
+    headed = [*(("", each) for each in tree.causes), *((w.heading, w) for w in tree.warnings)]
+    for position, (heading, cause) in enumerate(headed):
+        same = (cause.category, cause.problem) if merge and cause.problem else position
+        alike.setdefault((heading, same), []).append(cause)
+    found = [
+        _Finding(first, heading, first.since, others)
+        for (heading, _), (first, *others) in alike.items()
+    ]
+    if since and tree.causes:
+        # A condition gets a new time with each new message, so history may know an earlier one.
+        found[0] = found[0]._replace(since=min(since, found[0].since or since))
+    return found
+
+
+def _plans(count: int, height: int) -> Iterator[_Plan]:
+    """The fullest first. The first finding is cut hard only when no other is shown."""
+    for detailed in range(min(count, _MOST_DETAILED), 0, -1):
+        yield from (_Plan(detailed, min(count - detailed, _MOST_BRIEF), n) for n in (height, 7, 5))
+    for brief in range(min(count - 1, _MOST_BRIEF), 0, -1):
+        yield from (_Plan(1, brief, lines) for lines in (5, 4))
+    yield from (_Plan(1, 0, lines) for lines in (7, 5, 4, 3, 2, 1))
+
+
+@dataclass
+class _Page:
+    tree: Tree
+    now: float
+    screen: Screen | None
+    program: str
+    has_cut: bool = False
+    has_excerpt: bool = False
+
+    def write(self, title: tuple[str, str], findings: list[_Finding], plan: _Plan) -> list[Text]:
+        lines = [Text(" ".join(title[0].split()), title[1])]
+        if not self.tree.causes and not self.tree.health.fine:
+            node = next(each for each in self.tree.nodes if each.health is self.tree.health)
+            status = ": ".join(filter(None, (node.summary, node.message)))
+            lines += self._fact("Status", status, plan.lines, keep_end=True)
+        shown = findings[: plan.detailed + plan.brief]
+        numbered = sum(not finding.heading for finding in findings) > 1
+        for position, finding in enumerate(shown):
+            number = f"{position + 1}. " if numbered else ""
+            prefix = f"{finding.heading}: " if finding.heading else number
+            lines += [Text()] if position <= plan.detailed else []
+            if position < plan.detailed:
+                lines += self._detailed(finding, prefix, plan.lines)
+            else:
+                lines += self._brief(finding, prefix)
+        notes = [*self._notes(plan.lines), *self._left_out(findings[len(shown) :])]
+        return [*lines, Text(), *notes] if notes else lines
+
+    def _detailed(self, finding: _Finding, prefix: str, most: int) -> Iterator[Text]:
+        cause = finding.cause
+        sure = cause.confidence is Confidence.HIGH
+        aside = "" if finding.others else waiting_line(self.tree, cause)
+        aside += "" if sure or not self.screen else f" ({cause.confidence} confidence)"
+        yield from self._sentence(prefix + cause.summary(self.now), aside, max(most, 3))
+        if not self.screen:
+            yield from self._fact("Object", str(cause.resource), most)
+            yield from self._fact("Type", f"{cause.category} ({cause.confidence} confidence)", most)
+        yield from self._fact(_error_label(cause), self._error(cause), most, keep_end=True)
+        yield from self._source(cause.source, most) if cause.source else ()
+        yield from self._fact("Same", _same(finding), min(most, 2))
+        yield from self._fact("Since", self._since(finding), most)
+        changes = [hint.text for hint in cause.hints if hint.change]
+        yield from self._fact("Change", "\n".join(changes), max(most, 3))
+        yield from self._fact("Limit", cause.limit, most)
+        advice = "\n".join(line for line in cause.advice.splitlines() if line not in changes)
+        yield from self._fact("Next", as_called(advice, self.program), most)
+        # Both are always whole, and a command is never wrapped: it must survive being copied.
+        yield from self._fact("Warning", cause.caution, math.inf)
+        if cause.command:
+            yield _labelled("Run", cause.command.replace("\n", "␊"))
+
+    def _brief(self, finding: _Finding, prefix: str) -> Iterator[Text]:
+        self.has_cut = True
+        more = f"The same in {len(finding.others):,} more." if finding.others else ""
+        yield from self._sentence(prefix + finding.cause.summary(self.now), more, 3)
+        error = " ".join(self._error(finding.cause).split())
+        yield from self._fact(_error_label(finding.cause), error, 2, keep_end=True)
+
+    def _error(self, cause: Cause) -> str:
+        """The part that matters, without what the cause's sentence has said."""
+        if not self.screen:
+            return cause.evidence or cause.excerpt
+        own = cause.plain.evidence if cause.plain else cause.evidence
+        self.has_excerpt |= bool(cause.excerpt) and own not in cause.excerpt
+        said, parts = cause.statement, []
+        for part in (cause.excerpt or own, *(hint.evidence for hint in cause.hints)):
+            if without_volatile_parts(part).rstrip(".") not in without_volatile_parts(said):
+                said += part
+                parts.append(part)
+        return "\n".join(parts)
+
+    def _since(self, finding: _Finding) -> str:
+        if not finding.since:
+            return ""
+        cause, time = finding.cause, format_time(int(finding.since)) or ""
+        is_said = (cause.timed or cause.usual) and finding.since == cause.since
+        return time if is_said else f"{time}, {duration(self.now - finding.since)} ago"
+
+    def _source(self, source: Excerpt, most: int) -> Iterator[Text]:
+        doubt = " (not certain)" if source.lines and not source.certain else ""
+        yield from self._fact("Source", source.title + doubt, most)
+        code = source.text.splitlines()
+        if self.screen:
+            marked = next((n for n, line in enumerate(source.lines) if line.marked), 0)
+            room = max(most - 2, 1)
+            start = max(0, min(marked - room // 2, len(code) - room))
+            width = self.screen.width - _INDENT
+            # The marked line is the fault, so it may take more rows.
+            kept = [shortened(s, width * (3 if s[:1] == ">" else 1)) for s in code[start:][:room]]
+            self.has_cut |= kept != code
+            code = kept
+        yield from (_labelled("", line) for line in code)
+        yield from self._fact("", source.note, most)
+
+    def _notes(self, most: int) -> Iterator[Text]:
+        tree = self.tree
+        shown = tree.differing[: min(most, _MOST_DIFFERING)] if self.screen else tree.differing
+        for node in shown:
+            line = " ".join(f"≠ {node.id.label}: {mark_labels(node)[0].meaning}".split())
+            yield from (Text(s, STYLES[Health.PROGRESSING]) for s in self._wrapped(line, 0, 2))
+        if more := len(tree.differing) - len(shown):
+            self.has_cut = True
+            yield Text(f"≠ And {more:,} more.", STYLES[Health.PROGRESSING])
+        if tree.unassessed:
+            style = STYLES[Health.UNKNOWN]
+            yield from (Text(s, style) for s in self._wrapped(unassessed_line(tree), 0, math.inf))
+            labels = [node.id.label for node in tree.unassessed]
+            names = listed(labels, min(most, 3) if self.screen else len(labels))
+            yield from (Text(f"  {line}") for line in self._wrapped(names, 2, min(most, 2)))
+
+    def _left_out(self, findings: list[_Finding]) -> Iterator[Text]:
+        counts = {"more cause": 0, "warning": 0}
+        for finding in findings:
+            counts["warning" if finding.heading else "more cause"] += 1 + len(finding.others)
+        parts = [counted(count, noun) for noun, count in counts.items() if count]
+        if self.has_cut or self.has_excerpt:
+            parts.append("some details" if self.has_cut else "the rest of the error")
+        if parts:
+            yield Text(f"Left out: {listed(parts)}. Add -o wide for all.", "dim")
+
+    def _sentence(self, sentence: str, aside: str, most: int) -> Iterator[Text]:
+        bold = len(sentence := " ".join(sentence.split()))
+        for line in self._wrapped(" ".join([sentence, *aside.split()]), 0, most):
+            yield Text.assemble((line[:bold], "bold"), line[bold:])
+            bold = max(bold - len(line) - 1, 0)
+
+    def _fact(self, name: str, value: str, most: float, keep_end: bool = False) -> Iterator[Text]:
+        for position, line in enumerate(self._wrapped(value.strip(), _INDENT, most, keep_end)):
+            yield _labelled("" if position else name, line)
+
+    def _wrapped(self, value: str, indent: int, most: float, keep_end: bool = False) -> list[str]:
+        """An error often ends with its root, so `keep_end` cuts the middle."""
+        if not self.screen:
+            return value.splitlines()
+        width = self.screen.width - indent
+        if len(value) > (limit := 2 * width * min(most, 1000)):
+            value = f"{value[: int(limit)]} {value[-int(limit) :]}"
+        lines = [line for part in value.splitlines() for line in _wrap(part, width)]
+        if len(lines) <= most:
+            return lines
+        self.has_cut = True
+        end = int(most) // 2 if keep_end else 0
+        *head, last = lines[: int(most) - end]
+        return [*head, shortened(f"{last} …", width), *lines[len(lines) - end :]]
+
+
+def _wrap(line: str, width: int) -> list[str]:
+    """A word is broken only if no line could hold it, so that names and ARNs can be copied."""
+    if cell_len(line) > len(line):
+        width = max(width * len(line) // cell_len(line), 1)
+    return textwrap.wrap(line, width, break_on_hyphens=False)
+
+
+def _labelled(name: str, value: str) -> Text:
+    label = f"  {name}".ljust(_INDENT)
+    return Text.assemble((label, "yellow" if name == "Warning" else "dim"), value)
+
+
+def _error_label(cause: Cause) -> str:
+    return "Error" if cause.excerpt else "Evidence"
+
+
+def _same(finding: _Finding) -> str:
+    return listed([cause.resource.label for cause in finding.others], 2)
