@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.features.history.scenes import API, app, app_id, headlines, queue_id, when, written
+from tests.features.history.scenes import API, PAGE, app, app_id, headlines, queue_id, when, written
 from tests.recordings.streams import kinds_in, recorded, start_of
 from tests.store.viewers import viewer_of
 from tests.support.objects import condition, deleted, event, failing, obj, unready
@@ -103,6 +103,7 @@ def test_an_edit_is_one_row_with_its_effects(recorder, client):
         "shop had its spec edited by kubectl edit. "
         "Edited by the Composition of App shop: Queue shop-0. Still failing: Queue shop-0"
     ]
+    assert "too large" in client.get(PAGE).text
     play(recorder, (160, app(gb=2, first=failing("too large"))), (190, app(gb=2)))
     broke, mended = headlines(client)
     assert broke.endswith("Failed for 1 min: Queue shop-0")
