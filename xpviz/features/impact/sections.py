@@ -100,8 +100,9 @@ def diff_lines(changes: list[Manifest], within: str = "") -> Iterator[str]:
     """A unified diff: each line begins with `@`, `+`, `-` or a space."""
     for part in changes:
         name = f"{within}{part['kind']} {part['name']}"
-        if part["blocks"] or not part["changes"]:
-            yield f"@@ {' '.join(name.split())}: {part['change']}"
+        facts = list(_part_facts(part))
+        if part["blocks"] or facts or not part["changes"]:
+            yield f"@@ {' '.join(name.split())}: {', '.join([part['change'], *facts])}"
         for block in part["blocks"]:
             last = None
             for line in block["lines"]:
@@ -110,3 +111,14 @@ def diff_lines(changes: list[Manifest], within: str = "") -> Iterator[str]:
                 last = line["from_line"] or last
                 yield f"{_SIGNS[line['op']]} {line['text']}"
         yield from diff_lines(part["changes"], f"{name} / ")
+
+
+def _part_facts(part: Manifest) -> Iterator[str]:
+    """The changes that its lines do not show."""
+    old, new = part["from_function"], part["to_function"]
+    if old and new and old != new:
+        yield f"function {old} → {new}"
+    if part["moved"]:
+        yield f"moved from position {part['from_position']} to {part['to_position']}"
+    if any(block["secret_changed"] for block in part["blocks"]):
+        yield "a redacted value changed"

@@ -12,8 +12,8 @@ PAGE = 200
 """More rows than an answer has room for."""
 NEXT_PAGE = "Ask again with offset={offset}."
 TARGET = (
-    "An id from another answer (Kind.group/namespace/name), kind/name as kubectl takes it, "
-    "or only the name of a claim, XR or managed resource."
+    "An id from another answer (Kind.group/namespace/name), kind/name or kind/namespace/name "
+    "with a kind as kubectl takes it, or only the name of a claim, XR or managed resource."
 )
 
 Words = Annotated[str, Field(max_length=2000)]

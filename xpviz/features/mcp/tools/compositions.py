@@ -79,10 +79,11 @@ class Diff(Tool):
         answer.say(f"From {' to '.join(sides)}.", diff["summary"], diff["note"])
         if not self.offset:
             effects = api.get(f"compositions/{self.composition}/effects", **pair)
-            answer.say(effects["summary"], " ".join(effects["incomplete"]))
-            groups = ("deleted", "replaced", "joined", "items")
-            seen = [line(f"- {each['summary']}") for group in groups for each in effects[group]]
-            answer.section("effect", seen, len(seen), "`timeline` has each.", share=0.2)
+            answer.say(
+                labelled("On the XRs that moved", effects["summary"]),
+                labelled("Not known", " ".join(effects["incomplete"])),
+                most=900,
+            )
         lines = list(wrapped(diff_lines(diff["changes"])))
         answer.section("diff line", lines[self.offset :], len(lines), NEXT_PAGE, self.offset)
 

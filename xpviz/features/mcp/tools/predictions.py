@@ -1,7 +1,6 @@
 """The tools that say what a change would do: impact and delete_preview."""
 
 import secrets
-from collections.abc import Iterator
 
 from pydantic import ConfigDict, Field
 
@@ -12,7 +11,7 @@ from xpviz.core.objects.words import listed
 from xpviz.core.redaction import Redactor
 from xpviz.features.deletion.logic.fates import Fate
 from xpviz.features.impact.logic.inputs import select
-from xpviz.features.impact.sections import namespace_counts, sections, title
+from xpviz.features.impact.sections import Row, namespace_counts, sections, title
 from xpviz.features.impact.texts import read_manifests
 from xpviz.features.mcp.answers import Answer, facts, joined, labelled, line
 from xpviz.features.mcp.tools.base import NEXT_PAGE, Offset, Target, Tool, Words
@@ -43,7 +42,9 @@ class Impact(Tool):
         if any(item["gaps"] for item in items):
             answer.note("Caution: xpviz cannot tell everything, so this does not prove it safe.")
         answer.say(labelled("Skipped as other kinds", listed(skipped, 5)))
-        entries = [*map(_verdict, items), *(row for item in items for row in _rows(item))]
+        rows = [row for item in items for section in sections(item) for row in section.rows]
+        rows.sort(key=lambda row: ("destroyed" not in row.verdict, row.tone != "failing"))
+        entries = [*map(_verdict, items), *map(_row, rows)]
         answer.section("finding", entries[self.offset :], len(entries), NEXT_PAGE, self.offset)
 
 
@@ -90,10 +91,8 @@ def _verdict(item: Manifest) -> str:
     )
 
 
-def _rows(item: Manifest) -> Iterator[str]:
-    for section in sections(item):
-        for row in section.rows:
-            yield line(f"- {row.resource}: {facts(row.verdict or 'relies on it', row.reason)}", 600)
+def _row(row: Row) -> str:
+    return line(f"- {row.resource}: {row.verdict or 'relies on it'}. {row.reason}", 600)
 
 
 def _harm(outcome: Manifest) -> int:

@@ -55,7 +55,9 @@ def _with_similar_objects(api: Api, target: str) -> Iterator[None]:
 
 
 def _resolved(api: Api, target: str, at: object) -> str:
-    return str(api.get("resolve", target=target, at=at)["id"])
+    # Sentences in answers write an object as `Kind name`.
+    typed = target if "/" in target else "/".join(target.split())
+    return str(api.get("resolve", target=typed, at=at)["id"])
 
 
 def _similar(given: str, search: Callable[[str], list[str]]) -> list[str]:

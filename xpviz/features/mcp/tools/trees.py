@@ -83,11 +83,12 @@ class Why(Tool):
 
 class Tree(Tool):
     """Lists the objects that a claim or XR is composed of, with the health of each, the worst
-    first. Then come the objects that they depend on, such as Compositions and providers."""
+    first. Unhealthy objects that they depend on, such as a provider, are listed too."""
 
     name = "tree"
 
     target: Target
+    dependencies: bool = Field(False, description="Also list the healthy dependencies.")
     at: Moment = ""
     offset: Offset = 0
 
@@ -96,7 +97,10 @@ class Tree(Tool):
         _verdict(tree, answer)
         parents = {edge["to"]: edge["from"] for edge in tree["edges"]}
         nodes = [(node, parents.get(node["id"], "")) for node in tree["nodes"]]
-        nodes += [(node, None) for node in tree["dependencies"]]
+        shown = [n for n in tree["dependencies"] if self.dependencies or not _is_fine(n)]
+        nodes += [(node, None) for node in shown]
+        if len(shown) < len(tree["dependencies"]):
+            answer.note("Healthy dependencies are left out. dependencies=true lists them.")
         nodes.sort(key=lambda each: _order(each[0], is_member=each[1] is not None))
         entries = (_node(*each) for each in nodes[self.offset :])
         answer.section("object", entries, len(nodes), NEXT_PAGE, self.offset)
@@ -171,6 +175,10 @@ def _source(source: Manifest) -> Iterator[object]:
     yield ": ".join(filter(None, (source["place"], marked)))
 
 
+def _is_fine(node: Manifest) -> bool:
+    return Health(node["health"]).fine
+
+
 def _order(node: Manifest, is_member: bool) -> tuple[bool, bool, int]:
     health = Health(node["health"])
     return health.fine, not is_member, 0 if health.fine else health.rank
@@ -181,9 +189,9 @@ def _node(node: Manifest, parent: str | None) -> str:
     revision = node["revision_number"] and f"revision {node['revision_number']}"
     about = facts(place or "the top", revision, *node["marks"], node["unassessed"])
     head = f"- {node['health']} {node['id']} ({about})"
-    if Health(node["health"]).fine:
+    if _is_fine(node):
         return line(head)
-    return joined(f"{head}: {node['summary']}", labelled("  message", node["message"]))
+    return joined(f"{head}: {node['summary']}", labelled("  message", node["message"]), most=500)
 
 
 def _label(id: str) -> str:
