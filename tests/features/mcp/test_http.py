@@ -47,7 +47,7 @@ def test_only_a_post_of_json_within_the_limit_is_answered(client):
 
 def test_a_token_has_its_own_rights_in_its_own_cluster(client, behind_login, apiserver):  # noqa: F811
     Recorder("other").show(broken_shop(), 0)
-    token = apiserver.user(rule("example.org"), namespace="team-a").token
+    token = apiserver.tokens[apiserver.user(rule("example.org"), namespace="team-a")]
     bearer = {"Authorization": f"Bearer {token}"}
 
     text, failed = mcp.answer_in(mcp.post(client, "/c/test/mcp", WHY, **bearer))

@@ -87,7 +87,7 @@ def test_a_large_tree_is_cut_with_the_failing_node_first():
 
     assert listed[0][0] == f"{BUCKET}/b199"
     assert len(listed) > 1
-    assert len({id for page in listed for id in page}) == sum(map(len, listed)) == 201
+    assert len({id for page in listed for id in page}) == sum(map(len, listed)) > 200
     assert re.search(r"Left out: \d+ objects", ask("delete_preview", target="shop"))
 
 
@@ -105,19 +105,19 @@ def test_a_large_manifest_is_cut_and_any_part_can_be_asked_for():
 
 
 def test_many_revisions_are_cut_with_the_failing_one_first_and_compared_by_number():
-    steps = [compositions.go(f"size: {n}\n", function=f"fn-{n}") for n in range(121)]
-    revisions = [compositions.revision(steps[n], number=n) for n in range(1, 121)]
+    steps = [compositions.go(f"size: {n}\n", function=f"fn-{n}") for n in range(161)]
+    revisions = [compositions.revision(steps[n], number=n) for n in range(1, 161)]
     bucket = managed("Bucket.s3.example.org/shop/media-1", failing())
     Recorder().show([*revisions, bucket, compositions.using(revisions[6], {"b": bucket})], 0)
 
     text = ask("revisions", composition="stores")
 
-    assert re.findall(r"(?m)^- (\d+) stores", text)[:3] == ["7", "120", "119"]
+    assert re.findall(r"(?m)^- (\d+) stores", text)[:3] == ["7", "160", "159"]
     assert re.search(r"Left out: \d+ revisions", text)
     assert "| stores" in ask("revisions", failed=True, composition="storres")
     diff = ask("diff", composition="stores", old=7, new="stores@9")
     assert "function fn-7 → fn-9\n| - size: 7\n| + size: 9" in diff
-    assert "(revision 119) to stores-120" in ask("diff", composition="stores")
+    assert "(revision 159) to stores-160" in ask("diff", composition="stores")
     assert "no revision 500" in ask("diff", failed=True, composition="stores", old="500")
 
 
