@@ -51,6 +51,13 @@ def test_why_names_the_cause_for_each_form_of_a_target():
     assert "BucketAlreadyExists" in ask("problems")
 
 
+def test_why_explains_a_package_although_it_is_in_no_tree():
+    conditions = [condition("Installed"), condition("Healthy", False, "Unhealthy", "no such image")]
+    id = "Provider.pkg.crossplane.io/provider-s3"
+    Recorder().show([obj(id, conditions=conditions, spec={"package": "example.org/s3:v1"})], 0)
+    assert re.search(r"(?s)package-unhealthy.*no such image", ask("why", target=id))
+
+
 def test_a_wrong_or_ambiguous_target_gets_candidates():
     other = SHOP.replace("team-a", "team-b")
     Recorder().show([*broken_shop(), *shop(id=other)], 0)

@@ -50,9 +50,11 @@ class Query(FleetTool):
 
 def _resource(item: Manifest) -> str:
     wanted, found = item["wanted"], item["found_in"]
+    is_root, tree = item["root"] == item["id"], item["tree_health"]
     about = facts(
         labelled("cluster", item.get("cluster")),
-        labelled("root", item["root"] != item["id"] and item["root"]),
+        labelled("root", not is_root and item["root"]),
+        is_root and tree != item["health"] and labelled("its tree", tree),
         labelled("owner", item["owner"]),
         *item["marks"],
         item["unassessed"],

@@ -14,6 +14,7 @@ from xpviz.core.tree.causes import Category
 from xpviz.features.mcp.answers import Answer, facts, joined, labelled, line
 from xpviz.features.mcp.tools.base import (
     NEXT_PAGE,
+    PAGE,
     FleetTool,
     Moment,
     Offset,
@@ -56,8 +57,8 @@ class Problems(FleetTool):
 
 
 class Why(Tool):
-    """Explains why a claim, composite resource (XR) or managed resource is not healthy: the
-    object at fault, its error, since when, the change just before, and what to do next."""
+    """Explains why a claim, composite resource (XR), managed resource or package is not healthy:
+    the object at fault, its error, since when, the change just before, and what to do next."""
 
     name = "why"
     room = 3700
@@ -72,7 +73,11 @@ class Why(Tool):
         if change := tree["preceded_by"]:
             what = f"{change['at']} {_label(change['resource'])} {change['summary']}"
             answer.say(f"Just before, perhaps unrelated: {what}", most=250)
-        found = [(cause, False) for cause in tree["causes"]]
+        causes, top = tree["causes"], tree["nodes"][0]
+        if not (causes or _is_fine(top)):
+            causes = [] if self.at else _causes_outside_trees(api, top["id"])
+            answer.say("" if causes else f"It reports: {facts(top['summary'], top['message'])}")
+        found = [(cause, False) for cause in causes]
         found += [(warning, True) for warning in tree["warnings"]]
         entries = (_cause(*each) for each in found[self.offset :])
         noun = "finding" if tree["warnings"] else "cause"
@@ -123,6 +128,12 @@ def _verdict(tree: Manifest, answer: Answer) -> None:
     )
     if not tree["watched"]:
         answer.note("Caution: xpviz was not watching at that time. This is the last state it saw.")
+
+
+def _causes_outside_trees(api: Api, id: str) -> list[Manifest]:
+    """A package or an Operation is in no tree, so only its problem has its cause."""
+    problems = api.get("problems", limit=PAGE)["items"]
+    return [p["example"] for p in problems if id in (*p["resources"], p["example"]["resource"])]
 
 
 def _problem(problem: Manifest) -> str:
