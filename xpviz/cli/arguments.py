@@ -152,6 +152,8 @@ def build_parser() -> argparse.ArgumentParser:
     completion = commands.add_parser("completion", help=summary, description=summary)
     completion.add_argument("shell", choices=["bash", "zsh", "fish"])
 
+    _add_server(command("mcp", "Answer an AI assistant over MCP, on standard input and output."))
+
     _add_pages(command("web", "Split deployment: serve the pages from PostgreSQL."))
     _add_probes(command("watch", "Split deployment: watch clusters, or wait as a standby."))
     _add_probes(

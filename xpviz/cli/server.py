@@ -14,7 +14,7 @@ from urllib.parse import quote, urlencode, urlsplit
 from xpviz import __version__
 from xpviz.core.objects.fields import Manifest, mappings, text
 from xpviz.core.objects.words import shortened
-from xpviz.errors import UserError
+from xpviz.errors import RequestFailed, UserError
 
 EVERY_ROW = 2**31
 """The highest `limit` that a list takes."""
@@ -23,12 +23,7 @@ _NO_ROUTE = "There is no such page."
 _NOT_XPVIZ = "That is not a reply of xpviz's API."
 
 
-class ServerError(UserError):
-    def __init__(self, message: str, status: int = 0) -> None:
-        super().__init__(message)
-        self.status = status
-        """The HTTP status, or 0 if there was no answer."""
-
+class ServerError(RequestFailed):
     @property
     def is_outage(self) -> bool:
         """Whether the same request may succeed later."""
