@@ -7,6 +7,7 @@ TREE = f"tree/{APP}?node={APP}"
 
 IN_CLUSTER = [
     "",
+    "report",
     "ns/team-a",
     "trees?health=paused",
     f"tree/{APP}?view=waterfall",

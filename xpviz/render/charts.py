@@ -19,7 +19,7 @@ _TIME_LABELS = 5
 class Series(NamedTuple):
     name: str
     tone: str
-    """The name of a health, or `accent`."""
+    """The name of a health, `accent` or `faint`."""
 
 
 class Step(NamedTuple):
@@ -37,7 +37,8 @@ def round_top(highest: float, least: float = 2) -> float:
     """A round number for the top of an axis. Its half is round too."""
     highest = max(highest, least)
     unit = 10.0 ** math.floor(math.log10(highest))
-    return next(unit * factor for factor in (1, 2, 4, 6, 8, 10) if unit * factor >= highest)
+    tops = (round(unit * factor) for factor in (1, 1.2, 1.6, 2, 3, 4, 6, 8, 10))
+    return next(top for top in tops if top >= highest and top % 2 == 0)
 
 
 def steps_between(points: Iterable[tuple[float, float]], end: float) -> list[Step]:
@@ -63,6 +64,10 @@ class Chart:
     label: Callable[[float], str] = number
     top: Callable[[float], float] = round_top
     """Gives the top of the axis for the highest value."""
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
 
     def html(self) -> str:
         steps = list(self._visible(self.steps))
@@ -97,7 +102,7 @@ class Chart:
 
     def _visible(self, steps: Iterable[Step]) -> Iterator[Step]:
         """Cut to the chart's period. Steps too narrow to see are joined, and the highest wins."""
-        narrowest = (self.end - self.start) * _NARROWEST
+        narrowest = self.seconds * _NARROWEST
         held: Step | None = None
         for start, end, values in steps:
             step = Step(max(start, self.start), min(end, self.end), values)
@@ -114,9 +119,8 @@ class Chart:
 
     def _edges(self, step: Step) -> tuple[float, float]:
         """As shares of the width."""
-        length = self.end - self.start
-        left = min((step.start - self.start) / length, 1 - _NARROWEST)
-        return left, max((step.end - self.start) / length, left + _NARROWEST)
+        left = min((step.start - self.start) / self.seconds, 1 - _NARROWEST)
+        return left, max((step.end - self.start) / self.seconds, left + _NARROWEST)
 
     def _area(
         self, index: int, steps: list[Step], levels: Sequence[Sequence[float]], top: float
@@ -149,7 +153,7 @@ class Chart:
 
     def _times(self) -> str:
         """The page's script puts them in the reader's time zone."""
-        part = (self.end - self.start) / (_TIME_LABELS - 1)
+        part = self.seconds / (_TIME_LABELS - 1)
         return "".join(
             f'<time datetime="{datetime.fromtimestamp(at, UTC):%FT%TZ}" data-local>'
             f"{_clock(at)}</time>"

@@ -4,7 +4,7 @@ A series is one node's versions that have one health, in one tree. They never ov
 that ends after a time is the only one that can be valid at that time. Only `visibility` runs these.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from xpviz.core.health import Health
@@ -151,6 +151,20 @@ def last_changes(cluster: str, rid: str, most: int) -> Sql:
         for type in ChangeType
     ]
     return Sql(" UNION ALL ".join(parts), (cluster, rid) * len(parts))
+
+
+def newest_changes(
+    cluster: str, of_types: Mapping[ChangeType, int], in_namespaces: Mapping[str, int]
+) -> Sql:
+    """The keys of the last few changes of each type, and in each root's namespace."""
+    wanted = [("type", type.value, most) for type, most in of_types.items()]
+    wanted += [("namespace", name, most) for name, most in in_namespaces.items()]
+    own = f"SELECT id FROM {Change._meta.db_table} WHERE cluster = %s"
+    parts = (
+        f"SELECT id FROM ({own} AND {column} = %s ORDER BY at DESC LIMIT {most}) AS last"
+        for column, _, most in wanted
+    )
+    return Sql(" UNION ALL ".join(parts), [v for _, value, _ in wanted for v in (cluster, value)])
 
 
 def last_change_by_namespace(cluster: str, of_object: bool) -> Sql:

@@ -11,6 +11,7 @@ FEATURES = (
     "trees",
     "problems",
     "history",
+    "report",
     "compare",
     "search",
     "compositions",

@@ -126,7 +126,9 @@ def test_prometheus_accepts_the_output_and_it_has_every_documented_metric():
     output = get().content
     promtool("check", "metrics", given=output)
     served = set(re.findall(r"^(xpviz_\w+)\{", output.decode(), re.MULTILINE))
-    assert served == set(re.findall(r"xpviz_\w+", (ROOT / "docs/monitoring.md").read_text()))
+    manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
+    documented = set(re.findall(r"^\| `(xpviz_\w+)", manual, re.MULTILINE))
+    assert {re.sub("_(bucket|count|sum)$", "", name) for name in served} == documented
     assert served >= set(re.findall(r"xpviz_\w+", RULES.read_text()))
 
 

@@ -87,6 +87,10 @@ ROUTES = {
     "c/<cluster>/export/<format>/timeline": [
         f"{PAGE}/export/{format}/timeline" for format in ("csv", "markdown")
     ],
+    "c/<cluster>/report": [f"{PAGE}/report?since={THEN}"],
+    "c/<cluster>/export/<format>/report": [
+        f"{PAGE}/export/{format}/report?since={THEN}" for format in ("csv", "markdown")
+    ],
     "c/<cluster>/compare/<path:id>": [f"{PAGE}/compare/{what}" for what in (OWN, *COMPARED)],
     "c/<cluster>/search": [f"{PAGE}/search?q=db", f"{PAGE}/search?q=db&suggest"],
     "c/<cluster>/compositions": [f"{PAGE}/compositions"],
@@ -143,6 +147,7 @@ ROUTES = {
     "api/v1/clusters/<cluster>/search": [f"{API}/search?q=a&limit=1000"],
     "api/v1/clusters/<cluster>/problems": [f"{API}/problems"],
     "api/v1/clusters/<cluster>/timeline": [f"{API}/timeline?limit=5000&folded={n}" for n in "01"],
+    "api/v1/clusters/<cluster>/report": [f"{API}/report?since={THEN}"],
     "api/v1/clusters/<cluster>/compositions": [f"{API}/compositions"],
     "api/v1/clusters/<cluster>/compositions/<name>/revisions": [
         f"{API}/compositions/database-aws/revisions"

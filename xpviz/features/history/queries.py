@@ -74,7 +74,7 @@ def newest(
 
 def of_object(cluster: str, id: ResourceId, most: int) -> list[StoredEntry]:
     """An object that is in several trees has each change once for each. Only one is returned."""
-    found = _selected(cluster, keys=probes.last_changes(cluster, str(id), most))
+    found = selected(cluster, keys=probes.last_changes(cluster, str(id), most))
     return list({(e.at, e.summary, e.message): e for e in found}.values())[:most]
 
 
@@ -82,7 +82,7 @@ def entries(rows: QuerySet[Change]) -> list[StoredEntry]:
     return [StoredEntry(*row) for row in rows.values_list(*StoredEntry.__match_args__)]
 
 
-def _selected(cluster: str, *where: Any, **equal: Any) -> list[StoredEntry]:
+def selected(cluster: str, *where: Any, **equal: Any) -> list[StoredEntry]:
     """Newest first. It takes the conditions of `select`, which is faster than the ORM."""
     columns = quoted(("id", *StoredEntry.__match_args__[1:]))
     found = [StoredEntry(*row) for row in select(Change, cluster, columns, *where, **equal)]
@@ -216,7 +216,7 @@ def switches(cluster: str, xrs: Iterable[ResourceId], since: float, most: int) -
     """The latest times that these XRs moved to another revision."""
     # `+ 0` keeps SQLite from the index on the type, which has the changes of all trees.
     equal = ({"rid": rids, "type": ChangeType.REVISION.value} for rids in chunks(map(str, xrs)))
-    found = (e for each in equal for e in _selected(cluster, "at + 0 >= %s", (since,), **each))
+    found = (e for each in equal for e in selected(cluster, "at + 0 >= %s", (since,), **each))
     return nlargest(most, found, key=lambda entry: entry.position)
 
 
@@ -272,7 +272,7 @@ def _edits(
     type = "type || ''" if column == "root" else "type"
     test = f"at BETWEEN %s AND %s AND NOT unwatched AND {type} IN ({repeated('%s', len(types))})"
     values = (*period, *map(str, types))
-    found = [e for part in chunks(ids) for e in _selected(cluster, test, values, **{column: part})]
+    found = [e for part in chunks(ids) for e in selected(cluster, test, values, **{column: part})]
     for entry in found:
         # Many like edits share one row, and it is the last of them that matters.
         if entry.last and entry.last <= period[1]:
@@ -285,7 +285,7 @@ def composition_editor(cluster: str, move: StoredEntry) -> str:
     # The watch on XRs can be a moment ahead of the watch on Compositions.
     period = move.at - RECENT_SECONDS, move.at + 5
     rid, edit = str(names.COMPOSITION.named(move.composition)), ChangeType.SPEC.value
-    edits = _selected(cluster, "at BETWEEN %s AND %s AND type || '' = %s", (*period, edit), rid=rid)
+    edits = selected(cluster, "at BETWEEN %s AND %s AND type || '' = %s", (*period, edit), rid=rid)
     return next((entry.writer for entry in edits), "")
 
 

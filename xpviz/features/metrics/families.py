@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 from prometheus_client import generate_latest
-from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.core import GaugeMetricFamily, HistogramMetricFamily, Metric
 
 from xpviz.core.health import Health
 from xpviz.core.tree.causes import Category
@@ -14,9 +14,8 @@ from xpviz.features.alerts.queries import clusters
 from xpviz.features.metrics import queries as store
 from xpviz.features.metrics.queries import Counts
 from xpviz.store.models import Cluster
+from xpviz.store.models.report import OTHER, READY_BUCKETS
 
-# No namespace, kind or Composition can have this name.
-OTHER = "_other"
 MOST_VALUES = {"namespace": 200, "kind": 50, "composition": 200}
 MOST_PAIRS = 1000
 BROKEN = (Health.FAILING, Health.MISSING)
@@ -52,15 +51,24 @@ def exposition() -> bytes:
 
 
 class _Collector:
-    def collect(self) -> Iterable[GaugeMetricFamily]:
+    def collect(self) -> Iterable[Metric]:
         families = {
             name: GaugeMetricFamily(f"xpviz_{name}", meaning, labels=["cluster", *labels])
             for name, (meaning, *labels) in _FAMILIES.items()
         }
+        times = HistogramMetricFamily(
+            "xpviz_time_to_ready_seconds",
+            "From the creation of a tree's root until it was first Ready, if xpviz saw that.",
+            labels=["cluster", "kind", "composition"],
+        )
+        bounds = [*map(str, map(float, READY_BUCKETS)), "+Inf"]
         for cluster in clusters():
             for name, labels, value in (*_watching(cluster), *_counts(cluster), *_alerts(cluster)):
                 families[name].add_metric([cluster.name, *labels], value)
-        return families.values()
+            for *pair, counts, seconds in store.times_to_ready(cluster):
+                buckets = list(zip(bounds, accumulate(counts), strict=True))
+                times.add_metric([cluster.name, *pair], buckets, seconds)
+        return [*families.values(), times]
 
 
 def _watching(cluster: Cluster) -> Iterator[Sample]:

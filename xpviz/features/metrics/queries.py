@@ -14,6 +14,7 @@ from xpviz.store.models import (
     Placement,
     ProblemOccurrence,
     QueuedMessage,
+    ReadyHistogram,
     Resource,
 )
 
@@ -72,6 +73,12 @@ def _board_inputs(cluster: Cluster) -> set[str]:
     definitions = Resource.objects.filter(cluster=cluster.name, kind__in=kinds)
     stored = definitions.values_list("rid", "digest", "deleted")
     return set(map(repr, (*choices, *stored, cluster.ready, cluster.unreadable)))
+
+
+def times_to_ready(cluster: Cluster) -> list[tuple[str, str, list[int], int]]:
+    """By kind and Composition: the count in each bucket, and the sum."""
+    rows = ReadyHistogram.objects.filter(cluster=cluster.name).order_by("kind", "composition")
+    return list(rows.values_list("kind", "composition", "counts", "seconds"))
 
 
 def pending_deliveries(cluster: Cluster) -> dict[str, tuple[int, int]]:

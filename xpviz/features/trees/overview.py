@@ -1,4 +1,4 @@
-"""A cluster's first page: its trees by health, namespace and kind, and its largest problems."""
+"""A cluster's first page: its trees by health, its trend, problems and changes."""
 
 from collections import Counter
 from functools import lru_cache
@@ -10,7 +10,10 @@ from django.template.loader import render_to_string
 from django.utils.safestring import mark_safe
 
 from xpviz.core.health import Health
+from xpviz.features.history.latest import latest
+from xpviz.features.report.trend import trend
 from xpviz.store import topics
+from xpviz.store.permissions import is_limited
 from xpviz.store.queries import problems, trees
 from xpviz.store.queries.trees import Tally
 from xpviz.store.visibility import failing_in_unseen_trees
@@ -49,9 +52,11 @@ def overview(request: HttpRequest, cluster: str) -> HttpResponse:
         "problem_count": len(groups),
         "failing_elsewhere": failing_in_unseen_trees(cluster),
     }
-    return page(
-        request, row, "trees/overview.html", context, section="overview", follow=[topics.TREES]
-    )
+    if row.origin != "file":
+        context["trend"] = trend(row)
+        context["changes"] = latest(row, [tally.name for tally in namespaces if is_limited()])
+    follow = [topics.TREES, topics.TIMELINE]
+    return page(request, row, "trees/overview.html", context, section="overview", follow=follow)
 
 
 def _table(

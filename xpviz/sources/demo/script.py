@@ -43,6 +43,7 @@ def steps() -> Iterator[tuple[float, list[Update]]]:
         _removed_field(),
         _flapping(),
         _previews(),
+        _review_apps(),
         _scaling(),
         _switchovers(),
         _console_changes(),
@@ -218,9 +219,19 @@ def _previews() -> Scenario:
         yield _apply(at + 4 * interval, trees.being_deleted(trees.queue("team-a", "preview")))
         yield _delete(at + 5 * interval, trees.queue("team-a", "preview"))
 
-    yield from lifecycle(-150 * MINUTE, 3 * MINUTE)
+    for minutes, interval in ((-335, 40), (-280, 55), (-215, 35), (-150, 180), (-70, 45)):
+        yield from lifecycle(minutes * MINUTE, interval)
     for at in count(2, 42):
         yield from lifecycle(at, 7)
+
+
+def _review_apps() -> Scenario:
+    """An app for each of a few past pull requests, so that the report has times to Ready."""
+    for minutes, seconds in ((-310, 70), (-230, 95), (-130, 260)):
+        at, ready = minutes * MINUTE, trees.app("payments", "review", replicas=1, available=1)
+        yield _apply(at, trees.app("payments", "review", replicas=1, available=0))
+        yield _apply(at + seconds, ready)
+        yield _delete(at + 25 * MINUTE, ready)
 
 
 def _scaling() -> Scenario:

@@ -95,7 +95,7 @@ def problem_key(cause: Cause) -> str:
 def grouped(
     cluster: str, key: str = "", category: str = "", namespaces: Sequence[str] = ()
 ) -> list[Group]:
-    """The largest problem comes first. Loops, and then unreadable objects, come last."""
+    """The largest problem comes first. Warnings and pauses follow, then unreadable objects."""
     groups = [
         {
             "shown_key": rows[0].key,
@@ -183,14 +183,15 @@ def key_of(category: Category, title: str) -> str:
 
 
 def tier(category: str, only_warns: bool) -> int:
-    """A loop can be on every resource of a kind, and must not hide a fault in one tree."""
+    """A warning or a pause can be on every resource of a kind, and must not hide one failure."""
     if category == Category.UNREADABLE:
         return 2
-    return int(category == Category.NOT_CONVERGING and only_warns)
+    return int(only_warns or category == Category.PAUSED)
 
 
 def _largest_first(group: Group) -> tuple[int, int, float, str]:
-    rank = tier(group["shown_category"], group["warning_count"] == group["tree_count"])
+    only_warns = group["warning_count"] == group["tree_count"] and not group["resource_count"]
+    rank = tier(group["shown_category"], only_warns)
     return rank, -group["tree_count"], group["began"], group["shown_key"]
 
 

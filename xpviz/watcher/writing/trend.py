@@ -12,7 +12,7 @@ from xpviz.watcher.writing.batch import Batch
 
 MOST_STEPS = 48
 # A short history has short steps. Each length has the seconds between two updates.
-_INTERVALS = {10: 4, MINUTE: 9, 5 * MINUTE: 29, 30 * MINUTE: 59}
+_INTERVALS = {10: 4, MINUTE: 9, 5 * MINUTE: 29, 10 * MINUTE: 29, 30 * MINUTE: 59}
 
 _Place = tuple[str, str]
 _ALL: _Place = ("", "")

@@ -162,7 +162,7 @@ def condition_pill(status: str | None, node: Node, type: str) -> SafeString:
 
 
 @register.simple_tag
-def health_bar(tally: Tally, unknown: int = 0) -> SafeString:
+def health_bar(tally: Tally, unknown: int = 0, described: str = "") -> SafeString:
     """Each health has a minimum width, so one failing tree among thousands is visible."""
     parts = tally.parts + [(Health.UNKNOWN, unknown)] * bool(unknown)
     weights = [(health, max(count / (tally.total + unknown), 0.012)) for health, count in parts]
@@ -170,7 +170,7 @@ def health_bar(tally: Tally, unknown: int = 0) -> SafeString:
     for health, weight in weights:
         segments.append((health, f"{left:.2f}", f"{weight * scale:.2f}"))
         left += weight * scale
-    described = ", ".join(f"{count} {health}" for health, count in parts) or "None"
+    described = described or ", ".join(f"{count} {health}" for health, count in parts) or "None"
     rects = format_html_join("", '<rect class="{}" x="{}%" width="{}%" height="100%"/>', segments)
     return format_html(
         '<svg class="bar" role="img" aria-label="{0}"><title>{0}</title>{1}</svg>', described, rects

@@ -1,0 +1,44 @@
+"""The overview's trend, from the rows that the watcher keeps."""
+
+from collections import defaultdict
+
+import orjson
+
+from xpviz.core.health import Health
+from xpviz.features.history.queries import first_watched
+from xpviz.features.report import charts, queries
+from xpviz.features.report.logic.watched import DAY, MINUTE, steps
+from xpviz.render.charts import Chart
+from xpviz.store.models import Cluster, Trend
+from xpviz.store.permissions import is_limited
+from xpviz.store.visibility import select
+
+
+def trend(cluster: Cluster) -> Chart | None:
+    """None for the first seconds of a history."""
+    own = "kind <> ''" if is_limited() else "kind = ''"
+    rows = select(Trend, cluster.name, 'start, "end", step, data', own)
+    if not (frame := rows[0][:3] if rows else _without_trouble(cluster)):
+        return None
+    lists: dict[str, list[list[float]]] = defaultdict(list)
+    for *_, data in rows:
+        for health, each in orjson.loads(data).items():
+            lists[health].append(each)
+    totals = {Health(health): list(map(sum, zip(*lists[health], strict=True))) for health in lists}
+    start, end, step = frame
+    averages = [
+        (*times, {health: each[index] for health, each in totals.items()})
+        for index, times in enumerate(steps(start, end, step))
+    ]
+    if cluster.state != "live":
+        end = max(end, cluster.now)
+        start = max(start, end - DAY)
+    watched = queries.watched_time(cluster, start, end, end)
+    return charts.trouble(averages, (start, end), watched.gaps)
+
+
+def _without_trouble(cluster: Cluster) -> tuple[float, float, int] | None:
+    """A tenant whose trees were all healthy has no row. Nor has anyone before the first update."""
+    end = (cluster.as_of or 0) // MINUTE * MINUTE
+    start = max(first_watched(cluster.name) or end, end - DAY)
+    return (start, end, DAY) if cluster.state == "live" and end - start > 10 else None
