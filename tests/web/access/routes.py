@@ -14,6 +14,7 @@ CONFIG = "ClusterProviderConfig.aws.m.upbound.io/default"
 APPLIED = "Database.platform.example.org/payments/ledger"
 KIND = "buckets.s3.aws.m.upbound.io"
 IDS = (OWN, OTHERS, MEMBER, MASKED, PROVIDER)
+COMMANDS, TYPED = f"{API}/commands", ("billing", "app/billing", "checkout", "apq/x")
 FORMATS = ("svg", "dot", "mermaid")
 DRAWERS = ("status", "fields", "source", "events", "yaml", "history")
 COMPARED = [
@@ -181,6 +182,28 @@ ROUTES = {
     "api/v1/clusters/<cluster>/integrations": [f"{API}/integrations"],
     "api/v1/clusters/<cluster>/deliveries": [f"{API}/deliveries"],
     "api/v1/clusters/<cluster>/policy-results": [f"{API}/policy-results"],
+    "api/v1/clusters/<cluster>/commands/why": [
+        *(f"{COMMANDS}/why?target={id}&at={at}" for id in IDS for at in ("", THEN)),
+        *(f"{COMMANDS}/why?target={OWN}&output={each}" for each in ("wide", "json", "markdown")),
+        *(f"{COMMANDS}/why?target={typed}" for typed in TYPED),
+    ],
+    "api/v1/clusters/<cluster>/commands/trace": [
+        f"{COMMANDS}/trace?{asked}&watch=1"
+        for asked in ("output=wide", f"at={THEN}", "target=subnetgroups", f"target={OWN}")
+    ],
+    "api/v1/clusters/<cluster>/commands/resolve": [
+        f"{COMMANDS}/resolve?target={typed}" for typed in (*TYPED, MASKED, MEMBER)
+    ],
+    "api/v1/clusters/<cluster>/commands/timeline": [f"{COMMANDS}/timeline?limit=5000"],
+    "api/v1/clusters/<cluster>/commands/revisions": [
+        f"{COMMANDS}/revisions?composition={name}" for name in ("database-aws", "database-aw")
+    ],
+    "api/v1/clusters/<cluster>/commands/diff": [f"{COMMANDS}/diff?old=app-aws@1&new=app-aws@2"],
+    "api/v1/clusters/<cluster>/commands/upgrade-check": [f"{COMMANDS}/upgrade-check?output=json"],
+    "api/v1/clusters/<cluster>/commands/snapshot": [f"{COMMANDS}/snapshot"],
+    "api/v1/clusters/<cluster>/commands/render-inputs": [
+        f"{COMMANDS}/render-inputs?target={id}" for id in (OWN, OTHERS)
+    ],
     "api/v1/openapi.json": ["/api/v1/openapi.json"],
     "api/v1/docs": ["/api/v1/docs"],
 }

@@ -50,6 +50,7 @@ def walk(client):
 def leaks(client, may_list):
     in_status, in_manifests = (demo.secrets(may_list, manifests) for manifests in (False, True))
     shows_manifests = ("tab=yaml", "tab=fields", "/resources/", "/compare/", "/render-inputs/")
+    shows_manifests += ("/commands/snapshot", "/commands/render-inputs")
     shows_manifests += ("case=resource", "case=query")
     return {
         url: sorted(found)
