@@ -5,7 +5,7 @@ import { drawPins } from "./pins.js";
 const SMALLEST = 0.004, LARGEST = 3, LARGEST_FIT = 1.1;
 // Below this, names cannot be read, so only the most important part of the graph is shown.
 const SMALLEST_FIT = 0.7;
-const SMALLEST_LABELLED = 0.3, PINNED_BELOW = 0.45, NEAR = 300, MARGIN = 14;
+const SMALLEST_LABELLED = 0.3, PINNED_BELOW = 0.45, NEAR = 40, MARGIN = 14;
 
 export const canvas = () => document.getElementById("canvas");
 const drawnMarkup = new WeakMap();
@@ -51,7 +51,8 @@ function draw() {
     if (markup !== (drawnMarkup.get(box.labels) ?? "")) box.labels.innerHTML = markup;
     drawnMarkup.set(box.labels, markup);
   }
-  const troubled = view.k < PINNED_BELOW ? canvas().querySelectorAll(".node:is(.failing, .missing, .culprit)") : [];
+  const far = document.documentElement.classList.toggle("zoomed-out", view.k < PINNED_BELOW);
+  const troubled = far ? canvas().querySelectorAll(".node:is(.failing, .missing, .culprit)") : [];
   drawPins([...troubled].map((node) => [node, edges(boxes.get(node.id))]).filter(([, at]) => reaches(at, 0)), room);
 }
 

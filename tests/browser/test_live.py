@@ -39,14 +39,16 @@ def test_a_change_keeps_zoom_selection_and_focus(apiserver, shop, page):
         expect(page.locator("#drawer")).to_contain_text("queue-1")
         page.get_by_label("Zoom out").click()
         node.focus()
-        zoom = page.evaluate("window.loaded = true, graph.firstChild.style.transform")
+        page.evaluate("window.loaded = true")
+        place = node.locator(".kind").bounding_box()
 
         set_status(apiserver, shop, failing("create failed: the queue is full"))
         expect(node).to_have_attribute("data-health", "failing")
         expect(page.locator("#drawer")).to_contain_text("the queue is full")
         expect(page.locator("#verdict")).to_contain_text("queue-1")
         expect(node).to_be_focused()
-        assert page.evaluate("[window.loaded, graph.firstChild.style.transform]") == [True, zoom]
+        assert page.evaluate("window.loaded")
+        assert node.locator(".kind").bounding_box() == pytest.approx(place, abs=1)
 
 
 def test_every_list_is_live_and_typing_survives(apiserver, shop, page):

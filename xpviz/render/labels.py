@@ -173,6 +173,9 @@ def waiting_line(tree: Tree, cause: Cause) -> str:
         for id in reversed(cause.affected)
         if id not in (cause.resource, cause.seen_at)
     ]
+    # Resources that fail with the same error share one cause. None of them waits for another.
+    if cause.resource == cause.seen_at and (blamed := tree.by_id.get(cause.resource)):
+        waiting = [n for n in waiting if (n.summary, n.role) != (blamed.summary, Role.MANAGED)]
     kinds = list(dict.fromkeys(node.id.kind for node in waiting))
     return f"{listed(kinds)} only {'waits' if len(kinds) == 1 else 'wait'} for it." if kinds else ""
 

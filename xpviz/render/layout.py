@@ -1,7 +1,9 @@
 """Positions from Graphviz, cached by shape, so that a change of status moves nothing."""
 
 import threading
+from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 import graphviz
 import pygraphviz
@@ -10,7 +12,7 @@ NODE_WIDTH = 252
 COLUMN_GAP, ROW_GAP = 48, 20
 # Graphviz holds the GIL, so a larger layout would delay every other page.
 LARGEST_BRANCH = 40
-GRID_ROWS = 20
+GRID_HEIGHT = 1800
 
 _POINTS_PER_INCH = 72
 _graphviz_is_not_thread_safe = threading.Lock()
@@ -21,20 +23,20 @@ Positions = tuple[tuple[int, int, int | None], ...]
 """For each node, its top left corner and, in a grid, the height of the line above the grid."""
 
 
+class _Branch(NamedTuple):
+    nodes: range
+    tops: tuple[int, ...]
+    height: int
+
+
 @lru_cache(maxsize=256)
 def positions(shape: Shape) -> Positions:
-    """A large tree is a stack of its small branches. Very many leaves in a row make a grid."""
+    """A large tree is a stack of its small branches. Very many sibling branches make a grid."""
     sizes, columns = [1] * len(shape), [0] * len(shape)
     for index in range(1, len(shape)):
         columns[index] = columns[shape[index][0]] + 1
-    # For each leaf, how many leaves of its parent come in a row from there.
-    leaves = [0] * len(shape)
     for index in range(len(shape) - 1, 0, -1):
-        parent = shape[index][0]
-        sizes[parent] += sizes[index]
-        if sizes[index] == 1:
-            goes_on = index + 1 < len(shape) and shape[index + 1][0] == parent
-            leaves[index] = 1 + (leaves[index + 1] if goes_on else 0)
+        sizes[shape[index][0]] += sizes[index]
     tops: list[int] = []
     trunk: list[int] = []
     rails: dict[int, int] = {}
@@ -43,20 +45,23 @@ def positions(shape: Shape) -> Positions:
         if sizes[start] > LARGEST_BRANCH:
             trunk.append(start)
             tops.append(0)
-        elif leaves[start] > LARGEST_BRANCH:
-            cells = range(start, start + leaves[start])
-            step = ROW_GAP + max(shape[index][1] for index in cells)
-            for index in cells:
-                column, row = divmod(index - start, GRID_ROWS)
-                columns[index] += column
-                tops.append(floor + ROW_GAP + row * step)
-                rails[index] = floor
-            floor += ROW_GAP + GRID_ROWS * step
-        else:
-            part = shape[start : start + sizes[start]]
-            placed = _tops(tuple((max(parent - start, -1), height) for parent, height in part))
-            tops += [floor + top for top in placed]
-            floor += ROW_GAP + max(top + each[1] for top, each in zip(placed, part, strict=True))
+            continue
+        branches = list(_small_siblings(shape, sizes, start))
+        in_grid = len(branches) > 1 and sum(each.height for each in branches) > 2 * GRID_HEIGHT
+        rail, depth = floor, columns[start]
+        ceiling = top = floor + ROW_GAP * in_grid
+        shift = width = 0
+        for nodes, placed, height in branches:
+            if in_grid:
+                rails[nodes.start] = rail
+                if top > ceiling and top + height > ceiling + GRID_HEIGHT:
+                    top, shift, width = ceiling, shift + width, 0
+            for index in nodes:
+                width = max(width, columns[index] - depth + 1)
+                columns[index] += shift
+            tops += [top + each for each in placed]
+            top += height
+            floor = max(floor, top)
     # Level with its first child: at the middle of a long stack, a parent would be out of view.
     for index in reversed(trunk):
         tops[index] = tops[index + 1] + (shape[index + 1][1] - shape[index][1]) // 2
@@ -66,6 +71,17 @@ def positions(shape: Shape) -> Positions:
         (columns[index] * (NODE_WIDTH + COLUMN_GAP), top - highest, rails.get(index))
         for index, top in enumerate(tops)
     )
+
+
+def _small_siblings(shape: Shape, sizes: list[int], start: int) -> Iterator[_Branch]:
+    """The branch at `start` and those of its next siblings, up to the first large one."""
+    parent = shape[start][0]
+    while start < len(shape) and shape[start][0] == parent and sizes[start] <= LARGEST_BRANCH:
+        part = shape[start : start + sizes[start]]
+        tops = _tops(tuple((max(above - start, -1), height) for above, height in part))
+        bottom = max(top + height for top, (_, height) in zip(tops, part, strict=True))
+        yield _Branch(range(start, start + len(part)), tops, bottom + ROW_GAP)
+        start += len(part)
 
 
 @lru_cache(maxsize=2048)

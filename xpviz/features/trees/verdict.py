@@ -46,7 +46,7 @@ def verdict(cluster: Cluster, root: ResourceId, stored: StoredTree, live: bool) 
         "waiting": waiting_line(stored.tree, first),
         "began": stored.since or cause.since,
         "changes": list(map(_change, told, entries)),
-        "unchanged_for": history.RECENT_SECONDS if unchanged else None,
+        "unchanged": unchanged,
         "advice": "\n".join(line for line in cause.advice.split("\n") if line not in told),
         "problem": key,
         "others_with_cause": max(problems.tree_count(cluster.name, key) - 1, 0) if shared else 0,
