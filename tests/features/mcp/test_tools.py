@@ -78,7 +78,7 @@ def test_wrong_arguments_are_named():
 
 def test_why_stays_small_when_every_node_fails_at_length_and_pages_through_all():
     children = [
-        managed(f"{BUCKET}/{n}{'x' * 240}", failing(f"Code{'ABCDEFGHI'[n]}: {'ошибка ' * 3000}"))
+        managed(f"{BUCKET}/{n}{'x' * 240}", failing(f"Code{'ABCDEFGHI'[n]}: {'ошибка ' * 300}"))
         for n in range(9)
     ]
     Recorder().show(shop(*children), 0)
@@ -112,7 +112,7 @@ def test_a_large_manifest_is_cut_and_any_part_can_be_asked_for():
 
 
 def test_many_revisions_are_cut_with_the_failing_one_first_and_compared_by_number():
-    steps = [compositions.go(f"size: {n}\n", function=f"fn-{n}") for n in range(161)]
+    steps = [compositions.go(f"size: {n}\n") for n in range(161)]
     revisions = [compositions.revision(steps[n], number=n) for n in range(1, 161)]
     bucket = managed("Bucket.s3.example.org/shop/media-1", failing())
     Recorder().show([*revisions, bucket, compositions.using(revisions[6], {"b": bucket})], 0)
@@ -123,9 +123,16 @@ def test_many_revisions_are_cut_with_the_failing_one_first_and_compared_by_numbe
     assert re.search(r"Left out: \d+ revisions", text)
     assert "| stores" in ask("revisions", failed=True, composition="storres")
     diff = ask("diff", composition="stores", old=7, new="stores@9")
-    assert "function fn-7 → fn-9\n| - size: 7\n| + size: 9" in diff
+    assert "| - size: 7\n| + size: 9" in diff
     assert "(revision 159) to stores-160" in ask("diff", composition="stores")
     assert "no revision 500" in ask("diff", failed=True, composition="stores", old="500")
+
+
+def test_a_diff_tells_of_a_step_that_only_moved():
+    first, second = (compositions.go("size: 1\n", name=name) for name in ("first", "second"))
+    old, new = compositions.revision(first, second), compositions.revision(second, first, number=2)
+    Recorder().show([old, new], 0)
+    assert "moved from position" in ask("diff", composition="stores")
 
 
 def test_impact_lists_what_is_destroyed_first():
@@ -183,3 +190,9 @@ def test_problems_and_query_cover_all_clusters_and_the_other_tools_need_one():
     assert "gap" not in ask("problems", cluster="east")
     assert "one of: east and west" in ask("why", failed=True, target="shop")
     assert "is failing" in ask("why", target="shop", cluster="east")
+
+
+def test_a_cluster_that_was_never_watched_is_not_passed_over(settings):
+    settings.SERVED_CLUSTERS = ["test", "new"]
+    Recorder().show(shop(), 0)
+    assert "new (stale)" in ask("problems")

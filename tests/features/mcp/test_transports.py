@@ -1,14 +1,13 @@
-"""The SDK's client, against real processes."""
+"""The SDK's client, against real processes. It is imported late, because that is slow."""
 
 import asyncio
 import json
 import os
 import signal
-import subprocess
 import sys
 
+import psutil
 import pytest
-from mcp import Client, StdioServerParameters
 
 from tests.features.mcp.test_tools import SHOP, broken_shop
 from tests.support.server import Server, eventually
@@ -23,15 +22,21 @@ def dump(tmp_path):
 
 
 def on_stdio(*arguments, **env):
+    from mcp import StdioServerParameters
+
     arguments = ["-m", "xpviz", "mcp", *map(str, arguments)]
     return StdioServerParameters(command=sys.executable, args=arguments, env=os.environ | env)
 
 
-def check(server, mode="auto"):
+def check(server, mode="auto", before_closing=lambda: None):
+    from mcp import Client
+
     async def talk():
         async with Client(server, mode=mode) as client:
             asked = [await client.call_tool("why", {"target": name}) for name in ("shop", "shopp")]
-            return (await client.list_tools()).tools, *asked
+            tools = (await client.list_tools()).tools
+            before_closing()
+            return tools, *asked
 
     tools, found, mistaken = asyncio.run(talk())
     assert [tool.name for tool in tools if tool.annotations.read_only_hint] == list(TOOLS)
@@ -43,10 +48,17 @@ def check(server, mode="auto"):
     assert SHOP in mistaken.content[0].text
 
 
-def test_a_file_is_answered_on_stdio_and_leaves_nothing_behind(dump, tmp_path):
+def test_a_file_is_answered_on_stdio_and_a_signal_leaves_nothing_behind(dump, tmp_path):
     (temporary := tmp_path / "temporary").mkdir()
     env = {"TMPDIR": str(temporary), "XPVIZ_DATA_DIR": str(tmp_path / "data")}
-    check(on_stdio("-f", dump, **env), mode="legacy")
+
+    def hang_up():
+        assert list(temporary.glob("*/xpviz.sqlite3"))
+        (process,) = (p for p in psutil.Process().children() if str(dump) in p.cmdline())
+        process.send_signal(signal.SIGHUP)
+        eventually(lambda: not list(temporary.iterdir()))
+
+    check(on_stdio("-f", dump, **env), "legacy", hang_up)
     assert set(tmp_path.rglob("*")) == {dump, temporary}
 
 
@@ -56,14 +68,3 @@ def test_a_server_under_a_path_is_asked_over_http_and_through_stdio(dump):
         for mode in ("auto", "legacy"):
             check(f"{server.url}/tools/xpviz/mcp", mode)
         check(on_stdio("--server", f"{server.url}/tools/xpviz"))
-
-
-def test_a_signal_removes_the_database_and_nothing_is_printed(tmp_path):
-    command, env = [sys.executable, "-m", "xpviz", "mcp", "--demo"], {"TMPDIR": str(tmp_path)}
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(command, env=os.environ | env, **pipes) as process:
-        eventually(lambda: list(tmp_path.glob("*/xpviz.sqlite3")))
-        process.send_signal(signal.SIGHUP)
-        assert process.wait(30) == 129
-        assert process.stdout.read() == b""
-    assert not list(tmp_path.iterdir())

@@ -115,9 +115,6 @@ def diff_lines(changes: list[Manifest], within: str = "") -> Iterator[str]:
 
 def _part_facts(part: Manifest) -> Iterator[str]:
     """The changes that its lines do not show."""
-    old, new = part["from_function"], part["to_function"]
-    if old and new and old != new:
-        yield f"function {old} → {new}"
     if part["moved"]:
         yield f"moved from position {part['from_position']} to {part['to_position']}"
     if any(block["secret_changed"] for block in part["blocks"]):

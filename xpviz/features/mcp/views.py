@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
+from xpviz.features.fleet.status import unwatched_clusters
 from xpviz.web.access.context import as_viewer
 from xpviz.web.clusters import get_cluster, served
 from xpviz.web.in_process import InProcess
@@ -26,7 +27,10 @@ class ServedClusters:
         self._only = only and get_cluster(only).name
 
     def names(self) -> list[str]:
-        return [self._only] if self._only else list(served().values_list("name", flat=True))
+        if self._only:
+            return [self._only]
+        rows = list(served())
+        return [row.name for row in (*rows, *unwatched_clusters(rows))]
 
     def api(self, name: str) -> InProcess:
         return InProcess(name)

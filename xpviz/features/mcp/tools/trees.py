@@ -43,7 +43,7 @@ class Problems(FleetTool):
             trees = api.get("trees", health="problems", limit=0)["count"]
             if trees and not self.category:
                 answer.say(f"Not healthy, with no fault found: {counted(trees, 'tree')}.")
-                answer.note("`query` with q='is:root -health:healthy' lists them.")
+                answer.note("`query` with q='is:root tree:problems' lists them.")
 
     def run_on_fleet(self, api: Api, answer: Answer) -> Manifest:
         reply = api.get_fleet("problems", category=self.category, offset=self.offset, limit=30)
