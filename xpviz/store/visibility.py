@@ -30,7 +30,7 @@ Rows = list[tuple[Any, ...]]
 FEW = 300
 UNKNOWN_KIND = GroupKind("", "resource")
 _BY_KEY = "t.id IN"
-_OPEN = "ended IS NULL"
+_OPEN = "ended IS NULL AND length(root) > 0"
 _FAILS = "the list fails"
 
 
@@ -233,11 +233,12 @@ def outside_unseen_trees(cluster: str, rows: QuerySet[Table]) -> QuerySet[Table]
 
 
 def memberships(cluster: str, rids: list[str], healths: list[str] | None = None) -> Rows:
-    """The id, the root and the health of objects, once for each visible tree that has them now.
+    """The id and the root of objects, once for each visible tree that has them now.
 
-    The caller has read `rids` from visible rows. With `healths`, only those healths are returned.
+    With `healths`, only for members that have one of them, which is a third column. The caller has
+    read `rids` from visible rows. A viewer who sees everything may also get other objects.
     """
-    table, columns = models.NodeVersion, "rid, root, health"
+    table, columns = models.NodeVersion, "rid, root, health" if healths else "rid, root"
     equal = {"health": healths} if healths else {}
     if len(rids) <= FEW:
         parts = ({"rid": some} | equal for some in chunks(rids, 50))
@@ -245,12 +246,12 @@ def memberships(cluster: str, rids: list[str], healths: list[str] | None = None)
     else:
         # This reads only the index `open_version_by_health`.
         rows = _fetch(table, cluster, columns, f"{_OPEN} AND health > ''", equal=equal)
-    roots = {row[1] for row in rows} - {""}
-    if permissions := permissions_in(cluster):
-        allowed = rules.listable(map(kind_and_namespace, roots), permissions)
-        roots = {root for root in roots if kind_and_namespace(root) in allowed}
+    if (permissions := permissions_in(cluster)) is None:
+        return rows
     wanted = set(rids)
-    return [row for row in rows if row[1] in roots and row[0] in wanted]
+    roots = {row[1]: kind_and_namespace(row[1]) for row in rows if row[0] in wanted}
+    allowed = rules.listable(roots.values(), permissions)
+    return [row for row in rows if row[0] in wanted and roots[row[1]] in allowed]
 
 
 def failing_in_unseen_trees(cluster: str, namespace: str | None = None) -> list[ResourceId]:

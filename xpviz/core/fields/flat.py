@@ -27,6 +27,7 @@ _TOO_LONG = regex(f"([\1-\5][^\1-\5{START}]{{{LONGEST_VALUE}}})([^\1-\5{START}]+
 _LINKS = frozenset({"resourceRefs", "objectRefs"})
 _TEMPLATES = _LINKS | {"input", "schema", "resources", "patchSets"}
 _WITH_TEMPLATES = (names.COMPOSITION.group, names.OPERATIONS_GROUP)
+_READ_ABOVE = frozenset({"kind", "metadata", "spec", "status"})
 _OWN_METADATA = ("creationTimestamp", "deletionTimestamp", "annotations")
 
 
@@ -38,24 +39,25 @@ def flatten(manifest: Manifest) -> str:
     wanted, observed = mapping(spec.pop("forProvider", None)), status.pop("atProvider", None)
     if observed := mapping(observed):
         # Most wanted values are also observed. Reading them once halves the time and the text.
-        same = {k: value for k, value in wanted.items() if observed.get(k) == value}
+        same = wanted
+        if not wanted.items() <= observed.items():
+            same = {k: value for k, value in wanted.items() if observed.get(k) == value}
+            add({k: value for k, value in wanted.items() if k not in same}, "", FOR_PROVIDER)
         add(same, "", BOTH)
-        add({k: value for k, value in wanted.items() if k not in same}, "", FOR_PROVIDER)
         add({k: value for k, value in observed.items() if k not in same}, "", AT_PROVIDER)
     else:
         add(wanted, "", FOR_PROVIDER)
     add(spec, "", SPEC)
     for condition in mappings(status.pop("conditions", None)):
         name, state = f"conditions.{text(condition, 'type')}", text(condition, "status")
-        fields[name] = ELSEWHERE + state
+        fields[name] = f"{START}{name}{VALUES}{ELSEWHERE}{state}"
         if state != "True" or "message" in condition:
             add({key: condition.get(key) for key in ("reason", "message")}, f"{name}.", ELSEWHERE)
     add(status, "status.", ELSEWHERE)
     metadata = mapping(manifest, "metadata")
-    rest = {k: value for k, value in manifest.items() if k not in ("kind", "spec", "status")}
-    add(rest | {"metadata": {key: metadata.get(key) for key in _OWN_METADATA}}, "", ELSEWHERE)
-    flat = "".join([f"{START}{name}{VALUES}{values}" for name, values in fields.items()])
-    flat = without_masks(flat).replace("\0", "") + START
+    add({key: metadata[key] for key in _OWN_METADATA if key in metadata}, "metadata.", ELSEWHERE)
+    add({k: value for k, value in manifest.items() if k not in _READ_ABOVE}, "", ELSEWHERE)
+    flat = without_masks("".join(fields.values())).replace("\0", "") + START
     if len(flat) > LONGEST_VALUE:
         flat = _TOO_LONG.sub(lambda long: long[1] + REDACTED * (REDACTED in long[2]), flat)
     return flat
@@ -66,13 +68,11 @@ def _add(
 ) -> None:
     for key, value in values.items():
         form = type(value)
-        if form is str or form is int:
-            marked = f"{section}{value}"
-        elif form is bool:
-            marked = f"{section}true" if value else f"{section}false"
+        if form is bool:
+            value = "true" if value else "false"
         elif form is float:
-            marked = f"{section}{value}{DECIMAL}"
-        else:
+            value = f"{value}{DECIMAL}"
+        elif form is not str and form is not int:
             if value and key not in left_out:
                 if form is dict:
                     _add(fields, left_out, value, f"{prefix}{key}.", section)
@@ -80,8 +80,10 @@ def _add(
                     for item in value:
                         _add(fields, left_out, {key: item}, prefix, section)
             continue
-        name = prefix + key
-        fields[name] = fields[name] + marked if name in fields else marked
+        if (name := prefix + key) in fields:
+            fields[name] += f"{section}{value}"
+        else:
+            fields[name] = f"{START}{name}{VALUES}{section}{value}"
 
 
 def without_masks(value: str) -> str:

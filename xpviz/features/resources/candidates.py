@@ -1,10 +1,13 @@
 """The SQL of a query. It finds words exactly, and for other terms only narrows the rows."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
-from django.db.models import F, Func, Q, QuerySet, TextField, Value
+from django.core.exceptions import EmptyResultSet
+from django.db import connection
+from django.db.models import Func, Q, QuerySet, TextField, Value
 
 from xpviz.core.fields import flat
 from xpviz.core.health import Health
@@ -24,27 +27,37 @@ IN_SCOPE: dict[str, Callable[[str], Cell]] = {
 """`scope` applies the tests of these columns, and nothing tests them again."""
 
 
-class ValuesOf(Func):
-    """The text of one field's values. It is empty or null if the object has no such field."""
+def fetch(
+    rows: QuerySet[ResourceIndex], selected: Mapping[str, Any], fields: Iterable[str]
+) -> dict[str, list[Any]]:
+    """A list for each selected column, and for each field under its `flat.heading`.
 
-    output_field = TextField()
+    A field's list has the text of its values, which is empty if the object has no such field.
+    """
+    headings = list(set(map(flat.heading, fields)))
+    if connection.vendor == "postgresql":
+        selected = {**selected, **{each: _values_after(each) for each in headings}}
+        headings = []
+    elif headings:
+        # Python finds a field four times as fast as SQLite does.
+        selected = {**selected, "fields": "fields"}
+    found: dict[str, list[Any]] = {name: [] for name in (*selected, *headings)}
+    with suppress(EmptyResultSet), connection.cursor() as cursor:
+        cursor.execute(*rows.values_list(*selected.values()).query.sql_with_params())
+        while chunk := cursor.fetchmany(500):
+            columns = dict(zip(selected, zip(*chunk, strict=True), strict=True))
+            texts = columns.pop("fields", ())
+            for each in headings:
+                found[each] += [t.partition(each)[2].partition(flat.START)[0] for t in texts]
+            for name, values in columns.items():
+                found[name] += values
+    found.pop("fields", None)
+    return found
 
-    def __init__(self, name: str) -> None:
-        super().__init__(F("fields"), Value(flat.heading(name)))
 
-    def as_sql(self, compiler: Any, connection: Any, *_: Any, **__: Any) -> tuple[str, Any]:
-        column, heading = self.get_source_expressions()
-        text, start = compiler.compile(column)[0], heading.value
-        if connection.vendor == "postgresql":
-            return f"split_part(split_part({text}, %s, 2), %s, 1)", [start, flat.START]
-        # In a blob SQLite finds a position without counting characters.
-        rest = f"substr(CAST({text} AS BLOB), nullif(instr(CAST({text} AS BLOB), %s), 0) + %s)"
-        # The offset keeps SQLite from copying `rest` into both places that use it.
-        return (
-            f"(SELECT CAST(substr(rest, 1, instr(rest, %s) - 1) AS TEXT) "
-            f"FROM (SELECT {rest} AS rest LIMIT 1 OFFSET 0))",
-            [flat.START.encode(), start.encode(), len(start.encode())],
-        )
+def _values_after(heading: str) -> Func:
+    rest = Func("fields", Value(heading), 2, function="split_part", output_field=TextField())
+    return Func(rest, Value(flat.START), 1, function="split_part", output_field=TextField())
 
 
 def present(cluster: str, column: str) -> set[str]:
@@ -69,6 +82,11 @@ def scope(cluster: str, query: Query) -> QuerySet[ResourceIndex]:
 
 
 def narrowed(cluster: str, rows: QuerySet[ResourceIndex], query: Query) -> QuerySet[ResourceIndex]:
+    # Each search of the fields reads them all, and the longest text leaves the fewest rows.
+    pieces = [test.pieces for test in query.tests if not test.column.built_in]
+    longest = max((each[0] for each in pieces if len(each) == 1), key=len, default="")
+    if len(longest) > 2:
+        rows = rows.filter(fields__contains=longest)
     words = (_having(cluster, word) for word in query.words)
     return rows.filter(*map(_needed_for, query.tests), *words)
 
@@ -80,8 +98,6 @@ def observing(word: Word) -> Q:
 
 def _needed_for(test: Test) -> Q:
     match test.column.built_in, test.pieces:
-        case "", [piece]:
-            return Q(fields__contains=piece)
         case "name", [piece]:
             return Q(search__contains=piece)
         case "is", ["root"]:

@@ -2,26 +2,27 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
 from xpviz.core.fields import flat
 from xpviz.core.fields.marks import Mark
 from xpviz.core.graph.records import read_record
-from xpviz.core.health import Health
+from xpviz.core.health import Health, Status
 from xpviz.core.health.states import Unassessed
 from xpviz.core.objects import names
 from xpviz.core.objects.fields import Manifest, moment, text
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
+from xpviz.core.tree.tree import Node
 from xpviz.features.resources.logic.columns import Column
 from xpviz.features.resources.logic.query import Word
 from xpviz.features.resources.logic.values import Cell
 from xpviz.features.resources.matches import HEALTH, OWNER, ROOT, TREE, Matches
 from xpviz.store.bulk import chunks
 from xpviz.store.codec import decode_node
-from xpviz.store.models import Cluster, NodeVersion, Resource
+from xpviz.store.models import Cluster, NodeVersion, Resource, ResourceIndex, Row
 from xpviz.store.visibility import select
 
 # With more ids in one query, SQLite scans the table.
@@ -54,6 +55,11 @@ class Item:
     unassessed: Unassessed | None = None
     marks: tuple[Mark, ...] = ()
 
+    def take(self, status: Status | Node) -> None:
+        self.unassessed = status.unassessed
+        if status.health is self.health and not self.health.fine:
+            self.summary, self.message = status.summary, status.message
+
     @property
     def fields(self) -> dict[str, str | None]:
         return {name: ", ".join(cell.values) or None for name, cell in self.cells.items()}
@@ -71,9 +77,10 @@ def load(matches: Matches, columns: Sequence[Column], words: Sequence[Word]) -> 
         for values in [matches.values(column)]
     }
     cluster, items = matches.cluster, {}
+    marks = dict(_by_id(ResourceIndex, cluster.name, "marks", matches.rids))
     for rid, role, manifest in manifests(cluster.name, matches.rids):
         health, root, tree, owner = ("".join(cells[each][rid].values) for each in built_in[:4])
-        id, record = ResourceId.parse(rid), read_record(manifest, role)
+        id = ResourceId.parse(rid)
         external_name = text(manifest, "metadata", "annotations", names.EXTERNAL_NAME)
         flattened = flat.flatten(manifest) if columns or words else ""
         fields = _by_name(flattened)
@@ -94,23 +101,26 @@ def load(matches: Matches, columns: Sequence[Column], words: Sequence[Word]) -> 
                 for each in columns
             },
             found_in=_found_in(flattened, words, f"{rid} {external_name}"),
-            unassessed=record.status.unassessed,
-            marks=(Mark.DIFFERS,) * bool(record.differing) + record.policies,
+            marks=tuple(map(Mark, marks.get(rid, "").split())),
         )
-        if not items[rid].health.fine and record.status.health == health:
-            items[rid].summary, items[rid].message = record.status.summary, record.status.message
-    worse = [rid for rid, item in items.items() if not (item.health.fine or item.summary)]
-    for rids in chunks(worse, _AT_ONCE):
-        for rid, data in select(NodeVersion, cluster.name, "rid, data", "ended IS NULL", rid=rids):
-            node = decode_node(data)
-            items[rid].summary, items[rid].message = node.summary, node.message
+        if health != Health.HEALTHY and not root:
+            items[rid].take(read_record(manifest, role).status)
+    members = [rid for rid, item in items.items() if item.root and item.health != Health.HEALTHY]
+    for rid, data in _by_id(NodeVersion, cluster.name, "data", members, "ended IS NULL"):
+        items[rid].take(decode_node(data))
     return list(items.values())
 
 
 def manifests(cluster: str, rids: Iterable[str]) -> Iterator[tuple[str, Role, Manifest]]:
+    for rid, role, source in _by_id(Resource, cluster, "role, manifest", rids):
+        yield rid, Role(role), orjson.loads(source)
+
+
+def _by_id(
+    table: type[Row], cluster: str, columns: str, rids: Iterable[str], where: str = ""
+) -> Iterator[Any]:
     for some in chunks(rids, _AT_ONCE):
-        for rid, role, source in select(Resource, cluster, "rid, role, manifest", rid=some):
-            yield rid, Role(role), orjson.loads(source)
+        yield from select(table, cluster, f"rid, {columns}", where, rid=some)
 
 
 def fields_of(manifest: Manifest) -> dict[str, str]:

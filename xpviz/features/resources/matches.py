@@ -6,13 +6,13 @@ then a list of plain values, and each distinct value is read and tested once.
 
 from collections.abc import Callable, Hashable, Iterable
 from functools import cache, cached_property
-from itertools import compress, repeat
-from operator import itemgetter
+from itertools import compress, filterfalse, repeat
 from typing import Any, NamedTuple
 
 import orjson
 from django.db.models import BooleanField, ExpressionWrapper, Q
 
+from xpviz.core.fields import flat
 from xpviz.core.graph.records import read_record
 from xpviz.core.health import Health
 from xpviz.core.objects import names
@@ -58,13 +58,14 @@ class Matches:
         self.cluster, self._query = cluster, query
         self.scope = candidates.scope(cluster.name, query)
         tests = [test for test in query.tests if test.column.built_in not in candidates.IN_SCOPE]
-        selected = self._selected([*(test.column for test in tests), *columns])
-        self._at = {name: at for at, name in enumerate(selected)}
-        found = candidates.narrowed(cluster.name, self.scope, query)
-        self.rows = list(found.values_list(*selected.values()))
-        self._roots: dict[str, str] = {}
+        columns = [*(test.column for test in tests), *columns]
+        self._stored = candidates.fetch(
+            candidates.narrowed(cluster.name, self.scope, query),
+            self._selected(columns),
+            (column.key for column in columns if not column.built_in),
+        )
         for selector, negated in query.selectors:
-            self._keep(self._stored("labels"), cache(_selecting(selector.matches, negated)))
+            self._keep(self._stored["labels"], cache(_selecting(selector.matches, negated)))
         for test in sorted(tests, key=lambda test: test.column.built_in in _JOINED):
             plain, cell = self.values(test.column)
             self._keep(plain, cache(lambda value: test.holds(cell(value))))  # noqa: B023
@@ -75,33 +76,34 @@ class Matches:
 
     @property
     def rids(self) -> list[str]:
-        return list(self._stored("rid"))
+        return self._stored["rid"]
 
     def keep_only(self, rids: set[str]) -> None:
-        self._keep(self._stored("rid"), rids.__contains__)
+        self._keep(self._stored["rid"], rids.__contains__)
 
     def values(self, column: Column) -> Values:
         match column.built_in:
             case "":
-                return Values(self._stored(f".{column.key}"), lambda text: column.cell(text or ""))
+                return Values(self._stored[flat.heading(column.key)], column.cell)
             case "kind" | "namespace" as name:
-                return Values(self._stored(name), candidates.IN_SCOPE[name])
+                return Values(self._stored[name], candidates.IN_SCOPE[name])
             case "name":
                 return Values([rid.rpartition("/")[2] for rid in self.rids], built_in.plain)
             case "cluster":
-                return Values(repeat(self.cluster.name, len(self.rows)), built_in.plain)
+                return Values(repeat(self.cluster.name, len(self.rids)), built_in.plain)
             case "label":
                 value = cache(lambda labels: orjson.loads(labels).get(column.key))
-                return Values(map(value, self._stored("labels")), _label)
+                return Values(map(value, self._stored["labels"]), _label)
             case "health":
                 return Values(map(self._troubled.get, self.rids, self._own()), built_in.health)
             case "is":
                 is_root = map(self._tree_ranks.__contains__, self.rids)
-                plain = zip(self._stored("role"), self._stored("marks"), is_root, strict=True)
+                plain = zip(self._stored["role"], self._stored["marks"], is_root, strict=True)
                 return Values(plain, lambda each: built_in.qualities(*each))
             case "provider":
                 return Values(
-                    zip(*map(self._stored, ("kind", "role")), strict=True), self._provider
+                    zip(*map(self._stored.__getitem__, ("kind", "role")), strict=True),
+                    self._provider,
                 )
             case "composition":
                 return Values(self._compositions(), lambda two: _composition(*two))
@@ -123,7 +125,7 @@ class Matches:
 
     def _relevance(self, parts: set[str]) -> Iterable[Hashable]:
         for rid, role, search, observed in zip(
-            *map(self._stored, ("rid", "role", "search", "observed")), strict=True
+            *map(self._stored.__getitem__, ("rid", "role", "search", "observed")), strict=True
         ):
             name = search.partition(" ")[0]
             named = name in parts or all(part in search for part in parts)
@@ -131,7 +133,6 @@ class Matches:
             yield place, role not in PARENT_ROLES, len(rid) - rid.rfind("/")
 
     def _selected(self, columns: list[Column]) -> dict[str, Any]:
-        """By a name of its own, each thing to select. A field's name begins with a dot."""
         stored = ["rid", "health", *["labels"] * bool(self._query.selectors)]
         stored += (name for column in columns for name in _STORED.get(column.built_in, ()))
         selected: dict[str, Any] = {name: name for name in stored}
@@ -139,24 +140,21 @@ class Matches:
             own_id = Q(*(candidates.observing(word) for word in words), _connector=Q.OR)
             observed = ExpressionWrapper(own_id, BooleanField())
             selected |= {"role": "role", "search": "search", "observed": observed}
-        fields = (column.key for column in columns if not column.built_in)
-        return selected | {f".{key}": candidates.ValuesOf(key) for key in fields}
-
-    def _stored(self, name: str) -> Iterable[Any]:
-        return map(itemgetter(self._at[name]), self.rows)
+        return selected
 
     def _keep(self, values: Iterable[Any], holds: Callable[[Any], bool]) -> None:
-        self.rows = list(compress(self.rows, map(holds, values)))
+        if not all(kept := list(map(holds, values))):
+            self._stored = {name: list(compress(each, kept)) for name, each in self._stored.items()}
 
     def _own(self) -> Iterable[str]:
         """Each object's health by its manifest, which is out of date if its kind is unreadable."""
         unread = {(each["kind"], each["namespace"] or "") for each in self.cluster.unreadable}
         if not unread:
-            return self._stored("health")
+            return self._stored["health"]
         places = map(kind_and_namespace, self.rids)
         return [
             health if unread.isdisjoint((place, (place[0], ""))) else Health.UNKNOWN.value
-            for place, health in zip(places, self._stored("health"), strict=True)
+            for place, health in zip(places, self._stored["health"], strict=True)
         ]
 
     @cached_property
@@ -170,14 +168,18 @@ class Matches:
         """For the rows that are roots."""
         return dict(self._of_trees("rank", self.rids))
 
+    @cached_property
+    def _roots(self) -> dict[str, str]:
+        """A root is its own root, even if another tree lists it."""
+        own = self._tree_ranks
+        members = list(filterfalse(own.__contains__, self.rids))
+        return dict(sorted(memberships(self.cluster.name, members))) | dict(
+            zip(own, own, strict=True)
+        )
+
     def _root_of_each(self) -> list[str]:
-        """Empty for an object that is in no tree. One that several trees list has the first."""
-        rids, roots = self.rids, self._tree_ranks
-        if unknown := [rid for rid in rids if rid not in roots and rid not in self._roots]:
-            self._roots |= dict.fromkeys(unknown, "")
-            for rid, root, _ in memberships(self.cluster.name, unknown):
-                self._roots[rid] = min(self._roots[rid] or root, root)
-        return list(map(self._roots.get, rids, rids))
+        """Empty for an object that is in no tree."""
+        return list(map(self._roots.get, self.rids, repeat("")))
 
     def _ranks_of_trees(self) -> Iterable[int | None]:
         roots = self._root_of_each()
@@ -200,7 +202,7 @@ class Matches:
             # An owner reference does not say that the owner is cluster-scoped.
             return used.get(rid) or used.get(f"{rid.partition('/')[0]}/{rid.rpartition('/')[2]}")
 
-        composites = map(of_composite, self._stored("composite"))
+        composites = map(of_composite, self._stored["composite"])
         return zip(map(used.get, self.rids), composites, strict=True)
 
     def _provider(self, kind_and_role: tuple[str, str]) -> Cell:

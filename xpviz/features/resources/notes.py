@@ -74,8 +74,8 @@ def field_names(parts: Sequence[Matches], having: str = "") -> list[str]:
 def _examples(parts: Sequence[Matches], column: Column) -> list[str]:
     """The stored values of a few objects that have a field with this name."""
     having = (part.scope.filter(fields__contains=flat.heading(column.key)) for part in parts)
-    values = candidates.ValuesOf(column.key)
-    return [each for rows in having for each in rows.values_list(values, flat=True)[:EXAMPLES]]
+    found = (candidates.fetch(rows[:EXAMPLES], {}, [column.key]) for rows in having)
+    return [each for columns in found for each in columns[flat.heading(column.key)]]
 
 
 def _is_label(parts: Sequence[Matches], key: str) -> bool:

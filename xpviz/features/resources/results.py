@@ -19,6 +19,8 @@ from xpviz.store.models import Cluster
 from xpviz.web.clusters import each
 
 MOST_COUNTED = 100
+# Longer values, such as ARNs, are sorted as plain text, which is ten times as fast.
+LONGEST_WITH_NUMBERS = 40
 
 
 class ValueCount(NamedTuple):
@@ -48,7 +50,7 @@ class Results:
 
     @property
     def count(self) -> int:
-        return sum(len(part.rows) for part in self.parts)
+        return sum(len(part.rids) for part in self.parts)
 
     def items(self, window: slice) -> list[Item]:
         keyed = chain.from_iterable(
@@ -133,6 +135,8 @@ def _sort_key(column: Column, cells: list[Cell]) -> Callable[[tuple[str, ...]], 
         return lambda values: Health(values[0]).rank
     if column.built_in == "root":
         return lambda values: (order_key(values[0].rpartition("/")[2], "", False), values)
+    if any(len(cell.values[0]) > LONGEST_WITH_NUMBERS for cell in cells):
+        return lambda values: (values[0].casefold(), values)
     sample = (cell.values[0] for cell in cells if cell.values[0][:1] in "+-.0123456789")
     decimal = any(cell.decimal for cell in cells)
     as_amount = not column.built_in and is_amount(column.key, *sample, decimal=decimal)

@@ -60,6 +60,8 @@ class Column:
 
     def cell(self, stored: str) -> Cell:
         """From the text of this field's values."""
+        if stored and stored[0] in self.sections and stored[1:].isprintable():
+            return Cell((stored[1:],))
         found = [each for each in flat.values_in(stored) if each[0] in self.sections]
         known = [(s, v.removesuffix(flat.DECIMAL)) for s, v in found if flat.REDACTED not in v]
         values, others = [value for _, value in known], []

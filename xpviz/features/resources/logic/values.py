@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 
 from xpviz.core.fields.spelling import quantity
 
-_PARTS = re.compile(r"([0-9]+)")
+_DIGITS = re.compile(r"0*([0-9]+)")
+# 13 and 13.0 are one version.
+_ZEROS = re.compile(r"(?<=[0-9])(?:\.0){1,3}$")
 _PLAIN = re.compile(r"[1-9][0-9]*\.[0-9]+")
 _PREFIXED = re.compile(r"v[0-9]")
 # Providers write these as text, such as "1.25", and they are no versions.
@@ -43,13 +45,14 @@ def amount(value: str, field: str = "memory") -> Decimal | None:
     return quantity(value.removesuffix(unit) + spelt) if len(value) < 40 else None
 
 
-def order_key(value: str, field: str, as_amount: bool) -> tuple[Any, ...]:
+def order_key(value: str, field: str, as_amount: bool) -> tuple[int, Any]:
     """Only two keys with the same first item can be compared meaningfully."""
     if as_amount and (number := amount(value, field)) is not None:
         return 0, number
-    parts: list[Any] = _PARTS.split(value[1:] if _PREFIXED.match(value) else value)
-    # So that 13 and 13.0 are one version.
-    while len(parts) > 3 and parts[-3:] == [".", "0", ""]:
-        parts[-3:] = [""]
-    parts[1::2] = [(len(digits := run.lstrip("0")), digits) for run in parts[1::2]]
-    return 2 if parts[0] or len(parts) == 1 else 1, parts
+    text = _ZEROS.sub("", value[1:] if _PREFIXED.match(value) else value)
+    return 1 if text[:1].isdecimal() else 2, _DIGITS.sub(_with_length, text)
+
+
+def _with_length(number: re.Match[str]) -> str:
+    """So that, as text, 10 comes after 9."""
+    return f"{len(number[1]):04}{number[1]}"
