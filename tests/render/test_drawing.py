@@ -18,8 +18,11 @@ from xpviz.render.layout import NODE_WIDTH, positions
 from xpviz.render.markdown import markdown
 from xpviz.render.outline import Folding, outline
 from xpviz.render.scene import scene
+from xpviz.render.svg_file import svg_file
+from xpviz.render.view import View
 
 APP = "App.example.org/team-a/shop"
+VIEW = View(0)
 HOSTILE = 'a"] --> b; <b>&amp; \\N `x` %%{init}%% |\\'
 
 
@@ -99,28 +102,28 @@ def hostile():
 
 
 def test_names_stay_text_in_svg(hostile):
-    drawing = ElementTree.fromstring(svg.standalone([hostile[0]]))
+    drawing = ElementTree.fromstring(svg_file([hostile[0]], VIEW))
     assert [g.get("data-id") for g in drawing.iterfind(".//*[@data-id]")] == [APP, str(hostile[1])]
 
 
 def test_names_stay_text_in_dot(hostile):
-    graph = pygraphviz.AGraph(string=diagrams.dot([hostile[0]]))
+    graph = pygraphviz.AGraph(string=diagrams.dot([hostile[0]], VIEW))
     assert (len(graph.nodes()), len(graph.edges())) == (2, 1)
     drawing = ElementTree.fromstring(graph.draw(format="svg", prog="dot"))
     assert HOSTILE in [element.text for element in drawing.iter()]
 
 
 def test_names_stay_text_in_mermaid_and_markdown(hostile):
-    source = diagrams.mermaid([hostile[0]]).replace("<br/>", "")
+    source = diagrams.mermaid([hostile[0]], VIEW).replace("<br/>", "")
     assert source.count("-->") == 1
     assert not any(mark in source for mark in ("<b", "%%", "`", "\\", "&"))
-    assert "````text\ncreate failed: ```\n# @all\n````" in markdown(hostile[0], 0)
+    assert "````text\ncreate failed: ```\n# @all\n````" in markdown([hostile[0]], VIEW)
 
 
 def test_a_node_that_may_not_be_listed_is_drawn_as_hidden():
     tree = wide(1)
     shown = masked(tree, {scope_of(tree.root.id)}, lambda id: hidden_id(id.group_kind, "1"))
-    drawing = ElementTree.fromstring(svg.standalone([shown]))
+    drawing = ElementTree.fromstring(svg_file([shown], VIEW))
     [node] = [g for g in drawing.iterfind(".//*[@data-id]") if "masked" in g.get("class")]
     assert node.find("*[@class='name']").text == "Hidden"
 

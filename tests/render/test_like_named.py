@@ -4,6 +4,7 @@ from tests.support.objects import managed, obj, xr
 from tests.support.one_shot import tree_of
 from xpviz.render import terminal
 from xpviz.render.exports import EXPORTS
+from xpviz.render.view import View
 
 APP, AZURE = "App.example.org/a/shop", "Secret.keyvault.azure.m.upbound.io"
 
@@ -27,4 +28,4 @@ def test_a_kind_has_its_group_only_beside_another_of_its_name():
 )
 def test_diagrams_tell_them_apart_too(format, label):
     both = tree(obj("Secret/a/shared"), managed(f"{AZURE}/a/shared"))
-    assert label in EXPORTS[format].render([both])
+    assert label in EXPORTS[format].render([both], View(0))

@@ -1,76 +1,221 @@
 """Trees as Mermaid and DOT source."""
 
 import re
-from collections.abc import Iterable, Sequence
+import textwrap
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import graphviz
 
 from xpviz.core.health import Health
 from xpviz.core.objects.ids import ResourceId
-from xpviz.core.tree.tree import Edge, Node, Tree
+from xpviz.core.objects.words import counted, shortened
+from xpviz.core.tree.tree import Node, Tree
+from xpviz.render.dependencies import dependencies_of
 from xpviz.render.labels import (
     COLOURS,
     MARKS,
+    fact_texts,
     kind_label,
     mark_labels,
     role_label,
+    shown_name,
     status_line,
     unassessed_counts,
     wrapped_badge,
 )
+from xpviz.render.outline import Item, outline
+from xpviz.render.view import View, first_finding, listing
 
 CLUSTER_SCOPED = "Cluster-scoped"
-_MERMAID_UNSAFE = re.compile(r"[^\w .,/·…◐✓✕∅‖•≠?−-]|_(?=\W|$)|(?<!\w)_")  # noqa: RUF001
+# Mermaid's `maxTextSize` and `maxEdges`. A diagram cannot raise them, and is not drawn beyond them.
+MERMAID_LETTERS, MERMAID_EDGES = 50_000, 500
+_MERMAID_UNSAFE = re.compile(
+    r"[^\w .,:/·…◐✓✕∅‖•≠?−-]|_(?=\W|$)|(?<!\w)_|(?<!\d):|:(?!\d)"  # noqa: RUF001
+)
+
+_Key = tuple[ResourceId, bool]
+"""A node's id, and whether this is the fold under that node."""
 
 
-def mermaid(trees: Sequence[Tree]) -> str:
-    keys, lines, labels = _keys(trees), ["flowchart LR"], _labels(trees)
-    for position, (namespace, nodes) in enumerate(_by_namespace(trees).items()):
+class _Box(NamedTuple):
+    lines: list[str]
+    health: Health
+    parent: _Key | None
+    is_cause: bool = False
+
+
+class _Edge(NamedTuple):
+    source: _Key
+    target: _Key
+    label: str
+    dashed: bool
+
+
+@dataclass
+class _Diagram:
+    notes: list[str]
+    boxes: dict[_Key, _Box] = field(default_factory=dict)
+    edges: dict[_Edge, None] = field(default_factory=dict)
+
+    def frames(self) -> dict[str, list[_Key]]:
+        frames: dict[str, list[_Key]] = {}
+        for key in self.boxes:
+            frames.setdefault(key[0].namespace or CLUSTER_SCOPED, []).append(key)
+        return frames
+
+    def names(self) -> dict[_Key, str]:
+        return {key: f"n{position}" for position, key in enumerate(self.boxes)}
+
+    def note_lines(self) -> list[str]:
+        wrapped = (textwrap.wrap(note, 90, break_on_hyphens=False) for note in self.notes)
+        return [line for lines in wrapped for line in lines]
+
+
+def mermaid(trees: Sequence[Tree], view: View, captioned: bool = True) -> str:
+    """What is too large for Mermaid is folded, and then cut. The diagram says so."""
+    if _fits(diagram := _diagram(trees, view, captioned)):
+        return _mermaid(diagram)
+    folding = replace(view.folding, only_problems=True, unfolded=frozenset())
+    diagram = _diagram(trees, replace(view, folding=folding), captioned)
+    diagram.notes.append("Healthy nodes are folded to fit Mermaid's limits. SVG and DOT have all.")
+    if _fits(diagram):
+        return _mermaid(diagram)
+    order = _worst_first(diagram)
+    sizes = range(1, len(order))
+    most = bisect_left(sizes, True, key=lambda size: not _fits(_only(diagram, order[:size])))
+    return _mermaid(_only(diagram, order[:most]))
+
+
+def _fits(diagram: _Diagram) -> bool:
+    if len(diagram.edges) >= MERMAID_EDGES:
+        return False
+    # Mermaid counts in UTF-16, and after it has made each `#1;` five letters longer.
+    source = _mermaid(diagram)
+    return len(source.encode("utf-16-le")) // 2 + 5 * source.count("#") < MERMAID_LETTERS
+
+
+def _worst_first(diagram: _Diagram) -> list[_Key]:
+    """Each box comes after those that lead to it."""
+    boxes, order = diagram.boxes, dict[_Key, None]()
+    for key in sorted(boxes, key=lambda key: (not boxes[key].is_cause, boxes[key].health.rank)):
+        path = [key]
+        while (parent := boxes[path[-1]].parent) and parent not in order and parent not in path:
+            path.append(parent)
+        order.update(dict.fromkeys(reversed(path)))
+    return list(order)
+
+
+def _only(diagram: _Diagram, keys: list[_Key]) -> _Diagram:
+    boxes = {key: diagram.boxes[key] for key in keys}
+    left = [box for key, box in diagram.boxes.items() if key not in boxes]
+    troubled = sum(not box.health.fine for box in left)
+    return _Diagram(
+        [*diagram.notes, f"{len(left):,} more are left out, {troubled:,} of them not healthy."],
+        boxes,
+        {edge: None for edge in diagram.edges if edge.source in boxes and edge.target in boxes},
+    )
+
+
+def _mermaid(diagram: _Diagram) -> str:
+    names, lines = diagram.names(), ["flowchart LR"]
+    if diagram.notes:
+        lines.append(f'  about["{_mermaid_text(*diagram.note_lines())}"]')
+        lines.append("  style about fill:#fff,stroke:#c9d0dc,color:#1b2230,white-space:nowrap")
+    for position, (namespace, keys) in enumerate(diagram.frames().items()):
         lines += [f'  subgraph ns{position}["{_mermaid_text(namespace)}"]', "    direction LR"]
-        for node in nodes:
-            label = "<br/>".join(map(_mermaid_text, labels[node.id]))
-            lines.append(f'    {keys[node.id]}["{label}"]:::{node.health}')
+        for key in keys:
+            box = diagram.boxes[key]
+            lines.append(f'    {names[key]}["{_mermaid_text(*box.lines)}"]:::{box.health}')
         lines.append("  end")
-    for edge, child in _edges(trees):
-        arrow = "-.->" if child.health is Health.PROGRESSING else "-->"
-        label = f'|"{_mermaid_text(child.resource_name)}"|' if child.resource_name else ""
-        lines.append(f"  {keys[edge.parent]} {arrow}{label} {keys[edge.child]}")
-    for health in sorted({node.health for tree in trees for node in tree.nodes}):
+    for edge in diagram.edges:
+        arrow = "-.->" if edge.dashed else "-->"
+        label = f'|"{_mermaid_text(edge.label)}"|' if edge.label else ""
+        lines.append(f"  {names[edge.source]} {arrow}{label} {names[edge.target]}")
+    for health in sorted({box.health for box in diagram.boxes.values()}):
         fill, stroke = COLOURS[health]
         lines.append(f"  classDef {health} fill:{fill},stroke:{stroke},color:#1b2230")
     return "\n".join(lines) + "\n"
 
 
-def dot(trees: Sequence[Tree]) -> str:
-    keys, labels = _keys(trees), _labels(trees)
-    font = {"fontname": "Helvetica", "fontsize": "11"}
+def dot(trees: Sequence[Tree], view: View) -> str:
+    diagram = _diagram(trees, view, captioned=True)
+    names, font = diagram.names(), {"fontname": "Helvetica", "fontsize": "11"}
+    caption = {"label": _dot_text(*diagram.note_lines()), "labelloc": "t"}
     graph = graphviz.Digraph(
         "xpviz",
-        graph_attr={"rankdir": "LR", **font},
+        graph_attr={"rankdir": "LR", **caption, **font},
         node_attr={"shape": "box", "style": "rounded,filled", **font},
         edge_attr={"color": "#98a2b3", **font},
     )
-    for position, (namespace, nodes) in enumerate(_by_namespace(trees).items()):
+    for position, (namespace, keys) in enumerate(diagram.frames().items()):
         frame = graphviz.Digraph(f"cluster_{position}")
-        frame.attr(label=_dot_text([namespace]), labeljust="l", style="rounded", color="#c9d0dc")
-        for node in nodes:
-            fill, stroke = COLOURS[node.health]
-            frame.node(keys[node.id], _dot_text(labels[node.id]), fillcolor=fill, color=stroke)
+        frame.attr(label=_dot_text(namespace), labeljust="l", style="rounded", color="#c9d0dc")
+        for key in keys:
+            box = diagram.boxes[key]
+            fill, stroke = COLOURS[box.health]
+            frame.node(names[key], _dot_text(*box.lines), fillcolor=fill, color=stroke)
         graph.subgraph(frame)
-    for edge, child in _edges(trees):
-        style = "dashed" if child.health is Health.PROGRESSING else "solid"
-        graph.edge(
-            keys[edge.parent], keys[edge.child], _dot_text([child.resource_name]), style=style
-        )
+    for edge in diagram.edges:
+        style = "dashed" if edge.dashed else "solid"
+        graph.edge(names[edge.source], names[edge.target], _dot_text(edge.label), style=style)
     return str(graph.source)
+
+
+def _diagram(trees: Sequence[Tree], view: View, captioned: bool) -> _Diagram:
+    diagram, listed = _Diagram([]), list[Node]()
+    for tree in trees:
+        _add_members(diagram, tree, view)
+    for tree in trees if view.dependencies else ():
+        listed += _add_dependencies(diagram, tree)
+    if captioned:
+        findings = [first_finding(tree, view.now) for tree in trees[:1] if len(trees) == 1]
+        unboxed = [node for node in listed if (node.id, False) not in diagram.boxes]
+        diagram.notes = [*view.caption(trees), *filter(None, [*findings, listing(unboxed)])]
+    return diagram
+
+
+def _add_members(diagram: _Diagram, tree: Tree, view: View) -> None:
+    items, causes = outline(tree, view.folding), {cause.seen_at for cause in tree.causes[:1]}
+    shown = {item.node.id for item in items if item.node}
+    for item in items:
+        parent = (above.id, False) if item.depth and (above := items[item.parent].node) else None
+        if node := item.node:
+            key, lines = (node.id, False), [*_lines(tree, node), *_what_is_hidden(tree, item)]
+            diagram.boxes.setdefault(key, _Box(lines, node.health, parent, node.id in causes))
+            dashed = node.health is Health.PROGRESSING
+            for id in filter(shown.__contains__, node.parents):
+                diagram.edges[_Edge((id, False), key, node.resource_name, dashed)] = None
+        elif parent:
+            key, health = (parent[0], True), Health.UNKNOWN if item.unassessed else Health.HEALTHY
+            diagram.boxes[key] = _Box([item.count, shortened(item.kinds, 60)], health, parent)
+            diagram.edges[_Edge(parent, key, "", False)] = None
+
+
+def _add_dependencies(diagram: _Diagram, tree: Tree) -> list[Node]:
+    """Returns those that are not drawn."""
+    arrows, drawn, listed = dependencies_of(tree)
+    causes = {cause.resource for cause in tree.causes}
+    for node in drawn:
+        box = _Box(_lines(tree, node), node.health, None, node.id in causes)
+        diagram.boxes.setdefault((node.id, False), box)
+    for arrow in arrows:
+        source, target = (arrow.source, False), (arrow.link.target, False)
+        if source in diagram.boxes and target in diagram.boxes:
+            diagram.edges[_Edge(source, target, arrow.verb, True)] = None
+    return listed
 
 
 def _lines(tree: Tree, node: Node) -> list[str]:
     lines = [
         " · ".join(filter(None, (kind_label(tree, node.id), role_label(node)))),
-        node.id.name,
+        shown_name(node.id),
         status_line(node),
     ]
+    if facts := fact_texts(node):
+        lines.append(" · ".join(facts))
     if node.wraps:
         lines.append(f"{MARKS[wrapped_badge(node.wraps).tone]} wraps {node.wraps.id.label}")
     if labels := mark_labels(node):
@@ -78,34 +223,18 @@ def _lines(tree: Tree, node: Node) -> list[str]:
     return lines
 
 
-def _labels(trees: Sequence[Tree]) -> dict[ResourceId, list[str]]:
-    labels = {node.id: _lines(tree, node) for tree in trees for node in tree.nodes}
-    for tree in trees:
-        if counts := unassessed_counts(tree):
-            labels[tree.root.id].append(f"? In this tree, {' and '.join(counts)}")
-    return labels
+def _what_is_hidden(tree: Tree, item: Item) -> Iterator[str]:
+    if item.hidden:
+        yield f"{counted(item.hidden, 'node')} collapsed, at worst {item.hidden_health}"
+    if not item.depth and (counts := unassessed_counts(tree)):
+        yield f"? In this tree, {' and '.join(counts)}"
 
 
-def _keys(trees: Sequence[Tree]) -> dict[ResourceId, str]:
-    ids = dict.fromkeys(node.id for tree in trees for node in tree.nodes)
-    return {id: f"n{position}" for position, id in enumerate(ids)}
+def _mermaid_text(*lines: str) -> str:
+    escaped = (_MERMAID_UNSAFE.sub(lambda found: f"#{ord(found[0])};", line) for line in lines)
+    return "<br/>".join(escaped)
 
 
-def _by_namespace(trees: Sequence[Tree]) -> dict[str, list[Node]]:
-    frames: dict[str, list[Node]] = {}
-    for node in {node.id: node for tree in trees for node in tree.nodes}.values():
-        frames.setdefault(node.id.namespace or CLUSTER_SCOPED, []).append(node)
-    return frames
-
-
-def _edges(trees: Sequence[Tree]) -> Iterable[tuple[Edge, Node]]:
-    return {edge: tree.by_id[edge.child] for tree in trees for edge in tree.edges}.items()
-
-
-def _mermaid_text(value: str) -> str:
-    return _MERMAID_UNSAFE.sub(lambda found: f"#{ord(found[0])};", value)
-
-
-def _dot_text(lines: list[str]) -> str:
+def _dot_text(*lines: str) -> str:
     escaped = (" ".join(line.split()).replace("\\", "\\\\").replace("&", "&amp;") for line in lines)
     return str(graphviz.nohtml("\\n".join(escaped)))

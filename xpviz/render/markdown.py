@@ -1,13 +1,19 @@
-"""A tree's health and causes as Markdown, for a ticket or a chat."""
+"""Trees' health and causes as Markdown, for a ticket or a chat."""
 
 import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from xpviz.core.compositions.excerpts import Excerpt
 from xpviz.core.objects.fields import format_time
+from xpviz.core.objects.words import counted
 from xpviz.core.tree.causes import Cause
 from xpviz.core.tree.tree import Tree
+from xpviz.render.dependencies import dependencies_of
 from xpviz.render.diagrams import mermaid
 from xpviz.render.labels import mark_labels, unassessed_line, waiting_line
+from xpviz.render.outline import Folding
+from xpviz.render.view import View, first_finding, listing
 
 MAX_CAUSES = 10
 MAX_DIFFERING = 20
@@ -15,21 +21,50 @@ MAX_DIFFERING = 20
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&@#!$]")
 
 
-def markdown(tree: Tree, now: float, link: str = "") -> str:
-    blocks = [f"### {escaped(str(tree.root.id))} is {tree.health}"]
+def markdown(trees: Sequence[Tree], view: View) -> str:
+    """One tree in full, or a list of trees, each with its first cause."""
+    blocks = [f"### {escaped(view.heading(trees))}"]
+    if view.notes:
+        blocks.append("\n>\n".join(f"> {escaped(note)}" for note in view.notes))
+    blocks += _list(trees, view) if view.is_list else _findings(trees[0], view)
+    if trees:
+        folded = replace(view, folding=replace(view.folding, fold_above=Folding.fold_above))
+        blocks.append(fenced(mermaid(trees, folded, captioned=False), "mermaid"))
+    if view.dependencies and not view.is_list:
+        blocks.append(escaped(listing(dependencies_of(trees[0]).listed)))
+    blocks.append(view.as_of + (f": <{view.link}>" if view.link else "."))
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _findings(tree: Tree, view: View) -> Iterator[str]:
     for cause in tree.causes[:MAX_CAUSES]:
-        blocks += _cause(cause, now, waiting_line(tree, cause))
+        yield from _cause(cause, view.now, waiting_line(tree, cause))
     if len(tree.causes) > MAX_CAUSES:
-        blocks.append(f"{len(tree.causes) - MAX_CAUSES} more causes are left out.")
+        yield f"{len(tree.causes) - MAX_CAUSES} more causes are left out."
     for warning in tree.warnings:
-        blocks += _cause(warning, now, prefix=f"{warning.heading}: ")
-    if tree.differing:
-        blocks.append(_differing(tree))
-    if tree.unassessed:
-        blocks.append(unassessed_line(tree))
-    blocks.append(fenced(mermaid([tree]), "mermaid"))
-    blocks.append(f"As of {format_time(int(now))}" + (f": <{link}>" if link else "."))
-    return "\n\n".join(blocks) + "\n"
+        yield from _cause(warning, view.now, prefix=f"{warning.heading}: ")
+    yield from map(escaped, tree.root.notes)
+    yield _differing(tree)
+    yield unassessed_line(tree)
+
+
+def _list(trees: Sequence[Tree], view: View) -> Iterator[str]:
+    explained = [tree for tree in trees if tree.causes][:MAX_CAUSES]
+    for tree in explained:
+        yield f"#### {escaped(f'{tree.root.id} {view.state(tree)}')}"
+        yield from _cause(tree.causes[0], view.now, waiting_line(tree, tree.causes[0]))
+        if len(tree.causes) > 1:
+            yield f"It has {counted(len(tree.causes) - 1, 'more cause')}."
+    roots = {tree.root.id for tree in explained}
+    if others := [tree for tree in trees if tree.root.id not in roots]:
+        yield "#### Other trees" if explained else ""
+        yield "\n".join(_bullet(tree, view) for tree in others)
+
+
+def _bullet(tree: Tree, view: View) -> str:
+    words = f"{tree.root.id} {view.state(tree)}. {first_finding(tree, view.now)}"
+    differing = f"Values differ in {counted(len(tree.differing), 'resource')}."
+    return "- " + escaped(f"{words} {differing if tree.differing else ''} {unassessed_line(tree)}")
 
 
 def _differing(tree: Tree) -> str:
@@ -43,13 +78,18 @@ def _differing(tree: Tree) -> str:
 
 
 def _cause(cause: Cause, now: float, aside: str = "", prefix: str = "") -> list[str]:
+    """In the order in which people ask: what, why, since when, after which change, what next."""
+    changes = [hint.text for hint in cause.hints if hint.change]
+    advice = "\n".join(line for line in cause.advice.split("\n") if line not in changes)
     blocks = [
         f"**{prefix}{escaped(cause.summary(now))}** {escaped(aside)}".rstrip() + " "
         f"({cause.category}, {cause.confidence} confidence)",
         cause.excerpt and f"Error: {escaped(cause.excerpt)}",
         cause.evidence and fenced(cause.evidence, "text"),
         *(_source(cause.source) if cause.source else ()),
-        cause.advice and f"Next: {escaped(cause.advice)}",
+        f"Since: {format_time(int(cause.since))}" if cause.since else "",
+        *(f"**Change:** {escaped(change)}" for change in changes),
+        advice and f"Next: {escaped(advice)}",
         cause.caution and f"**Warning:** {escaped(cause.caution)}",
         cause.command and fenced(cause.command, "sh"),
         escaped(cause.limit),

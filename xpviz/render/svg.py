@@ -1,17 +1,15 @@
 """Drawing a scene. The page and the exported file share this markup and static/css/graph.css."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from hashlib import blake2b
 from html import escape
 from urllib.parse import quote
 
-from xpviz.config import variables
 from xpviz.core.building.masking import is_hidden
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.words import counted
-from xpviz.core.tree.tree import Node, Tree
-from xpviz.render.diagrams import CLUSTER_SCOPED
+from xpviz.core.tree.tree import Node
 from xpviz.render.icons import icon_of
 from xpviz.render.labels import (
     MARKS,
@@ -25,12 +23,10 @@ from xpviz.render.labels import (
     quiet_line,
     role_label,
     shown_name,
-    unassessed_counts,
     wrapped_badge,
 )
 from xpviz.render.layout import NODE_WIDTH
-from xpviz.render.outline import Folding
-from xpviz.render.scene import Box, Curve, Scene, scene
+from xpviz.render.scene import Box, Curve, Scene
 from xpviz.render.typesetting import BOLD, fitted, text_width
 
 _CONTROL = 'role="button" tabindex="0"'
@@ -39,7 +35,6 @@ _INNER = NODE_WIDTH - 2 * _PAD
 _BESIDE_ICON = _PAD + 32
 _HEAD_ROOM = NODE_WIDTH - _PAD - _BESIDE_ICON
 _FLAG_WIDTH = 76
-_FRAME_HEAD, _FRAME_GAP, _CAPTION = 26, 16, 20
 
 
 def draw(
@@ -55,35 +50,6 @@ def draw(
     curves = "\n".join(map(_curve, scene.curves))
     boxes = "\n".join(_box(scene, box, scope, selected, link) for box in scene.boxes)
     return f'<g class="edges" id="{scope}-edges">{curves}</g><g id="{scope}-nodes">{boxes}</g>'
-
-
-def standalone(trees: Sequence[Tree]) -> str:
-    """A file with every node of every tree, framed by namespace."""
-    frames: dict[str, list[Scene]] = {}
-    for tree in trees:
-        whole = scene(tree, Folding(fold_above=None))
-        frames.setdefault(tree.root.id.namespace or CLUSTER_SCOPED, []).append(whole)
-    widest = max((each.width for scenes in frames.values() for each in scenes), default=200)
-    parts, y = [], _FRAME_GAP
-    for name, scenes in frames.items():
-        height = _FRAME_HEAD + sum(e.height + _CAPTION * bool(e.tree.unassessed) for e in scenes)
-        parts.append(_rect("frame", _FRAME_GAP, y, widest, height, 12))
-        parts.append(_text("frame-name", 2 * _FRAME_GAP, y + 22, name))
-        y += _FRAME_HEAD
-        for each in scenes:
-            parts.append(f'<g transform="translate({_FRAME_GAP} {y})">{draw(each)}</g>')
-            y += each.height
-            if counts := unassessed_counts(each.tree):
-                parts.append(_text("name", 2 * _FRAME_GAP, y + 4, f"? {', '.join(counts)}"))
-                y += _CAPTION
-        y += _FRAME_GAP
-    width, folder = widest + 2 * _FRAME_GAP, variables.assets() / "static/css"
-    style = "".join((folder / name).read_text("utf-8") for name in ("colours.css", "graph.css"))
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" class="graph" data-theme="light" width="{width}" '
-        f'height="{y}" viewBox="0 0 {width} {y}"><style>{escape(style, quote=False)}</style>'
-        f"{_rect('paper', 0, 0, width, y, 0)}{''.join(parts)}</svg>\n"
-    )
 
 
 def _curve(curve: Curve) -> str:

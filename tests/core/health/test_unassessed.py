@@ -16,6 +16,7 @@ from xpviz.render.exports import EXPORTS
 from xpviz.render.markdown import markdown
 from xpviz.render.outline import Folding, outline
 from xpviz.render.schemas import tree_document
+from xpviz.render.view import View
 from xpviz.render.why import why_lines
 from xpviz.store import codec
 from xpviz.web.templatetags.xpviz import condition_pill
@@ -112,9 +113,9 @@ def test_an_unread_secret_does_not_look_like_one_that_is_present(mixed):
 def test_every_rendering_gives_the_count(mixed):
     assert LINE in list(terminal.table(mixed, wide=False))[-1].plain
     assert LINE in "\n".join(line.plain for line in why_lines(mixed, NOW, None))
-    assert LINE in markdown(mixed, NOW)
+    assert LINE in markdown([mixed], View(NOW))
     for format in ("svg", "mermaid", "dot"):
-        drawn = EXPORTS[format].render([mixed])
+        drawn = EXPORTS[format].render([mixed], View(NOW))
         assert "1 not understood" in drawn
         assert "1 not read" in drawn
     document = json.loads(json.dumps(tree_document(mixed, NOW)))

@@ -6,6 +6,7 @@ from xpviz.core.objects import names
 from xpviz.features.compositions import queries, schemas
 from xpviz.features.compositions.effect_schemas import RevisionEffects
 from xpviz.features.compositions.effects import effects
+from xpviz.features.compositions.logic.board import Board
 from xpviz.features.compositions.logic.diff import compare
 from xpviz.features.compositions.logic.suspect import find_suspect
 from xpviz.features.compositions.lookup import get_rollout
@@ -60,8 +61,13 @@ def get_diff(
 ) -> schemas.RevisionDiff:
     """What changed from one revision to another."""
     row = get_cluster(cluster)
-    old, new = (queries.revision_manifest(row, given) for given in _compared(row, name, pair))
-    return schemas.RevisionDiff.of(compare(old, new))
+    board = get_rollout(row, name).board
+    start, to = _compared(row, board, pair)
+    old, new = (queries.revision_manifest(row, given) for given in (start, to))
+    reply, later = schemas.RevisionDiff.of(compare(old, new)), board.by_name[to]
+    if later.previous and later.previous.name == start and later.previous_number:
+        reply.old.number = later.previous_number
+    return reply
 
 
 @router.get("/clusters/{cluster}/compositions/{name}/effects", response=RevisionEffects)
@@ -70,17 +76,16 @@ def get_effects(
 ) -> RevisionEffects:
     """What happened to the XRs that moved from one revision to another. `items` are fields."""
     row = get_cluster(cluster)
-    start, to = _compared(row, name, pair)
+    start, to = _compared(row, get_rollout(row, name).board, pair)
     found = effects(row, name, start, to)
     items = found.fields[window.rows]
     return RevisionEffects.of(found, count=len(found.fields), items=items, start=start, to=to)
 
 
-def _compared(row: Cluster, name: str, pair: Pair) -> tuple[str, str]:
-    board = get_rollout(row, name).board
+def _compared(row: Cluster, board: Board, pair: Pair) -> tuple[str, str]:
     for given in (pair.from_ or pair.to, pair.to):
         if given not in board.by_name:
-            absent = f"Composition {name} has no revision named {given}."
+            absent = f"Composition {board.composition} has no revision named {given}."
             raise Http404(own_kinds.refusal(row, names.REVISION) or absent)
     previous = board.by_name[pair.to].previous
     if not (start := pair.from_ or (previous and previous.name)):

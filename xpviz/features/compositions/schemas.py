@@ -165,7 +165,8 @@ class ChangedPart(Reply):
 
 class ComparedRevision(Reply):
     name: str
-    number: int
+    number: int = Field(description="If `to` replaced `from`, the number that `from` had then.")
+    present_number: int = read("number", "A rollback gives a revision a new number.")
     composition: str
 
 

@@ -12,6 +12,7 @@ from xpviz.features.history.filters import TimelineFilter, read_filter
 from xpviz.features.history.logic.excerpt import as_csv, as_markdown
 from xpviz.store.models import Cluster
 from xpviz.store.permissions import is_limited
+from xpviz.web.caveats import unread
 from xpviz.web.clusters import get_cluster
 from xpviz.web.links import absolute, cluster_url
 
@@ -41,6 +42,7 @@ def timeline(request: HttpRequest, cluster: str, format: str) -> HttpResponse:
 
 def limits(cluster: Cluster, wanted: TimelineFilter) -> Iterator[str]:
     first = history.first_watched(cluster.name)
+    yield from unread(cluster)
     if is_limited():
         yield "Only changes that you may see are here."
     if cluster.origin == "file":

@@ -97,10 +97,10 @@ def swimlanes(
     request: HttpRequest, cluster: Cluster, root: ResourceId, stored: StoredTree, at: float | None
 ) -> Swimlanes:
     end, tree = math.ceil(cluster.now), stored.tree
-    age = end - (at or stored.ended or end)
-    fitting = next(
-        (name for name, length in RANGES.items() if length >= max(age, RANGES["6h"])), "30d"
-    )
+    # A new tree would be a sliver at the end of the usual range.
+    usual = min(RANGES["6h"], end - (tree.root.created or 0))
+    needed = max(end - (at or stored.ended or end), usual)
+    fitting = next((name for name, length in RANGES.items() if length >= needed), "30d")
     chosen = asked if (asked := request.GET.get("range", "")) in RANGES else fitting
     start = math.ceil(
         max(end - RANGES[chosen], min(history.first_watched(cluster.name) or end, end - 60))

@@ -40,7 +40,7 @@ def _shown(item: Manifest) -> Manifest:
     lines = list(diff_lines(item["changes"]))
     return item | {
         "title": title(item),
-        "tone": "failing" if item["harmful"] else "unknown" if item["gaps"] else "healthy",
+        "tone": "failing" if item["harmful"] else "deleting" if item["removed"] else "unknown",
         "namespaces": listed(namespace_counts(item), 20),
         "sections": [
             (heading, rows[:_MOST_ROWS], len(rows[_MOST_ROWS:])) for heading, rows in sections(item)

@@ -6,8 +6,9 @@ import sys
 import time
 from argparse import Namespace
 from functools import partial
+from typing import TYPE_CHECKING
 
-from xpviz.cli.output import emit, screen, warn_if_incomplete, warn_if_unchecked
+from xpviz.cli.output import emit, incomplete, screen, warn_if_incomplete, warn_if_unchecked
 from xpviz.cli.remote import POLL_SECONDS
 from xpviz.cli.sources import open_source
 from xpviz.cli.targets import resolve, resolve_all
@@ -20,6 +21,9 @@ from xpviz.errors import UserError
 from xpviz.features.trees.terminal import trace_output, waiting_for, why_output, why_status
 from xpviz.sources.one_shot import OneShot
 
+if TYPE_CHECKING:
+    from xpviz.render.view import View
+
 # For more trees than this, one list of each kind is quicker than a request for each object.
 MOST_FETCHED_TREES = 20
 
@@ -29,7 +33,11 @@ async def trace(options: Namespace) -> int:
         trees = await traced(source, options.target)
     if not (one := "/" in (options.target or "")):
         warn_if_incomplete(source, trees, options.target)
-    emit(trace_output(trees, options.output, one, partial(document, source)))
+    emit(
+        trace_output(
+            trees, options.output, one, partial(document, source), view(options, source, trees)
+        )
+    )
     return 0
 
 
@@ -56,6 +64,14 @@ async def traced(source: OneShot, target: str | None) -> list[Tree]:
         await source.fetch(source.switch_to_lists())
     trees = await source.trees_of(tops)
     return sorted(trees.values(), key=lambda tree: tree.health.rank)
+
+
+def view(options: Namespace, source: OneShot, trees: list[Tree]) -> "View":
+    from xpviz.render.view import View
+
+    gaps = [] if "/" in (options.target or "") else incomplete(source, trees, options.target)
+    notes = (f"Source: {source.name}.", *(f"Warning: {gap}." for gap in gaps))
+    return View(source.now, notes=notes, complete=not gaps)
 
 
 def document(source: OneShot, tree: Tree) -> Manifest:

@@ -16,6 +16,7 @@ from xpviz.core.tree.kubectl import tree_in_cluster
 from xpviz.core.tree.tree import Tree
 from xpviz.features.history.advice import with_change
 from xpviz.features.trees.api import get_tree
+from xpviz.features.trees.captions import cluster_view, tree_view
 from xpviz.features.trees.lookup import is_in_gap, whole_tree
 from xpviz.features.trees.source import with_sources
 from xpviz.features.trees.targets import resolve, resolve_all
@@ -83,6 +84,7 @@ def print_why(request: HttpRequest, cluster: str, asked: Query[Why]) -> Printed:
         lambda tree: _with_history(request, row, tree, asked.at),
         since=stored.since if stored.since_exact else None,
         known=not doubt,
+        view=tree_view(row, whole, top, at) if asked.output == "markdown" else None,
     )
     status = why_status(stored.tree)
     # A script must not take an old "healthy" for a present one.
@@ -123,8 +125,9 @@ def print_trace(request: HttpRequest, cluster: str, asked: Query[Trace]) -> Prin
             return _with_history(request, row, tree, asked.at)
         return tree_document(tree, at or row.now, row.name)
 
+    view = tree_view(row, found[0][1], found[0][0], at) if one else cluster_view(row, shown, at)
     return Printed.of_output(
-        trace_output(shown, asked.output, one, document),
+        trace_output(shown, asked.output, one, document, view),
         warnings=warnings if one else [*warnings, *[ONLY_VISIBLE] * is_limited()],
         states=node_states(shown) if asked.watch else {},
     )

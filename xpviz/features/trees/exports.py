@@ -1,21 +1,31 @@
-"""Downloads. The browser makes the PNG, from the SVG."""
+"""Downloads of what a page shows, with its notices. The browser makes the PNG, from the SVG."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.http import content_disposition_header
 
+from xpviz.core.objects.words import counted, listed
+from xpviz.core.tree.kubectl import tree_in_cluster
 from xpviz.core.tree.tree import Tree
 from xpviz.features.history.advice import with_change
+from xpviz.features.trees.captions import cluster_view, tree_view
 from xpviz.features.trees.lists import read_filter
 from xpviz.features.trees.lookup import whole_tree
 from xpviz.features.trees.source import with_sources
+from xpviz.features.trees.views import ids_in
+from xpviz.render.diagrams import CLUSTER_SCOPED
 from xpviz.render.exports import EXPORTS
-from xpviz.render.markdown import markdown
+from xpviz.render.markdown import MAX_CAUSES
+from xpviz.render.view import WHOLE, View
+from xpviz.store.models import Cluster
 from xpviz.store.queries import trees
-from xpviz.store.queries.trees import StoredTree
+from xpviz.store.queries.trees import StoredTree, Tally, TreeFilter
+from xpviz.store.visibility import failing_in_unseen_trees
 from xpviz.web.clusters import get_cluster
-from xpviz.web.links import absolute, namespace_named, tree_url
+from xpviz.web.links import absolute, namespace_named, namespace_url, tree_url
 from xpviz.web.pages import parse_id, parse_moment
 
 
@@ -24,28 +34,76 @@ def tree(request: HttpRequest, cluster: str, format: str, id: str) -> HttpRespon
     whole = whole_tree(row, top, at, deleted_too=True)
     stored = whole.under(top)
     if format == "markdown":
-        stored = with_sources(cluster, stored, at)
-        stored = with_change(cluster, whole.tree.root.id, stored)
-        link = absolute(request, tree_url(row, top, at=at))
-        text = markdown(stored.tree, at or stored.ended or row.now, link)
-        return HttpResponse(text, "text/markdown; charset=utf-8")
-    return _download([stored.tree], format, top.name)
+        stored = with_change(cluster, whole.tree.root.id, with_sources(cluster, stored, at))
+    folding = replace(
+        WHOLE,
+        only_problems=request.GET.get("problems") == "1",
+        collapsed=frozenset(ids_in(request, "collapse")),
+        unfolded=frozenset(ids_in(request, "unfold")),
+        selected=next(iter(ids_in(request, "node")), None),
+    )
+    view = tree_view(row, whole, top, at)
+    folded = ["Only problems are shown, and healthy nodes are folded."] * folding.only_problems
+    view = replace(
+        view,
+        notes=(*view.notes, *folded),
+        link=absolute(request, tree_url(row, top, at=at)),
+        folding=folding,
+        dependencies=request.GET.get("deps") == "1",
+    )
+    return _download([stored.tree], view, format, top.name)
 
 
 def namespace(request: HttpRequest, cluster: str, format: str, slug: str) -> HttpResponse:
     """All trees that match the page's filters, from every page of the list."""
-    name, wanted = get_cluster(cluster).name, read_filter(request, namespace_named(slug))
-    rows = [*trees.matching(name, wanted), *trees.visiting(name, wanted)]
-    return _download([StoredTree.of(row).tree for row in rows], format, slug.lstrip("_"))
+    row, name = get_cluster(cluster), namespace_named(slug)
+    wanted = read_filter(request, name)
+    visiting = list(trees.visiting(cluster, wanted))
+    rows = sorted([*trees.matching(cluster, wanted), *visiting], key=lambda each: each.rank)
+    found = list(map(StoredTree.of, rows))
+    if format == "markdown":
+        for at in [at for at, each in enumerate(found) if each.tree.causes][:MAX_CAUSES]:
+            found[at] = with_change(cluster, found[at].tree.root.id, found[at])
+    chosen = [tree_in_cluster(each.tree, row.kubectl_flags) for each in found]
+    parts = Tally(name, Counter(each.health for each in chosen)).parts
+    counts = ", ".join(f"{count:,} {health}" for health, count in parts) or "none"
+    view, query = cluster_view(row, chosen), request.GET.urlencode()
+    doubt = " when last read" if not view.current else "" if view.complete else " as far as read"
+    view = replace(
+        view,
+        title=f"Trees in {name or CLUSTER_SCOPED}{doubt}: {counts}",
+        notes=(*view.notes, *_about_the_list(row, wanted, len(chosen), len(visiting))),
+        link=absolute(request, namespace_url(row, name)) + (query and f"?{query}"),
+        is_list=True,
+    )
+    return _download(chosen, view, format, slug.lstrip("_"))
 
 
-def _download(chosen: Sequence[Tree], format: str, name: str) -> HttpResponse:
+def _about_the_list(
+    cluster: Cluster, wanted: TreeFilter, matching: int, visiting: int
+) -> Iterator[str]:
+    name = wanted.namespace or ""
+    filters = {
+        "text": wanted.text,
+        "health": wanted.health,
+        "kind": wanted.kind,
+        "label": wanted.label,
+    }
+    if used := [f"{key} “{value}”" for key, value in filters.items() if value]:
+        total = counted(trees.TreeCounts(cluster.name, name).total.total, "tree")
+        yield f"Filtered by {listed(used, len(used))}: {matching:,} of {total}."
+    if visiting:
+        yield f"This includes {counted(visiting, 'tree')} rooted elsewhere, with nodes in {name}."
+    if name and cluster.namespaces and name not in cluster.namespaces:
+        yield "This namespace is not watched, so it may hold more."
+    if unseen := len(failing_in_unseen_trees(cluster.name, name)):
+        yield f"Left out: {counted(unseen, 'failing resource')} under a root that is hidden."
+
+
+def _download(chosen: Sequence[Tree], view: View, format: str, name: str) -> HttpResponse:
     export = EXPORTS.get(format)
     if export is None:
         raise Http404(f"There is no export as {format}. The formats are {', '.join(EXPORTS)}.")
-    disposition = (
-        content_disposition_header(True, f"{' '.join(name.split())}.{export.suffix}") or ""
-    )
-    return HttpResponse(
-        export.render(chosen), export.content_type, headers={"Content-Disposition": disposition}
-    )
+    disposition = content_disposition_header(True, f"{' '.join(name.split())}.{export.suffix}")
+    headers = {"Content-Disposition": disposition or ""}
+    return HttpResponse(export.render(chosen, view), export.content_type, headers=headers)

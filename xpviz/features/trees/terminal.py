@@ -11,12 +11,16 @@ from xpviz.render.printout import Output, Screen
 if TYPE_CHECKING:
     from rich.text import Text
 
+    from xpviz.render.view import View
+
 NOT_HEALTHY = 1
 
 Document = Callable[[Tree], Manifest]
 
 
-def trace_output(trees: Sequence[Tree], format: str, one: bool, document: Document) -> Output:
+def trace_output(
+    trees: Sequence[Tree], format: str, one: bool, document: Document, view: "View"
+) -> Output:
     if format == "json":
         documents = list(map(document, trees))
         return documents[0] if one else {"count": len(documents), "items": documents}
@@ -24,7 +28,7 @@ def trace_output(trees: Sequence[Tree], format: str, one: bool, document: Docume
         return _tables(trees, format == "wide")
     from xpviz.render.exports import EXPORTS
 
-    return EXPORTS[format].render(trees)
+    return EXPORTS[format].render(trees, view)
 
 
 def why_output(
@@ -36,13 +40,15 @@ def why_output(
     document: Document,
     since: float | None = None,
     known: bool = True,
+    view: "View | None" = None,
 ) -> Output:
     if format == "json":
         return document(tree)
     if format == "markdown":
         from xpviz.render.markdown import markdown
+        from xpviz.render.view import View
 
-        return markdown(tree, now)
+        return markdown([tree], view or View(now))
     from xpviz.render.why import why_lines
 
     return why_lines(tree, now, None if format == "wide" else screen, program, since, known)

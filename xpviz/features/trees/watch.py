@@ -18,7 +18,7 @@ from xpviz.config import variables
 from xpviz.core.objects.targets import NoSuchTarget
 from xpviz.core.redaction import Redactor
 from xpviz.errors import UserError
-from xpviz.features.trees.command import document, traced
+from xpviz.features.trees.command import document, traced, view
 from xpviz.features.trees.terminal import trace_output
 from xpviz.render.printout import Printout
 from xpviz.render.terminal import node_states
@@ -113,6 +113,8 @@ def _live_source(options: Namespace) -> Source:
 
 async def _frame(options: Namespace, source: OneShot) -> Frame:
     trees, one = await traced(source, options.target), "/" in (options.target or "")
-    output = trace_output(trees, options.output, one, partial(document, source))
+    output = trace_output(
+        trees, options.output, one, partial(document, source), view(options, source, trees)
+    )
     notes = [] if one else incomplete(source, trees, options.target)
     return Frame(Printout.of(output), node_states(trees), notes)

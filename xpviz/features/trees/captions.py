@@ -1,0 +1,49 @@
+"""What an export of stored trees says about them: their time, and the notices of their page."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from xpviz.core.building.masking import is_hidden
+from xpviz.core.objects.fields import format_time
+from xpviz.core.objects.ids import ResourceId
+from xpviz.core.objects.words import counted
+from xpviz.core.tree.tree import Tree
+from xpviz.features.trees.lookup import is_in_gap
+from xpviz.render.view import View
+from xpviz.store.models import Cluster
+from xpviz.store.queries.trees import StoredTree
+from xpviz.web.caveats import caveats, known_at, unread
+
+
+def cluster_view(cluster: Cluster, shown: Sequence[Tree], at: float | None = None) -> View:
+    notes = [f"Cluster: {cluster.name}.", *caveats(cluster)]
+    if hidden := sum(is_hidden(node.id) for tree in shown for node in tree.nodes):
+        notes.append(f"The names and errors of {counted(hidden, 'node')} are hidden.")
+    return View(
+        at or known_at(cluster),
+        notes=tuple(notes),
+        current=not at and cluster.origin != "file" and cluster.state == "live",
+        complete=not any(unread(cluster)),
+    )
+
+
+def tree_view(cluster: Cluster, whole: StoredTree, top: ResourceId, at: float | None) -> View:
+    view = cluster_view(cluster, [whole.under(top).tree], at or whole.ended)
+    title, moment = _moment(top, whole, at, is_in_gap(cluster, whole, at))
+    part = f"This is only the part of a tree that is under {top.label}."
+    notes = (moment, *view.notes, "" if top == whole.tree.root.id else part)
+    return replace(view, title=title, notes=tuple(filter(None, notes)))
+
+
+def _moment(top: ResourceId, whole: StoredTree, at: float | None, in_gap: bool) -> tuple[str, str]:
+    """For a tree that is not shown as it is now: a title if it needs one, and a note."""
+    when = format_time(int(at or whole.ended or 0))
+    if whole.unwatched:
+        return f"{top} is no longer watched", f"This is the last state that xpviz saw, at {when}."
+    if in_gap:
+        return f"{top} was not watched at {when}", "This is the last state that xpviz saw before."
+    if at:
+        return "", f"This is the tree as it was at {when}."
+    if whole.ended:
+        return f"{top} was deleted", f"It left the cluster at {when}. This is its last state."
+    return "", ""
