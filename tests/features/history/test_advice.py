@@ -1,5 +1,7 @@
 """The change that came just before leads the advice, wherever the advice is shown."""
 
+import re
+
 import pytest
 
 from tests.features.alerts.conftest import receiver  # noqa: F401
@@ -37,12 +39,15 @@ def platform(version="v1", mode="Pipeline"):
 
 
 def shown(client):
-    """The advice on each page and in each reply that has it."""
+    """The advice on each page and in each reply that has it, from the change if there is one."""
+    pages = [
+        words(client.get(f"/c/test/tree/{app_id()}")).replace(" .", "."),
+        words(client.get("/c/test/problems")),
+        words(client.get("/problems")),
+        client.get(f"/c/test/export/markdown/tree/{app_id()}").text,
+    ]
     return [
-        words(client.get(f"/c/test/tree/{app_id()}")).partition(" Next ")[2],
-        words(client.get("/c/test/problems")).partition(" Next ")[2],
-        words(client.get("/problems")).partition(" Next ")[2],
-        client.get(f"/c/test/export/markdown/tree/{app_id()}").text.partition("Next: ")[2],
+        *(re.split(r"(?=The trouble began)|\bNext:? ", page, maxsplit=1)[1] for page in pages),
         client.get(f"{API}/trees/{app_id()}").json()["causes"][0]["next"],
         client.get(f"{API}/problems").json()["items"][0]["example"]["next"],
     ]
