@@ -68,7 +68,6 @@ class Local:
 
     def wait(self, name: str, seconds: float = math.inf) -> None:
         """Waits for the first sync. Raises UserError if it fails, or takes longer than this."""
-        from xpviz.sources.cluster.watch import LOGGING_IN, THROTTLED
         from xpviz.store.models import Cluster
 
         began = untroubled = time.monotonic()
@@ -76,12 +75,10 @@ class Local:
             row, now = Cluster.objects.get(name=name), time.monotonic()
             if row.ready and not row.syncing:
                 return
-            if row.trouble in ("", LOGGING_IN):
+            if not row.trouble:
                 untroubled = now
-            else:
-                has_answered = row.progress.get("kinds") or row.trouble == THROTTLED
-                if not has_answered or now - untroubled > PATIENCE_SECONDS:
-                    raise UserError(row.trouble)
+            elif now - untroubled >= _patience(row.trouble, bool(row.progress.get("kinds"))):
+                raise UserError(row.trouble)
             if now - began > seconds:
                 done = counted(row.progress.get("objects", 0), "object")
                 raise UserError(row.trouble or f"{name} is still being read: {done} so far.")
@@ -96,6 +93,15 @@ class Local:
     def _announce(self, _cluster: str, _topics: set[str]) -> None:
         with self._written:
             self._written.notify_all()
+
+
+def _patience(trouble: str, has_answered: bool) -> float:
+    # This imports aiohttp, which files and the demo do not need.
+    from xpviz.sources.cluster.watch import LOGGING_IN, THROTTLED
+
+    if trouble == LOGGING_IN:
+        return math.inf
+    return PATIENCE_SECONDS if has_answered or trouble == THROTTLED else 0
 
 
 def _exit_on_signals(stack: ExitStack) -> None:

@@ -93,8 +93,8 @@ def _serve(clusters: calls.Clusters) -> Future[None]:
 
     async def serve() -> None:
         server = protocol.server(call)
-        async with stdio_server() as streams:
-            await server.run(*streams, server.create_initialization_options())
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
 
     def run() -> None:
         try:
