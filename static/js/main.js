@@ -1,6 +1,7 @@
 // Controls that every page shares. Each only edits the URL.
 import "./canvas.js";
 import "./impact.js";
+import "./incident.js";
 import "./live.js";
 import "./search.js";
 import "./sharing.js";

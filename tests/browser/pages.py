@@ -12,6 +12,8 @@ IN_CLUSTER = [
     "trees?health=paused",
     f"tree/{APP}?view=waterfall",
     "problems",
+    "incidents",
+    "incidents/first",
     "timeline",
     "timeline?type=revision",
     "search?q=checkout",
@@ -47,6 +49,7 @@ PAGES += [f"/c/prod-eu/{path}" for path in IN_CLUSTER]
 
 # Downloads, redirects and a fragment. The API's docs are Swagger UI, whose markup is not ours.
 NOT_PAGES = (
+    "c/<cluster>/incidents/<id>/actions",
     "c/<cluster>/counts",
     "c/<cluster>/impact",
     "c/<cluster>/mcp",

@@ -1,3 +1,4 @@
+from operator import itemgetter
 from urllib.parse import urlsplit
 
 import pytest
@@ -65,6 +66,11 @@ def test_a_page_is_accessible_in_both_themes_and_fits_a_phone(shared_tab, demo, 
     faults.clear()
     page.emulate_media(color_scheme="light", reduced_motion="reduce")
     page.set_viewport_size({"width": 1440, "height": 900})
+    if path.endswith("incidents/first"):
+        listed = page.request.get(f"{demo.url}/api/v1/clusters/prod-eu/incidents?state=open")
+        path = path.replace(
+            "first", max(listed.json()["items"], key=itemgetter("tree_count"))["id"]
+        )
     assert hold_still(page, demo.url + path).status == (404 if "absent" in path else 200)
     faults += page.evaluate(VIOLATIONS) + page.evaluate(FAINT_TEXTS)
     page.emulate_media(color_scheme="dark")

@@ -16,9 +16,12 @@ from xpviz.cli.clusters import SelectedCluster
 from xpviz.errors import UserError
 from xpviz.server import backends, listening
 from xpviz.sources.event_loop import new_event_loop
+from xpviz.web import announcements
 
 if TYPE_CHECKING:
     import uvicorn
+
+    from xpviz.watcher.announce import Announcer
 
 LOGINS = ("proxy", "oidc")
 
@@ -80,15 +83,19 @@ def load(options: Namespace, reviewed: list[SelectedCluster]) -> "uvicorn.Server
 
 
 async def run(
-    server: "uvicorn.Server", listener: socket.socket, *jobs: Coroutine[Any, Any, None]
+    server: "uvicorn.Server",
+    listener: socket.socket,
+    announcer: "Announcer",
+    *jobs: Coroutine[Any, Any, None],
 ) -> None:
     """Serves until a signal arrives or one of the jobs fails."""
+    announcements.listeners.append(announcer)
     # Each request leaves reference cycles, which should be collected while they are young.
     gc.set_threshold(2000, 10, 10)
     # Otherwise each full collection would search all imported modules, and stall pages for 0.2 s.
     gc.freeze()
     async with asyncio.TaskGroup() as group:
-        tasks = [group.create_task(job) for job in jobs]
+        tasks = [group.create_task(job) for job in (announcer.run(has_pages=True), *jobs)]
         await server.serve([listener])
         for task in tasks:
             task.cancel()

@@ -37,7 +37,7 @@ def web(options: Namespace, stack: ExitStack) -> None:
 
     runner = stack.enter_context(pages.event_loop())
     server = pages.load(options, chosen)
-    runner.run(pages.run(server, listener, Announcer(runner.get_loop()).run(has_pages=True)))
+    runner.run(pages.run(server, listener, Announcer(runner.get_loop())))
 
 
 def watch(options: Namespace, stack: ExitStack) -> None:

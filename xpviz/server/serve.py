@@ -59,5 +59,4 @@ def serve(options: Namespace, stack: ExitStack) -> None:
         stack.enter_context(schedule.on_threads())
     logs.say(f"xpviz is showing {', '.join(watcher.names)} at {settings.LISTENING_URL}")
     announcer = Announcer(runner.get_loop())
-    jobs = announcer.run(has_pages=True), watcher.supervise(announcer)
-    runner.run(pages.run(server, listener, *jobs))
+    runner.run(pages.run(server, listener, announcer, watcher.supervise(announcer)))

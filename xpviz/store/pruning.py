@@ -17,6 +17,7 @@ from xpviz.store.unused_dependencies import end_unused
 
 # No cluster can have this name.
 _NO_NAME = "~"
+_PERMANENT = (models.Incident, models.IncidentMember, models.IncidentAction, models.PastMessage)
 
 
 def trusted_time() -> float:
@@ -46,6 +47,7 @@ def _expired(before: float) -> Iterator[QuerySet[Any]]:
     for model in (models.Verdict, models.NodeVersion, models.PastManifest, models.TreePeriod):
         yield model.objects.filter(ended__lte=before)
     yield models.Change.objects.filter(Q(last=None) | Q(last__lt=before), at__lt=before)
+    yield models.PastMessage.objects.filter(incident="", finished__lt=before)
     yield models.Event.objects.filter(last__lt=before)
     # Deleted revisions are kept forever, because there is no other copy of them.
     yield models.Resource.objects.filter(deleted__lt=before).exclude(**names.REVISION._asdict())
@@ -60,17 +62,20 @@ def _expired(before: float) -> Iterator[QuerySet[Any]]:
 
 
 def _prune_former_clusters(before: float) -> int:
-    """A cluster that has lost its name goes as a whole, once its last moment has expired."""
+    """A cluster that has lost its name goes once its last moment expires. Its incidents stay."""
     count, former = 0, models.Cluster.with_former.exclude(former_name="")
     expired = Q(as_of__lt=before) | Q(as_of=None, heartbeat__lt=before)
     # From here on no name leads to it, so it cannot come back half deleted.
     former.filter(expired).update(former_name=_NO_NAME)
     for cluster in former.filter(former_name=_NO_NAME):
         for rows in rows_by_table(cluster.name):
+            if rows.model in _PERMANENT:
+                continue
             # Not `in_key_order`, for which SQLite would sort the cluster's rows for each chunk.
             while keys := list(rows.values_list("pk", flat=True)[:400]):
                 count += _delete_chunk(rows.model.objects.all(), keys)
-        cluster.delete()
+        if not models.Incident.objects.filter(cluster=cluster.name).exists():
+            cluster.delete()
     return count
 
 

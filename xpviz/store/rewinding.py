@@ -1,9 +1,10 @@
 """Moves history back in time, when it turns out to have been stamped by a clock that ran ahead."""
 
 from itertools import pairwise
+from typing import Any
 
 from django.db import transaction
-from django.db.models import F, FloatField, Value
+from django.db.models import F, FloatField, QuerySet, Value
 from django.db.models.functions import Greatest, Round
 
 from xpviz.store import models
@@ -13,7 +14,7 @@ from xpviz.store.models.rows import rows_by_table
 SHORTEST_SECONDS = 30
 
 # These hold the cluster's own times, the times of the process that sends alerts, or a duration.
-_OTHER_TABLES = (models.Event, models.QueuedMessage)
+_OTHER_TABLES = (models.Event, models.QueuedMessage, models.PastMessage)
 _OTHER_COLUMNS = ("started", "configured", "longest_lull")
 
 
@@ -29,6 +30,16 @@ def rewind(cluster: str, seconds: float) -> None:
                 earlier = Round((F(name) - seconds) * 1000, output_field=FloatField()) / 1000
                 moved = Greatest(earlier, Value(start), output_field=FloatField())
                 rows.filter(**{f"{name}__gt": start}).update(**{name: moved})
+            for name in getattr(rows.model, "period_columns", ()):
+                _move_periods(rows, name, start, seconds)
+
+
+def _move_periods(rows: QuerySet[Any], name: str, start: float, seconds: float) -> None:
+    def moved(at: float) -> float:
+        return max(round(at - seconds, 3), start) if at > start else at
+
+    for pk, periods in list(rows.exclude(**{name: []}).values_list("pk", name)):
+        rows.filter(pk=pk).update(**{name: [list(map(moved, period)) for period in periods]})
 
 
 def _time_columns(model: type[models.Row] | type[models.Cluster]) -> list[str]:

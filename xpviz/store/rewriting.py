@@ -80,9 +80,18 @@ def rewrite(cluster: str, hiding: Hiding, ids: Collection[str] | None = None) ->
     for row in rows(tables.Alert):
         save(row, title=_in_value(row.title, hiding, next(iter(row.roots), ""), "problem"))
     for row in rows(tables.QueuedMessage):
-        alert = tables.Alert.objects.filter(incident=row.message.get("incident")).first()
+        alert = tables.Alert.objects.filter(key=row.message.get("key")).first()
         about = next(iter(alert.roots), "") if alert else ""
         save(row, message=_in_value(row.message, hiding, about))
+    roots = {}
+    for row in rows(tables.IncidentMember, "root"):
+        roots[row.incident] = row.root
+        _rewrite_member(row, hiding)
+    for table, column in ((tables.IncidentAction, "text"), (tables.PastMessage, "title")):
+        for uids in chunks(["", *roots]):
+            for row in each_row(table.objects.filter(cluster=cluster, incident__in=uids)):
+                text = hiding.quoted(getattr(row, column), roots.get(row.incident, ""))
+                save(row, **{column: text})
 
 
 def each_row(rows: models.QuerySet[Any], order: str = "pk") -> Iterator[Any]:
@@ -159,6 +168,20 @@ def _rewrite_occurrence(row: Any, hiding: Hiding) -> None:
     alerts.filter(title=title_of(codec.decode_cause(row.cause))).update(title=title_of(cause))
     if key != old_key:
         move_alerts(row.cluster, old_key, key)
+
+
+def _rewrite_member(row: Any, hiding: Hiding) -> None:
+    for column in ("change", "remedy"):
+        copy = _in_value(getattr(row, column), hiding, row.root)
+        if diff := copy.get("data", {}).get("diff"):
+            copy["data"]["diff"] = [hiding.derived(line, row.root) for line in diff]
+        save(row, **{column: copy})
+    save(row, labels={key: hiding.derived(value, row.root) for key, value in row.labels.items()})
+    if (data := _in_json(row.cause, hiding, row.root)) != row.cause:
+        cause = codec.decode_cause(data)
+        save(row, cause=data, title=title_of(cause), problem=problem_key(cause))
+        incident = tables.Incident.objects.filter(cluster=row.cluster, uid=row.incident)
+        incident.update(problem=problem_key(cause))
 
 
 def move_alerts(cluster: str, old_key: str, key: str) -> None:

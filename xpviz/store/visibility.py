@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any, TypeVar
 
+import orjson
 from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -193,6 +194,51 @@ def first_unlistable(
         next((GroupKind.parse(parts[0]) for parts in each if tuple(parts) not in allowed), None)
         for each in needs
     ]
+
+
+def incident_gaps(cluster: str, incident: str) -> list[tuple[float, float]]:
+    """The caller has found a visible member, and cuts the periods to that member's part."""
+    rows = _unchecked(models.Incident).filter(cluster=cluster, uid=incident)
+    return [(start, end) for gaps in rows.values_list("gaps", flat=True) for start, end in gaps]
+
+
+def incident_actions(cluster: str, incident: str) -> list[models.IncidentAction]:
+    """The caller has found a visible member. An action is for those who see all that its user saw.
+
+    An administrator's acknowledgements and silences are always there, without name or text. If
+    they sometimes had a name, its absence would reveal other trees.
+    """
+    rows = _unchecked(models.IncidentAction).filter(cluster=cluster, incident=incident)
+    found = list(rows.order_by("at", "pk"))
+    if not is_limited():
+        return found
+    masks = masks_nodes(cluster)
+    hidden = first_unlistable(cluster, [row.trees + row.sources * masks for row in found])
+    shown = []
+    for row, hidden_kind in zip(found, hidden, strict=True):
+        if row.unrestricted and row.type != "note":
+            row.user = row.text = row.undone_by = ""
+        elif hidden_kind:
+            continue
+        shown.append(row)
+    return shown
+
+
+def reached_beyond(
+    cluster: str, incident: str, places: Iterable[Sequence[str]], since: float
+) -> float | None:
+    """When, from `since` on, an incident first had a tree outside these kinds and namespaces."""
+    columns, own = "kind, namespace, began, noticed, lulls", set(map(tuple, places))
+    lasting = "ended IS NULL OR ended > %s"
+    rows = _fetch(
+        models.IncidentMember, cluster, columns, lasting, [since], equal={"incident": incident}
+    )
+    times = (
+        next((end for start, end in orjson.loads(lulls) if start <= since < end), noticed or began)
+        for kind, namespace, began, noticed, lulls in rows
+        if (kind, namespace) not in own
+    )
+    return min((max(at, since) for at in times), default=None)
 
 
 def root_permissions(cluster: str) -> dict[Scope, bool]:

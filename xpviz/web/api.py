@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from django.core.exceptions import BadRequest
+from django.core.exceptions import BadRequest, PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
 
@@ -13,8 +13,8 @@ api = NinjaAPI(
     title="xpviz",
     version=__version__,
     urls_namespace="api",
-    description="Crossplane's trees, problems and history, read-only. Times are RFC 3339. "
-    "Later versions may add fields.",
+    description="Crossplane's trees, problems and history. No route writes to a cluster. "
+    "Times are RFC 3339. Later versions may add fields.",
     # Swagger would otherwise load a badge from swagger.io.
     docs=Swagger(settings={"validatorUrl": None}),
 )
@@ -22,8 +22,9 @@ api = NinjaAPI(
 
 @api.exception_handler(BadRequest)
 @api.exception_handler(Http404)
+@api.exception_handler(PermissionDenied)
 def _client_error(request: HttpRequest, error: Exception) -> HttpResponse:
-    status = 404 if isinstance(error, Http404) else 400
+    status = 404 if isinstance(error, Http404) else 400 if isinstance(error, BadRequest) else 403
     return api.create_response(request, {"detail": str(error)}, status=status)
 
 

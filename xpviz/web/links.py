@@ -66,6 +66,10 @@ def tree_url(
     return f"{cluster_url(cluster.name)}tree/{quote(str(top))}" + (f"?{query}" if query else "")
 
 
+def incident_url(cluster: Cluster, id: str) -> str:
+    return f"{cluster_url(cluster.name)}incidents/{quote(id, safe='')}"
+
+
 def composition_url(cluster: Cluster, name: str) -> str:
     # `reverse` raises an error for some names that a file can hold.
     return f"{cluster_url(cluster.name)}compositions/{quote(name, safe='')}"

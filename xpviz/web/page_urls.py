@@ -10,6 +10,7 @@ from xpviz.web.serving import notices
 FEATURES = (
     "trees",
     "problems",
+    "incidents",
     "history",
     "report",
     "compare",

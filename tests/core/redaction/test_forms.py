@@ -53,7 +53,7 @@ def test_none_reaches_the_database_a_snapshot_or_an_alert():
     Recorder().show(objects, at=0)
     tables = apps.get_app_config("store").get_models()
     causes = [codec.decode_cause(row.cause) for row in models.ProblemOccurrence.objects.all()]
-    alerts = [MessageWriter("test", "", 0).alert("", "", cause, [], 0, False) for cause in causes]
+    alerts = [MessageWriter("test", "", 0).alert("", "", cause, [], 0) for cause in causes]
     snapshot = b"".join(snapshot_documents(read(objects))).decode()
     written = f"{[list(table.objects.values()) for table in tables]}{alerts}{snapshot}"
     assert len(alerts) > 20

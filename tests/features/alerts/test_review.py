@@ -8,7 +8,7 @@ from xpviz.core.building import forest
 from xpviz.core.graph.queries import Failure
 from xpviz.sources import changes
 from xpviz.sources.changes import Failed
-from xpviz.store.models import Alert, ProblemOccurrence
+from xpviz.store.models import Alert, Incident, ProblemOccurrence
 
 pytestmark = pytest.mark.django_db
 
@@ -46,7 +46,7 @@ def test_a_problem_is_told_once_after_the_threshold_and_once_when_it_clears(desk
     assert cause.startswith("Cause: ")
     assert "data-0" in cause
     assert reach.startswith(f"Reach: 12 trees in 3 namespaces: {BUCKET}/team-0/data-0, ")
-    assert link == f"{BASE_URL}/c/test/problems?problem={ProblemOccurrence.objects.first().problem}"
+    assert link == f"{BASE_URL}/c/test/incidents/{Incident.objects.get().uid}"
 
     desk.at(900, [bucket(place) for place in places])
     desk.at(959)

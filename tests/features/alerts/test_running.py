@@ -73,7 +73,7 @@ def test_a_killed_server_neither_loses_nor_repeats(cluster, receiver, tmp_path):
         database.execute("UPDATE store_queuedmessage SET due = 0 WHERE error != ''")
     [alert] = receiver.got()
     assert "2 trees in 1 namespace" in alert["message"]
-    assert f"\n{first.url}/c/test/problems?problem=" in alert["message"]
+    assert f"\n{first.url}/c/test/incidents/" in alert["message"]
 
     receiver.down.clear()
     with Server(*options, env=env) as second:
@@ -116,4 +116,4 @@ def test_two_workers_send_each_message_once(cluster, receiver, tmp_path):
             assert_clean_log(server)
     assert receiver.types() == ["failure"] * len(errors) + ["success"] * len(errors)
     assert len({sent["title"] for sent in receiver.got()}) == 2 * len(errors)
-    assert "\nhttps://tools.example.org/xpviz/c/test/problems?" in receiver.got()[0]["message"]
+    assert "\nhttps://tools.example.org/xpviz/c/test/incidents/" in receiver.got()[0]["message"]

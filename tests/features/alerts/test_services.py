@@ -15,6 +15,7 @@ from xpviz.core.tree.causes import Category, Cause
 from xpviz.features.alerts.messages import MessageWriter
 from xpviz.features.alerts.queries import Share
 from xpviz.features.alerts.services import Service
+from xpviz.store.models import Alert
 
 HOSTILE = (
     "<!channel> <@U123> @everyone <at>boss</at> [pay here](https://evil.test) <b>bold</b> "
@@ -22,15 +23,15 @@ HOSTILE = (
 )
 MARKUP = re.compile(r"<[!@abh]|@everyone|here\\?\]\\?\(|=\?utf|^(Bcc|Link)", re.MULTILINE)
 WRITER = MessageWriter("prod-1", "https://xpviz.example.org", 1000)
-LINK = "https://xpviz.example.org/c/prod-1/problems?problem=abc"
+LINK = "https://xpviz.example.org/c/prod-1/incidents/abc"
 ROOT = "Bucket.s3.example.org/team-a/logs"
 
 
-def alert(text=HOSTILE, incident="one"):
+def alert(text=HOSTILE, key="one"):
     id = ResourceId.parse(ROOT)
     cause = Cause(id, Category.PROVIDER_ERROR, text, text, advice=text, problem=text)
     share = Share("abc", ROOT, id.namespace, cause.category, text, False, 0, in_tree=True)
-    return WRITER.alert(incident, "abc", cause, [share], 0, warning=False)
+    return WRITER.alert(key, "abc", cause, [share], 0)
 
 
 @pytest.fixture
@@ -78,8 +79,10 @@ def test_cluster_text_stays_text_and_the_link_stays_whole(diverted, url):
 
 
 def test_pagerduty_resolves_the_incident_that_it_opened(diverted):
-    clear = WRITER.all_clear("one", "No room", 0, 900, 0)
-    for message in (alert("long " * 900), alert(incident="two"), clear):
+    clear = WRITER.all_clear(
+        Alert(key="one", incident="abc", title="No room", began=0), 900, True, 0
+    )
+    for message in (alert("long " * 900), alert(key="two"), clear):
         assert Service("pagerduty://routing@key").send(message) == ""
     opened, other, resolved = diverted.got()
     assert [sent["event_action"] for sent in diverted.got()] == ["trigger", "trigger", "resolve"]

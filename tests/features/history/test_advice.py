@@ -11,7 +11,8 @@ from tests.store.viewers import viewer_of
 from tests.support.objects import condition, failing, obj
 from tests.support.recorder import Recorder
 from xpviz.core.objects.ids import ResourceId
-from xpviz.features.history.advice import problems_with_changes, with_change
+from xpviz.features.history.advice import with_change
+from xpviz.features.incidents.problems import with_incidents
 from xpviz.store.queries import problems, trees
 
 pytestmark = pytest.mark.django_db
@@ -58,7 +59,7 @@ def read():
     root = ResourceId.parse(app_id())
     tree = with_change("test", root, trees.containing("test", root)).tree
     found = problems.detailed("test", problems.grouped("test"), 1)
-    return [tree.causes[0].advice, problems_with_changes("test", found)[0].example.advice]
+    return [tree.causes[0].advice, with_incidents("test", found)[0].example.advice]
 
 
 def test_an_upgrade_leads_and_the_composition_is_not_blamed(client, receiver):  # noqa: F811
@@ -67,7 +68,7 @@ def test_an_upgrade_leads_and_the_composition_is_not_blamed(client, receiver):  
     desk.at(100, [*platform("v2"), *app()])
     desk.at(130, [*platform("v2"), *app(own=FATAL)])
     desk.at(800)
-    for advice in (*shown(client), receiver.got()[0]["message"].partition("Next: ")[2]):
+    for advice in (*shown(client), receiver.got()[0]["message"].partition("Change: ")[2]):
         lead = "The trouble began 30 s after Function go moved from v1 to v2, by Argo CD."
         assert advice.startswith(lead)
         assert "Correct" not in advice

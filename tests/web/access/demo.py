@@ -4,6 +4,7 @@ import copy
 import json
 import re
 import time
+from collections import Counter
 from functools import cache
 
 from django.apps import apps
@@ -14,7 +15,7 @@ from tests.support.objects import event, obj
 from tests.support.recorder import START, Recorder
 from xpviz.core.objects.fields import format_time, mappings
 from xpviz.core.objects.ids import ResourceId
-from xpviz.store.models import Cluster
+from xpviz.store.models import Cluster, Incident, IncidentAction, IncidentMember
 
 THEN = format_time(START)
 _WORD = re.compile(r"[a-z0-9]+(?:[.-][a-z0-9]+)*")
@@ -73,6 +74,17 @@ def _choices(manifest):
 _recorded = {}
 
 
+def _name_incidents():
+    """Their ids are random, so number them, the widest first. That one gets a note."""
+    sizes = Counter(IncidentMember.objects.order_by("root").values_list("incident", flat=True))
+    for number, (uid, _) in enumerate(sizes.most_common()):
+        Incident.objects.filter(uid=uid).update(uid=number)
+        IncidentMember.objects.filter(incident=uid).update(incident=number)
+    trees = [*IncidentMember.objects.filter(incident=0).values_list("kind", "namespace")]
+    about = {"cluster": "test", "incident": 0, "trees": trees, "sources": [], "unrestricted": True}
+    IncidentAction.objects.create(uid="note", type="note", at=START, text="billing-db", **about)
+
+
 def record(with_events=False):
     """Stores `history`. Playing it takes seconds, so later tests get a copy of the first rows."""
     if with_events in _recorded:
@@ -84,5 +96,6 @@ def record(with_events=False):
     for step, objects in enumerate(history()):
         events = [event(each, "it failed") for each in objects[::10]] if with_events else []
         recorder.show([*objects, *events], step * 10)
+    _name_incidents()
     models = apps.get_app_config("store").get_models()
     _recorded[with_events] = {model: list(model._base_manager.all()) for model in models}

@@ -64,6 +64,12 @@ QUERIES = [
     "q=is:managed+regoin=x",
     "q=kind:SubnetGrup+namespace:paymets",
 ]
+INCIDENTS = range(4)
+ACTIONS = {
+    f"{route}/incidents/<id>/actions{rest}": [f"{base}/incidents/0/actions{known}"]
+    for route, base in (("c/<cluster>", PAGE), ("api/v1/clusters/<cluster>", API))
+    for rest, known in (("", ""), ("/<action>/undo", "/note/undo"))
+}
 
 ROUTES = {
     "": ["/"],
@@ -81,6 +87,12 @@ ROUTES = {
         *(f"{PAGE}/tree/{OWN}?node={id}&tab={tab}" for id in (OWN, MASKED) for tab in DRAWERS),
     ],
     "c/<cluster>/problems": [f"{PAGE}/problems"],
+    "c/<cluster>/incidents": [f"{PAGE}/incidents"],
+    "c/<cluster>/incidents/<id>": [f"{PAGE}/incidents/{id}" for id in INCIDENTS],
+    "c/<cluster>/export/markdown/incident/<id>": [f"{PAGE}/export/markdown/incident/0"],
+    "api/v1/clusters/<cluster>/incidents": [f"{API}/incidents"],
+    "api/v1/clusters/<cluster>/incidents/<id>": [f"{API}/incidents/{id}" for id in INCIDENTS],
+    **ACTIONS,
     "c/<cluster>/timeline": [
         *(f"{PAGE}/timeline{state}" for state in ("", "?view=all", "?q=word")),
         *(f"{PAGE}/timeline?tree={id}" for id in IDS),
@@ -216,6 +228,7 @@ BODIES = dict.fromkeys((f"{PAGE}/impact", f"{API}/impact"), HARMFUL) | {
 }
 # These describe xpviz itself, and name no object even to an administrator.
 NAMELESS = {
+    *ACTIONS,
     "api/v1/clusters",
     "api/v1/clusters/<cluster>",
     "api/v1/clusters/<cluster>/",

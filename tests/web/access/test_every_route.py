@@ -33,6 +33,11 @@ def text_of(response):
 
 
 def ask(client, url):
+    if "/actions" in url:
+        is_api, headers = url.startswith("/api/"), {"Origin": "http://localhost", "X-In-Place": "1"}
+        body = '{"type": "note", "text": "seen"}' if is_api else "type=note&text=seen"
+        type = "application/json" if is_api else "application/x-www-form-urlencoded"
+        return client.post(url, body, type, headers=headers)
     if "/mcp?" in url:
         return mcp.post(client, url, BODIES[url])
     return client.post(url, BODIES[url], "application/yaml") if url in BODIES else client.get(url)
@@ -42,7 +47,7 @@ def walk(client):
     for route, urls in ROUTES.items():
         for url in urls:
             response = ask(client, url)
-            assert response.status_code in (200, 400, 404), url
+            assert response.status_code in (200, 400, 404, *[403] * ("/undo" in url)), url
             told = demo.words(text_of(response)) - demo.words(f"{url} {BODIES.get(url)}")
             yield route, url, response.status_code, told
 

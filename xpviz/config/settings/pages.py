@@ -39,6 +39,7 @@ TEMPLATES = [
             ],
             "libraries": {
                 "fleet": "xpviz.features.fleet.tags",
+                "incidents": "xpviz.features.incidents.tags",
                 "operations": "xpviz.features.operations.tags",
                 "trees": "xpviz.features.trees.tags",
             },

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from urllib.parse import quote
 
@@ -12,6 +12,8 @@ from xpviz.core.objects.words import counted, duration, listed, shortened
 from xpviz.core.redaction.readable import printable
 from xpviz.core.tree.causes import FREEZING, Cause
 from xpviz.features.alerts.queries import Share
+from xpviz.features.incidents.changes import advice_alone
+from xpviz.store.models import Alert
 from xpviz.store.queries.problems import reach_outside_trees
 
 MOST_TITLES = 10
@@ -43,10 +45,12 @@ _MARKUP = re.compile(
 class Message:
     type: str
     """Apprise's notification type: failure, warning or success."""
-    incident: str
+    key: str
+    """The same for an alert, its repeats and its resolution."""
     title: str
     text: str
     link: str
+    repeats: bool = False
 
     def within(self, room: int) -> str:
         """The text, shortened so that it and the link fit in `room` characters."""
@@ -67,78 +71,93 @@ class MessageWriter:
 
     def alert(
         self,
+        key: str,
         incident: str,
-        problem: str,
         cause: Cause,
         shares: Sequence[Share],
         began: float,
-        warning: bool,
+        news: str = "",
     ) -> Message:
+        """`news` says why an alert is repeated."""
+        warning = all(share.warning for share in shares)
+        changes = [hint.text for hint in cause.hints if hint.change]
+        advice = advice_alone(cause)
         lines = [
             f"Cause: {cause.summary(self.now)}",
             f"Reach: {_reach(shares)}",
             _WARNINGS[cause.category in FREEZING] if warning else "",
             f"Since: {_moment(began)} ({duration(self.now - began)})",
+            *(f"Change: {change}" for change in changes),
             cause.evidence and f"Evidence: {cause.excerpt or cause.evidence}",
-            cause.advice and f"Next: {cause.advice}",
+            advice and f"Next: {advice}",
             cause.advice and cause.caution and f"Warning: {cause.caution}",
         ]
-        type = "warning" if warning else "failure"
-        return self._message(type, incident, title_of(cause), lines, f"?problem={quote(problem)}")
+        title = f"{news}: {title_of(cause)}" if news else title_of(cause)
+        message = self._message("warning" if warning else "failure", key, title, lines, incident)
+        return replace(message, repeats=bool(news))
 
-    def all_clear(
-        self, incident: str, title: str, began: float, ended: float, still_affected: int
-    ) -> Message:
+    def all_clear(self, alert: Alert, ended: float, exact: bool, still_affected: int) -> Message:
         lines = [
-            f"It ended at {_moment(ended)}, after {duration(ended - began)}.",
+            f"It ended at {_moment(ended)}, after {duration(ended - alert.began)}."
+            if exact
+            else f"It ended before {_moment(ended)}, while xpviz could not see it.",
             f"Other problems remain in {counted(still_affected, 'tree')} that had it."
             if still_affected
             else "",
         ]
-        return self._message("success", incident, f"Cleared: {title}", lines)
+        return self._message("success", alert.key, f"Cleared: {alert.title}", lines, alert.incident)
 
-    def summary(self, incident: str, problems: Sequence[tuple[str, Sequence[Share]]]) -> Message:
+    def replaced(self, alert: Alert) -> Message:
+        title = "the problems of a summary" if alert.summarised else alert.title
+        lines = [
+            "Another cluster now has this name, and xpviz no longer watches the one that had "
+            "this problem. It does not know whether the problem has ended there."
+        ]
+        incident = "" if alert.summarised else alert.incident
+        return self._message("success", alert.key, f"Closed: {title}", lines, incident)
+
+    def summary(self, key: str, problems: Sequence[tuple[str, Sequence[Share]]]) -> Message:
         lines = [
             "There are too many new problems to send a message for each. "
             "One more message follows when all of these have cleared.",
-            *(f"{_size(shares)}: {title}" for title, shares in problems[:MOST_TITLES]),
+            *(f"{size(shares)}: {title}" for title, shares in problems[:MOST_TITLES]),
             f"And {len(problems) - MOST_TITLES:,} more." if problems[MOST_TITLES:] else "",
         ]
-        return self._message("failure", incident, counted(len(problems), "more problem"), lines)
+        return self._message("failure", key, counted(len(problems), "more problem"), lines)
 
-    def summary_clear(self, incident: str, ended: float) -> Message:
+    def summary_clear(self, key: str, ended: float) -> Message:
         lines = [f"The last of them ended at {_moment(ended)}."]
-        return self._message("success", incident, "Cleared: the problems of a summary", lines)
+        return self._message("success", key, "Cleared: the problems of a summary", lines)
 
     def _message(
-        self, type: str, incident: str, title: str, lines: Sequence[str], query: str = ""
+        self, type: str, key: str, title: str, lines: Sequence[str], incident: str = ""
     ) -> Message:
         return Message(
             type,
-            incident,
+            key,
             escaped(f"{self.cluster}: {title}", 240),
             "\n".join(escaped(line) for line in lines if line),
-            f"{self.base_url}/c/{quote(self.cluster)}/problems{query}",
+            f"{self.base_url}/c/{quote(self.cluster)}/incidents/{incident}".removesuffix("/"),
         )
 
 
-def _affected(shares: Sequence[Share]) -> list[str]:
+def affected(shares: Sequence[Share]) -> list[str]:
     """The trees, or if there are none, the packages and Operations."""
     trees = [share for share in shares if share.in_tree]
     return sorted(share.root for share in trees or shares)
 
 
-def _size(shares: Sequence[Share]) -> str:
-    ids = list(map(ResourceId.parse, _affected(shares)))
+def size(shares: Sequence[Share]) -> str:
+    ids = list(map(ResourceId.parse, affected(shares)))
     in_trees = any(share.in_tree for share in shares)
     return counted(len(ids), "tree") if in_trees else reach_outside_trees(ids, len(ids))
 
 
 def _reach(shares: Sequence[Share]) -> str:
-    roots = _affected(shares)
+    roots = affected(shares)
     namespaces = {ResourceId.parse(root).namespace for root in roots} - {""}
     where = f" in {counted(len(namespaces), 'namespace')}" if roots[1:] and namespaces else ""
-    return f"{_size(shares)}{where}: {listed(roots)}"
+    return f"{size(shares)}{where}: {listed(roots)}"
 
 
 def _moment(seconds: float) -> str:

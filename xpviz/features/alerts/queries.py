@@ -16,6 +16,8 @@ from xpviz.store.models import (
     AlertCheck,
     Cluster,
     CurrentTree,
+    Incident,
+    PastMessage,
     ProblemOccurrence,
     QueuedMessage,
     Verdict,
@@ -23,6 +25,7 @@ from xpviz.store.models import (
 
 # No retry and no claim lasts this long.
 _LONGEST_WAIT = 1200
+_KEPT = ("cluster", "destination", "route", "incident", "queued")
 
 
 class Share(NamedTuple):
@@ -54,6 +57,17 @@ def turn(cluster: str, now: float) -> Iterator[None]:
 def shares(cluster: str) -> list[Share]:
     rows = ProblemOccurrence.objects.filter(cluster=cluster).values_list(*Share._fields)
     return [Share(*row) for row in rows]
+
+
+def open_incidents(cluster: str) -> dict[str, str]:
+    """By problem."""
+    return dict(Incident.objects.filter(cluster=cluster, ended=None).values_list("problem", "uid"))
+
+
+def left_behind(cluster: str, destination: str) -> QuerySet[Alert]:
+    """The alerts about clusters that have lost this name to another."""
+    formers = Cluster.with_former.filter(former_name=cluster).values("name")
+    return Alert.objects.filter(cluster__in=formers, destination=destination)
 
 
 def cause(cluster: str, share: Share) -> Cause | None:
@@ -129,12 +143,26 @@ def postpone(delivery: QueuedMessage, due: float, error: str) -> None:
     )
 
 
-def give_up(delivery: QueuedMessage, now: float) -> None:
+def finish(messages: Iterable[QueuedMessage], now: float, error: str = "") -> None:
+    """Take messages from the queue, and keep what became of them."""
+    with transaction.atomic():
+        for row in messages:
+            if QueuedMessage.objects.filter(pk=row.pk).delete()[0]:
+                same = {name: getattr(row, name) for name in _KEPT}
+                PastMessage.objects.create(
+                    **same, title=row.message["title"], finished=now, error=error
+                )
+
+
+def give_up(delivery: QueuedMessage, now: float, error: str) -> None:
     """An alert that never arrived needs no resolution. It is sent again if the problem remains."""
-    incident = delivery.message["incident"]
+    key = delivery.message["key"]
     with turn(delivery.cluster, now):
-        QueuedMessage.objects.filter(message__incident=incident).delete()
-        Alert.objects.filter(incident=incident).delete()
+        if delivery.message.get("repeats"):
+            finish([delivery], now, error)
+        else:
+            finish(QueuedMessage.objects.filter(message__key=key), now, error)
+            Alert.objects.filter(key=key).delete()
 
 
 def forget_unconfigured(configured: Collection[str], now: float, grace: float) -> None:
@@ -142,9 +170,11 @@ def forget_unconfigured(configured: Collection[str], now: float, grace: float) -
     alerts, known = Alert.objects.filter(_served()), Q(destination__in=configured)
     if (aging := alerts.filter(known, configured__lt=now - grace / 10)).exists():
         aging.update(configured=now)
+    orphaned = QueuedMessage.objects.filter(_served(), ~known, queued__lt=now - grace)
+    if orphaned:
+        finish(orphaned, now, "No route has its URL any more")
     for rows in (
         alerts.filter(~known, configured__lt=now - grace),
-        QueuedMessage.objects.filter(_served(), ~known, queued__lt=now - grace),
         AlertCheck.objects.none() if configured else AlertCheck.objects.filter(_served()),
     ):
         if rows.exists():

@@ -80,7 +80,7 @@ class Sender:
         """The message was sent. If the database is down, this waits, to avoid sending it twice."""
         while True:
             try:
-                QueuedMessage.objects.filter(pk=queued.pk).delete()
+                store.finish([queued], self._clock())
                 return
             except DatabaseError:
                 connection.close()
@@ -90,8 +90,10 @@ class Sender:
     def _retry(self, queued: QueuedMessage, error: str, first_wait: float, place: str) -> None:
         now = self._clock()
         wait = min(first_wait * 2 ** min(queued.attempts - 1, 20), LONGEST_WAIT_SECONDS)
-        if wait == LONGEST_WAIT_SECONDS and now - queued.queued > GIVE_UP_SECONDS:
-            store.give_up(queued, now)
+        overdue = wait == LONGEST_WAIT_SECONDS and now - queued.queued > GIVE_UP_SECONDS
+        # Without its resolution, a paging service would keep an alert open for ever.
+        if overdue and queued.message["type"] != "success":
+            store.give_up(queued, now, error)
             log.error("Gave up on an alert to %s (%s): %s", queued.route, place, error)
         else:
             store.postpone(queued, now + wait, error)

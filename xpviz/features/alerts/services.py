@@ -57,7 +57,7 @@ class Service:
         """Returns why it failed, without any credentials, or an empty string on success."""
         plugin = self._plugin
         if plugin.secure_protocol == "pagerduty":
-            plugin.action, plugin.dedup = "map", f"xpviz-{message.incident}"
+            plugin.action, plugin.dedup = "map", f"xpviz-{message.key}"
             plugin.click = message.link if "://" in message.link else None
         body, format = self._body(message)
         lines: list[str] = []

@@ -24,7 +24,7 @@ def review(
 ) -> None:
     """Timed from the first check that notices, because xpviz itself may have been stopped.
 
-    The row has no `incident` until a message is queued.
+    The row has no `key` until a message is queued.
     """
     own = {"cluster": cluster.name, "destination": destination.key}
     routes = [
@@ -46,16 +46,16 @@ def review(
 
     def queue(type: str, title: str, text: str) -> None:
         link = f"{base_url}/c/{quote(cluster.name)}/"
-        message = Message(type, alert.incident, escaped(f"{cluster.name}: {title}"), text, link)
+        message = Message(type, alert.key, escaped(f"{cluster.name}: {title}"), text, link)
         QueuedMessage.objects.create(
             **own, route=alert.route, topic=STALE, message=asdict(message), queued=now, due=now
         )
 
-    if not alert.incident:
+    if not alert.key:
         if live or not route:
             row.delete()
         elif now - alert.began >= max(route.threshold, SHORTEST_SECONDS):
-            alert.incident, alert.route = uuid.uuid4().hex, route.name
+            alert.key, alert.route = uuid.uuid4().hex, route.name
             alert.save()
             queue("failure", TITLE, _explain(cluster, now - alert.began))
     elif not live:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from xpviz.core.objects.words import counted
 from xpviz.core.tree.causes import Cause
 from xpviz.features.fleet.status import ClusterStatus
-from xpviz.features.history.advice import problems_with_changes
+from xpviz.features.incidents.problems import TrackedProblem, with_incidents
 from xpviz.store.models import Cluster
 from xpviz.store.queries import problems
-from xpviz.store.queries.problems import Group, Problem, ProblemSummary, reach_outside_trees
+from xpviz.store.queries.problems import Group, ProblemSummary, reach_outside_trees
 from xpviz.web.clusters import each
 
 
@@ -20,7 +20,7 @@ class Share(NamedTuple):
 
     cluster: Cluster
     group: Group
-    detail: Problem | None = None
+    detail: TrackedProblem | None = None
 
 
 @dataclass(frozen=True)
@@ -83,11 +83,9 @@ def with_details(
         for share in shared.shares[:max_clusters]:
             wanted[share.cluster.name].append(share.group)
 
-    def detail(cluster: Cluster) -> list[Problem]:
+    def detail(cluster: Cluster) -> list[TrackedProblem]:
         groups = wanted[cluster.name]
-        return problems_with_changes(
-            cluster.name, problems.detailed(cluster.name, groups, max_roots)
-        )
+        return with_incidents(cluster.name, problems.detailed(cluster.name, groups, max_roots))
 
     details = {
         (cluster.name, problem.problem): problem

@@ -40,6 +40,7 @@ _FAMILIES = {
     "folded_label_values": (f"Values of a label that are counted as {OTHER}.", "label"),
     "alert_deliveries_pending": ("Messages that wait to be sent.", "route"),
     "alert_deliveries_failing": ("Waiting messages whose last attempt failed.", "route"),
+    "alert_deliveries_abandoned": ("Messages that were given up, in the last 7 days.", "route"),
     "alert_last_check_timestamp_seconds": ("When problems were last checked for alerts.",),
 }
 
@@ -88,6 +89,8 @@ def _alerts(cluster: Cluster) -> Iterator[Sample]:
     for route, (waiting, failing) in sorted(store.pending_deliveries(cluster).items()):
         yield "alert_deliveries_pending", (route,), waiting
         yield "alert_deliveries_failing", (route,), failing
+    for route, count in sorted(store.abandoned_deliveries(cluster).items()):
+        yield "alert_deliveries_abandoned", (route,), count
     if checked := store.last_alert_check(cluster):
         yield "alert_last_check_timestamp_seconds", (), checked
 

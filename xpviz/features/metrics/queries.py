@@ -6,11 +6,13 @@ from django.db.models import Count, Q
 
 from xpviz.core.objects import names
 from xpviz.features.compositions import queries as compositions
+from xpviz.features.incidents.deliveries import SHOWN_SECONDS
 from xpviz.store.models import (
     AlertCheck,
     Cluster,
     CrossNamespaceMember,
     CurrentTree,
+    PastMessage,
     Placement,
     ProblemOccurrence,
     QueuedMessage,
@@ -89,6 +91,13 @@ def pending_deliveries(cluster: Cluster) -> dict[str, tuple[int, int]]:
         .annotate(waiting=Count("pk"), failing=Count("pk", filter=~Q(error="")))
     )
     return {route: (waiting, failing) for route, waiting, failing in counted}
+
+
+def abandoned_deliveries(cluster: Cluster) -> dict[str, int]:
+    """By route."""
+    since = cluster.now - SHOWN_SECONDS
+    rows = PastMessage.objects.filter(cluster=cluster.name, error__gt="", finished__gt=since)
+    return dict(rows.values_list("route").annotate(Count("pk")))
 
 
 def last_alert_check(cluster: Cluster) -> float | None:

@@ -4,9 +4,10 @@ from django.http import HttpRequest
 from ninja import Field, Query, Router
 
 from xpviz.core.tree.causes import Category
-from xpviz.features.history.advice import problems_with_changes
+from xpviz.features.history.api import Change
+from xpviz.features.incidents.problems import with_incidents
 from xpviz.features.problems.categories import parse_category
-from xpviz.render.schemas import Cause, Id, Reply, Time, read
+from xpviz.render.schemas import Cause, Id, OrNull, Reply, Time, read
 from xpviz.store.queries import problems
 from xpviz.web.clusters import get_cluster
 from xpviz.web.listings import Listing, Window
@@ -32,6 +33,8 @@ class ProblemScope(ProblemCounts):
     namespace_count: int
     trees: list[Id] = read("roots", f"The first {MAX_TREES}.")
     resources: list[Id] = Field(description="The packages and Operations that have it.")
+    incident: OrNull[str] = Field(description="The id of its incident.")
+    preceded_by: Change | None = Field(description="The change just before. It may be unrelated.")
 
 
 class Problem(ProblemScope, ProblemName):
@@ -58,4 +61,4 @@ def list_problems(
     groups = problems.grouped(cluster, category=parse_category(category), namespaces=namespace)
     count = len(groups)
     items = problems.detailed(cluster, groups[window.rows], MAX_TREES, namespace)
-    return Problems.of(count=count, items=problems_with_changes(cluster, items), now=now)
+    return Problems.of(count=count, items=with_incidents(cluster, items), now=now)

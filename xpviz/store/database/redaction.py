@@ -6,6 +6,7 @@ import re
 import zlib
 from collections import defaultdict
 from functools import lru_cache
+from typing import Any
 
 import orjson
 from django.apps import apps
@@ -22,6 +23,7 @@ from xpviz.store.models import (
     Change,
     Cluster,
     CurrentTree,
+    IncidentMember,
     NodeVersion,
     OperationRun,
     PastManifest,
@@ -90,10 +92,12 @@ class _ClusterRedaction:
         with_diffs = (ChangeType.SPEC, ChangeType.REPLACED)
         edits = Change.objects.filter(cluster=self._cluster, type__in=with_diffs)
         for row in each_row(edits, "-pk"):
-            known = KnownSecrets(self._values[self._tree(row.rid)].masks)
-            diff = mask_diff(row.data.get("diff", []), known, self._redactor.digest)
-            self._learn(row.rid, known.masks, " ".join(diff))
-            save(row, data=row.data | {"diff": diff})
+            save(row, data=self._with_masked_diff(row.rid, row.data))
+        for row in each_row(IncidentMember.objects.filter(cluster=self._cluster)):
+            for column in ("change", "remedy"):
+                if "diff" in (copy := getattr(row, column)).get("data", ()):
+                    data = self._with_masked_diff(row.root, copy["data"])
+                    save(row, **{column: copy | {"data": data}})
         # A message that is quoted in one row may be part of a title in another.
         for _ in range(2):
             count = sum(len(values.masks) for values in self._values.values())
@@ -108,6 +112,12 @@ class _ClusterRedaction:
             redacted = self._redact_manifest(row.rid, zlib.decompress(row.compressed))
             save(row, compressed=zlib.compress(redacted))
         self._rewrite_rest()
+
+    def _with_masked_diff(self, id: str, data: dict[str, Any]) -> dict[str, Any]:
+        known = KnownSecrets(self._values[self._tree(id)].masks)
+        diff = mask_diff(data.get("diff", []), known, self._redactor.digest)
+        self._learn(id, known.masks, " ".join(diff))
+        return data | {"diff": diff}
 
     def _tree(self, id: str) -> str:
         return self._roots.get(id, id)

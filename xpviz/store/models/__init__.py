@@ -1,6 +1,6 @@
 """The tables. Times are seconds since the epoch."""
 
-from xpviz.store.models.alerts import Alert, AlertCheck, QueuedMessage
+from xpviz.store.models.alerts import Alert, AlertCheck, PastMessage, QueuedMessage
 from xpviz.store.models.cluster import SILENT_SECONDS, Cluster
 from xpviz.store.models.history import (
     Change,
@@ -55,6 +55,7 @@ __all__ = [
     "NodeVersion",
     "OperationRun",
     "PastManifest",
+    "PastMessage",
     "Placement",
     "PolicyResult",
     "ProblemOccurrence",

@@ -19,8 +19,12 @@ class Alert(Row):
     """A digest of the URL, because the URL contains credentials."""
     problem = models.TextField()
     route = models.TextField()
-    incident = models.TextField()
+    key = models.TextField()
     """Links an alert to the message that resolves it. All problems in one summary share it."""
+    incident = models.TextField(db_default="")
+    reach = models.IntegerField(db_default=1)
+    """How many trees had the problem at the time of its last message, `told`."""
+    told = models.FloatField(null=True)
     summarised = models.BooleanField(default=False)
     title = models.TextField()
     began = models.FloatField()
@@ -52,6 +56,7 @@ class QueuedMessage(Row):
     route = models.TextField()
     topic = models.TextField()
     """A destination gets the messages of one topic in order."""
+    incident = models.TextField(db_default="")
     message = models.JSONField()
     queued = models.FloatField()
     due = models.FloatField()
@@ -60,3 +65,22 @@ class QueuedMessage(Row):
 
     class Meta:
         indexes = [models.Index(fields=["destination", "topic"])]
+
+
+class PastMessage(Row):
+    """A message that was delivered, or given up."""
+
+    destination = models.TextField()
+    route = models.TextField()
+    incident = models.TextField()
+    title = models.TextField()
+    queued = models.FloatField()
+    finished = models.FloatField()
+    error = models.TextField()
+    """Empty if it was delivered."""
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["incident"], name="message_of_incident"),
+            models.Index(fields=["cluster", "error"], name="message_by_error"),
+        ]

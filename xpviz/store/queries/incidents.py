@@ -1,6 +1,6 @@
 """Incidents, each as far as it concerns the trees that the viewer may see."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -16,6 +16,7 @@ from xpviz.core.tree.causes import COUNTING, Category
 from xpviz.store import models
 from xpviz.store.bulk import chunks, quoted
 from xpviz.store.permissions import is_limited
+from xpviz.store.probes import by_key
 from xpviz.store.queries.problems import key_of
 from xpviz.store.visibility import first_unlistable, masks_nodes, select, visible
 
@@ -106,6 +107,13 @@ class Incident:
     def only_warns(self) -> bool:
         return all(member.warning for member in self.members)
 
+    @property
+    def tone(self) -> str:
+        """The health whose colour it has."""
+        if self.category == Category.PAUSED:
+            return "paused"
+        return "progressing" if self.only_warns else "failing"
+
     @cached_property
     def counted(self) -> Sequence[Member]:
         """The trees, or if there are none, the packages and Operations."""
@@ -152,15 +160,39 @@ def spans(cluster: str, **filters: Any) -> QuerySet[Any, dict[str, Any]]:
 
 def between(cluster: str, since: float, until: float) -> list[Incident]:
     """The incidents that lasted during any part of a period, newest first."""
-    rows = spans(cluster).filter(Q(end=None) | Q(end__gte=since), start__lte=until)
-    return with_ids(cluster, [row["key"] for row in rows])
+    return with_ids(cluster, [row["key"] for row in spans(cluster).filter(during(since, until))])
+
+
+def during(since: float | None, until: float | None) -> Q:
+    """A filter for `spans`."""
+    lasted = Q() if since is None else Q(end=None) | Q(end__gte=since)
+    return lasted if until is None else lasted & Q(start__lte=until)
+
+
+def first_with(cluster: str, key: str, among: QuerySet[Any, dict[str, Any]]) -> Incident | None:
+    """The first of some `spans` of a problem. One that has it only masked must not confirm it."""
+    found = (each for row in among[:10] for each in with_ids(cluster, [row["key"]]))
+    return next((each for each in found if any(m.problem == key for m in each.members)), None)
 
 
 def with_ids(cluster: str, ids: Iterable[str]) -> list[Incident]:
     """In the same order. One in which the viewer has no part is left out."""
     found: dict[str, list[Member]] = {id: [] for id in ids}
-    for member in chain.from_iterable(members(cluster, incident=part) for part in chunks(found)):
-        found[member.incident].append(member)
+    parts = (_members(cluster, incident=part) for part in list(chunks(found)))
+    return _gathered(found, chain.from_iterable(parts))
+
+
+def still_open(cluster: str) -> list[Incident]:
+    """The incidents that are open for the viewer."""
+    table = models.Incident._meta.db_table
+    where = f"incident IN (SELECT uid FROM {table} WHERE cluster = %s AND ended IS NULL)"
+    found = _gathered({}, _members(cluster, where, [cluster]))
+    return [incident for incident in found if incident.ended is None]
+
+
+def _gathered(found: dict[str, list[Member]], members: Iterable[Member]) -> list[Incident]:
+    for member in members:
+        found.setdefault(member.incident, []).append(member)
     return [
         Incident(id, sorted(own, key=lambda member: (member.began, member.root)))
         for id, own in found.items()
@@ -168,19 +200,20 @@ def with_ids(cluster: str, ids: Iterable[str]) -> list[Incident]:
     ]
 
 
-def open_ids(cluster: str, roots: Iterable[str]) -> dict[str, dict[str, str]]:
-    """For each root, the incident of each of its problems, by the key that the viewer sees."""
-    found: dict[str, dict[str, str]] = defaultdict(dict)
-    for part in chunks(roots):
-        for member in members(cluster, "ended IS NULL", root=part):
-            found[member.root][member.problem] = member.incident
-    return found
+def sources(cluster: str, of: Iterable[Member]) -> set[tuple[str, str]]:
+    """The kind and namespace of each object that these members' causes name or quote."""
+    stored = (
+        text
+        for ids in chunks(member.id for member in of)
+        for (text,) in select(models.IncidentMember, cluster, "sources", keys=by_key(ids))
+    )
+    return {(kind, namespace) for text in set(stored) for kind, namespace in orjson.loads(text)}
 
 
-def members(cluster: str, where: str = "", **equal: Any) -> list[Member]:
+def _members(cluster: str, *where: Any, **equal: Any) -> list[Member]:
     limited = is_limited()
     columns = f"sources, {_COLUMNS}" if limited else _COLUMNS
-    rows = select(models.IncidentMember, cluster, columns, where, **equal)
+    rows = select(models.IncidentMember, cluster, columns, *where, **equal)
     found = [Member(*row[limited:]) for row in rows]
     for member in found:
         member.lulls = orjson.loads(str(member.lulls))

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from xpviz.core.graph.graph import Graph
 from xpviz.core.graph.packages import active_revision
@@ -18,7 +18,13 @@ from xpviz.features.operations.queries import last_outcome, run_named, runs, run
 from xpviz.features.packages.logic.faults import package_faults
 from xpviz.store import topics
 from xpviz.store.bulk import Values
-from xpviz.store.models import Cluster, OperationRun, ProblemOccurrence, ProblemSource
+from xpviz.store.models import (
+    Cluster,
+    IncidentMember,
+    OperationRun,
+    ProblemOccurrence,
+    ProblemSource,
+)
 from xpviz.store.queries.problems import problem_key
 from xpviz.watcher.writing.batch import Batch
 from xpviz.watcher.writing.problems import as_sources, occurrence_row, replace_occurrences
@@ -26,6 +32,9 @@ from xpviz.watcher.writing.sightings import Found, Sighting, Sources
 
 # A change to the Pod of an unhealthy package is looked for this often.
 POD_SECONDS = 5
+
+Faults = list[tuple[Cause, list[ResourceId]]]
+"""Each cause, with the objects that it quotes."""
 
 
 def write_outside_findings(
@@ -45,7 +54,9 @@ def write_outside_findings(
     reader = GraphReader(graph, batch.now, thresholds)
     stored = [row for row in _stored(batch) if not _is_operation(row)]
     faults = package_faults(reader)
-    _replace(batch, stored, [(cause, _quoted(reader, cause)) for cause in faults])
+    quoted = [(cause, _quoted(reader, cause)) for cause in faults]
+    if _replace(batch, stored, quoted):
+        _note_sightings(batch, (ResourceId.parse(row["root"]) for row in stored), quoted)
     return min(reader.wake or math.inf, batch.now + POD_SECONDS if faults else math.inf)
 
 
@@ -61,7 +72,15 @@ def _write_operations(batch: Batch, graph: Graph, changed: list[ResourceId] | No
         stored = [row for row in stored if row["title"] in titles or row["root"] in rids]
     cluster = Cluster(name=batch.cluster)
     causes = (_fault(cluster, id, graph.records.get(id)) for id in sorted(owners))
-    _replace(batch, stored, [(cause, [cause.resource]) for cause in causes if cause])
+    faults = [(cause, [cause.resource]) for cause in causes if cause]
+    # An incident has the parent as its member, or it would get a row for every failed run.
+    subjects = {problem_of(owner): owner for owner in owners}
+    if changed is None:
+        rows = IncidentMember.objects.filter(cluster=batch.cluster, in_tree=False, ended=None)
+        members = map(ResourceId.parse, rows.values_list("root", flat=True))
+        owners |= {id for id in members if id.group == names.OPERATIONS_GROUP}
+    if _replace(batch, stored, faults) or changed is None:
+        _note_sightings(batch, owners, faults, subjects)
 
 
 def _fault(cluster: Cluster, owner: ResourceId, record: Record | None) -> Cause | None:
@@ -114,9 +133,22 @@ def _is_operation(row: Values) -> bool:
     return ResourceId.parse(row["root"]).group == names.OPERATIONS_GROUP
 
 
-def _replace(
-    batch: Batch, stored: list[Values], faults: Iterable[tuple[Cause, list[ResourceId]]]
+def _note_sightings(
+    batch: Batch,
+    judged: Iterable[ResourceId],
+    faults: Faults,
+    subjects: Mapping[str, ResourceId] | None = None,
 ) -> None:
+    """`subjects` has, by a problem's text, the object that has it in place of the one at fault."""
+    found: dict[ResourceId, dict[str, Found]] = {id: {} for id in judged}
+    for cause, quoted in faults:
+        subject = (subjects or {}).get(cause.problem, cause.resource)
+        found.setdefault(subject, {})[problem_key(cause)] = Found(cause, False, as_sources(quoted))
+    batch.sightings += (Sighting(id, False, problems) for id, problems in found.items())
+
+
+def _replace(batch: Batch, stored: list[Values], faults: Faults) -> bool:
+    """True if anything has changed."""
     known = {row["problem"]: row for row in stored}
     known_sources: dict[int, Sources] = defaultdict(list)
     if stored:
@@ -126,10 +158,8 @@ def _replace(
         ):
             known_sources[id].append((kind, namespace))
     new = []
-    problems: dict[str, dict[str, Found]] = {row["root"]: {} for row in stored}
     for cause, quoted in faults:
         old, sources = known.get(key := problem_key(cause)), as_sources(quoted)
-        problems.setdefault(str(cause.resource), {})[key] = Found(cause, False, sources)
         row = occurrence_row(batch, cause.resource, cause, old["first_seen"] if old else None)
         if old and old | row == old and known_sources[old["id"]] == sources:
             del known[key]
@@ -138,6 +168,4 @@ def _replace(
     if known or new:
         replace_occurrences(batch, list(known.values()), new)
         batch.topics.add(topics.COUNTS)
-        batch.sightings += (
-            Sighting(ResourceId.parse(id), False, found) for id, found in problems.items()
-        )
+    return bool(known or new)

@@ -19,12 +19,14 @@ CONTENT_POLICY = (
 SIGNING_OUT = ("POST", "/auth/logout")
 # These routes only read too, but their question is too long for a URL.
 _TAKES_MANIFESTS = re.compile(r"/(?:api/v1/clusters|c)/[^/]+/impact")
+# These write to xpviz's database.
+_TAKES_ACTIONS = re.compile(r"/(?:api/v1/clusters|c)/[^/]+/incidents/[^/]+/actions(?:/[^/]+/undo)?")
 _MANIFEST_TYPES = ("application/json", "application/yaml")
 
 
 @async_only_middleware
 def probes_and_methods(get_response: Handler) -> Handler:
-    """Answers the probes, refuses requests that are not reads, and adds the security headers."""
+    """Answers the probes, refuses unexpected methods, and adds the security headers."""
 
     async def middleware(request: HttpRequest) -> HttpResponse:
         path = request.path_info
@@ -35,7 +37,10 @@ def probes_and_methods(get_response: Handler) -> Handler:
         if request.method == "POST" and (
             _TAKES_MANIFESTS.fullmatch(path) or MCP_PATH.fullmatch(path)
         ):
-            if refusal := _refuse_other_sites(request):
+            if refusal := _refuse_other_sites(request, _MANIFEST_TYPES):
+                return refusal
+        elif request.method == "POST" and _TAKES_ACTIONS.fullmatch(path):
+            if refusal := _refuse_other_sites(request, _action_types(request)):
                 return refusal
         elif request.method not in ("GET", "HEAD") and (request.method, path) != SIGNING_OUT:
             return plain("xpviz only reads.", 405, Allow="GET, HEAD")
@@ -53,16 +58,22 @@ def probes_and_methods(get_response: Handler) -> Handler:
     return middleware
 
 
-def _refuse_other_sites(request: HttpRequest) -> HttpResponse | None:
-    """A browser lets another site send these types only after a preflight, which is refused."""
-    origin, host = request.headers.get("Origin"), request.headers.get("Host", "")
-    # MCP requires the check of Origin.
-    is_foreign = MCP_PATH.fullmatch(request.path_info) and not hosts.origin_allowed(origin, host)
-    if is_foreign or request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
-        return plain("This request came from another site.", 403)
-    if request.content_type not in _MANIFEST_TYPES:
-        return plain(f"Content-Type must be {' or '.join(_MANIFEST_TYPES)}.", 415)
+def _refuse_other_sites(request: HttpRequest, types: tuple[str, ...]) -> HttpResponse | None:
+    """A browser lets another site send JSON or YAML only after a preflight, which is refused."""
+    headers = request.headers
+    known = hosts.origin_allowed(headers.get("Origin"), headers.get("Host", ""))
+    if not (known and types) or headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
+        return plain("This request came from another site, or does not give its Origin.", 403)
+    if request.content_type not in types:
+        return plain(f"Content-Type must be {' or '.join(types)}.", 415)
     return None
+
+
+def _action_types(request: HttpRequest) -> tuple[str, ...]:
+    """Any site can send a form without a preflight, so a form must say where it comes from."""
+    if request.path_info.startswith("/api/"):
+        return ("application/json",)
+    return ("application/x-www-form-urlencoded",) if "Origin" in request.headers else ()
 
 
 @async_only_middleware

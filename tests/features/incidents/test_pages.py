@@ -1,0 +1,154 @@
+"""The list, the page, the API and the post-mortem."""
+
+import pytest
+
+from tests.features.incidents.scene import API, BLUE, PAGE, PLACES, RED, act, buckets, latest, told
+from tests.features.incidents.test_recording import shown
+from tests.support.recorder import START, Recorder
+from xpviz.core.objects.fields import format_time
+from xpviz.sources.changes import Identified
+from xpviz.store import models, pruning, rewinding
+from xpviz.store.rewriting import Hiding, rewrite
+from xpviz.watcher.watcher import Restart
+
+EDIT = {"edited": ["blue/ledger"]}
+
+
+@pytest.fixture
+def spreading(db):
+    return shown(
+        (0, buckets()),
+        (100, buckets(**EDIT)),
+        (130, buckets("blue/ledger", **EDIT)),
+        (400, buckets("blue/ledger", "blue/vault", "red/logs", **EDIT)),
+    )
+
+
+def at(seconds):
+    return format_time(START + seconds)
+
+
+def test_a_problem_has_its_incident_and_its_change_and_leads_there_once_it_has_cleared(
+    client, spreading
+):
+    (problem,) = client.get("/api/v1/clusters/test/problems").json()["items"]
+    assert (problem["incident"], problem["preceded_by"]["at"]) == (latest(), at(100))
+    page = client.get("/c/test/problems").text
+    assert "It began 30 s after Bucket ledger had its spec edited" in page
+    assert f'href="{PAGE}/{latest()}"' in page
+    assert f'href="{PAGE}/{latest()}"' in client.get("/problems").text
+    spreading.show(buckets(), 1000)
+    assert (
+        f'href="{PAGE}/{latest()}"' in client.get(f"/c/test/problems?problem={problem['id']}").text
+    )
+    assert "No such problem" in client.get("/c/test/problems?problem=nonsense").text
+
+
+def test_the_list_tells_brief_from_lasting_and_a_return_links_both_ways(client, spreading):
+    shown((1000, buckets()), recorder=spreading)
+    first = latest()
+    shown((9000, buckets("red/maps")), (9020, buckets()), recorder=spreading)
+    listing = client.get(API).json()
+    fields = ("id", "began", "ended", "peak_tree_count", "brief")
+    assert [tuple(map(item.get, fields)) for item in listing["items"]] == [
+        (latest(), at(9000), at(9020), 1, True),
+        (first, at(130), at(1000), 3, False),
+    ]
+    assert listing["items"][1]["preceded_by"]["type"] == "spec"
+    for query, ids in (("state=lasting", [first]), (f"since={at(2000)}", [latest()])):
+        assert [item["id"] for item in client.get(f"{API}?{query}").json()["items"]] == ids
+    assert first not in client.get(f"{PAGE}?state=brief").text
+    assert client.get(f"{PAGE}?state=nonsense").status_code == 400
+    assert client.get(f"{PAGE}/nonsense").status_code == 404
+    assert f"{PAGE}/{first}" in told(client)[0]
+    assert f"{PAGE}/{latest()}" in told(client, first)[0]
+
+
+def test_the_post_mortem_is_whole_and_pruning_changes_nothing(client, spreading):
+    act(client, "note", text="# Title\n```\n<script>@all [a](b)")
+    restarted = shown((600, buckets("blue/ledger", "red/logs", **EDIT)))
+    shown((900, buckets("blue/ledger", "red/logs")), (920, buckets()), recorder=restarted)
+    restarted.show([], 5000)
+    before = told(client)
+    for part in (
+        f"- **Began:** {at(130)}\n- **Ended:** {at(920)}",
+        "- **Peak reach:** 3 trees\n- **Owners:** blue-team (2) and red-team (1)",
+        "It began 30 s after Bucket ledger had its spec edited.",
+        "+    gigabytes: 9000",
+        "It ended 20 s after Bucket ledger had its spec edited.",
+        f"- {at(400)}: xpviz was not watching for 3 min",
+        "````text\n# Title\n```\n<script>@all [a](b)\n````",
+        f"/blue/vault | blue-team | {at(400)} | by {at(600)} |",
+        f"As of {at(5000)}: <http://localhost{PAGE}/{latest()}>",
+    ):
+        assert part in before[2]
+    assert "&lt;script&gt;@all" in before[0]
+    pruning.prune(before=START + 6000)
+    assert not models.Change.objects.exists()
+    assert told(client)[1:] == before[1:]
+
+
+def test_a_tenant_is_told_nothing_of_other_trees(user, spreading):
+    admin, red, blue = user("ada"), user("rhea", RED), user("bo", BLUE)
+    act(admin, "acknowledge", text="for blue")
+    act(admin, "note", text="the ledger did it")
+    act(blue, "note", text="our vault")
+    act(red, "note", text="only logs here")
+    for text in (*told(red), red.get(PAGE).text, red.get(API).text):
+        for word in ("blue", "ledger", "vault", "gigabytes", '"ada"', "ada ", "bo ", at(130)):
+            assert word not in text
+    own = red.get(f"{API}/{latest()}").json()
+    assert (own["began"], own["peak_tree_count"], own["preceded_by"]) == (at(400), 1, None)
+    assert [(each["user"], each["text"]) for each in own["actions"]] == [
+        (None, ""),
+        ("rhea", "only logs here"),
+    ]
+    assert all(word in told(admin)[0] for word in ("our vault", "only logs here", "ada ack"))
+    outsider = user("oz", "Queue.example.org/")
+    assert outsider.get(API).json()["count"] == 0
+    assert outsider.get(f"{PAGE}/{latest()}").status_code == 404
+    assert act(outsider, "note", text="hello").status_code == 404
+
+
+def test_a_thousand_trees_take_one_page_of_rows(client):
+    places = [f"team-{n % 40}/data-{n}" for n in range(1000)]
+    recorder = shown((0, buckets(places=places)))
+    recorder.change(buckets(*places, places=places), 10)
+    page, _, postmortem = told(client)
+    assert client.get(API).json()["items"][0]["peak_tree_count"] == 1000
+    assert (page.count('id="member-'), "and 997 more got the problem" in page) == (25, True)
+    assert "800 more trees" in postmortem
+
+
+def test_a_replaced_clusters_incident_still_opens_for_an_administrator(user):
+    recorder = Recorder()
+    recorder.show(buckets(), 0, Identified("old"))
+    recorder.show(buckets(*PLACES), 10)
+    with pytest.raises(Restart):
+        Recorder().show([], 20, Identified("new"))
+    shown((20, []), (9000, []))
+    pruning.prune(before=START + 8000)
+    admin = user("ada")
+    assert admin.get(API).json()["count"] == 0
+    assert all("Another cluster has since taken this name" in text for text in told(admin))
+    assert user("rhea", RED).get(f"{PAGE}/{latest()}").status_code == 404
+
+
+def test_text_that_must_be_hidden_later_leaves_the_incident_too(client, spreading):
+    act(client, "note", text="it has no room")
+
+    def hide(text, about):
+        return text.replace("room", "xxxx").replace("9000", "xxxx")
+
+    rewrite("test", Hiding(hide, hide))
+    assert not any("room" in text or "9000" in text for text in told(client))
+    spreading.show(buckets(), 500)
+    assert models.Incident.objects.get().ended == START + 500
+
+
+def test_rewinding_moves_its_periods_too(db):
+    shown((0, buckets()), (10, buckets("red/logs")))
+    shown((7220, buckets("red/logs")), (7230, buckets()), (7240, buckets("red/logs")))
+    rewinding.rewind("test", 7200)
+    assert models.Incident.objects.get().gaps == [[START + 10, START + 20]]
+    assert models.IncidentMember.objects.get().lulls == [[START + 30, START + 40]]

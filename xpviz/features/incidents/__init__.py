@@ -1,0 +1,1 @@
+"""Problems with their past: the pages, what viewers say about them, and the post-mortem."""

@@ -1,0 +1,61 @@
+"""What became of the messages of alerts. Only administrators may know: routes name other teams."""
+
+from dataclasses import dataclass
+
+from django.db.models import Exists, OuterRef
+
+from xpviz.store.models import PastMessage, QueuedMessage
+from xpviz.store.permissions import is_limited
+
+# A message that was given up is pointed out for this long, unless a later one has arrived.
+SHOWN_SECONDS = 7 * 86_400
+
+
+@dataclass(frozen=True)
+class Delivery:
+    incident: str
+    route: str
+    title: str
+    queued: float
+    finished: float | None
+    """When it was delivered or given up."""
+    error: str
+
+    @property
+    def state(self) -> str:
+        if self.finished is None:
+            return "failing" if self.error else "waiting"
+        return "abandoned" if self.error else "delivered"
+
+
+_PAST = tuple(Delivery.__annotations__)
+
+
+def of_incident(id: str) -> list[Delivery]:
+    if is_limited():
+        return []
+    past = PastMessage.objects.filter(incident=id).values_list(*_PAST)
+    found = [*(Delivery(*row) for row in past), *map(_waiting, _queued(incident=id))]
+    return sorted(found, key=lambda delivery: delivery.queued)
+
+
+def undelivered(cluster: str, now: float) -> list[Delivery]:
+    """The messages that fail, and those that were given up. The newest comes first."""
+    if is_limited():
+        return []
+    past = PastMessage.objects.filter(cluster=cluster)
+    later = past.filter(
+        destination=OuterRef("destination"), error="", finished__gt=OuterRef("finished")
+    )
+    lost = past.filter(~Exists(later), error__gt="", finished__gt=now - SHOWN_SECONDS)
+    found = [Delivery(*row) for row in lost.values_list(*_PAST)]
+    found += map(_waiting, _queued(cluster=cluster, error__gt=""))
+    return sorted(found, key=lambda delivery: -delivery.queued)
+
+
+def _queued(**filters: str) -> list[QueuedMessage]:
+    return list(QueuedMessage.objects.filter(**filters))
+
+
+def _waiting(row: QueuedMessage) -> Delivery:
+    return Delivery(row.incident, row.route, row.message["title"], row.queued, None, row.error)

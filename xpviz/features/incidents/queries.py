@@ -1,0 +1,178 @@
+"""All that an incident's page, reply and post-mortem tell."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import orjson
+from django.http import Http404
+
+from xpviz.core.tree.causes import ON_OFFER, Cause
+from xpviz.core.tree.kubectl import cause_in_cluster
+from xpviz.features.incidents import actions, changes, deliveries
+from xpviz.features.incidents.actions import Action
+from xpviz.features.incidents.changes import Preceding
+from xpviz.features.incidents.deliveries import Delivery
+from xpviz.store import codec, visibility
+from xpviz.store.bulk import chunks
+from xpviz.store.models import Cluster, CurrentTree, IncidentMember
+from xpviz.store.permissions import is_limited
+from xpviz.store.probes import by_key
+from xpviz.store.queries import incidents, problems
+from xpviz.store.queries.incidents import Incident, Period
+from xpviz.store.queries.owners import owner_in
+from xpviz.store.visibility import may_list, select
+
+
+@dataclass(frozen=True)
+class Account:
+    cluster: Cluster
+    """The cluster in which it happened. That may since have lost its name to another."""
+    incident: Incident
+    now: float
+
+    @property
+    def name(self) -> str:
+        return self.cluster.name
+
+    @property
+    def end(self) -> float:
+        return self.incident.ended or max(self.now, self.incident.began)
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.incident.began
+
+    @property
+    def is_former(self) -> bool:
+        return bool(self.cluster.former_name)
+
+    @cached_property
+    def change(self) -> Preceding | None:
+        return changes.before(self.name, [self.incident]).get(self.incident.id)
+
+    @cached_property
+    def remedy(self) -> Preceding | None:
+        return changes.before_end(self.name, self.incident)
+
+    @cached_property
+    def cause(self) -> Cause | None:
+        """The present one if there is one, since facts are looked up after a problem begins."""
+        example, name = self.incident.example, self.name
+        if example.hidden:
+            return None
+        if self.incident.ended is None:
+            for problem in problems.detailed(name, problems.grouped(name, example.problem), 1):
+                return problem.example
+        for (stored,) in select(IncidentMember, name, "cause", keys=by_key([example.id])):
+            cause = codec.decode_cause(stored)
+            cause = cause.revealing_only(lambda id: may_list(name, id.group_kind, id.namespace))
+            cause = replace(cause, advice=cause.advice.partition(ON_OFFER)[0].strip())
+            return cause_in_cluster(cause, self.cluster.kubectl_flags)
+        return None
+
+    @property
+    def advice(self) -> str:
+        if self.cause and self.change:
+            return changes.advice_alone(self.change.leading(self.cause))
+        return changes.advice_alone(self.cause) if self.cause else ""
+
+    @cached_property
+    def suggested_change(self) -> str:
+        """If no change was watched: one that the objects themselves show."""
+        hints = self.cause.hints if self.cause and not self.change else ()
+        return " ".join(hint.text for hint in hints if hint.change)
+
+    @cached_property
+    def _rest(self) -> list[tuple[str, str, str]]:
+        return select(IncidentMember, self.name, "root, labels, unseen", incident=self.incident.id)
+
+    @cached_property
+    def owners(self) -> dict[str, str]:
+        """By root. A tree that has recovered keeps the owner that it had."""
+        labels = {root: stored for root, stored, _ in self._rest}
+        for roots in chunks(member.root for member in self.incident.affected):
+            labels.update(select(CurrentTree, self.name, "root, labels", root=roots))
+        return {root: owner_in(orjson.loads(stored)) for root, stored in labels.items()}
+
+    @property
+    def owner_counts(self) -> list[tuple[str, int]]:
+        return Counter(filter(None, self.owners.values())).most_common()
+
+    @cached_property
+    def unseen(self) -> dict[Period, int]:
+        """The periods in which only some trees could not be read, and how many those were."""
+        periods = [tuple(period) for _, _, stored in self._rest for period in orjson.loads(stored)]
+        periods += [
+            (m.last_seen, m.ended or self.end) for m in self.incident.members if m.last_seen
+        ]
+        counts = Counter(self._within(periods))
+        return {period: counts[period] for period in sorted(counts) if period not in self.gaps}
+
+    @cached_property
+    def gaps(self) -> list[Period]:
+        """The periods in which xpviz did not watch the cluster."""
+        gaps, first = (
+            visibility.incident_gaps(self.name, self.incident.id),
+            self.incident.members[0],
+        )
+        if self.is_former or self.cluster.state != "live":
+            gaps.append((self.cluster.as_of or first.began, self.now))
+        if first.noticed and not any(start <= first.began < end for start, end in gaps):
+            gaps.append((first.began, first.noticed))
+        return sorted(self._within(gaps))
+
+    def _within(self, periods: Iterable[Sequence[float]]) -> list[Period]:
+        cut = ((max(start, self.incident.began), min(end, self.end)) for start, end in periods)
+        return [(start, end) for start, end in cut if start < end]
+
+    @cached_property
+    def actions(self) -> list[Action]:
+        return actions.of_incident(self.name, self.incident)
+
+    @property
+    def acknowledgement(self) -> Action | None:
+        return actions.acknowledgement(self.actions)
+
+    @property
+    def silence(self) -> Action | None:
+        return actions.silence(self.actions, self.now)
+
+    @cached_property
+    def deliveries(self) -> list[Delivery]:
+        return deliveries.of_incident(self.incident.id)
+
+    @cached_property
+    def earlier(self) -> Incident | None:
+        return self._neighbour(start__lt=self.incident.began)
+
+    @cached_property
+    def later(self) -> Incident | None:
+        return self._neighbour(start__gt=self.incident.began)
+
+    def _neighbour(self, **side: float) -> Incident | None:
+        key = self.incident.example.problem
+        spans = incidents.spans(self.name, problem=key).filter(**side)
+        return incidents.first_with(
+            self.name, key, spans.reverse() if "start__gt" in side else spans
+        )
+
+
+def account(cluster: Cluster, id: str) -> Account:
+    """An alert's link outlives its cluster. Only that cluster could say what a tenant may see."""
+    for incident in incidents.with_ids(cluster.name, [id]):
+        return Account(cluster, incident, cluster.now)
+    formers = Cluster.with_former.filter(name__startswith=f"{cluster.name}~")
+    for former in () if is_limited() else formers:
+        for incident in incidents.with_ids(former.name, [id]):
+            return Account(former, incident, cluster.now)
+    raise Http404(f"There is no incident {id}{' that you may see' * is_limited()}.")
+
+
+def present(cluster: Cluster, id: str) -> Incident:
+    """An incident that can still be acted on."""
+    found = account(cluster, id)
+    if found.is_former:
+        raise Http404(f"Incident {id} is of an earlier cluster named {cluster.name}.")
+    return found.incident

@@ -1,0 +1,140 @@
+"""The list of incidents, an incident's page and its post-mortem, and the page's forms."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import BadRequest, PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.utils.http import content_disposition_header
+from django.utils.safestring import mark_safe
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_POST
+
+from xpviz.features.incidents import actions, changes, queries, timeline, wording
+from xpviz.features.incidents.actions import ActionType
+from xpviz.features.incidents.filters import STATES, matching
+from xpviz.features.incidents.postmortem import postmortem
+from xpviz.features.incidents.queries import Account
+from xpviz.render.charts import Chart, Series, steps_between
+from xpviz.store import topics
+from xpviz.store.models import Cluster
+from xpviz.store.queries import incidents as store
+from xpviz.store.queries.incidents import Incident
+from xpviz.web.clusters import get_cluster
+from xpviz.web.links import absolute, incident_url
+from xpviz.web.pages import page, paged
+from xpviz.web.serving.guards import plain
+
+PER_PAGE, TREES_PER_PAGE = 30, 25
+SILENCES = {"1h": "1 hour", "4h": "4 hours", "1d": "1 day", "7d": "1 week"}
+
+
+def incidents(request: HttpRequest, cluster: str) -> HttpResponse:
+    row, state = get_cluster(cluster), request.GET.get("state", "")
+    shown = paged(request, matching(row.name, state, open_first=True), PER_PAGE)
+    found = store.with_ids(row.name, [span["key"] for span in shown])
+    before = changes.before(row.name, found)
+    items = [_item(row, each) | {"change": before.get(each.id)} for each in found]
+    context = {"page": shown, "items": items, "state": state, "states": STATES}
+    return page(
+        request, row, "incidents/list.html", context, section="problems", follow=[topics.INCIDENTS]
+    )
+
+
+def _item(cluster: Cluster, incident: Incident) -> dict[str, Any]:
+    done = actions.of_incident(cluster.name, incident) if incident.ended is None else []
+    return {
+        "incident": incident,
+        "peak": wording.size(incident, incident.peak),
+        "length": wording.length((incident.ended or cluster.now) - incident.began),
+        "where": wording.where(incident),
+        "returns": max(member.returns for member in incident.members),
+        "acknowledgement": actions.acknowledgement(done),
+        "silence": actions.silence(done, cluster.now),
+    }
+
+
+def incident(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
+    row = get_cluster(cluster)
+    account = queries.account(row, id)
+    found = account.incident
+    members = paged(request, sorted(found.members, key=lambda m: bool(m.ended)), TREES_PER_PAGE)
+    context = {
+        "account": account,
+        "incident": found,
+        "length": wording.length(account.seconds),
+        "peak": wording.size(found, found.peak),
+        "reach": wording.size(found, sum(member.ended is None for member in found.counted)),
+        "caveats": list(wording.caveats(account)),
+        "chart": mark_safe(_chart(account).html()),
+        "steps": timeline.steps(account),
+        "page": members,
+        "members": [(member, account.owners.get(member.root)) for member in members],
+        "failed": [sent for sent in account.deliveries if sent.error],
+        "has_login": settings.AUTH != "none",
+        "may_return": actions.may_return(found, account.now),
+        "silences": SILENCES,
+        "longest_text": actions.LONGEST_TEXT,
+    }
+    follow = [topics.INCIDENTS]
+    return page(request, row, "incidents/incident.html", context, section="problems", follow=follow)
+
+
+def _chart(account: Account) -> Chart:
+    incident, peak = account.incident, wording.size(account.incident, account.incident.peak)
+    margin = max(account.seconds / 20, 5)
+    start, end = incident.began - margin, account.end + margin * (incident.ended is not None)
+    series = Series("trees" if incident.peak_tree_count else "affected", incident.tone)
+    everywhere = (period for period, count in account.unseen.items() if count >= incident.peak)
+    unwatched = sorted([*account.gaps, *everywhere])
+    steps = steps_between(incident.reach, end)
+    return Chart(
+        "reach", f"Reach over time, at most {peak}", start, end, [series], steps, unwatched
+    )
+
+
+def export(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
+    row = get_cluster(cluster)
+    link = absolute(request, incident_url(row, id))
+    text = postmortem(queries.account(row, id), row.name, link)
+    disposition = content_disposition_header(True, f"post-mortem-{id}.md") or ""
+    headers = {"Content-Disposition": disposition}
+    return HttpResponse(text, "text/markdown; charset=utf-8", headers=headers)
+
+
+# A page's HTML is shared by its viewers and has no token. `guards` refuses other sites instead.
+@csrf_exempt
+@require_POST
+def act(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
+    def add(row: Cluster, found: Incident) -> None:
+        type, *rest = (request.POST.get(name, "") for name in ("type", "text", "until", "duration"))
+        if type not in tuple(ActionType):
+            raise BadRequest(f"type must be one of {', '.join(ActionType)}, not {type!r}.")
+        actions.add(row, found, vars(request)["viewer"], ActionType(type), *rest)
+
+    return _answer(request, cluster, id, add)
+
+
+@csrf_exempt
+@require_POST
+def undo(request: HttpRequest, cluster: str, id: str, action: str) -> HttpResponse:
+    viewer = vars(request)["viewer"]
+    return _answer(
+        request, cluster, id, lambda row, found: actions.undo(row, found, viewer, action)
+    )
+
+
+def _answer(
+    request: HttpRequest, cluster: str, id: str, write: Callable[[Cluster, Incident], object]
+) -> HttpResponse:
+    """A refusal is plain text, which the page's script shows beside the form."""
+    try:
+        row = get_cluster(cluster)
+        write(row, queries.present(row, id))
+    except (BadRequest, PermissionDenied, Http404) as error:
+        return plain(str(error), {BadRequest: 400, PermissionDenied: 403}.get(type(error), 404))
+    # To the script, a redirect means that a login proxy has ended the session.
+    if "X-In-Place" in request.headers:
+        return plain("Done.", 200)
+    return HttpResponseRedirect(incident_url(row, id), status=303)

@@ -1,0 +1,65 @@
+"""The sentences that an incident's page and its post-mortem share."""
+
+from collections.abc import Iterator, Sequence
+
+from xpviz.core.objects.fields import format_time
+from xpviz.core.objects.ids import ResourceId
+from xpviz.core.objects.words import counted, duration, listed
+from xpviz.features.incidents.queries import Account
+from xpviz.store.permissions import is_limited
+from xpviz.store.queries.incidents import Incident, Member
+from xpviz.store.queries.problems import reach_outside_trees
+
+
+def moment(at: float) -> str:
+    return str(format_time(int(at)))
+
+
+def length(seconds: float) -> str:
+    """With two units, since `1 h` would hide half of 119 minutes."""
+    unit = 86_400 if seconds >= 2 * 86_400 else 3600 if seconds >= 3600 else 0
+    rest = seconds % unit if unit else 0
+    return (
+        f"{duration(seconds)} {duration(rest)}"
+        if unit and rest >= (60 if unit == 3600 else 3600)
+        else duration(seconds)
+    )
+
+
+def size(incident: Incident, count: int) -> str:
+    """`3 trees`, or `1 package`."""
+    if incident.counted[0].in_tree:
+        return counted(count, "tree")
+    return reach_outside_trees([ResourceId.parse(each.root) for each in incident.counted], count)
+
+
+def named(members: Sequence[Member]) -> str:
+    ids = (ResourceId.parse(member.root) for member in members)
+    return listed([f"{id.kind} {id.namespace}{'/' * bool(id.namespace)}{id.name}" for id in ids])
+
+
+def where(incident: Incident) -> str:
+    namespaces = sorted({member.namespace for member in incident.counted} - {""})
+    return listed(namespaces) if incident.counted[1:] and namespaces else named(incident.counted)
+
+
+def caveats(account: Account) -> Iterator[str]:
+    incident = account.incident
+    if is_limited():
+        yield "This covers only the trees that you may see."
+    if account.is_former:
+        yield "Another cluster has since taken this name, and xpviz no longer watches this one."
+    if not incident.began_exact:
+        yield "xpviz did not see it begin, so it may have begun earlier."
+    if incident.last_seen:
+        between = f"{moment(incident.last_seen)} and {moment(account.end)}"
+        yield f"xpviz did not see it end. It ended between {between}."
+    if gaps := account.gaps:
+        total = length(sum(end - start for start, end in gaps))
+        yield f"For {total} of this time xpviz was not watching, so the reach then is not known."
+    if unseen := sum(member.last_seen is not None for member in incident.affected):
+        yield f"{size(incident, unseen)} cannot be read now, and may or may not have recovered."
+    elif account.unseen:
+        yield "Some trees could not be read for a time, and count as affected for that time."
+    if any(member.returns > len(member.lulls) for member in incident.members):
+        yield "It came and went so often that its shortest absences are left out."
