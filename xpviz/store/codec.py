@@ -7,12 +7,12 @@ fields are left out if they have their default, so a default is never changed.
 
 from collections.abc import Iterable
 from dataclasses import fields, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from hashlib import blake2b
 from operator import attrgetter
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import orjson
-from pydantic import TypeAdapter
 
 from xpviz.core.objects.caching import RECENT
 from xpviz.core.objects.words import without_volatile_parts
@@ -20,13 +20,33 @@ from xpviz.core.tree.causes import COUNTING, Cause
 from xpviz.core.tree.delivery import GitOpsSync
 from xpviz.core.tree.tree import Node, Tree
 
-_TREE = TypeAdapter(Tree)
-decode_node = TypeAdapter(Node).validate_json
-decode_cause = TypeAdapter(Cause).validate_json
-decode_delivery = TypeAdapter(GitOpsSync).validate_python
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+Value = TypeVar("Value")
 
 _DEFAULTS = {field.name: field.default for field in fields(Node)}
 _values_of = attrgetter(*_DEFAULTS)
+
+
+@cache
+def _adapter(form: type[Value]) -> "TypeAdapter[Value]":
+    """pydantic is slow to import, and the first sync of an empty database decodes nothing."""
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(form)
+
+
+def decode_node(data: str) -> Node:
+    return _adapter(Node).validate_json(data)
+
+
+def decode_cause(data: str) -> Cause:
+    return _adapter(Cause).validate_json(data)
+
+
+def decode_delivery(data: Any) -> GitOpsSync:
+    return _adapter(GitOpsSync).validate_python(data)
 
 
 def decode_tree(data: str, dependencies: bool = True) -> Tree:
@@ -37,7 +57,7 @@ def decode_tree(data: str, dependencies: bool = True) -> Tree:
     parts = {"nodes": ()} | orjson.loads(data)
     if not (dependencies or parts.get("causes") or parts.get("warnings")):
         parts["dependencies"] = ()
-    return _TREE.validate_python(parts)
+    return _adapter(Tree).validate_python(parts)
 
 
 def encode(value: object) -> str:

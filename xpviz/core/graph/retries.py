@@ -14,9 +14,8 @@ from xpviz.core.graph.records import Record
 from xpviz.core.health import Health
 from xpviz.core.objects.events import Event
 from xpviz.core.objects.ids import ResourceId
-from xpviz.core.objects.words import without_numbers, without_volatile_parts
+from xpviz.core.objects.words import HOUR, without_numbers, without_volatile_parts
 
-HOUR = 3600
 _REMEMBERED = 16
 
 

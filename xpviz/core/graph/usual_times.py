@@ -19,11 +19,11 @@ from xpviz.core.graph.creation import (
 from xpviz.core.graph.records import Record
 from xpviz.core.objects.ids import GroupKind, ResourceId
 from xpviz.core.objects.kinds import ROOT_ROLES
+from xpviz.core.objects.words import HOUR
 
 FEWEST_SAMPLES = 5
 MOST_SAMPLES = 200
 _RESTORED_BY_VELERO = "velero.io/restore-name"
-_HOUR = 3600
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,10 +79,10 @@ def _without_joint_recoveries(samples: list[Sample]) -> list[Sample]:
     """After an outage, objects of very different ages become Ready together."""
     starts: dict[float, list[float]] = {}
     for sample in samples:
-        if sample.seconds > _HOUR and not sample.seen:
+        if sample.seconds > HOUR and not sample.seen:
             starts.setdefault(sample.ready // 600, []).append(sample.started)
-    joint = {when for when, some in starts.items() if max(some) - min(some) > _HOUR / 2}
-    return [s for s in samples if s.seen or s.seconds <= _HOUR or s.ready // 600 not in joint]
+    joint = {when for when, some in starts.items() if max(some) - min(some) > HOUR / 2}
+    return [s for s in samples if s.seen or s.seconds <= HOUR or s.ready // 600 not in joint]
 
 
 class UsualTimes:

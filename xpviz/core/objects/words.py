@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 from xpviz.core.objects.caching import regex
 
-_UNITS = ((60, 1, "s"), (3600, 60, "min"), (2 * 86400, 3600, "h"))
+MINUTE, HOUR, DAY = 60, 3600, 86_400
+
+_UNITS = ((MINUTE, 1, "s"), (HOUR, MINUTE, "min"), (2 * DAY, HOUR, "h"))
 
 
 def duration(seconds: float) -> str:
@@ -13,7 +15,7 @@ def duration(seconds: float) -> str:
     for below, size, unit in _UNITS:
         if seconds < below:
             return f"{int(seconds // size)} {unit}"
-    return f"{int(seconds // 86400)} days"
+    return f"{int(seconds // DAY)} days"
 
 
 def fine_duration(seconds: float) -> str:
@@ -21,9 +23,9 @@ def fine_duration(seconds: float) -> str:
     seconds = max(seconds, 0)
     if seconds < 90:
         return f"{round(seconds)} s"
-    if seconds < 3 * 3600:
+    if seconds < 3 * HOUR:
         return f"{round(seconds / 60)} min"
-    return f"{round(seconds / 3600)} h" if seconds < 2 * 86400 else duration(seconds)
+    return f"{round(seconds / HOUR)} h" if seconds < 2 * DAY else duration(seconds)
 
 
 def so_far(seconds: float) -> str:

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 
 import orjson
 
-from xpviz.core.graph.retries import HOUR
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
-from xpviz.core.objects.words import counted
+from xpviz.core.objects.words import HOUR, counted
 from xpviz.core.tree.changes import ChangeType
 from xpviz.features.compositions.logic.effects import totals
 from xpviz.features.compositions.logic.effects.attribution import attribute, changed_words

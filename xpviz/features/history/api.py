@@ -8,9 +8,9 @@ from xpviz.core.health import Health
 from xpviz.core.tree.changes import ChangeType
 from xpviz.features.history import exports, queries
 from xpviz.features.history.excerpts import excerpt
-from xpviz.features.history.filters import read_filter
 from xpviz.features.history.logic.folding import Trigger
 from xpviz.features.history.logic.headlines import Row
+from xpviz.features.history.parameters import read_filter
 from xpviz.render.schemas import Id, OrNull, Reply, Time, read
 from xpviz.web.clusters import get_cluster
 from xpviz.web.listings import Listing, Window

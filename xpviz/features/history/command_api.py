@@ -9,8 +9,8 @@ from rich.text import Text
 
 from xpviz.features.history.excerpts import excerpt
 from xpviz.features.history.exports import limits
-from xpviz.features.history.filters import read_filter
 from xpviz.features.history.logic.entries import Gap
+from xpviz.features.history.parameters import read_filter
 from xpviz.features.history.terminal import timeline_lines
 from xpviz.web.clusters import get_cluster
 from xpviz.web.listings import Window

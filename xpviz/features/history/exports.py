@@ -8,8 +8,9 @@ from django.utils.http import content_disposition_header
 from xpviz.core.objects.fields import format_time
 from xpviz.features.history import queries as history
 from xpviz.features.history.excerpts import excerpt
-from xpviz.features.history.filters import TimelineFilter, read_filter
+from xpviz.features.history.filters import TimelineFilter
 from xpviz.features.history.logic.excerpt import as_csv, as_markdown
+from xpviz.features.history.parameters import read_filter
 from xpviz.store.models import Cluster
 from xpviz.store.permissions import is_limited
 from xpviz.web.caveats import unread

@@ -1,19 +1,13 @@
-"""The timeline's filters, for its page, its exports and the API."""
+"""The timeline's filters."""
 
 import re
 from dataclasses import dataclass
 from typing import Any
 
-from django.core.exceptions import BadRequest
 from django.db.models import Func, Q, TextField
 from django.db.models.lookups import IContains, Regex
-from django.http import QueryDict
 
-from xpviz.core.objects.fields import format_time
 from xpviz.core.objects.ids import ResourceId
-from xpviz.core.tree.changes import ChangeType
-from xpviz.web.links import namespace_named
-from xpviz.web.pages import parse_id, parse_moment
 
 RANGES = {"1h": 3600, "6h": 6 * 3600, "24h": 86400, "7d": 7 * 86400, "30d": 30 * 86400}
 # The parts of an entry's data that a page shows.
@@ -34,22 +28,6 @@ class TimelineFilter:
     def can_fold(self) -> bool:
         """These filters pick some entries of a fold, and a headline of those would mislead."""
         return not (self.type or self.text.strip() or self.resource)
-
-
-def read_filter(asked: QueryDict, now: float) -> TimelineFilter:
-    start, type = asked.get("since", ""), asked.get("type", "")
-    since = now - RANGES[start] if start in RANGES else parse_moment(start, "since", True)
-    until = parse_moment(asked.get("until"), "until", future_too=True)
-    if since is not None and until is not None and until < since:
-        raise BadRequest(
-            f"The end is before the start: until is {format_time(until)}, "
-            f"and since is {format_time(since)}."
-        )
-    if type and type not in list(ChangeType):
-        raise BadRequest(f"type must be one of {', '.join(ChangeType)}, not {type!r}.")
-    root, resource = (parse_id(id) if id else None for id in map(asked.get, ("tree", "resource")))
-    namespace = namespace_named(slug) if (slug := asked.get("namespace")) else None
-    return TimelineFilter(root, namespace, since, until, type, asked.get("q", ""), resource)
 
 
 def having(word: str) -> Q:

@@ -11,10 +11,11 @@ from xpviz.core.objects.ids import ResourceId
 from xpviz.core.tree.changes import ChangeType
 from xpviz.features.history import queries as history
 from xpviz.features.history.excerpts import excerpt
-from xpviz.features.history.filters import RANGES, TimelineFilter, read_filter
+from xpviz.features.history.filters import RANGES, TimelineFilter
 from xpviz.features.history.logic.entries import Gap, StoredEntry
 from xpviz.features.history.logic.excerpt import Excerpt
 from xpviz.features.history.logic.headlines import Row
+from xpviz.features.history.parameters import read_filter
 from xpviz.store import topics
 from xpviz.store.models import Cluster
 from xpviz.store.queries import trees

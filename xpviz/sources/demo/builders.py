@@ -18,7 +18,6 @@ Manifests = list[Manifest]
 TimedManifests = tuple[float, Manifests]
 """A time, and the manifests from that time on. Times are seconds from the demo's start."""
 
-MINUTE, HOUR = 60, 3600
 LATE_INITIALISED = {"storageType": "gp3", "autoMinorVersionUpgrade": True}
 """What AWS chooses for a database, and the provider copies into its spec."""
 

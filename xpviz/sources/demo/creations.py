@@ -6,16 +6,9 @@ from itertools import count
 from xpviz.core.objects.fields import Manifest
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Kind
+from xpviz.core.objects.words import HOUR, MINUTE
 from xpviz.sources.demo import compositions, kinds
-from xpviz.sources.demo.builders import (
-    HOUR,
-    MINUTE,
-    Manifests,
-    child_name,
-    composite,
-    managed,
-    manifest,
-)
+from xpviz.sources.demo.builders import Manifests, child_name, composite, managed, manifest
 from xpviz.sources.demo.trees import WAITS
 
 # The seconds from a cluster's creation until each of its parts is Ready.

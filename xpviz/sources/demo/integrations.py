@@ -7,9 +7,9 @@ from xpviz.core.graph.deliverers import TRACKING_ID
 from xpviz.core.objects.fields import Manifest
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Kind
+from xpviz.core.objects.words import MINUTE
 from xpviz.sources.demo import kinds
 from xpviz.sources.demo.builders import (
-    MINUTE,
     Manifests,
     TimedManifests,
     annotated,

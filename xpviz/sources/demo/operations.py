@@ -5,10 +5,9 @@ from itertools import count
 
 from xpviz.core.objects import names
 from xpviz.core.objects.fields import Manifest
+from xpviz.core.objects.words import HOUR, MINUTE
 from xpviz.sources.demo import kinds
 from xpviz.sources.demo.builders import (
-    HOUR,
-    MINUTE,
     TimedManifests,
     annotated,
     child_name,

@@ -7,15 +7,9 @@ from xpviz.core.graph.packages import split_image
 from xpviz.core.objects.fields import Manifest, text
 from xpviz.core.objects.ids import GroupKind
 from xpviz.core.objects.kinds import Kind, Role
+from xpviz.core.objects.words import MINUTE
 from xpviz.sources.demo import kinds
-from xpviz.sources.demo.builders import (
-    MINUTE,
-    TimedManifests,
-    condition,
-    manifest,
-    owned,
-    reference,
-)
+from xpviz.sources.demo.builders import TimedManifests, condition, manifest, owned, reference
 from xpviz.sources.demo.installation import installation, package_with_revision
 
 _ABSENT = "xpkg.crossplane.io/crossplane-contrib/provider-grafana"

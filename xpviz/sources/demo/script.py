@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from xpviz.core.objects.fields import Manifest
 from xpviz.core.objects.ids import ResourceId
+from xpviz.core.objects.words import HOUR, MINUTE
 from xpviz.sources.demo import creations, integrations, operations, packages, trees, upgrades
-from xpviz.sources.demo.builders import HOUR, MINUTE, Manifests
+from xpviz.sources.demo.builders import Manifests
 from xpviz.sources.demo.compositions import (
     DATABASE_BAD,
     DATABASE_FIRST,

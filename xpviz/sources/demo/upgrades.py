@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from xpviz.core.objects.fields import Manifest
+from xpviz.core.objects.words import MINUTE
 from xpviz.sources.demo import compositions, kinds, trees
 from xpviz.sources.demo.builders import (
-    MINUTE,
     Manifests,
     TimedManifests,
     child_name,

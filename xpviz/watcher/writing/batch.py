@@ -8,9 +8,10 @@ import orjson
 from cachetools import LRUCache
 from django.db.backends.utils import CursorWrapper
 
-from xpviz.core.graph.retries import HOUR, RateLimit, Retries
+from xpviz.core.graph.retries import RateLimit, Retries
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.names import DELIVERERS
+from xpviz.core.objects.words import HOUR
 from xpviz.core.tree.changes import ChangeType, Entry
 from xpviz.store import topics
 from xpviz.store.bulk import Table, Values

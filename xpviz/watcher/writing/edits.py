@@ -4,7 +4,6 @@ import difflib
 from collections.abc import Iterator
 from typing import Any
 
-from xpviz.core.fields.edits import authored
 from xpviz.core.fields.managers import Controller, Writer, is_crossplane_field, writer_of_edit
 from xpviz.core.fields.paths import Path, changed_paths, dotted, value_at, with_value
 from xpviz.core.graph.records import Record
@@ -30,9 +29,10 @@ _EXTERNAL_NAME, _PAUSED, _CREATE_PENDING = (
 _PACKAGE, _DESIRED_STATE = ("spec", "package"), ("spec", "desiredState")
 
 
-def edits(record: Record, old: Manifest, new: Manifest) -> Iterator[Entry]:
-    """One entry for each writer."""
-    before, after = authored(old, record.role), authored(new, record.role)
+def edits(
+    record: Record, old: Manifest, new: Manifest, before: Manifest, after: Manifest
+) -> Iterator[Entry]:
+    """One entry for each writer. `before` and `after` are the `authored` parts of the manifests."""
     # Removing this annotation is how a person lets a provider try again.
     if (pending := value_at(old, _CREATE_PENDING)) and not value_at(new, _CREATE_PENDING):
         before = with_value(before, _CREATE_PENDING, pending)

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Mapping
 
 from xpviz.core.diagnosis import patterns
 from xpviz.core.graph.records import Record
-from xpviz.core.graph.retries import HOUR
 from xpviz.core.objects.events import UPDATED, Event
 from xpviz.core.objects.ids import ResourceId
-from xpviz.core.objects.words import shortened, without_numbers
+from xpviz.core.objects.words import HOUR, shortened, without_numbers
 from xpviz.core.redaction import MASK
 from xpviz.core.redaction.known_secrets import alike
 from xpviz.core.tree.changes import LONGEST_MESSAGE, ChangeType, Entry

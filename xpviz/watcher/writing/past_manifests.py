@@ -4,13 +4,13 @@ import zlib
 
 from xpviz.core.fields.paths import Path, value_at
 from xpviz.core.graph.records import Record
-from xpviz.core.graph.retries import HOUR, RateLimit
+from xpviz.core.graph.retries import RateLimit
 from xpviz.core.objects.conditions import read_conditions
 from xpviz.core.objects.fields import Manifest, moment
+from xpviz.core.objects.words import DAY, HOUR
 from xpviz.store.bulk import Values
 from xpviz.watcher.writing.batch import Batch
 
-_DAY = 24 * HOUR
 _BOOKKEEPING = (("metadata", "resourceVersion"), ("metadata", "managedFields"))
 
 
@@ -20,7 +20,7 @@ def past_row(batch: Batch, old: Values) -> Values | None:
     if old["changed"] is None or old["changed"] >= ended:
         return None
     # One is kept each day even so, or pruning would leave a long failure with none.
-    if old["repeat"] and not old["deleted"] and old["changed"] // _DAY == ended // _DAY:
+    if old["repeat"] and not old["deleted"] and old["changed"] // DAY == ended // DAY:
         return None
     return {
         "rid": old["rid"],

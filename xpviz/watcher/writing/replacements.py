@@ -34,7 +34,8 @@ def note_same_name(batch: Batch, record: Record, old: Values, new: Manifest) -> 
     versions = batch.table(NodeVersion).find("rid", [record.id], "root", ended=None)
     still_listed = any(version["root"] for version in versions)
     if still_listed or (soon and (record.role in ROOT_ROLES or record.composed)):
-        _note(batch, record, orjson.loads(old["manifest"]), new)
+        manifest = orjson.loads(old["manifest"])
+        _note(batch, record, read_record(manifest, record.role), manifest, new)
 
 
 def note_renames(
@@ -73,9 +74,10 @@ def note_renames(
         if id in records or not matched.isdisjoint((id, record.id)) or id not in manifests:
             continue
         old, new = manifests[id], manifests.get(record.id, {})
-        if _takes_place_of(batch, record, old, new):
+        gone = read_record(old, record.role)
+        if _takes_place_of(batch, record, gone, old, new):
             matched |= {id, record.id}
-            _note(batch, record, old, new)
+            _note(batch, record, gone, old, new)
 
 
 def _owner(record: Record, records: Mapping[ResourceId, Record]) -> Record | None:
@@ -83,8 +85,9 @@ def _owner(record: Record, records: Mapping[ResourceId, Record]) -> Record | Non
     return owner and (records.get(owner) or records.get(owner._replace(namespace="")))
 
 
-def _takes_place_of(batch: Batch, record: Record, old: Manifest, new: Manifest) -> bool:
-    gone = read_record(old, record.role)
+def _takes_place_of(
+    batch: Batch, record: Record, gone: Record, old: Manifest, new: Manifest
+) -> bool:
     went = moment(old, "metadata", "deletionTimestamp") or batch.now
     is_newer = (record.created or 0) > (gone.created or 0)
     if not is_newer or (not batch.unwatched and (record.created or 0) < went - TOGETHER_SECONDS):
@@ -116,10 +119,9 @@ def _is_removed(old: Manifest, path: Path) -> bool:
     return writer is not None and not writer.fills_in
 
 
-def _note(batch: Batch, record: Record, old: Manifest, new: Manifest) -> None:
+def _note(batch: Batch, record: Record, gone: Record, old: Manifest, new: Manifest) -> None:
     if stub_status(old) or stub_status(new):
         return
-    gone = read_record(old, record.role)
     paths = _differences(record, old, new)
     before, after = authored(old, record.role), authored(new, record.role)
     data: dict[str, object] = {"diff": diff_of(before, after, paths)}

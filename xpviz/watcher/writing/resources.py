@@ -161,10 +161,11 @@ def _note_change(batch: Batch, record: Record, row: Values, new: Values) -> Valu
         return {"changed": row["changed"], "repeat": row["repeat"]}
     if stub_status(old) or stub_status(new):
         return {"changed": batch.now, "repeat": False}
-    if authored(old, record.role) != authored(new, record.role):
+    before, after = authored(old, record.role), authored(new, record.role)
+    if before != after:
         batch.topics.add(topics.SPECS)
     if not batch.baseline:
-        for entry in edits(record, old, new):
+        for entry in edits(record, old, new, before, after):
             batch.note_or_count(entry)
         if record.role is Role.MANAGED:
             note_drift(batch, record, old, new)
