@@ -8,9 +8,8 @@ from xpviz.features.report.logic import rows
 from xpviz.features.report.logic.report import Report, build
 from xpviz.features.report.logic.watched import DAY, Period, Watched, steps
 from xpviz.store.bulk import quoted
-from xpviz.store.models import Cluster, TreePeriod, Verdict, WatchPeriod
+from xpviz.store.models import Cluster, Incident, IncidentMember, TreePeriod, Verdict, WatchPeriod
 from xpviz.store.permissions import is_limited
-from xpviz.store.queries import incidents
 from xpviz.store.visibility import select
 
 PERIOD_COLUMNS = rows.TreePeriod.__match_args__
@@ -31,8 +30,17 @@ def report(cluster: Cluster, since: float, until: float, now: float) -> Report:
     namespaces = list({period.namespace for period in periods})
     own = {"namespace": namespaces} if is_limited() and len(namespaces) < _MOST_NAMESPACES else {}
     start, end = watched.periods[0][0], watched.periods[-1][1]
-    members = [member for each in incidents.between(name, start, end) for member in each.members]
-    return build(watched, periods, troubles(name, start, end, now, **own), members)
+    found = troubles(name, start, end, now, **own)
+    return build(watched, periods, found, _members(name, start, end))
+
+
+def _members(cluster: str, start: float, end: float) -> list[rows.Member]:
+    """Those of the incidents of a period. `incidents.between` reads far more than is counted."""
+    lasting = "cluster = %s AND began <= %s AND (ended IS NULL OR ended >= %s)"
+    where = f"incident IN (SELECT uid FROM {Incident._meta.db_table} WHERE {lasting})"
+    columns = quoted(rows.Member._fields)
+    stored = select(IncidentMember, cluster, columns, where, (cluster, end, start))
+    return list(map(rows.Member._make, stored))
 
 
 def watched_time(cluster: Cluster, start: float, end: float, now: float) -> Watched:

@@ -120,12 +120,15 @@ def _never_ready(period: TreePeriod, until: float) -> bool:
 
 
 def incidents(members: Iterable[Member], watched: Watched) -> Iterator[Incident]:
-    by_incident: dict[str, list[Member]] = defaultdict(list)
-    for member in members:
-        by_incident[member.incident].append(member)
-    for own in by_incident.values():
-        began, noticed = min((member.began, member.noticed or 0) for member in own)
-        ended = max(member.ended or math.inf for member in own)
+    first: dict[str, tuple[float, bool]] = {}
+    last: dict[str, tuple[float, bool]] = {}
+    for id, _, _, _, _, _, began, noticed, ended, last_seen, deleted in members:
+        start, end = (began, bool(noticed)), (ended or math.inf, not (last_seen or deleted))
+        if start < first.setdefault(id, start):
+            first[id] = start
+        if end > last.setdefault(id, end):
+            last[id] = end
+    for id, (began, is_unseen) in first.items():
+        ended, recovered = last[id]
         if began < watched.end and watched.touches(began, ended):
-            recovered = any(m.ended == ended and not (m.last_seen or m.deleted) for m in own)
-            yield Incident(began, ended, recovered and not noticed)
+            yield Incident(began, ended, recovered and not is_unseen)

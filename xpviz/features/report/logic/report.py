@@ -64,15 +64,17 @@ def build(
     """Each tree's `troubles` must be in order of time. All its other time is healthy."""
     trees = watched_trees(periods, watched)
     overlaps: dict[str, Overlaps] = defaultdict(Overlaps)
-    failures: Counter[str] = Counter()
+    failures: dict[str, int] = defaultdict(int)
     failed_until: dict[str, int] = {}
     for period, health, start, end in pieces(troubles, trees, watched):
-        period.trouble[health] = period.trouble.get(health, 0) + end - start
-        overlaps[health].starts.append(start)
-        overlaps[health].ends.append(end)
+        period.trouble[health] += end - start
+        all_trees = overlaps[health]
+        all_trees.starts.append(start)
+        all_trees.ends.append(end)
         if health in BROKEN:
-            failures[period.root] += failed_until.get(period.root) != start
-            failed_until[period.root] = end
+            root = period.root
+            failures[root] += failed_until.get(root) != start
+            failed_until[root] = end
     every = list(chain.from_iterable(trees.values()))
     in_trees = [member for member in members if member.in_tree]
     return Report(
@@ -106,10 +108,10 @@ def _groups(
 
 
 def _worst(
-    trees: Trees, failures: Counter[str], members: list[Member], watched: Watched
+    trees: Trees, failures: dict[str, int], members: list[Member], watched: Watched
 ) -> list[Offender]:
-    failing: Counter[str] = Counter()
-    unhealthy: Counter[str] = Counter()
+    failing: dict[str, int] = defaultdict(int)
+    unhealthy: dict[str, int] = defaultdict(int)
     for period in chain.from_iterable(trees.values()):
         for health, length in period.trouble.items():
             if health != Health.UNKNOWN:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from operator import attrgetter
-from typing import Protocol
+from typing import NamedTuple
 
 from xpviz.features.report.logic.watched import Watched
 
@@ -30,12 +30,12 @@ class TreePeriod:
     start: int = field(default=0, init=False)
     end: int = field(default=0, init=False)
     """With `start`, on the clock of `Watched`."""
-    trouble: dict[str, int] = field(default_factory=dict, init=False)
+    trouble: dict[str, int] = field(default_factory=lambda: defaultdict(int), init=False)
     """The milliseconds in each health other than healthy."""
 
 
-class Member(Protocol):
-    """A tree, a package or an Operation in an incident."""
+class Member(NamedTuple):
+    """Columns of an `IncidentMember`: a tree, a package or an Operation in an incident."""
 
     incident: str
     root: str
@@ -67,10 +67,21 @@ def pieces(
     troubles: Iterable[Trouble], trees: Trees, watched: Watched
 ) -> Iterator[tuple[TreePeriod, str, int, int]]:
     """Each trouble on the clock of `watched`, cut where its tree's periods end."""
-    at, end_of = watched.at, attrgetter("end")
+    end_of, (first, last, lag) = attrgetter("end"), watched.last_before(0)
     for root, health, began, ended in troubles:
-        start, end, periods = at(began), at(ended or math.inf), trees.get(root, ())
+        # A month of flapping has very many rows, and both tests spare most of them a search.
+        if ended and first <= began and ended <= last:
+            start, end = round(began * 1000) - lag, round(ended * 1000) - lag
+        else:
+            start, end = watched.at(began), watched.at(ended or math.inf)
+            first, last, lag = watched.last_before(ended or math.inf)
+        periods = trees.get(root)
+        if not periods or start >= end:
+            continue
+        if (period := periods[-1]).start <= start and end <= period.end:
+            yield period, health, start, end
+            continue
         index = bisect_right(periods, start, key=end_of)
-        while start < end and index < len(periods) and (period := periods[index]).start < end:
+        while index < len(periods) and (period := periods[index]).start < end:
             yield period, health, max(start, period.start), min(end, period.end)
             index += 1

@@ -23,19 +23,22 @@ class Watched:
             if began < (ended := min(ended, end)):
                 self.periods.append((began, ended))
         self._starts = [began for began, _ in self.periods]
-        lengths = (round((ended - began) * 1000) for began, ended in self.periods)
+        lengths = (round(ended * 1000) - round(began * 1000) for began, ended in self.periods)
         self._before = list(accumulate(lengths, initial=0))
         self.total = self._before[-1]
 
     def at(self, time: float) -> int:
         """The watched milliseconds before a time."""
-        passed = bisect_right(self._starts, time)
-        if not passed:
-            return 0
-        began, ended = self.periods[passed - 1]
-        if time >= ended:
-            return self._before[passed]
-        return self._before[passed - 1] + round((time - began) * 1000)
+        began, ended, lag = self.last_before(time)
+        return round(min(max(time, began), ended) * 1000) - lag
+
+    def last_before(self, time: float) -> tuple[float, float, int]:
+        """The period that began last before a time, or the first, and this clock's lag in it."""
+        if not self.periods:
+            return 0, 0, 0
+        index = max(bisect_right(self._starts, time) - 1, 0)
+        began, ended = self.periods[index]
+        return began, ended, round(began * 1000) - self._before[index]
 
     def touches(self, start: float, end: float) -> bool:
         passed = bisect_right(self._starts, end)
