@@ -98,7 +98,7 @@ def build_parser() -> argparse.ArgumentParser:
     for each in (trace, why):
         each.add_argument("--at", metavar="TIME", help=f"with --server, a past moment: {_TIME}")
 
-    problems = command("problems", "List what is broken, grouped by cause, largest first.")
+    problems = command("problems", "List what is broken, grouped by cause, worst first.")
     problems.add_argument("-o", "--output", default="text", choices=["text", "json"])
     problems.add_argument("--category", help="only this category, such as provider-error")
     problems.add_argument("--limit", type=_count, metavar="N", help="default: 20, or 100 in JSON")

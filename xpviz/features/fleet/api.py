@@ -66,7 +66,7 @@ def list_resources_of_all_clusters(request: HttpRequest, asked: Query[resources.
 def list_problems_of_all_clusters(
     request: HttpRequest, window: Query[Window], category: str = ""
 ) -> schemas.FleetProblems:
-    """Trees of all clusters grouped by shared cause, largest first."""
+    """Trees of all clusters grouped by shared cause, worst first."""
     category, clusters = parse_category(category), cluster_statuses()
     matching = [problem for problem in merged(clusters) if category in ("", problem.category)]
     now = present_time()

@@ -17,7 +17,7 @@ def problem_lines(
     if not count:
         yield Text("✓ No problems.", "green") if is_whole else Text("No problems in what was read.")
         return
-    yield Text(f"{counted(count, 'problem')}, largest first", "bold")
+    yield Text(f"{counted(count, 'problem')}, worst first", "bold")
     for item in items:
         trees, warned = number(item, "tree_count"), number(item, "warning_count")
         mark, style = ("!", "yellow") if trees and warned == trees else ("✕", "red")

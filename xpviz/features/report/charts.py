@@ -16,7 +16,7 @@ Averages = tuple[float, float, dict[Health, float]]
 
 def trouble(steps: Sequence[Averages], period: Period, gaps: Sequence[Period]) -> Chart:
     healths = [health for health in TREE_HEALTHS if any(trees.get(health) for *_, trees in steps)]
-    drawn = [Step(*times, [trees.get(h, 0) for h in healths]) for *times, trees in steps]
+    drawn = [Step(start, end, [trees.get(h, 0) for h in healths]) for start, end, trees in steps]
     highest = max((sum(step.values) for step in drawn), default=0)
     description = (
         f"The average number of trees that were not healthy was {number(highest)} at its highest, "

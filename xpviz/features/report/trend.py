@@ -1,6 +1,7 @@
 """The overview's trend, from the rows that the watcher keeps."""
 
 from collections import defaultdict
+from math import fsum
 
 import orjson
 
@@ -24,7 +25,7 @@ def trend(cluster: Cluster) -> Chart | None:
     for *_, data in rows:
         for health, each in orjson.loads(data).items():
             lists[health].append(each)
-    totals = {Health(health): list(map(sum, zip(*lists[health], strict=True))) for health in lists}
+    totals = {Health(name): list(map(fsum, zip(*lists[name], strict=True))) for name in lists}
     start, end, step = frame
     averages = [
         (*times, {health: each[index] for health, each in totals.items()})

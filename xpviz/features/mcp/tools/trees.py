@@ -29,7 +29,7 @@ _LONGEST_EVIDENCE = 600
 
 class Problems(FleetTool):
     """Start here to learn what is broken on a Crossplane control plane. Lists each root cause
-    once, with the trees that share it, the largest first. Then ask `why` about one tree."""
+    once, with the trees that share it, the worst first. Then ask `why` about one tree."""
 
     name = "problems"
 

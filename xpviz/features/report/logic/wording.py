@@ -13,13 +13,15 @@ DEFINITIONS = {
     "Healthy": "The time in which trees were healthy, as a share of the time in which their "
     "health was known. Time spent progressing (as during creation), paused or deleting counts as "
     "not healthy. Time that was not watched, or had unknown health, is left out of both.",
-    "Failing": "The time in which trees were failing or missing, added up over the trees.",
+    "Failing": "The time in which trees were failing or missing, added up over the trees. "
+    "Failures is how many separate times a tree was so.",
     "Time to Ready": "From the creation of a tree's root until it was first Ready, for roots that "
     "became Ready in the period. It is not measured if xpviz was not watching at that moment. "
     "Never Ready counts the trees that were deleted before that moment, or had not reached it at "
     "the period's end.",
     "Incidents": "Those that lasted during any watched part of the period, warnings too. A row "
-    "counts an incident from the first of its own trees to the last.",
+    "counts an incident from the first of its own trees to the last. A problem that returns "
+    "within 30 minutes continues its incident.",
     "Time to recover": "From an incident's beginning, even before the period, to its end in the "
     "period. It is not measured if xpviz did not see both, or if a deletion ended it.",
     "90th percentile": "The shortest measured time that at least 90% do not exceed. Of fewer than "
