@@ -74,6 +74,8 @@ class Chart:
         levels = [list(accumulate(s.values)) if self.stacked else s.values for s in steps]
         top = self.top(max((value for level in levels for value in level), default=0))
         gaps = list(self._visible(Step(*gap, ()) for gap in self.unwatched))
+        # A short gap is drawn wider than it is, so it must not cover a step.
+        short = [gap for gap in gaps if gap.end - gap.start < self.seconds * _NARROWEST]
         id, order = escape(self.id), range(len(self.series))
         areas = (
             self._area(index, steps, levels, top)
@@ -88,11 +90,12 @@ class Chart:
                 'patternTransform="rotate(45)"><rect width="7" height="7"/><path d="M1 0v7"/>'
                 "</pattern>",
                 *(self._grid_line(share, top) for share in (0, 0.5, 1)),
+                *map(self._gap, short),
                 f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" preserveAspectRatio="none">',
                 *areas,
                 "</svg>",
                 *(self._rect(step, 'class="step"', self._values(step)) for step in steps),
-                *(self._rect(gap, f'fill="url(#{id}-hatch)"', "not watched") for gap in gaps),
+                *(self._gap(gap) for gap in gaps if gap not in short),
                 "</svg>",
                 f'<div class="times">{self._times()}</div>',
                 f"<figcaption>{self._legend(bool(gaps))}</figcaption>",
@@ -143,6 +146,9 @@ class Chart:
     def _values(self, step: Step) -> str:
         pairs = zip(self.series, step.values, strict=True)
         return ", ".join(f"{self.label(value)} {series.name}" for series, value in pairs)
+
+    def _gap(self, gap: Step) -> str:
+        return self._rect(gap, f'fill="url(#{escape(self.id)}-hatch)"', "not watched")
 
     def _rect(self, step: Step, style: str, words: str) -> str:
         left, right = self._edges(step)

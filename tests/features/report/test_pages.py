@@ -137,7 +137,7 @@ def test_a_storm_does_not_hide_an_edit_or_a_tenants_change(client):
     assert shown == [("busy", "health", True), ("a", "spec", False)]
     with viewer_of([f"{QUEUE}/b/"]):
         assert [each.entry.rid for each in latest(cluster, ["b"])] == [f"{QUEUE}/b/q"]
-    assert "edited had its spec edited" in re.sub("<[^>]*>", "", client.get("/c/test/").text)
+    assert "a/edited had its spec edited" in re.sub("<[^>]*>", "", client.get("/c/test/").text)
 
 
 def test_pauses_come_after_a_smaller_failure():

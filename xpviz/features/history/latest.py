@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from xpviz.core.tree.changes import ChangeType
 from xpviz.features.history import queries as history
 from xpviz.features.history.logic.entries import BROKEN, StoredEntry
-from xpviz.features.history.logic.folding import POLL
+from xpviz.features.history.logic.folding import POLL, REACTION
 from xpviz.store import probes
 from xpviz.store.models import Cluster
 from xpviz.web.links import resource_url, tree_url
@@ -43,9 +43,13 @@ def latest(cluster: Cluster, namespaces: Sequence[str] = ()) -> list[Latest]:
     keys = probes.newest_changes(cluster.name, _PER_TYPE, own)
     found: dict[tuple[str, str], Latest] = {}
     seen = set()
-    for entry in filter(_is_news, history.selected(cluster.name, keys=keys)):
+    entries = list(filter(_is_news, history.selected(cluster.name, keys=keys)))
+    appeared = {e.root: e.at for e in reversed(entries) if e.type == ChangeType.JOINED}
+    for entry in entries:
         subject = entry.rid, entry.type == ChangeType.HEALTH
-        if subject in seen:
+        # A tree that is created again has all of its members replaced.
+        is_recreated = abs(entry.at - appeared.get(entry.root, 0)) < REACTION
+        if subject in seen or (is_recreated and entry.type == ChangeType.REPLACED):
             continue
         seen.add(subject)
         sort = entry.type, entry.health if entry.type == ChangeType.HEALTH else entry.summary
