@@ -43,11 +43,13 @@ function probablyRead(part) {
 export function holdOrder(part, fresh) {
   const attention = attended(part);
   const byId = new Map([...fresh.querySelectorAll(ITEM)].map((item) => [item.id, item]));
+  const anchor = [...attention, ...probablyRead(part)][0];
   let held = false;
   for (const list of new Set([...part.querySelectorAll(ITEM)].map((item) => item.parentElement))) {
     const inSidebar = list.matches(".namespaces");
     if (!attention.some((element) => list.contains(element)) && (inSidebar || !scrollY)) continue;
-    const seen = [...list.children].filter((item) => item.matches(ITEM) && (inSidebar || isOnScreen(item)));
+    const items = [...list.children].filter((item) => item.matches(ITEM));
+    const seen = inSidebar ? items : items.filter(isOnScreen);
     const freshList = seen.map(({ id }) => byId.get(id)?.parentElement).find(Boolean);
     if (!freshList) continue;
     const wanted = [...freshList.children].filter(({ id }) => byId.has(id));
@@ -56,8 +58,9 @@ export function holdOrder(part, fresh) {
       return list.matches("[data-paged]") ? [leftBehind(item)] : [];
     });
     const others = wanted.filter((item) => !kept.includes(item));
-    // The sidebar may have no room to scroll, so nothing is put above its links.
-    const start = inSidebar ? 0 : placeAmong(others, kept, wanted);
+    // Scrolling makes up for new items above in only one list, and never in the sidebar.
+    const room = !inSidebar && list.contains(anchor) ? Infinity : items.indexOf(seen[0]);
+    const start = Math.min(placeAmong(others, kept, wanted), room);
     const order = others.toSpliced(start, 0, ...kept);
     if (ids(order) !== ids(wanted)) {
       const end = wanted.at(-1).nextSibling;

@@ -1,4 +1,4 @@
-"""Exports that are too large for Mermaid, or too tall for a picture."""
+"""Exports that are too large for Mermaid, or too long for a picture."""
 
 import re
 from xml.etree import ElementTree

@@ -29,7 +29,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 class Panel(NamedTuple):
-    """One tree, or a part of a tall one, in a frame."""
+    """One tree, or a part of a large one, in a frame."""
 
     scene: Scene
     title: list[str]
@@ -85,8 +85,9 @@ def svg_file(trees: Sequence[Tree], view: View) -> str:
 def _panels(tree: Tree, view: View, alone: bool) -> Iterator[Panel]:
     whole = scene(tree, view.folding, view.dependencies)
     scenes = [whole]
-    if whole.height > max(TALL, whole.width * WIDTH_TO_HEIGHT):
-        count = round(math.sqrt(whole.height * WIDTH_TO_HEIGHT / whole.width))
+    shape = whole.width / whole.height / WIDTH_TO_HEIGHT
+    count = round(math.sqrt(max(shape, 1 / shape)))
+    if count > 1 and whole.crowded:
         scenes = [scene(part, view.folding, view.dependencies) for part in _cut(tree, view, count)]
     title = tree.root.id.namespace or CLUSTER_SCOPED
     if view.title or not alone:
@@ -105,7 +106,7 @@ def _panels(tree: Tree, view: View, alone: bool) -> Iterator[Panel]:
 
 
 def _cut(tree: Tree, view: View, count: int) -> Iterator[Tree]:
-    """About `count` parts of one height. Each repeats the nodes that lead to its own."""
+    """About `count` parts of one size. Each repeats the nodes that lead to its own."""
     items = outline(tree, view.folding)
     parents = {item.parent for item in items}
     leaves = [item for index, item in enumerate(items) if index not in parents]
@@ -127,17 +128,15 @@ def _cut(tree: Tree, view: View, count: int) -> Iterator[Tree]:
 
 
 def _columns(panels: list[Panel]) -> list[list[Panel]]:
+    total = sum(panel.height for panel in panels)
     area = sum(panel.width * panel.height for panel in panels)
-    limit = max(TALL, 1.1 * math.sqrt(area / WIDTH_TO_HEIGHT))
-    columns: list[list[Panel]] = []
-    filled = math.inf
+    count = max(round(total / math.sqrt(area / WIDTH_TO_HEIGHT)), 1) if total > TALL else 1
+    columns: dict[int, list[Panel]] = {}
+    filled = 0
     for panel in panels:
-        if filled + panel.height > limit:
-            columns.append([])
-            filled = 0
-        columns[-1].append(panel)
+        columns.setdefault((filled + panel.height // 2) * count // total, []).append(panel)
         filled += panel.height
-    return columns
+    return list(columns.values())
 
 
 def _wrapped(sentences: list[str], room: float) -> list[str]:
