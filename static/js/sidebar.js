@@ -3,6 +3,7 @@ import { app, on, showLive } from "./page.js";
 
 let request;
 let showsAll = false;
+const current = document.querySelector("#sidebar-namespaces [aria-current]")?.id;
 
 const typed = () => document.getElementById("namespace-filter")?.value.trim().toLowerCase() ?? "";
 
@@ -24,7 +25,6 @@ function choose(fresh, complete) {
   if (!shown || !list || !app().dataset.counts) return;
   const text = typed();
   if (!complete) return (text || showsAll) && list.replaceWith(shown.cloneNode(true));
-  const current = shown.querySelector("[aria-current]")?.id;
   const inUse = shown.matches(":hover, :focus-within");
   for (const link of list.querySelectorAll("a")) {
     const listed = showsAll || !link.hidden || link.id === current || (inUse && document.getElementById(link.id));

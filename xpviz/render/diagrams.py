@@ -5,6 +5,7 @@ import textwrap
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import NamedTuple
 
 import graphviz
@@ -69,10 +70,6 @@ class _Diagram:
     def names(self) -> dict[_Key, str]:
         return {key: f"n{position}" for position, key in enumerate(self.boxes)}
 
-    def note_lines(self) -> list[str]:
-        wrapped = (textwrap.wrap(note, 90, break_on_hyphens=False) for note in self.notes)
-        return [line for lines in wrapped for line in lines]
-
 
 def mermaid(trees: Sequence[Tree], view: View, captioned: bool = True) -> str:
     """What is too large for Mermaid is folded, and then cut. The diagram says so."""
@@ -122,8 +119,8 @@ def _only(diagram: _Diagram, keys: list[_Key]) -> _Diagram:
 def _mermaid(diagram: _Diagram) -> str:
     names, lines = diagram.names(), ["flowchart LR"]
     if diagram.notes:
-        lines.append(f'  about["{_mermaid_text(*diagram.note_lines())}"]')
-        lines.append("  style about fill:#fff,stroke:#c9d0dc,color:#1b2230,white-space:nowrap")
+        lines.append(f'  about["{_mermaid_text(*diagram.notes)}"]:::note')
+        lines.append("  classDef note fill:#fff,stroke:#c9d0dc,color:#1b2230")
     for position, (namespace, keys) in enumerate(diagram.frames().items()):
         lines += [f'  subgraph ns{position}["{_mermaid_text(namespace)}"]', "    direction LR"]
         for key in keys:
@@ -143,7 +140,8 @@ def _mermaid(diagram: _Diagram) -> str:
 def dot(trees: Sequence[Tree], view: View) -> str:
     diagram = _diagram(trees, view, captioned=True)
     names, font = diagram.names(), {"fontname": "Helvetica", "fontsize": "11"}
-    caption = {"label": _dot_text(*diagram.note_lines()), "labelloc": "t"}
+    wrapped = (textwrap.wrap(note, 90, break_on_hyphens=False) for note in diagram.notes)
+    caption = {"label": _dot_text(*chain(*wrapped)), "labelloc": "t"}
     graph = graphviz.Digraph(
         "xpviz",
         graph_attr={"rankdir": "LR", **caption, **font},

@@ -33,7 +33,7 @@ COLOURS = {
     Health.UNKNOWN: ("#eceff4", "#667085"),
     Health.PROGRESSING: ("#fdf3d9", "#c98a0b"),
     Health.PAUSED: ("#e6f0fd", "#2f6fd0"),
-    Health.HEALTHY: ("#e6f6ec", "#2a9d57"),
+    Health.HEALTHY: ("#ffffff", "#98a2b3"),
     Health.PRESENT: ("#f5f6f9", "#98a2b3"),
 }
 _ROLES = {
