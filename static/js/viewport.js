@@ -57,7 +57,9 @@ function draw() {
 }
 
 function fitted(smallest) {
-  const k = Math.max(Math.min((room.width - MARGIN) / drawing.width, (room.height - MARGIN) / drawing.height, LARGEST_FIT), smallest);
+  const whole = Math.min((room.width - MARGIN) / drawing.width, (room.height - MARGIN) / drawing.height, LARGEST_FIT);
+  // Only a part of a crowded graph is shown anyway, and at full size that part has less text to draw.
+  const k = whole < smallest && canvas().matches(".crowded") ? 1 : Math.max(whole, smallest);
   const { x, y } = find(".node.selected") ?? find(".node.culprit") ?? find(".node");
   const place = (space, size, centre) =>
     size * k <= space ? (space - size * k) / 2 : Math.min(0, Math.max(space - size * k, space / 2 - centre * k));

@@ -86,6 +86,7 @@ def scene(tree: Tree, folding: Folding, dependencies: bool = False) -> Scene:
     cause = next((cause for cause in tree.causes[:1] if cause.category not in _NO_FAULT), None)
     path_to_cause = set(tree.path_to(cause.seen_at)) if cause and cause.seen_at else set()
     curves = []
+    last: dict[tuple[ResourceId, int], Box] = {}
     for box in boxes:
         node = box.item.node
         for parent in (
@@ -93,7 +94,14 @@ def scene(tree: Tree, folding: Folding, dependencies: bool = False) -> Scene:
         ):
             health = node.health if node else Health.HEALTHY
             style = "cause" if node and {node.id, parent.owner} <= path_to_cause else ""
-            curves.append(Curve(_branch(parent, box), health, style))
+            if box.rail is None or box.x <= parent.x:
+                path = _branch(parent, box)
+            else:
+                # Only trouble needs a whole line of its own. Hundreds would be slow to paint.
+                sibling = last.get((parent.owner, box.rail)) if health.fine and not style else None
+                path = _along_rail(parent, box, sibling)
+                last[parent.owner, box.rail] = box
+            curves.append(Curve(path, health, style))
     for arrow in arrows:
         if arrow.source in shown and arrow.link.target in shown:
             near = dependencies and folding.selected in (arrow.source, arrow.link.target)
@@ -162,12 +170,19 @@ def _branch(parent: Box, child: Box) -> str:
         # A second parent can be in any column.
         landing = child.x + NODE_WIDTH
         return f"M{right} {start}C{right + _LOOP} {start} {landing + _LOOP} {end} {landing} {end}"
-    if child.rail is None:
-        return _across(right, start, child.x, end)
-    gap = COLUMN_GAP // 2
-    if child.x - right > COLUMN_GAP:
-        return f"M{right} {start}h{gap}V{child.rail}H{child.x - gap}V{end}h{gap}"
-    return f"M{right} {start}h{gap}V{end}h{gap}"
+    return _across(right, start, child.x, end)
+
+
+def _along_rail(parent: Box, child: Box, sibling: Box | None) -> str:
+    """With the `sibling` before it, a line only continues that one's."""
+    gap, right = COLUMN_GAP // 2, parent.x + NODE_WIDTH
+    if sibling and sibling.x == child.x:
+        start = f"M{child.x - gap} {sibling.middle}"
+    elif child.x - right > COLUMN_GAP:
+        start = f"M{right} {parent.middle}h{gap}V{child.rail}H{child.x - gap}"
+    else:
+        start = f"M{right} {parent.middle}h{gap}"
+    return f"{start}V{child.middle}h{gap}"
 
 
 def _across(left: float, start: float, right: float, end: float) -> str:

@@ -1,5 +1,7 @@
 """Template tags for a node outside the graph: in the table, the drawer and the lists."""
 
+from functools import cache
+
 from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -15,11 +17,13 @@ register = template.Library()
 
 @register.simple_tag
 def icon(node: Node) -> SafeString:
-    return format_html(
-        '<svg class="icon {}" viewBox="0 0 24 24" aria-hidden="true"><path d="{}"/></svg>',
-        node.health,
-        icon_of(node).path,
-    )
+    return _icon(node.health, icon_of(node).path)
+
+
+@cache
+def _icon(health: str, path: str) -> SafeString:
+    svg = '<svg class="icon {}" viewBox="0 0 24 24" aria-hidden="true"><path d="{}"/></svg>'
+    return format_html(svg, health, path)
 
 
 @register.simple_tag
