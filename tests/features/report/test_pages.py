@@ -16,6 +16,7 @@ from xpviz.features.report.trend import trend
 from xpviz.store import pruning
 from xpviz.store.models import Cluster, TreePeriod
 from xpviz.store.queries import problems
+from xpviz.store.rewinding import rewind
 from xpviz.watcher.writing import tree_periods
 
 pytestmark = pytest.mark.django_db
@@ -121,6 +122,8 @@ def test_the_trend_keeps_a_day_and_a_tenant_sees_only_their_own():
         assert drawn() == (24, [1] * 40 + [0] * 8)
     with viewer_of([f"{QUEUE}/c/"]):
         assert set(drawn()[1]) == {0}
+    rewind("test", 100)
+    assert drawn()[1][:48] == [2] * 40 + [1] * 8
 
 
 def test_a_storm_does_not_hide_an_edit_or_a_tenants_change(client):

@@ -53,7 +53,7 @@ def list_problems(
     namespace: Annotated[list[str], Query(default_factory=list)],
     category: str = "",
 ) -> Problems:
-    """Trees, packages and Operations grouped by shared cause, largest first.
+    """Trees, packages and Operations grouped by shared cause, worst first.
 
     `namespace` may be repeated, and leaves out the trees that have no node in one of them.
     """

@@ -27,8 +27,9 @@ def trend(cluster: Cluster) -> Chart | None:
             lists[health].append(each)
     totals = {Health(name): list(map(fsum, zip(*lists[name], strict=True))) for name in lists}
     start, end, step = frame
+    # History that was moved back in time can have one step more than it has values.
     averages = [
-        (*times, {health: each[index] for health, each in totals.items()})
+        (*times, {health: sum(each[index : index + 1]) for health, each in totals.items()})
         for index, times in enumerate(steps(start, end, step))
     ]
     if cluster.state != "live":
