@@ -1,4 +1,6 @@
 // Suggestions under the search box, which "/" reaches from anywhere.
+import "./query.js";
+
 const form = document.getElementById("search");
 const box = form.elements.q;
 const list = document.getElementById("suggestions");
@@ -39,6 +41,7 @@ form.addEventListener("keydown", (event) => {
 document.addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input[type=search]")) return;
   event.preventDefault();
-  box.focus();
-  box.select();
+  const target = document.querySelector("#query input") ?? box;
+  target.focus();
+  target.select();
 });

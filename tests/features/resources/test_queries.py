@@ -199,7 +199,7 @@ def test_an_unreadable_kind_is_said_and_is_not_healthy(recorded):
     Recorder().show(objects(), 1, forbidden=["Bucket", "Operation"])
     reply = ask("kind:Bucket,Operation")
     assert {item["health"] for item in reply["items"]} == {"unknown"}
-    assert "2 kinds cannot be read" in reply["gaps"][0]
+    assert "2 kinds cannot be read" in reply["caveats"][0]
 
 
 def test_csv_has_every_row_and_no_formula(recorded, client):

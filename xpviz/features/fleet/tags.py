@@ -2,7 +2,6 @@
 
 from functools import lru_cache
 from typing import Any
-from urllib.parse import urlencode
 
 from django import template
 from django.template.loader import render_to_string
@@ -50,13 +49,13 @@ def _switch_targets(context: template.Context) -> tuple[str, str]:
     """This page's path within a cluster, and the URL of the matching page for all clusters."""
     request, section = context["request"], context.get("section") or ""
     route = request.resolver_match.url_name if request.resolver_match else ""
-    if route in ("search", "fleet-search"):
-        query = f"?{urlencode({'q': request.GET.get('q', '')})}"
-        return f"search{query}", reverse("fleet-search") + query
+    if section == "resources":
+        query = context["state"].url(path="")
+        return f"resources{query}", reverse("fleet-resources") + query
     fleet_url = reverse("fleet-problems" if section == "problems" else "home")
     if route == "namespace":
         return f"ns/{namespace_slug(request.resolver_match.kwargs['slug'])}", fleet_url
-    return "trees" if route == "trees" else SECTION_PATHS.get(section, ""), fleet_url
+    return SECTION_PATHS.get(section, ""), fleet_url
 
 
 @lru_cache(maxsize=2048)

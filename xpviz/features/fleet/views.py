@@ -1,4 +1,4 @@
-"""The overview, the problems and the search of all clusters."""
+"""The overview, the problems and the resources of all clusters."""
 
 from collections import defaultdict
 from typing import Any
@@ -9,18 +9,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from xpviz.features.fleet.problems import merged, with_details
-from xpviz.features.fleet.search import Search
 from xpviz.features.fleet.status import ClusterStatus, cluster_statuses
 from xpviz.features.problems.categories import parse_category
 from xpviz.features.problems.views import PROBLEMS_PER_PAGE
-from xpviz.features.search.views import HITS_PER_PAGE, SUGGESTIONS
+from xpviz.features.resources import views as inventory
 from xpviz.features.trees import overview as one_cluster
 from xpviz.store import topics
 from xpviz.store.permissions import is_limited
 from xpviz.store.queries import trees
 from xpviz.store.queries.problems import for_overview
 from xpviz.web.clusters import present_time, served
-from xpviz.web.pages import paged, window_of
+from xpviz.web.pages import paged
 
 CLUSTERS_WITH_DETAILS, TREES_LISTED = 3, 5
 
@@ -56,26 +55,22 @@ def problems(request: HttpRequest) -> HttpResponse:
     return _page(request, "problems", statuses, {"problem_page": shown, "problems": detailed})
 
 
-def search(request: HttpRequest) -> HttpResponse:
-    text = request.GET.get("q", "").strip()
-    found = Search(text)
-    if "suggest" in request.GET:
-        hits = found.hits(slice(SUGGESTIONS))
-        return render(request, "fleet/suggestions.html", {"text": text, "hits": hits})
-    counts = found.counts()
-    shown = paged(request, range(sum(counts.values())), HITS_PER_PAGE)
-    window = window_of(shown)
-    context = {
-        "text": text,
-        "counts": list(counts.items()),
-        "hit_page": shown,
-        "hits": found.hits(window),
-    }
-    return _page(request, "search", cluster_statuses(), context)
+def resources(request: HttpRequest, is_search: bool = False) -> HttpResponse:
+    def frame(context: dict[str, Any]) -> HttpResponse:
+        template = "resources/resources.html"
+        response = _page(request, "resources", cluster_statuses(), context, template)
+        response.status_code = inventory.status_of(context)
+        return response
+
+    return inventory.respond(request, None, frame, is_search)
 
 
 def _page(
-    request: HttpRequest, section: str, statuses: list[ClusterStatus], context: dict[str, Any]
+    request: HttpRequest,
+    section: str,
+    statuses: list[ClusterStatus],
+    context: dict[str, Any],
+    template: str = "",
 ) -> HttpResponse:
     gaps = defaultdict(list)
     for status in sorted(statuses, key=lambda status: status.cluster.name):
@@ -94,4 +89,4 @@ def _page(
         # Only the counts: with many clusters, some tree is always changing.
         "follow": orjson.dumps([topics.COUNTS]).decode(),
     }
-    return render(request, f"fleet/{section}.html", common | context)
+    return render(request, template or f"fleet/{section}.html", common | context)

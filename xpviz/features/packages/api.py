@@ -11,7 +11,7 @@ from xpviz.features.packages.queries.packages import Inventory, inventory
 from xpviz.features.packages.views import packages
 from xpviz.features.packages.views.configs import get_config
 from xpviz.features.packages.views.kinds import STATES, KindFilter, all_kinds
-from xpviz.features.search.api import Hits
+from xpviz.features.resources.schemas import Hits
 from xpviz.store.queries import resources
 from xpviz.web.clusters import get_cluster
 from xpviz.web.listings import Window

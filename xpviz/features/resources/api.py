@@ -4,7 +4,6 @@ from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import Field, Query, Router
 
-from xpviz.core.objects.words import counted, listed
 from xpviz.features.resources import schemas
 from xpviz.features.resources.exports import csv_response
 from xpviz.features.resources.logic import query
@@ -12,6 +11,7 @@ from xpviz.features.resources.logic.columns import BadColumn
 from xpviz.features.resources.logic.question import Question
 from xpviz.features.resources.results import Results
 from xpviz.store.models import Cluster
+from xpviz.web.caveats import caveats
 from xpviz.web.clusters import get_cluster
 from xpviz.web.listings import Window
 
@@ -71,7 +71,7 @@ def list_resources(request: HttpRequest, cluster: str, asked: Query[Asked]) -> A
     row = get_cluster(cluster)
     if not isinstance(results := respond(request, asked, row), Results):
         return results
-    return schemas.Resources.of(gaps=_gaps(row), **answer(results, asked))
+    return schemas.Resources.of(caveats=caveats(row), **answer(results, asked))
 
 
 @router.get("/clusters/{cluster}/search", response=schemas.Hits)
@@ -79,15 +79,3 @@ def search(request: HttpRequest, cluster: str, q: str, window: Query[Window]) ->
     """Objects that have every word of `q` in a name, an id, an address or an error."""
     results = search_results(q, get_cluster(cluster))
     return schemas.Hits.of(count=results.count, items=results.items(window.rows))
-
-
-def _gaps(cluster: Cluster) -> list[str]:
-    kinds = sorted({each["kind"] for each in cluster.unreadable})
-    gaps = {
-        "The cluster is stale, so this is its last known state.": cluster.state == "stale",
-        "The cluster is still being read.": cluster.state == "syncing",
-        f"{counted(len(kinds), 'kind')} cannot be read: {listed(kinds or [''], 5)}.": kinds,
-        f"{counted(len(cluster.left_out), 'file')} could not be read.": cluster.left_out,
-        f"Only these namespaces are read: {', '.join(cluster.namespaces)}.": cluster.namespaces,
-    }
-    return [gap for gap, holds in gaps.items() if holds]

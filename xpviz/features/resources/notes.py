@@ -2,17 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 
-from django.db.models import Max, Min
-
 from xpviz.core.fields import flat
 from xpviz.core.objects.words import shortened
-from xpviz.features.resources import candidates, items
+from xpviz.features.resources import candidates
+from xpviz.features.resources.field_names import field_names
 from xpviz.features.resources.logic.columns import Column
 from xpviz.features.resources.logic.query import QUALIFIERS, Query, nearest
 from xpviz.features.resources.matches import Matches
 from xpviz.store.permissions import is_limited
 
-KINDS_SAMPLED, EXAMPLES = 150, 200
+EXAMPLES = 200
 _SECTIONS = {flat.FOR_PROVIDER: "forProvider", flat.AT_PROVIDER: "atProvider", flat.SPEC: "spec"}
 
 
@@ -42,7 +41,8 @@ def about_fields(parts: Sequence[Matches], columns: Iterable[Column]) -> list[st
             section = _SECTIONS.get(stored[0][0], "another section")
             notes.append(f"{name} was not found. There is a field with its name in {section}.")
         elif not stored:
-            known = field_names(parts) if known is None else known
+            scopes = [(part.cluster.name, part.scope) for part in parts]
+            known = field_names(scopes) if known is None else known
             hint = _near(column.key, known)
             if column.key in QUALIFIERS:
                 hint = f" Did you mean {column.key}: with a colon?"
@@ -50,25 +50,6 @@ def about_fields(parts: Sequence[Matches], columns: Iterable[Column]) -> list[st
                 hint = f" It is a label: write label:{name}."
             notes.append(f"{_nothing()} here has the field {name}.{hint}")
     return notes
-
-
-def field_names(parts: Sequence[Matches], having: str = "") -> list[str]:
-    """The fields of a few objects of each kind, commonest first.
-
-    If `having` is given, those objects have that text.
-    """
-    counts: dict[str, int] = {}
-    for part in parts:
-        rows = part.scope.filter(fields__contains=having) if having else part.scope
-        ends = rows.values("kind").annotate(first=Min("rid"), last=Max("rid"))
-        sample = {rid for pair in ends.values_list("first", "last")[:KINDS_SAMPLED] for rid in pair}
-        for _, _, manifest in items.manifests(part.cluster.name, sample):
-            for name, values in flat.fields_in(flat.flatten(manifest)):
-                # A provider's own fields are the most likely to be wanted.
-                weight = 1 if values[0] in (flat.SPEC, flat.ELSEWHERE) else 100
-                counts[name] = counts.get(name, 0) + weight
-    names = (name for name in counts if flat.REDACTED not in name)
-    return sorted(names, key=lambda name: (-counts[name], name))
 
 
 def _examples(parts: Sequence[Matches], column: Column) -> list[str]:

@@ -57,5 +57,5 @@ class Answer(Reply):
 
 
 class Resources(Answer, Listing):
-    gaps: list[str] = Field(description="Why the answer may be out of date or incomplete.")
+    caveats: list[str] = Field(description="Why the answer may be out of date or incomplete.")
     items: list[ListedResource]

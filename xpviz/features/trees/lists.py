@@ -1,4 +1,4 @@
-"""Lists of trees as flowcharts: one namespace's, or the whole cluster's."""
+"""A namespace's trees, as flowcharts."""
 
 from typing import Any
 
@@ -30,28 +30,19 @@ def namespace(request: HttpRequest, cluster: str, slug: str) -> HttpResponse:
     row, name = get_cluster(cluster), namespace_named(slug)
     context = _listing(request, row, name) | {"namespace": name, "slug": slug}
     context["failing_elsewhere"] = failing_in_unseen_trees(cluster, name)
-    return _page(request, row, context, topics.namespace(name))
-
-
-def all_trees(request: HttpRequest, cluster: str) -> HttpResponse:
-    row = get_cluster(cluster)
-    return _page(request, row, _listing(request, row, None), topics.TREES)
-
-
-def _page(request: HttpRequest, row: Cluster, context: dict[str, Any], topic: str) -> HttpResponse:
     status = 400 if context["mistake"] else 200
     return page(
         request,
         row,
         "trees/namespace.html",
         context,
-        follow=[topic],
+        follow=[topics.namespace(name)],
         follow_counts=False,
         status=status,
     )
 
 
-def _listing(request: HttpRequest, cluster: Cluster, name: str | None) -> dict[str, Any]:
+def _listing(request: HttpRequest, cluster: Cluster, name: str) -> dict[str, Any]:
     wanted = read_filter(request, name)
     try:
         own, elsewhere = trees.matching(cluster.name, wanted), trees.visiting(cluster.name, wanted)

@@ -1,4 +1,4 @@
-"""Reading single objects, and searching for them."""
+"""Reading single objects."""
 
 import zlib
 from dataclasses import dataclass

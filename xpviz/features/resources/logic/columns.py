@@ -20,7 +20,8 @@ BUILT_IN = {
     "cluster": "The name of its cluster",
 }
 MOST_COLUMNS = 20
-PATH = r"""[\w$@-][\w$@./-]*+(?:\[(?:"[^"]*"|'[^']*'|[^\[\]]*)\][\w$@./-]*+)*+"""
+_STEPS = r"[\w$@-][\w$@./-]*+"
+PATH = _STEPS + r"""(?:\[(?:"[^"]*"|'[^']*'|[^\[\]]*)\][\w$@./-]*+)*+"""
 
 _LABEL = re.compile(r"(?:label:|metadata\.labels\.)(.+)")
 _BRACKETS = re.compile(r"""\[(?:"([^"]*)"|'([^']*)'|([^\[\]]*))\]""")
@@ -101,6 +102,14 @@ def column(name: str) -> Column:
             f"label:KEY, or one of {', '.join(BUILT_IN)}."
         )
     return field(name)
+
+
+def spelt(name: str) -> str:
+    """A stored field's name as a query or a list of columns must write it."""
+    if name.lower() in BUILT_IN or name in _SHORT_FIELDS:
+        return f"{name}[*]"
+    first, _, rest = name.partition(".")
+    return name if re.fullmatch(_STEPS, name) else f'{first}["{rest}"]'
 
 
 def columns(listed: str) -> list[Column]:

@@ -3,7 +3,7 @@
 import operator
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from fnmatch import translate
 from functools import cached_property
@@ -176,7 +176,12 @@ class Query:
     @property
     def fields(self) -> list[Column]:
         tested = {test.column.name: test.column for test in self.tests}
-        return [column for column in tested.values() if not column.built_in]
+        # As a column, `name` is the object's name and not the field.
+        return [
+            replace(each, name=columns.spelt(name)) if name.lower() in columns.BUILT_IN else each
+            for name, each in tested.items()
+            if not each.built_in
+        ]
 
 
 NOTHING = Query(tests=[Test(Column("kind", "kind"), "=", (), negated=False)])
@@ -208,6 +213,24 @@ def quoted(value: str) -> str:
     if re.fullmatch(r"[^\s\"',*=<>~][^\s\",*]*", value):
         return value
     return '"{}"'.format(re.sub(r'["\\]', r"\\\g<0>", value))
+
+
+def as_words(text: str) -> str:
+    """A query that searches for each word of any text."""
+    words = (
+        word.text.replace("\\", "\\\\").replace('"', '\\"') for word in Query.of_words(text).words
+    )
+    return " ".join(f'"{word}"' for word in words)
+
+
+def term_for(column: Column, value: str | None) -> str:
+    """The term for objects that have this value in a column. None is for those that have none."""
+    if column.built_in == "label":
+        return f"label:!{column.key}" if value is None else f"label:{column.key}={value}"
+    start = f"{column.built_in}:" if column.built_in else f"{column.name}="
+    if value is None:
+        return f"-{start}{','.join(CHOICES.get(column.built_in, '*'))}"
+    return start + quoted(value)
 
 
 def nearest(wanted: str, names: Iterable[str], most: int = 3) -> list[str]:

@@ -1,1 +1,0 @@
-"""Finding objects by name, kind, namespace or external name."""
