@@ -18,6 +18,7 @@ from benchmarks import (
     fleets,
     latency,
     pages,
+    queries,
     retrying,
     starting,
 )
@@ -55,6 +56,7 @@ BASE: Parts = {
     "kinds": extremes.kinds,
 }
 LARGE: Parts = {f"large-{name}": BASE[name] for name in ("list", "sync", "pages", "change")}
+LARGE |= {"large-query": queries.on_sqlite, "large-query-postgresql": queries.on_postgresql}
 # Its target is about memory, of which py-spy says nothing.
 _NOT_PROFILED = ("churn",)
 

@@ -119,6 +119,16 @@ LARGE = (
         note=_CHANGE,
         needs=_SOUND_P95,
     ),
+    *(
+        Row(f"{query}, {database}, median", f"{part}.{figure}", GET, times)
+        for part, database in (("large-query", "SQLite"), ("large-query-postgresql", "PostgreSQL"))
+        for query, figure, times in (
+            ("Field query in one kind", "kind", 2),
+            ("Field query that six objects match", "few", 2),
+            ("Field query that 60% of the objects match", "most", 2),
+            ("Search for an ARN", "arn", None),
+        )
+    ),
     Row(
         "More memory per object",
         "large-memory.per_object",

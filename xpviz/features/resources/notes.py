@@ -6,6 +6,7 @@ from xpviz.core.fields import flat
 from xpviz.core.objects.words import shortened
 from xpviz.features.resources import candidates
 from xpviz.features.resources.field_names import field_names
+from xpviz.features.resources.logic import built_in
 from xpviz.features.resources.logic.columns import Column
 from xpviz.features.resources.logic.query import QUALIFIERS, Query, nearest
 from xpviz.features.resources.matches import Matches
@@ -24,6 +25,10 @@ def about_terms(parts: Sequence[Matches], query: Query) -> list[str]:
                 wanted = test.patterns[0].text
                 short = known if "." in wanted else {each.partition(".")[0] for each in known}
                 notes.append(f"{_nothing()} has the {name} {wanted}.{_near(wanted, short)}")
+    for word in (word for word in query.words[:3] if word.text.endswith("s")):
+        kinds = (each for part in parts for each in candidates.present(part.cluster.name, "kind"))
+        if any(word.text in map(str.casefold, built_in.kind(each).others) for each in kinds):
+            notes.append(f"For the resources of a kind, write kind:{word.text}.")
     return notes
 
 
