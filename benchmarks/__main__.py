@@ -64,7 +64,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
         description=__doc__,
-        epilog=f"PARTS is a comma-separated choice of: {', '.join(PARTS)}; `large` is all of those.",
+        epilog=f"PARTS is a comma-separated choice of: {', '.join(PARTS)}; `large` is large-*.",
     )
     add = parser.add_argument
     for flag, default, least, meaning in (

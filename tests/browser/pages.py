@@ -17,6 +17,7 @@ IN_CLUSTER = [
     "timeline",
     "timeline?type=revision",
     "search?q=checkout",
+    "resources?q=is:managed+engineVersion=*&count_by=region&sort=owner",
     f"{TREE}&deps=1",
     f"tree/{DATABASE}?node={INSTANCE}&tab=fields",
     "tree/App.platform.example.org/search/autocomplete?tab=source"
@@ -44,7 +45,14 @@ IN_CLUSTER = [
     "packages/configs/ClusterProviderConfig.aws.m.upbound.io/default",
     "packages/Provider.pkg.crossplane.io/provider-aws-rds",
 ]
-PAGES = ["/", "/problems", "/search?q=orders", "/auth/signed-out", "/c/staging"]
+PAGES = [
+    "/",
+    "/problems",
+    "/search?q=orders",
+    "/resources?q=is:rot",
+    "/auth/signed-out",
+    "/c/staging",
+]
 PAGES += [f"/c/prod-eu/{path}" for path in IN_CLUSTER]
 
 # Downloads, redirects and a fragment. The API's docs are Swagger UI, whose markup is not ours.

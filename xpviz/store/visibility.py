@@ -44,16 +44,6 @@ def visible(table: type[Table], cluster: str, *conditions: Q, **filters: Any) ->
     return _narrow(cluster, _unchecked(table).filter(*conditions, cluster=cluster, **filters))
 
 
-def visible_pinned(
-    table: type[Table], cluster: str, *conditions: Q, **filters: Any
-) -> QuerySet[Table]:
-    """Like `visible`, for a slow filter. If few rows match, the result selects them by key."""
-    rows = _unchecked(table).filter(*conditions, cluster=cluster, **filters)
-    pinned = _pin_if_few(rows)
-    narrowed = _narrow(cluster, pinned)
-    return _pin_if_few(narrowed) if pinned is rows and narrowed is not rows else narrowed
-
-
 def select(
     table: type[models.Row],
     cluster: str,
@@ -345,11 +335,6 @@ def _narrow(cluster: str, rows: QuerySet[Any]) -> QuerySet[Any]:
         rows = rows.filter(namespace__in=[ns for ns in namespaces if sees_reports(cluster, ns)])
     # Filter even if every row passed, because the watcher can add rows before the query runs.
     return rows.filter(*(check.as_q(passed, permissions) for check in checks))
-
-
-def _pin_if_few(rows: QuerySet[Table]) -> QuerySet[Table]:
-    keys = list(rows.values_list("pk", flat=True)[: FEW + 1])
-    return _unchecked(rows.model).filter(pk__in=keys) if len(keys) <= FEW else rows
 
 
 def _root_parts(cluster: str) -> list[rules.Parts]:

@@ -14,7 +14,7 @@ FEATURES = (
     "history",
     "report",
     "compare",
-    "search",
+    "resources",
     "compositions",
     "packages",
     "operations",

@@ -96,7 +96,7 @@ def test_search_ranks_across_clusters_and_pages_without_loss(fleet, client):
     assert [hit for at in (0, 3, 6) for hit in found(f"&limit=3&offset={at}")] == whole
     assert "8 results in 3 clusters" in client.get("/search?q=shop").text
     assert client.get("/search?q=shop&suggest=1").text.count('class="hit"') == 8
-    assert "Type in the box" in client.get("/search").text
+    assert client.get("/api/v1/search?q=").json()["count"] == 0
 
 
 def test_results_name_the_stale_clusters(fleet, client):

@@ -70,10 +70,15 @@ ACTIONS = {
     for route, base in (("c/<cluster>", PAGE), ("api/v1/clusters/<cluster>", API))
     for rest, known in (("", ""), ("/<action>/undo", "/note/undo"))
 }
+SUGGESTED = [
+    *(f"suggest=query&q={start}" for start in ("name:", "root:", "label:", "external-name=", "r")),
+    "suggest=columns",
+]
 
 ROUTES = {
     "": ["/"],
     "problems": ["/problems"],
+    "resources": [f"/resources?{each}" for each in (*QUERIES, *SUGGESTED)],
     "search": ["/search?q=db", "/search?q=db&suggest=1"],
     "c/<cluster>": [PAGE],
     "c/<cluster>/": [f"{PAGE}/"],
@@ -105,6 +110,7 @@ ROUTES = {
         f"{PAGE}/export/{format}/report?since={THEN}" for format in ("csv", "markdown")
     ],
     "c/<cluster>/compare/<path:id>": [f"{PAGE}/compare/{what}" for what in (OWN, *COMPARED)],
+    "c/<cluster>/resources": [f"{PAGE}/resources?{each}" for each in (*QUERIES, *SUGGESTED)],
     "c/<cluster>/search": [f"{PAGE}/search?q=db", f"{PAGE}/search?q=db&suggest"],
     "c/<cluster>/compositions": [f"{PAGE}/compositions"],
     "c/<cluster>/compositions/<path:name>": [

@@ -1,5 +1,6 @@
 """The label filter, against a real API server's answers."""
 
+import re
 from urllib.parse import quote
 
 import pytest
@@ -76,4 +77,4 @@ def test_a_page_names_the_mistake_and_keeps_its_form(client, path):
     page = client.get(path, {"label": "size,tier in (<b>"})
     assert page.status_code == 400
     assert "&#x27;tier in (&lt;b&gt;&#x27; is not a label selector" in page.text
-    assert 'value="size,tier in (&lt;b&gt;"' in page.text
+    assert re.search(r'value="[^"]*size,tier in \(&lt;b&gt;', page.text)

@@ -51,7 +51,8 @@ def _switch_targets(context: template.Context) -> tuple[str, str]:
     route = request.resolver_match.url_name if request.resolver_match else ""
     if section == "resources":
         query = context["state"].url(path="")
-        return f"resources{query}", reverse("fleet-resources") + query
+        name = "search" if route in ("search", "fleet-search") else "resources"
+        return name + query, reverse(f"fleet-{name}") + query
     fleet_url = reverse("fleet-problems" if section == "problems" else "home")
     if route == "namespace":
         return f"ns/{namespace_slug(request.resolver_match.kwargs['slug'])}", fleet_url

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from django.http import HttpRequest
 from django.urls import reverse
@@ -102,8 +103,8 @@ def context(
     shown = paged(request, range(results.count), ROWS_PER_PAGE)
     items = results.items(window_of(shown))
     names = [column.name for column in results.question.columns]
-    api = ("list_resources", [cluster.name]) if cluster else ("list_resources_of_all_clusters", [])
-    csv = state.url(path=reverse(f"api:{api[0]}", args=api[1]), count_by="")
+    route = f"clusters/{quote(cluster.name)}/resources" if cluster else "resources"
+    csv = state.url(path=f"{reverse('home')}api/v1/{route}", count_by="")
     return found | {
         "row_page": shown,
         "rows": rows_of(items),

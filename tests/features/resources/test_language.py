@@ -1,0 +1,94 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from xpviz.core.fields import flat
+from xpviz.features.resources.logic.columns import column, spelt
+from xpviz.features.resources.logic.query import Mistake, as_words, parse, term_for
+from xpviz.features.resources.logic.values import Cell, order_key
+
+SIGNS = st.text(" \"'\\*,:=<>!-[]().ab1/", max_size=12)
+
+
+@pytest.mark.parametrize(
+    ("query", "wrong", "advice"),
+    [
+        ("a knd:Instance b", "knd:Instance", "Did you mean kind:?"),
+        ("region:us-east-1", "region:us-east-1", "write region=us-east-1"),
+        ("health:failng", "health:failng", "Did you mean health:failing?"),
+        ("kind: Instance", "kind:", "needs a value"),
+        ("region = a", "=", "no spaces"),
+        ("region=", "region=", "needs a value"),
+        ("region=a,", "region=a,", "missing"),
+        ("size>=1*", "size>=1*", "one value"),
+        ("size=>1", "size=>1", "Compare with"),
+        ('name:"a b', 'name:"a', "not closed"),
+        ("a=1 OR a=2", "OR", "comma"),
+        ("rules[0].port=80", "rules[0].port=80", "Leave out [0]"),
+        ("label:a=b=c x", "label:a=b=c", "not a label selector"),
+        ("a=\x1e", "\x1e", "control character"),
+    ],
+)
+def test_a_mistake_is_pointed_at(query, wrong, advice):
+    with pytest.raises(Mistake) as raised:
+        parse(query)
+    assert raised.value.wrong == wrong
+    assert advice in raised.value.reason
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        "arn:aws:iam::123456789012:role/a+b=c",
+        "https://example.org/a?b=c&d=e",
+        "/subscriptions/1/resourceGroups/a",
+        "db.example.org:5432",
+        "localhost:5432",
+        "s3:PutObject",
+        "project:europe-west1:db",
+        "fd00:ec2::254",
+        "StatusCode:",
+    ],
+)
+def test_pasted_text_is_a_word(pasted):
+    query = parse(pasted)
+    assert ([word.text for word in query.words], query.tests) == ([pasted.lower().rstrip(":")], [])
+
+
+def test_the_order_of_versions_and_of_amounts():
+    for name, as_amount, ordered in (
+        ("version", False, "v1.9 9.6 13 13.4 13.4.1 13.10 latest postgres_9 postgres_13"),
+        ("cpu", True, "-1 250m 0.3 1.25 1.5 2"),
+        ("memory", True, "900 1ki 500m 512mi 1g 1gi"),
+    ):
+        values = ordered.split()
+        assert sorted(values[::-1], key=lambda v: order_key(v, name, as_amount)) == values
+
+
+@given(SIGNS)
+def test_any_text_is_a_query_or_a_mistake_and_can_be_quoted(text):
+    try:
+        parse(text)
+    except Mistake as mistake:
+        assert mistake.wrong
+    assert not parse(as_words(text)).tests
+    (test,) = parse(term_for(column("region"), text)).tests
+    assert test.holds(Cell((text,)))
+    assert not test.holds(Cell((f"{text}x",)))
+
+
+@pytest.mark.parametrize("key", ["a.b/c", "Cost Center", "aws:stack", "a,b"])
+def test_a_suggested_name_finds_its_field(key):
+    manifest = {"spec": {"forProvider": {"name": "x", "tags": {key: "x"}}}}
+    for name, values in flat.fields_in(flat.flatten(manifest)):
+        (test,) = parse(f"{spelt(name)}=x").tests
+        assert test.column.key == column(spelt(name)).key == name.casefold()
+        assert test.holds(test.column.cell(values))
+
+
+def test_a_long_value_is_cut_and_stays_redacted():
+    text = "x" * flat.LONGEST_VALUE
+    fields = dict(
+        flat.fields_in(flat.flatten({"spec": {"a": f"{text}<redacted:0a1b2c3d>", "b": 1}}))
+    )
+    assert fields == {"a": f"{flat.SPEC}{text}{flat.REDACTED}", "b": f"{flat.SPEC}1"}
