@@ -22,12 +22,15 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = build_parser()
     if "_ARGCOMPLETE" in os.environ:
         import_module("xpviz.cli.completion").complete(parser)
-    options, rest = parser.parse_known_args(argv)
+    given = _with_negations(sys.argv[1:] if argv is None else argv)
+    options, rest = parser.parse_known_args(given)
     # argparse misses an optional positional argument after a flag, as in `app -n team-a shop`.
     if rest and getattr(options, "name", "") is None and not rest[0].startswith("-"):
         options.name = rest.pop(0)
     while rest and "manifests" in options and not rest[0].startswith("-"):
         options.manifests.append(rest.pop(0))
+    while rest and options.command == "get" and not rest[0].startswith("-"):
+        options.query.append(rest.pop(0))
     if rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     if getattr(options, "name", None) is not None:
@@ -35,6 +38,17 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
             parser.error("give the name once: TYPE/NAME, or TYPE NAME")
         options.target += f"/{options.name}"
     return options
+
+
+def _with_negations(argv: Sequence[str]) -> list[str]:
+    """argparse would read `get -namespace:a` as `-n amespace:a`, and `--sort -size` as flags."""
+    given = list(argv)
+    for at, word in enumerate(given) if given[:1] == ["get"] else ():
+        if given[at - 1] == "--sort" and re.match(r"-[^-]", word):
+            given[at] = f" {word}"
+        elif re.match(r"-[A-Za-z][\w.\[\]/-]+(?:[:<>]|!?=)", word):
+            given[at] = f"!{word[1:]}"
+    return given
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -98,6 +112,9 @@ def build_parser() -> argparse.ArgumentParser:
     for each in (trace, why):
         each.add_argument("--at", metavar="TIME", help=f"with --server, a past moment: {_TIME}")
 
+    get = command("get", "List the resources that match a query.")
+    _add_query(get)
+
     problems = command("problems", "List what is broken, grouped by cause, worst first.")
     problems.add_argument("-o", "--output", default="text", choices=["text", "json"])
     problems.add_argument("--category", help="only this category, such as provider-error")
@@ -145,7 +162,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     snapshot.add_argument("--force", action="store_true", help="let --render replace files")
 
-    for each in (trace, why, problems, timeline, revisions, diff, upgrade, snapshot):
+    for each in (trace, why, get, problems, timeline, revisions, diff, upgrade, snapshot):
         _add_server(each)
 
     summary = "Print a script that completes commands, flags and contexts in a shell."
@@ -160,6 +177,30 @@ def build_parser() -> argparse.ArgumentParser:
         command("worker", "Split deployment: send alerts and prune history.", has_source=False)
     )
     return parser
+
+
+def _add_query(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "query",
+        nargs="*",
+        metavar="QUERY",
+        help="such as 'kind:Instance region=us-east-1 engineVersion<14 -is:paused', "
+        "or a name, an ARN or an error code",
+    )
+    add(
+        "-c",
+        "--columns",
+        action="append",
+        default=[],
+        metavar="FIELD,FIELD",
+        help="default: the fields in the query",
+    )
+    add("-o", "--output", default="table", choices=["table", "json", "csv"])
+    add("--sort", metavar="FIELD", help="-FIELD puts the largest first")
+    add("--count-by", metavar="FIELD", help="count the values of a field, or of kind or owner")
+    add("--limit", type=_count, metavar="N", help="default: all")
+    add("--all-clusters", action="store_true", help="with --server, ask all of its clusters")
 
 
 def _add_timeline(parser: argparse.ArgumentParser) -> None:

@@ -28,6 +28,7 @@ SERVERS = {
 ONE_SHOT = {
     "trace": "xpviz.features.trees.command",
     "why": "xpviz.features.trees.command",
+    "get": "xpviz.features.resources.command",
     "problems": "xpviz.features.problems.command",
     "timeline": "xpviz.features.history.command",
     "snapshot": "xpviz.features.snapshot.command",

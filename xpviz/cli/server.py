@@ -68,7 +68,10 @@ class Server:
 
     def download(self, route: str, /, **query: object) -> bytes:
         """For a reply that is large, or is not JSON. It is not made safe for a terminal."""
-        return self._request(self._path(route), query, _LONG_SECONDS)
+        return self.download_fleet(self._path(route), **query)
+
+    def download_fleet(self, path: str, /, **query: object) -> bytes:
+        return self._request(path, query, _LONG_SECONDS)
 
     def post(self, route: str, body: Manifest) -> Manifest:
         sent = json.dumps(body).encode()

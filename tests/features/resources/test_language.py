@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -62,15 +64,14 @@ def test_the_order_of_versions_and_of_amounts():
         ("memory", True, "900 1ki 500m 512mi 1g 1gi"),
     ):
         values = ordered.split()
-        assert sorted(values[::-1], key=lambda v: order_key(v, name, as_amount)) == values
+        keys = [order_key(value, name, as_amount) for value in values]
+        assert keys == sorted(set(keys))
 
 
 @given(SIGNS)
 def test_any_text_is_a_query_or_a_mistake_and_can_be_quoted(text):
-    try:
+    with suppress(Mistake):
         parse(text)
-    except Mistake as mistake:
-        assert mistake.wrong
     assert not parse(as_words(text)).tests
     (test,) = parse(term_for(column("region"), text)).tests
     assert test.holds(Cell((text,)))

@@ -119,7 +119,7 @@ def test_a_search_hit_says_that_its_status_is_not_understood(client, recorder):
     plain = obj("ConfigMap/team-a/odd-settings")
     recorder.show([xr("App.example.org/team-a/shop", widget, plain), widget, plain], 0)
     for path in ("/c/test/search?q=odd", "/c/test/search?q=odd&suggest"):
-        hits = client.get(path).text.split('class="hit"')[1:]
+        hits = re.split('class="(?:hit|health)"', client.get(path).text)[1:]
         assert [re.search(r"</i>([^<]+)", hit)[1] for hit in hits] == ["Not understood", "Present"]
     items = client.get("/api/v1/clusters/test/search?q=odd").json()["items"]
     assert [item["unassessed"] for item in items] == ["not-understood", None]
