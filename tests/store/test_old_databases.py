@@ -20,7 +20,7 @@ ROOT = HERE.parents[1]
 SHOP = "App.example.org/team-a/shop"
 QUEUE = "Queue.sqs.aws.m.upbound.io/team-a/"
 TREE = f"/api/v1/clusters/test/trees/{SHOP}"
-PATHS = [TREE, f"{TREE}?at={format_time(START + 50)}"]
+PATHS = [TREE, f"{TREE}?at={format_time(START + 50)}", "/api/v1/clusters/test/incidents"]
 READ = f"""
 import json
 from django.core.management import call_command
@@ -101,10 +101,13 @@ def load(request, tmp_path):
 
 @pytest.mark.parametrize("dump", sorted(HERE.glob("fixtures/*.sql")), ids=lambda path: path.stem)
 def test_its_present_and_its_past_open(dump, load):
-    now, then = json.loads(run(READ, load(dump.read_text())))
+    now, then, incidents = json.loads(run(READ, load(dump.read_text())))
     assert (now["health"], now["causes"][0]["evidence"]) == ("failing", "create failed: full")
     assert now["preceded_by"]["type"] == "revision"
     assert (then["health"], then["nodes"][0]["revision"]) == ("healthy", "app-1")
+    (incident,) = incidents["items"]
+    assert (incident["began"], incident["ended"]) == (now["since"], None)
+    assert incident["preceded_by"] == now["preceded_by"]
 
 
 def test_a_replaced_run_gets_its_name_back(load):

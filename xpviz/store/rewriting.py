@@ -87,9 +87,9 @@ def rewrite(cluster: str, hiding: Hiding, ids: Collection[str] | None = None) ->
     for row in rows(tables.IncidentMember, "root"):
         roots[row.incident] = row.root
         _rewrite_member(row, hiding)
-    for table, column in ((tables.IncidentAction, "text"), (tables.PastMessage, "title")):
+    for kept, column in ((tables.IncidentAction, "text"), (tables.PastMessage, "title")):
         for uids in chunks(["", *roots]):
-            for row in each_row(table.objects.filter(cluster=cluster, incident__in=uids)):
+            for row in each_row(kept.objects.filter(cluster=cluster, incident__in=uids)):
                 text = hiding.quoted(getattr(row, column), roots.get(row.incident, ""))
                 save(row, **{column: text})
 

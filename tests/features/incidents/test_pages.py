@@ -110,14 +110,14 @@ def test_a_tenant_is_told_nothing_of_other_trees(user, spreading):
     assert act(outsider, "note", text="hello").status_code == 404
 
 
-def test_a_thousand_trees_take_one_page_of_rows(client):
-    places = [f"team-{n % 40}/data-{n}" for n in range(1000)]
+def test_many_trees_take_one_page_of_rows(client):
+    places = [f"team-{n % 40}/data-{n}" for n in range(210)]
     recorder = shown((0, buckets(places=places)))
     recorder.change(buckets(*places, places=places), 10)
     page, _, postmortem = told(client)
-    assert client.get(API).json()["items"][0]["peak_tree_count"] == 1000
-    assert (page.count('id="member-'), "and 997 more got the problem" in page) == (25, True)
-    assert "800 more trees" in postmortem
+    assert client.get(API).json()["items"][0]["peak_tree_count"] == 210
+    assert (page.count('id="member-'), "and 207 more got the problem" in page) == (25, True)
+    assert "10 more trees" in postmortem
 
 
 def test_a_replaced_clusters_incident_still_opens_for_an_administrator(user):

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.features.alerts.desk import BUCKET, bucket
+from tests.features.operations.builders import cron, run
 from tests.store.viewers import viewer_of
 from tests.support.objects import event, failing, managed, xr
 from tests.support.recorder import START, Recorder
@@ -122,6 +123,26 @@ def test_a_namespace_that_is_left_out_ends_nothing_until_it_is_watched_again(the
     assert list(map(times, recorded())) == [(10, ended and 10, ended)]
 
 
+def test_an_unreadable_kind_that_the_problem_never_needed_does_not_hold_it_open():
+    queue = bucket("a/jobs", kind="Queue.example.org")
+    recorder = shown((0, [queue]))
+    recorder.show([xr("App.example.org/a/shop", *BAD), *BAD], 10, forbidden=["Queue"])
+    recorder.show([xr("App.example.org/a/shop", *GOOD, queue), *GOOD], 20, forbidden=["Queue"])
+    assert list(map(times, recorded())) == [(10, None, 20)]
+
+
 def test_a_deleted_tree_has_not_recovered():
     shown((0, GOOD), (10, BAD), (20, []))
     assert recorded()[0].members[0].deleted
+
+
+def test_failed_runs_are_one_member_and_a_parent_deleted_in_a_gap_ends_it():
+    parent, runs = cron("job"), []
+    recorder = shown((0, [parent]))
+    for minute in range(1, 4):
+        runs.append(run(f"job-{minute}", "failed", parent, at=minute * 60))
+        recorder.show([parent, *runs], minute * 60 + 30)
+    shown((900, []))
+    (incident,) = recorded("function-error")
+    assert [member.root for member in incident.members] == ["CronOperation.ops.crossplane.io/job"]
+    assert times(incident) == (90, 210, 900)

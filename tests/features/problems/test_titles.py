@@ -6,7 +6,7 @@ from tests.features.alerts.conftest import receiver  # noqa: F401
 from tests.features.alerts.desk import Desk, bucket
 from tests.support.recorder import Recorder
 from xpviz.core.diagnosis.rules import providers
-from xpviz.store.models import ProblemOccurrence
+from xpviz.store.models import Incident, ProblemOccurrence
 
 pytestmark = pytest.mark.django_db
 
@@ -50,6 +50,7 @@ def test_an_alert_survives_an_upgrade_that_changes_its_key(desk, receiver, monke
     desk.at(3100, [bucket("team-a/logs")])
     desk.at(5000)
     assert receiver.types() == ["failure", "success"]
+    assert list(Incident.objects.values_list("problem", "began")) == [(key, start)]
 
 
 @pytest.mark.parametrize("place", ["/c/test", "", "/api/v1/clusters/test", "/api/v1"])

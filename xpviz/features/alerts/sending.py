@@ -13,7 +13,9 @@ from xpviz.features.alerts import queries as store
 from xpviz.features.alerts.destinations import Destination
 from xpviz.features.alerts.messages import Message
 from xpviz.features.alerts.services import Service
+from xpviz.store import topics
 from xpviz.store.models import QueuedMessage
+from xpviz.web.announcements import announce
 
 log = logging.getLogger(__name__)
 
@@ -72,9 +74,12 @@ class Sender:
             message = Message(**queued.message)
             if error := service.send(message):
                 self._retry(queued, error, first_wait, destination.place)
+            else:
+                self._record(queued)
+                log.info("Sent to %s: %s", queued.route, message.title)
+            announce(queued.cluster, {topics.INCIDENTS})
+            if error:
                 return
-            self._record(queued)
-            log.info("Sent to %s: %s", queued.route, message.title)
 
     def _record(self, queued: QueuedMessage) -> None:
         """The message was sent. If the database is down, this waits, to avoid sending it twice."""

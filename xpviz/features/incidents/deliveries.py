@@ -6,6 +6,7 @@ from django.db.models import Exists, OuterRef
 
 from xpviz.store.models import PastMessage, QueuedMessage
 from xpviz.store.permissions import is_limited
+from xpviz.store.visibility import select
 
 # A message that was given up is pointed out for this long, unless a later one has arrived.
 SHOWN_SECONDS = 7 * 86_400
@@ -41,7 +42,9 @@ def of_incident(id: str) -> list[Delivery]:
 
 def undelivered(cluster: str, now: float) -> list[Delivery]:
     """The messages that fail, and those that were given up. The newest comes first."""
-    if is_limited():
+    tables = (QueuedMessage, PastMessage)
+    # The overview asks this, and the ORM would take a tenth of that page's time.
+    if is_limited() or not any(select(table, cluster, "id", "error > ''") for table in tables):
         return []
     past = PastMessage.objects.filter(cluster=cluster)
     later = past.filter(

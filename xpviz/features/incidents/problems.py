@@ -1,7 +1,7 @@
 """Gives each open problem its incident, and the change that came before."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from xpviz.features.history.logic.entries import StoredEntry
 from xpviz.features.incidents import changes
@@ -31,6 +31,6 @@ def with_incidents(cluster: str, problems: Iterable[Problem]) -> list[TrackedPro
     for problem, incident in zip(problems, found, strict=True):
         id = incident.id if incident else ""
         change = before.get(id)
-        fields = vars(problem) | ({"example": change.leading(problem.example)} if change else {})
-        tracked.append(TrackedProblem(**fields, incident=id, change=change))
+        led = replace(problem, example=change.leading(problem.example)) if change else problem
+        tracked.append(TrackedProblem(**vars(led), incident=id, change=change))
     return tracked

@@ -68,7 +68,7 @@ class Account:
         for (stored,) in select(IncidentMember, name, "cause", keys=by_key([example.id])):
             cause = codec.decode_cause(stored)
             cause = cause.revealing_only(lambda id: may_list(name, id.group_kind, id.namespace))
-            cause = replace(cause, advice=cause.advice.partition(ON_OFFER)[0].strip())
+            cause = replace(cause, affected=(), advice=cause.advice.partition(ON_OFFER)[0].strip())
             return cause_in_cluster(cause, self.cluster.kubectl_flags)
         return None
 

@@ -4,12 +4,16 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 
 from xpviz.core.objects.words import counted
 from xpviz.features.incidents.actions import Action, ActionType
 from xpviz.features.incidents.queries import Account
 from xpviz.features.incidents.wording import length, named, size
 from xpviz.store.queries.incidents import Incident, Member
+
+Move = tuple[float, str, str, Member]
+"""Its time, its tone, its words and whose it is."""
 
 # Trees that change at about the same time share a row, so that there are at most this many.
 MOST_REACH_ROWS = 30
@@ -51,8 +55,8 @@ def steps(account: Account) -> list[Step]:
         for start, end in account.gaps
     )
     found += (
-        Step(start, "gap", f"{counted(count, 'tree')} could not be read for {length(end - start)}")
-        for (start, end), count in list(account.unseen.items())[:MOST_REACH_ROWS]
+        Step(start, "gap", f"{counted(trees, 'tree')} could not be read for {length(end - start)}")
+        for (start, end), trees in list(account.unseen.items())[:MOST_REACH_ROWS]
     )
     for action in account.actions:
         found += _action(action, account.now)
@@ -66,14 +70,8 @@ def steps(account: Account) -> list[Step]:
 
 def _reach(incident: Incident) -> Iterator[Step]:
     moves = sorted((m for member in incident.members for m in _moves(member)), key=lambda m: m[0])
-    width = 15.0
-    while True:
-        rows: dict[tuple[float, str, str], list[tuple[float, Member]]] = defaultdict(list)
-        for at, tone, words, member in moves:
-            rows[(at - incident.began) // width, tone, words].append((at, member))
-        if len(rows) <= MOST_REACH_ROWS:
-            break
-        width *= 2
+    widths = (15 * 2**power for power in count())
+    rows = next(filter(None, (_grouped(moves, width) for width in widths)))
     for (_, tone, words), together in rows.items():
         first, last = together[0][0], together[-1][0]
         members = list({member.id: member for _, member in together}.values())
@@ -82,12 +80,24 @@ def _reach(incident: Incident) -> Iterator[Step]:
         detail = ""
         if incident.counted[1:] and any(m.in_tree == incident.counted[0].in_tree for m in members):
             position = bisect_right(incident.reach, last, key=lambda point: point[0])
-            count = incident.reach[position - 1][1] if position else 0
-            detail = f"Reach: {size(incident, count)}"
+            reach = incident.reach[position - 1][1] if position else 0
+            detail = f"Reach: {size(incident, reach)}"
         yield Step(first, tone, f"{named(members)} {words}{times}{within}", detail=detail)
 
 
-def _moves(member: Member) -> Iterator[tuple[float, str, str, Member]]:
+def _grouped(
+    moves: list[Move], width: float
+) -> dict[tuple[float, str, str], list[tuple[float, Member]]] | None:
+    """Like moves in periods of `width` seconds. None if that gives too many rows."""
+    rows = defaultdict(list)
+    for at, tone, words, member in moves:
+        rows[(at - moves[0][0]) // width, tone, words].append((at, member))
+        if len(rows) > MOST_REACH_ROWS:
+            return None
+    return rows
+
+
+def _moves(member: Member) -> Iterator[Move]:
     tone = Incident("", [member]).tone
     yield member.began, tone, "already had it" if member.noticed else "got the problem", member
     for start, end in member.lulls:

@@ -203,7 +203,7 @@ def storage(
             ("versioning", kinds.VERSIONING, versioning, error),
         )
     }
-    xr = manifest(kinds.STORAGE, name, namespace, spec={"region": "eu-west-1"})
+    xr = manifest(kinds.STORAGE, name, namespace, {"team": namespace}, spec={"region": "eu-west-1"})
     return composite(xr, compositions.STORAGE, parts)
 
 

@@ -53,8 +53,8 @@ class IncidentMember(Row):
     """The periods in which the problem was absent, before it returned."""
     unseen = models.JSONField(db_default=[])
     """The past periods in which this tree could not be read."""
-    unreadable = models.JSONField()
-    """The kinds that the problem could be seen without."""
+    readable = models.JSONField()
+    """The kinds with which the problem was seen. It cannot end while one of them is unreadable."""
     cause = models.TextField()
     sources = models.JSONField()
     """The kind and namespace of each object that the cause names or quotes."""

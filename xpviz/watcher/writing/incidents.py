@@ -24,7 +24,7 @@ from xpviz.watcher.writing.unseen import is_in
 # Of more periods than this in one row, the shortest lull is dropped, or the nearest gaps joined.
 MOST_PERIODS = 50
 _OPEN = ("incident", "in_tree", "problem", "warning", "began", "last_seen")
-_TO_JUDGE = ("unseen", "unreadable", "sources", "cause")
+_TO_JUDGE = ("unseen", "readable", "sources", "cause")
 
 
 def write_incidents(batch: Batch) -> None:
@@ -165,7 +165,7 @@ def _new_member(batch: Batch, sighting: Sighting, found: Found, began: float) ->
         "in_tree": sighting.in_tree,
         "began": began,
         "noticed": None if _is_watched(batch, sighting, found.cause.resource) else batch.now,
-        "unreadable": sorted(_unreadable_in(batch, sighting.tree)),
+        "readable": sorted(_readable_in(batch, sighting.tree)) if sighting.tree else [],
         "sources": found.sources,
         "composition": next((node.composition for node in nodes if node.composition), ""),
         "labels": sighting.labels,
@@ -232,19 +232,21 @@ def _cannot_see(batch: Batch, row: Values, sighting: Sighting, category: Categor
     places = batch.unseen.unreadable_now
     if not sighting.in_tree:
         return any((kind, "") in places for kind, _ in row["sources"])
-    if is_in(sighting.root, places):
-        return True
-    # A kind that was never readable must not keep an incident open for ever.
-    lost = _unreadable_in(batch, tree).difference(row["unreadable"])
-    if tree and tree.health is Health.HEALTHY and not row["warning"]:
+    if tree is None:
+        return is_in(sighting.root, places)
+    lost = _unreadable_in(batch, tree).intersection(row["readable"])
+    if tree.health is Health.HEALTHY and not row["warning"]:
         lost.discard(str(names.EVENT))
     return bool(lost)
 
 
-def _unreadable_in(batch: Batch, tree: Tree | None) -> set[str]:
-    """The kinds that matter to a tree and cannot be read."""
-    if tree is None:
-        return set()
+def _readable_in(batch: Batch, tree: Tree) -> set[str]:
+    """A kind that was never readable must not keep an incident open for ever."""
+    kinds = {names.EVENT, *(id.group_kind for id in tree.by_id)}
+    return set(map(str, kinds)) - _unreadable_in(batch, tree)
+
+
+def _unreadable_in(batch: Batch, tree: Tree) -> set[str]:
     causes = (*tree.causes, *tree.warnings)
     ids = [cause.resource for cause in causes if cause.category is Category.UNREADABLE]
     if places := batch.unseen.unreadable_now:

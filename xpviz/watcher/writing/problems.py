@@ -43,10 +43,10 @@ def write_problems(batch: Batch, trees: Trees, records: Records, withdrawn: bool
     if batch.unwatched and not batch.baseline:
         # A tree that -n left out has come back with no stored problems, and with an incident.
         differing.update(map(str, trees))
-    for root, tree in trees.items() if differing else ():
+    for root, now in trees.items() if differing else ():
         if str(root) in differing:
             labels = records[root].labels if root in records else {}
-            sighting = Sighting(root, True, problems[str(root)], tree, labels, moves, withdrawn)
+            sighting = Sighting(root, True, problems[str(root)], now, labels, moves, withdrawn)
             batch.sightings.append(sighting)
     for old_key, new_key in moves.items():
         if not ProblemOccurrence.objects.filter(cluster=batch.cluster, problem=old_key).exists():
