@@ -55,7 +55,8 @@ export function holdOrder(part, fresh) {
     const wanted = [...freshList.children].filter(({ id }) => byId.has(id));
     const kept = seen.flatMap((item) => {
       if (byId.has(item.id)) return wanted.filter(({ id }) => id === item.id);
-      return list.matches("[data-paged]") ? [leftBehind(item)] : [];
+      // A fetch can follow a loss of rights, so only a live update leaves an item behind.
+      return list.matches("[data-paged]") && part.matches("[data-live]") ? [leftBehind(item)] : [];
     });
     const others = wanted.filter((item) => !kept.includes(item));
     // Scrolling makes up for new items above in only one list, and never in the sidebar.
@@ -103,8 +104,8 @@ function leftBehind(item) {
 export function notePlace(part, afterClick) {
   const elements = afterClick ? [pressed] : [...attended(part), ...probablyRead(part)];
   const places = elements
-    .filter((element) => element?.isConnected && element.closest?.("main") && !element.closest("#stage"))
-    .map((element) => (!afterClick && element.closest(`${ITEM}, ol > [id]`)) || element.closest("[id]:not(svg *)"))
+    .filter((element) => element?.isConnected && element.closest?.("main") && !(afterClick && element.closest("#stage")))
+    .map((element) => (!afterClick && (element.closest("#stage") ?? element.closest(`${ITEM}, ol > [id]`))) || element.closest("[id]:not(svg *)"))
     .filter((element) => element.id !== "main" && (afterClick || scrollY || element.matches(`${ITEM}, ol > *`)))
     .map((element) => [element.id, top(element)]);
   pressed = afterClick ? null : pressed;
