@@ -87,7 +87,7 @@ function restore() {
   const k = Math.min(Number(scale), LARGEST), box = id ? boxes.get(id) : { x: 0, y: 0 };
   moved = Boolean(box) && k >= SMALLEST && Number.isFinite(left - top);
   view = moved ? { k, x: left - box.x * k, y: top - box.y * k } : fitted(SMALLEST_FIT);
-  if (![...boxes.values()].some(isSeen)) view = centredOn(id ? box : nearestFirst()[0], view.k);
+  if (moved && ![...boxes.values()].some(isSeen)) view = centredOn(id ? box : nearestFirst()[0], view.k);
 }
 
 export const pan = (dx, dy) => moveTo({ ...view, x: view.x + dx, y: view.y + dy });

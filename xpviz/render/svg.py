@@ -148,8 +148,10 @@ def _head(icon: str, kind: str, label: str, blamed: bool) -> str:
     spare = _HEAD_ROOM - 6 - text_width(kind, 13 * BOLD)
     choices = [f"{label} · root cause".lstrip(" ·"), "root cause"] if blamed else []
     role = next((each for each in choices if text_width(each, 10) <= spare), label)
+    # A role that the kind implies gives way to a long kind.
+    role = "" if text_width(role, 10) > spare and role in ("MR", "Config", "Package") else role
     role = fitted(role, 10, max(spare, 62))
-    kind = fitted(kind, 13 * BOLD, _HEAD_ROOM - 6 - text_width(role, 10))
+    kind = fitted(kind, 13 * BOLD, _HEAD_ROOM - 6 * bool(role) - text_width(role, 10))
     return (
         f'<path class="icon" transform="translate({_PAD} 15)" d="{icon}"/>'
         + _text("kind", _BESIDE_ICON, 23, kind)

@@ -33,11 +33,11 @@ def test_it_answers_in_the_order_that_people_ask(client, recorder):
 def test_it_says_when_it_saw_no_change(client, recorder):
     recorder.show(cluster(), 0)
     recorder.show(cluster(conditions=failing()), 140)
-    assert "saw no change" in answers(client)["Since"]
+    assert "saw no edit" in answers(client)["Since"]
 
 
 def test_it_claims_nothing_about_the_time_before_it_watched(client, recorder):
     recorder.show(cluster(conditions=failing()), 0)
     since = answers(client)["Since"]
     assert "or earlier" in since
-    assert "saw no change" not in since
+    assert "saw no edit" not in since
