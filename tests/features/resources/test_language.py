@@ -15,7 +15,7 @@ SIGNS = st.text(" \"'\\*,:=<>!-[]().ab1/", max_size=12)
 @pytest.mark.parametrize(
     ("query", "wrong", "advice"),
     [
-        ("a knd:Instance b", "knd:Instance", "Did you mean kind:?"),
+        ("a knd:Instance b", "knd:Instance", 'Did you mean "kind:"?'),
         ("region:us-east-1", "region:us-east-1", "write region=us-east-1"),
         ("health:failng", "health:failng", "Did you mean health:failing?"),
         ("kind: Instance", "kind:", "needs a value"),
@@ -47,6 +47,7 @@ def test_a_mistake_is_pointed_at(query, wrong, advice):
         "db.example.org:5432",
         "localhost:5432",
         "s3:PutObject",
+        "arn:aws",
         "project:europe-west1:db",
         "fd00:ec2::254",
         "StatusCode:",

@@ -3,13 +3,15 @@ import io
 
 import pytest
 
-from tests.features.resources.conftest import ARN, PASSWORD, RDS, RDS_V1, instance, objects
+from tests.features.resources.conftest import ARN, PASSWORD, RDS, RDS_V1, app, instance, objects
 from tests.store.viewers import viewer_of
+from tests.support.objects import obj
 from tests.support.recorder import Recorder
+from tests.web.access import demo
 from xpviz.core.redaction import MASK
 from xpviz.features.resources import matches
-from xpviz.store import visibility
-from xpviz.store.models import Resource, ResourceIndex
+from xpviz.store import codec, visibility
+from xpviz.store.models import CurrentTree, Resource, ResourceIndex
 from xpviz.web.in_process import InProcess
 
 API = "/api/v1/clusters/test/resources"
@@ -195,6 +197,13 @@ def test_the_index_follows_changes_and_is_mended_at_a_restart(recorded):
     assert names("kind:Instance health:healthy") == ["carts", "orders"]
 
 
+def test_a_resource_that_outlives_its_xr_is_a_root(recorded):
+    left = obj("ConfigMap/shop/left")
+    recorded.show([app("App.example.org/shop/gone", "retail", left), left], 1)
+    recorded.show([left], 2)
+    assert names("is:root") == [row.name for row in CurrentTree.objects.all()] == ["left"]
+
+
 def test_an_unreadable_kind_is_said_and_is_not_healthy(recorded):
     Recorder().show(objects(), 1, forbidden=["Bucket", "Operation"])
     reply = ask("kind:Bucket,Operation")
@@ -228,3 +237,15 @@ def test_a_mistake_has_a_place(recorded, client):
     assert reply.json()["detail"].endswith("\n  kind:App is:drift\n           ^^^^^^^^")
     assert client.get(API, {"columns": "a=b"}).status_code == 400
     assert client.get(API, {"q": "a=\0"}).status_code == 400
+
+
+def test_it_agrees_with_the_trees_of_the_demo(db):
+    demo.record()
+    listed = {item["id"]: item for item in ask(limit=10_000)["items"]}
+    trees = [codec.decode_tree(row.data) for row in CurrentTree.objects.all()]
+    assert {item["id"] for item in ask("is:root")["items"]} == {str(t.root.id) for t in trees}
+    for tree in trees:
+        for node in (node for node in tree.nodes if node.uid):
+            item = listed[str(node.id)]
+            assert (item["health"], item["marks"]) == (node.health, list(node.marks))
+            assert (item["root"], item["tree_health"]) == (str(tree.root.id), tree.health)

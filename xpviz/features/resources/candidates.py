@@ -11,11 +11,10 @@ from django.db.models import Func, Q, QuerySet, TextField, Value
 
 from xpviz.core.fields import flat
 from xpviz.core.health import Health
-from xpviz.core.objects.kinds import ROOT_ROLES
 from xpviz.features.resources.logic import built_in
 from xpviz.features.resources.logic.query import MARKS, Query, Test, Word
 from xpviz.features.resources.logic.values import Cell
-from xpviz.store.models import ResourceIndex
+from xpviz.store.models import CurrentTree, ResourceIndex
 from xpviz.store.queries import integrations
 from xpviz.store.visibility import outside_unseen_trees, select, visible
 
@@ -88,7 +87,7 @@ def narrowed(cluster: str, rows: QuerySet[ResourceIndex], query: Query) -> Query
     if len(longest) > 2:
         rows = rows.filter(fields__contains=longest)
     words = (_having(cluster, word) for word in query.words)
-    return rows.filter(*map(_needed_for, query.tests), *words)
+    return rows.filter(*(_needed_for(cluster, test) for test in query.tests), *words)
 
 
 def observing(word: Word) -> Q:
@@ -96,12 +95,12 @@ def observing(word: Word) -> Q:
     return Q(fields__contains=f"{flat.AT_PROVIDER}{word.text}{flat.START}")
 
 
-def _needed_for(test: Test) -> Q:
+def _needed_for(cluster: str, test: Test) -> Q:
     match test.column.built_in, test.pieces:
         case "name", [piece]:
             return Q(search__contains=piece)
         case "is", ["root"]:
-            return Q(role__in=ROOT_ROLES)
+            return Q(rid__in=visible(CurrentTree, cluster).values("root"))
         case "is", [piece] if piece in MARKS:
             return Q(marks__contains=MARKS[piece])
     return Q()

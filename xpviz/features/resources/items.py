@@ -28,6 +28,7 @@ from xpviz.store.visibility import select
 # With more ids in one query, SQLite scans the table.
 _AT_ONCE = 50
 _AROUND = 60
+_REDACTED = "<redacted>"
 
 
 class FoundIn(NamedTuple):
@@ -82,8 +83,7 @@ def load(matches: Matches, columns: Sequence[Column], words: Sequence[Word]) -> 
         health, root, tree, owner = ("".join(cells[each][rid].values) for each in built_in[:4])
         id = ResourceId.parse(rid)
         external_name = text(manifest, "metadata", "annotations", names.EXTERNAL_NAME)
-        flattened = flat.flatten(manifest) if columns or words else ""
-        fields = _by_name(flattened)
+        fields = fields_of(manifest) if columns else {}
         items[rid] = Item(
             cluster=cluster,
             id=id,
@@ -100,7 +100,7 @@ def load(matches: Matches, columns: Sequence[Column], words: Sequence[Word]) -> 
                 else each.cell(fields.get(each.key, ""))
                 for each in columns
             },
-            found_in=_found_in(flattened, words, f"{rid} {external_name}"),
+            found_in=_found_in(manifest, words, f"{rid} {external_name}"),
             marks=tuple(map(Mark, marks.get(rid, "").split())),
         )
         if health != Health.HEALTHY and not root:
@@ -124,23 +124,18 @@ def _by_id(
 
 
 def fields_of(manifest: Manifest) -> dict[str, str]:
-    return _by_name(flat.flatten(manifest))
+    return {name.casefold(): values for name, values in flat.fields_in(flat.flatten(manifest))}
 
 
-def _by_name(flattened: str) -> dict[str, str]:
-    return {name.casefold(): values for name, values in flat.fields_in(flattened)}
-
-
-def _found_in(flattened: str, words: Sequence[Word], named: str) -> FoundIn | None:
+def _found_in(manifest: Manifest, words: Sequence[Word], named: str) -> FoundIn | None:
     named = named.casefold()
-    for word in words:
-        if word.negated or all(part in named for part in word.parts):
-            continue
-        for wanted in filter(None, (word.text, word.host)):
-            for name, values in flat.fields_in(flattened):
-                for _, value in flat.values_in(values) if wanted in values.casefold() else ():
-                    if (at := value.casefold().find(wanted)) >= 0:
-                        return FoundIn(name, _excerpt(value, at, at + len(wanted)))
+    elsewhere = (w for w in words if not (w.negated or all(part in named for part in w.parts)))
+    for wanted in (each for word in elsewhere for each in (word.text, word.host) if each):
+        for name, values in flat.fields_in(flat.flatten(manifest)):
+            for _, value in flat.values_in(values) if wanted in values.casefold() else ():
+                if (at := value.casefold().find(wanted)) >= 0:
+                    name = name.replace(flat.REDACTED, _REDACTED)
+                    return FoundIn(name, _excerpt(value, at, at + len(wanted)))
     return None
 
 
@@ -152,4 +147,4 @@ def _excerpt(value: str, start: int, end: int) -> str:
     if len(after) > _AROUND:
         after = after[:_AROUND].rsplit(" ", 1)[0] + " …"
     shown = before + value[start:end] + after
-    return shown.replace(flat.REDACTED, "<redacted>").replace(flat.DECIMAL, "")
+    return shown.replace(flat.REDACTED, _REDACTED).replace(flat.DECIMAL, "")

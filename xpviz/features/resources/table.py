@@ -67,7 +67,7 @@ class Row:
     def found_in(self) -> FoundIn | None:
         """None if the message that is shown has it."""
         found, shown = self.item.found_in, "" if self.cause else self.item.message
-        return None if found and found.value in shown else found
+        return None if found and found.value.strip("… ") in shown else found
 
     @property
     def cells(self) -> list[tuple[str, str | None, str]]:

@@ -33,6 +33,7 @@ CHOICES = {
     "health": ("problems", *(health.value for health in Health)),
     "tree": ("problems", "warnings", *(health.value for health in TREE_HEALTHS)),
 }
+_SCHEMES = ("arn", "urn", "crn", "acs", "do", "http", "https")
 _OTHER_NAMES = {"ns": "namespace"}
 _ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
     "<": operator.lt,
@@ -269,12 +270,14 @@ def _add(query: Query, token: str) -> None:
 
 
 def _refuse_unless_pasted(name: str, value: str) -> None:
+    if name.lower() in _SCHEMES:
+        return
     slip = get_close_matches(name.lower(), QUALIFIERS, 1, 0.75) if value else []
     if slip and not re.match(r"/|.*:", value):
-        raise _Wrong(f"There is no {name}:. Did you mean {slip[0]}:?")
+        raise _Wrong(f'"{name}:" is not known. Did you mean "{slip[0]}:"?')
     if not _PASTED.match(value):
         raise _Wrong(
-            f"There is no {name}:. To compare a field write {name}={value}. "
+            f'"{name}:" is not known. To compare a field write {name}={value}. '
             "To search for this text, put it in quotes."
         )
 
