@@ -110,6 +110,12 @@ def test_its_present_and_its_past_open(dump, load):
     assert incident["preceded_by"] == now["preceded_by"]
 
 
+def test_its_objects_can_be_queried_before_the_first_sync(load):
+    script = READ.replace(str(PATHS), str(["/api/v1/clusters/test/resources?q=is:managed+full"]))
+    (found,) = json.loads(run(script, load((HERE / "fixtures/0.2.0.sql").read_text())))
+    assert [(item["root"], item["health"]) for item in found["items"]] == [(SHOP, "failing")]
+
+
 def test_a_replaced_run_gets_its_name_back(load):
     id = "Operation.ops.crossplane.io/once"
     owner = {"kind": "CronOperation", "name": "job", "uid": "parent", "controller": True}

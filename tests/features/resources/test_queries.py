@@ -204,6 +204,12 @@ def test_a_resource_that_outlives_its_xr_is_a_root(recorded):
     assert names("is:root") == [row.name for row in CurrentTree.objects.all()] == ["left"]
 
 
+def test_only_the_watched_namespaces_are_listed(db):
+    Recorder(namespaces=("bank",)).show(objects(), 0)
+    roots = {row.name for row in CurrentTree.objects.all()}
+    assert set(names()) == {*roots, "books", "ledger", "rotate"} - {"store"}
+
+
 def test_an_unreadable_kind_is_said_and_is_not_healthy(recorded):
     Recorder().show(objects(), 1, forbidden=["Bucket", "Operation"])
     reply = ask("kind:Bucket,Operation")

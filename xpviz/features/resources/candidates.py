@@ -11,10 +11,11 @@ from django.db.models import Func, Q, QuerySet, TextField, Value
 
 from xpviz.core.fields import flat
 from xpviz.core.health import Health
+from xpviz.core.objects.kinds import ROOT_ROLES
 from xpviz.features.resources.logic import built_in
 from xpviz.features.resources.logic.query import MARKS, Query, Test, Word
 from xpviz.features.resources.logic.values import Cell
-from xpviz.store.models import CurrentTree, ResourceIndex
+from xpviz.store.models import Cluster, CurrentTree, NodeVersion, ResourceIndex
 from xpviz.store.queries import integrations
 from xpviz.store.visibility import outside_unseen_trees, select, visible
 
@@ -64,7 +65,7 @@ def present(cluster: str, column: str) -> set[str]:
     return {value for value, _ in select(ResourceIndex, cluster, column, totals="COUNT(*)")}
 
 
-def scope(cluster: str, query: Query) -> QuerySet[ResourceIndex]:
+def scope(cluster: Cluster, query: Query) -> QuerySet[ResourceIndex]:
     """The rows of the query's kinds and namespaces that the viewer may read.
 
     No other term takes part in the access check, whose duration would then tell of hidden values.
@@ -74,10 +75,16 @@ def scope(cluster: str, query: Query) -> QuerySet[ResourceIndex]:
         if tests := [test for test in query.tests if test.column.built_in == column]:
             places[f"{column}__in"] = [
                 value
-                for value in present(cluster, column)
+                for value in present(cluster.name, column)
                 if all(test.holds(cell_of(value)) for test in tests)
             ]
-    return outside_unseen_trees(cluster, visible(ResourceIndex, cluster, **places))
+    rows = visible(ResourceIndex, cluster.name, **places)
+    if cluster.namespaces:
+        # The source can also give objects of the trees that -n leaves out.
+        members = visible(NodeVersion, cluster.name, ended=None).values("rid")
+        shared = Q(namespace="") & ~Q(role__in=ROOT_ROLES)
+        rows = rows.filter(Q(namespace__in=cluster.namespaces) | shared | Q(rid__in=members))
+    return outside_unseen_trees(cluster.name, rows)
 
 
 def narrowed(cluster: str, rows: QuerySet[ResourceIndex], query: Query) -> QuerySet[ResourceIndex]:

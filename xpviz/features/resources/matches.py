@@ -56,7 +56,7 @@ class Matches:
     def __init__(self, cluster: Cluster, query: Query, columns: Iterable[Column] = ()) -> None:
         """`columns` are those that will be asked for, besides those that the query tests."""
         self.cluster, self._query = cluster, query
-        self.scope = candidates.scope(cluster.name, query)
+        self.scope = candidates.scope(cluster, query)
         tests = [test for test in query.tests if test.column.built_in not in candidates.IN_SCOPE]
         columns = [*(test.column for test in tests), *columns]
         self._stored = candidates.fetch(

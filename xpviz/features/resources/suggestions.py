@@ -106,7 +106,7 @@ def _values(
 
 def _scopes(query: Query, cluster: Cluster | None) -> list[tuple[str, QuerySet[ResourceIndex]]]:
     def ask(row: Cluster) -> Any:
-        return candidates.scope(row.name, query)
+        return candidates.scope(row, query)
 
     asked = [(cluster, ask(cluster))] if cluster else each(ask)
     return [(row.name, rows) for row, rows in asked if rows is not None]

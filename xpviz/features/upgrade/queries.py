@@ -21,7 +21,7 @@ from xpviz.features.upgrade.logic.report import (
     legacy_xr_kinds,
 )
 from xpviz.store.bulk import chunks
-from xpviz.store.models import Cluster, Placement, ReferenceIndex, Resource
+from xpviz.store.models import Cluster, Placement, ReferenceIndex, Resource, ResourceIndex
 from xpviz.store.permissions import is_limited
 from xpviz.store.visibility import visible
 
@@ -62,7 +62,8 @@ def _legacy(
     if role is not Role.CLAIM:
         rows = rows.filter(namespace="")
     for word in query_words(query):
-        rows = rows.filter(search__contains=word)
+        named = visible(ResourceIndex, cluster.name, search__contains=word)
+        rows = rows.filter(rid__in=named.values("rid"))
     counts = rows.values_list("group", "kind").annotate(Count("pk")).order_by("group", "kind")
     kinds = {GroupKind(group, kind): count for group, kind, count in counts}
     if role is Role.XR:

@@ -106,7 +106,6 @@ class _ClusterRedaction:
                 break
         for row in each_row(resources):
             manifest = self._redact_manifest(row.rid, row.manifest).decode()
-            save(row, search=self._search(row.search, row.rid))
             save_manifest(row, manifest, digest=UNCOMPARABLE)
         for row in each_row(past):
             redacted = self._redact_manifest(row.rid, zlib.decompress(row.compressed))

@@ -21,7 +21,6 @@ class Resource(Row):
     """For a revision, every number that it has had."""
     deleted = models.FloatField(null=True)
     """When it was deleted, or when -n left it out."""
-    search = models.TextField()
     digest = models.TextField()
     manifest = models.TextField()
     changed = models.FloatField(null=True)
@@ -33,16 +32,7 @@ class Resource(Row):
         constraints = [models.UniqueConstraint(fields=["cluster", "rid"], name="resource_id")]
         indexes = [
             models.Index(fields=["cluster", "kind", "parent"]),
-            # The conditions stop SQLite from scanning these two for queries by kind or by id.
-            # A search reads only this index, also to sort its matches and to check access.
-            models.Index(
-                fields=[
-                    *("cluster", "deleted", "search", "role"),
-                    *("group", "kind", "namespace", "name", "rid"),
-                ],
-                condition=models.Q(deleted=None),
-                name="resource_search",
-            ),
+            # The condition stops SQLite from scanning this one for queries by kind or by id.
             models.Index(
                 fields=["cluster", "role", "deleted", "group", "kind", "namespace", "name"],
                 condition=models.Q(deleted=None),

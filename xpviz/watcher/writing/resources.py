@@ -145,7 +145,6 @@ def _row(batch: Batch, record: Record, manifest: bytes, old: Values | None) -> V
         "numbers": numbers,
         "deleted": None,
         **history,
-        "search": f"{id.name} {id.group_kind} {id.namespace} {record.external_name}".lower(),
         "digest": digest(manifest),
         "manifest": manifest.decode(),
     }
