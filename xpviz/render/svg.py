@@ -4,10 +4,15 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from hashlib import blake2b
 from html import escape
+from operator import attrgetter
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from xpviz.core.building.masking import is_hidden
-from xpviz.core.objects.ids import ResourceId
+from xpviz.core.graph.records import Wrapped
+from xpviz.core.health.states import PRESENT
+from xpviz.core.objects.conditions import Condition
+from xpviz.core.objects.ids import GroupKind, ResourceId
 from xpviz.core.objects.words import counted
 from xpviz.core.tree.tree import Node
 from xpviz.render.icons import icon_of
@@ -63,7 +68,7 @@ def _box(scene: Scene, box: Box, scope: str, selected: ResourceId | None, link: 
     node = box.item.node
     if node is None:
         return _fold(box, scope, interactive=link == "")
-    id, shown = escape(str(node.id)), tuple(badges(node))
+    id, look = escape(str(node.id)), _look(scene, node, box.height)
     element = f"{scope}-{_key(node.id)}"
     marks = (
         " outside" * box.outside
@@ -80,8 +85,7 @@ def _box(scene: Scene, box: Box, scope: str, selected: ResourceId | None, link: 
         attributes += f' data-select="{id}" {_CONTROL}'
         if node.parents:
             attributes += f' data-parent="{scope}-{_key(node.parents[0])}"'
-    labels = mark_labels(node)
-    content = "".join(_content(scene, node, shown)) + _marks(labels, box.height)
+    content = "".join(_content(scene, node, look))
     if link == "" and scene.crowded:
         # static/js/canvas.js turns this into elements when the node comes into view.
         markup = content.replace("&", "&amp;").replace("'", "&#39;")
@@ -89,9 +93,7 @@ def _box(scene: Scene, box: Box, scope: str, selected: ResourceId | None, link: 
     shapes = [_card(box.height), content]
     if node.id == selected:
         shapes.insert(1, _rect("ring", -4.5, -4.5, NODE_WIDTH + 9, box.height + 9, 13))
-    health = health_badge(node.health, node.unassessed).text
-    title = f"{node.id.group_kind} {shown_name(node.id)}, {health}. {'  '.join(map(str, shown))}"
-    title = " · ".join([title, *fact_texts(node), *(label.meaning for label in labels)])
+    title = f"{node.id.group_kind} {shown_name(node.id)}, {look.words}"
     drawn = _group(attributes, box.x, box.y, title, shapes)
     if link:
         return f'<a href="{escape(link + quote(str(node.id)))}" tabindex="-1">{drawn}</a>'
@@ -117,16 +119,62 @@ def _fold(box: Box, scope: str, interactive: bool) -> str:
     return _group(attributes, box.x, box.y, f"{item.count}: {item.kinds}", shapes)
 
 
-def _content(scene: Scene, node: Node, shown: tuple[Badge, ...]) -> Iterator[str]:
+class _Look(NamedTuple):
+    """The parts of a box that do not name its node. Many nodes have the same."""
+
+    head: str
+    status: str
+    marks: str
+    words: str
+
+
+_SHOWN = (
+    *("role", "health", "summary", "revision_number", "orphan", "health_rule", "unassessed"),
+    *("differing", "policies", "facts"),
+)
+_shown_of = attrgetter(*_SHOWN)
+
+
+def _look(scene: Scene, node: Node, height: int) -> _Look:
     # Where the fault lies outside the tree, the marked node is only the nearest to it.
     blamed = node.id == scene.culprit == scene.tree.causes[0].resource
+    states = tuple([(each.type, each.status, each.stale) for each in node.conditions])
+    frame = kind_label(scene.tree, node.id), blamed, height
+    return _shared_look(*frame, node.id.group_kind, states, bool(node.wraps), _shown_of(node))
+
+
+@lru_cache(maxsize=1024)
+def _shared_look(
+    label: str,
+    blamed: bool,
+    height: int,
+    kind: GroupKind,
+    states: tuple[tuple[str, str, bool], ...],
+    wraps: bool,
+    fields: tuple[Any, ...],
+) -> _Look:
+    """It draws a node that has only these values, so the result can depend on no other."""
+    id = kind.named("")
+    node = Node(
+        id,
+        conditions=tuple(Condition(type, status, stale=stale) for type, status, stale in states),
+        wraps=Wrapped(id, PRESENT) if wraps else None,
+        **dict(zip(_SHOWN, fields, strict=True)),
+    )
+    shown, facts, marks = badges(node), fact_texts(node), mark_labels(node)
+    health = f"{health_badge(node.health, node.unassessed).text}. {'  '.join(map(str, shown))}"
     # A card has room for only the start of a group, which is what most often differs.
-    kind = ".".join(kind_label(scene.tree, node.id).split(".")[:2])
-    yield _head(icon_of(node).path, kind, role_label(node), blamed)
+    head = _head(icon_of(node).path, ".".join(label.split(".")[:2]), role_label(node), blamed)
+    words = " · ".join([health, *facts, *(mark.meaning for mark in marks)])
+    return _Look(head, _status(shown, facts), _marks(marks, height), words)
+
+
+def _content(scene: Scene, node: Node, look: _Look) -> Iterator[str]:
+    yield look.head
     elsewhere = node.id.namespace not in ("", scene.tree.root.id.namespace)
     name = f"{node.id.namespace}/{node.id.name}" if elsewhere else shown_name(node.id)
     yield _text("name", _BESIDE_ICON, 39, fitted(name, 11.5, _HEAD_ROOM))
-    yield _status(shown, tuple(fact_texts(node)))
+    yield look.status
     if node.wraps:
         tone = wrapped_badge(node.wraps).tone
         wraps = fitted(f"{MARKS[tone]} {node.wraps.id.label}", 11, _INNER)
@@ -135,15 +183,14 @@ def _content(scene: Scene, node: Node, shown: tuple[Badge, ...]) -> Iterator[str
         yield _flag(len(node.violations))
     if node.resource_name:
         yield _tag(node.resource_name, _INNER - 12 - _FLAG_WIDTH * bool(node.violations))
+    yield look.marks
 
 
-# Most nodes differ only in name, so their other parts are drawn once.
 @cache
 def _card(height: int) -> str:
     return _rect("card", 0, 0, NODE_WIDTH, height, 9)
 
 
-@lru_cache(maxsize=1024)
 def _head(icon: str, kind: str, label: str, blamed: bool) -> str:
     spare = _HEAD_ROOM - 6 - text_width(kind, 13 * BOLD)
     choices = [f"{label} · root cause".lstrip(" ·"), "root cause"] if blamed else []
@@ -187,8 +234,7 @@ def _marks(labels: list[MarkLabel], height: int) -> str:
     return drawn
 
 
-@lru_cache(maxsize=1024)
-def _status(shown: tuple[Badge, ...], facts: tuple[str, ...]) -> str:
+def _status(shown: list[Badge], facts: list[str]) -> str:
     """Plain words for what is fine, a pill for each trouble, and the facts that then fit."""
     quiet = fitted(quiet_line(shown), 10, _INNER, keep_end=False)
     x = _PAD + text_width(quiet, 10) + 6 if quiet else _PAD - 2.0

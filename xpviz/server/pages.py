@@ -4,6 +4,7 @@ import asyncio
 import gc
 import os
 import socket
+import sys
 from argparse import Namespace
 from collections.abc import Coroutine
 from contextlib import ExitStack
@@ -60,6 +61,7 @@ def event_loop() -> asyncio.Runner:
 def load(options: Namespace, reviewed: list[SelectedCluster]) -> "uvicorn.Server":
     import uvicorn
 
+    from xpviz.server.web_server import WebServer
     from xpviz.web.asgi import application
 
     if options.auth in LOGINS:
@@ -69,7 +71,7 @@ def load(options: Namespace, reviewed: list[SelectedCluster]) -> "uvicorn.Server
 
     # Django would leave this to the first request.
     import_module(settings.PAGE_URLCONF)
-    return uvicorn.Server(
+    return WebServer(
         uvicorn.Config(
             application,
             log_config=None,
@@ -94,6 +96,8 @@ async def run(
     gc.set_threshold(2000, 10, 10)
     # Otherwise each full collection would search all imported modules, and stall pages for 0.2 s.
     gc.freeze()
+    # After each query, a page waits this long for the GIL if another page is being rendered.
+    sys.setswitchinterval(0.001)
     async with asyncio.TaskGroup() as group:
         tasks = [group.create_task(job) for job in (announcer.run(has_pages=True), *jobs)]
         await server.serve([listener])

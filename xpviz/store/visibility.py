@@ -84,6 +84,14 @@ def select(
     return [row[:cut] for row in rows if row[cut:] in passed]
 
 
+def has_rows(table: type[models.Row], cluster: str) -> bool:
+    """It counts hidden rows too, so use it only to skip a query that could find nothing."""
+    with connection.cursor() as cursor:
+        query = f"SELECT 1 FROM {table._meta.db_table} WHERE cluster = %s LIMIT 1"
+        cursor.execute(query, [cluster])
+        return cursor.fetchone() is not None
+
+
 def select_problems(
     cluster: str, columns: str, **equal: Any
 ) -> list[tuple[Sequence[Any], GroupKind | None]]:

@@ -45,9 +45,7 @@ def present_time() -> float:
 
 def get_cluster(name: str) -> Cluster:
     allowed = (names := _allowed_names()) is None or name in names
-    # Every page begins here, and the ORM takes over a millisecond to build this query.
-    query = f"SELECT * FROM {Cluster._meta.db_table} WHERE name = %s AND former_name = ''"
-    cluster = next(iter(Cluster.objects.raw(query, [name])), None) if allowed else None
+    cluster = Cluster.objects.named(name) if allowed else None
     if cluster is None:
         raise Http404(f"xpviz does not watch a cluster named {name}.")
     return masked_state(cluster)

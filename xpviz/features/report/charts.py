@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from xpviz.core.health import TREE_HEALTHS, Health
-from xpviz.core.objects.words import counted
+from xpviz.core.objects.words import DAY, HOUR, MINUTE, counted
 from xpviz.features.report.logic.report import Report
-from xpviz.features.report.logic.watched import DAY, HOUR, MINUTE, Period
+from xpviz.features.report.logic.watched import Period
 from xpviz.features.report.logic.wording import length
 from xpviz.render.charts import Chart, Series, Step, number, round_top
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from operator import itemgetter
 from typing import Any
 
+from xpviz.core.objects.words import DAY
 from xpviz.features.report.logic import rows
 from xpviz.features.report.logic.report import Report, build
-from xpviz.features.report.logic.watched import DAY, Period, Watched, steps
+from xpviz.features.report.logic.watched import Period, Watched, steps
 from xpviz.store.bulk import quoted
 from xpviz.store.models import Cluster, Incident, IncidentMember, TreePeriod, Verdict, WatchPeriod
 from xpviz.store.permissions import is_limited

@@ -6,9 +6,10 @@ from math import fsum
 import orjson
 
 from xpviz.core.health import Health
+from xpviz.core.objects.words import DAY, MINUTE
 from xpviz.features.history.queries import first_watched
 from xpviz.features.report import charts, queries
-from xpviz.features.report.logic.watched import DAY, MINUTE, steps
+from xpviz.features.report.logic.watched import steps
 from xpviz.render.charts import Chart
 from xpviz.store.models import Cluster, Trend
 from xpviz.store.permissions import is_limited

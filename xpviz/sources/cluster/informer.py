@@ -125,9 +125,10 @@ class Informer:
 
     def is_overdue(self, now: float) -> bool:
         """Whether pages rely on it, and nothing has arrived for too long."""
+        if now - self.reader.heard <= self._watch_seconds + self._tuning.slack:
+            return False
         query = self.reader.query
-        relied_on = self._state is not State.UNLISTED and not (query.optional or query.occasion)
-        return relied_on and now - self.reader.heard > self._watch_seconds + self._tuning.slack
+        return self._state is not State.UNLISTED and not (query.optional or query.occasion)
 
     @property
     def watches_long(self) -> bool:

@@ -3,8 +3,9 @@
 import time
 from typing import Any, ClassVar
 
+import orjson
 from django.conf import settings
-from django.db import models
+from django.db import connection, models
 
 from xpviz.core.redaction import EDITION, Redactor
 from xpviz.store import unwritten
@@ -23,6 +24,22 @@ def present_redaction() -> str:
 class NamedClusters(models.Manager["Cluster"]):
     def get_queryset(self) -> models.QuerySet["Cluster"]:
         return super().get_queryset().filter(former_name="")
+
+    def named(self, name: str) -> "Cluster | None":
+        """Every page begins here, and the ORM would take a millisecond for it."""
+        meta = self.model._meta
+        columns = ", ".join(f'"{field.column}"' for field in meta.fields)
+        query = f"SELECT {columns} FROM {meta.db_table} WHERE name = %s AND former_name = ''"
+        with connection.cursor() as cursor:
+            cursor.execute(query, [name])
+            row = cursor.fetchone()
+        if row is None:
+            return None
+        values = [
+            orjson.loads(value) if isinstance(field, models.JSONField) else value
+            for field, value in zip(meta.fields, row, strict=True)
+        ]
+        return self.model.from_db(self.db, [field.name for field in meta.fields], values)
 
 
 class Cluster(models.Model):

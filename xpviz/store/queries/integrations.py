@@ -9,7 +9,7 @@ from xpviz.core.graph.policy import Violation
 from xpviz.core.objects.filtering import query_words
 from xpviz.core.objects.ids import ResourceId
 from xpviz.store.models import DeliveryStatus, PolicyResult, Row
-from xpviz.store.visibility import visible
+from xpviz.store.visibility import has_rows, visible
 
 
 def matching(cluster: str, table: type[Row], namespace: str | None, text: str) -> QuerySet[Any]:
@@ -31,6 +31,9 @@ def mentioning(cluster: str, word: str) -> Q:
     """
     found = Q()
     for table in (DeliveryStatus, PolicyResult):
+        # Most clusters have none, and the ORM would take a tenth of a search to find that out.
+        if not has_rows(table, cluster):
+            continue
         rows: QuerySet[Any] = visible(table, cluster, search__contains=word)
         if rows.exists():
             found |= Q(rid__in=rows.values("rid"))

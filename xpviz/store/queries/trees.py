@@ -343,7 +343,8 @@ def _is_whole(tree: Tree, root: ResourceId, health: Health) -> bool:
 
 
 def kubectl_flags(cluster: str) -> str:
-    return "".join(Cluster.objects.filter(name=cluster).values_list("kubectl_flags", flat=True))
+    row = Cluster.objects.named(cluster)
+    return row.kubectl_flags if row else ""
 
 
 def _with_flags(cluster: str, stored: StoredTree) -> StoredTree:

@@ -2,10 +2,11 @@
 
 from collections import Counter, defaultdict
 
+from xpviz.core.objects.words import DAY, MINUTE
 from xpviz.features.history.queries import first_watched
 from xpviz.features.report import queries
 from xpviz.features.report.logic import rows
-from xpviz.features.report.logic.watched import DAY, MINUTE, Overlaps, Watched, steps
+from xpviz.features.report.logic.watched import Overlaps, Watched, steps
 from xpviz.store import codec
 from xpviz.store.models import TreePeriod, Trend
 from xpviz.watcher.writing.batch import Batch

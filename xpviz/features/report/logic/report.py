@@ -9,6 +9,7 @@ from itertools import chain
 from operator import attrgetter
 
 from xpviz.core.health import Health
+from xpviz.core.objects.words import DAY, HOUR, MINUTE
 from xpviz.features.report.logic.figures import BROKEN, Figures, Times, became_ready, incidents
 from xpviz.features.report.logic.rows import (
     Member,
@@ -18,7 +19,7 @@ from xpviz.features.report.logic.rows import (
     pieces,
     watched_trees,
 )
-from xpviz.features.report.logic.watched import DAY, HOUR, MINUTE, Overlaps, Watched, steps
+from xpviz.features.report.logic.watched import Overlaps, Watched, steps
 
 MOST_OFFENDERS = 10
 MOST_STEPS = 90

@@ -10,8 +10,6 @@ from itertools import accumulate, pairwise
 
 Period = tuple[float, float]
 
-MINUTE, HOUR, DAY = 60, 3600, 86_400
-
 
 class Watched:
     def __init__(self, periods: Iterable[Period], start: float, end: float) -> None:
