@@ -5,9 +5,10 @@ from functools import lru_cache
 from xpviz.core.building.dependencies import Dependencies
 from xpviz.core.building.event_queries import ask_for_events
 from xpviz.core.building.members import gather
-from xpviz.core.diagnosis import diagnose
+from xpviz.core.diagnosis import diagnose, settle_health
 from xpviz.core.graph.details import Composite, Composition
 from xpviz.core.graph.reader import GraphReader
+from xpviz.core.health import Health
 from xpviz.core.objects.caching import RECENT
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
@@ -36,6 +37,17 @@ def build_tree(reader: GraphReader, top: ResourceId) -> Tree:
     for draft in (*members.values(), *outside.values()):
         draft.discard()
     return tree
+
+
+def settled_members(reader: GraphReader, top: ResourceId) -> dict[ResourceId, DraftNode]:
+    """The members with the health that `build_tree` gives them, for much less work."""
+    members = gather(reader, top)
+    # A diagnosis lowers these to `progressing` if they only wait. It changes no other health.
+    if any(node.health in (Health.FAILING, Health.MISSING) for node in members.values()):
+        outside = Dependencies(reader, members).outside
+        ask_for_events(reader, [*members.values(), *outside.values()])
+        settle_health(reader, list(members.values()))
+    return members
 
 
 def _node(reader: GraphReader, draft: DraftNode) -> Node:

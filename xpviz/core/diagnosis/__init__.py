@@ -46,6 +46,11 @@ def diagnose(
     )
 
 
+def settle_health(reader: GraphReader, members: list[DraftNode]) -> None:
+    """The one effect that `diagnose` has on the members' health."""
+    _mark_waiting(members, causes_of(members, reader))
+
+
 def finished(cause: Cause) -> Cause:
     """Fill in the excerpt and the problem if the rule did not set them."""
     short = cause.excerpt or excerpt(cause.evidence)

@@ -24,6 +24,7 @@ from xpviz.features.compositions.logic.diff import compare
 from xpviz.features.compositions.logic.naming import not_found, numbered, without_kind
 from xpviz.features.compositions.logic.revision import read_revision
 from xpviz.features.compositions.logic.selection import XR, RevisionResolver
+from xpviz.features.compositions.set_aside import SetAside
 from xpviz.features.compositions.terminal import board_output, diff_output
 from xpviz.features.compositions.xr_health import (
     BoardRedactor,
@@ -55,7 +56,10 @@ async def _read_board(source: OneShot, name: str) -> Board:
     graph = source.cache.graph
     await source.fetch([Query(names.COMPOSITION), Query(names.XRD)])
     composition = graph.records.get(names.COMPOSITION.named(name))
+    aside = SetAside(source)
     if needs_lists(source, await _xrs_of(source, name, _composed_kinds([composition]))):
+        if source.fetcher:
+            source.fetcher.set_aside = aside.take
         # These lists include every revision, so the revisions need no list of their own.
         await fetch_lists(source)
     own = await _revisions_of(source, name)
@@ -66,7 +70,7 @@ async def _read_board(source: OneShot, name: str) -> Board:
         raise not_found(source.name, "Composition", name, _names(source, names.COMPOSITION))
     xrs = [
         XR(id, root, health, xr.revision, xr.update_policy, xr.revision_selector)
-        for id, (root, health) in (await read_health(source, ids)).items()
+        for id, (root, health) in (await read_health(source, ids, aside)).items()
         if isinstance(xr := graph.records[id].detail, Composite)
     ]
     named = {xr.revision for xr in xrs if xr.revision} - {record.id.name for record in own}

@@ -1,12 +1,12 @@
 """The health of a Composition's XRs, read with as little work as a right answer allows."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 import networkx as nx
 import orjson
 
-from xpviz.core.building.members import gather
+from xpviz.core.building.builder import settled_members
 from xpviz.core.graph import lineage
 from xpviz.core.graph.graph import Graph
 from xpviz.core.graph.memo import Memo
@@ -18,12 +18,11 @@ from xpviz.core.objects.ids import GroupKind, ResourceId
 from xpviz.core.redaction import Redactor
 from xpviz.core.tree.drafts import DraftNode, DraftTree
 from xpviz.core.tree.tree import Tree
+from xpviz.features.compositions.set_aside import SetAside
 from xpviz.sources.one_shot import OneShot
 
 # For more XRs than this, one list of each kind is quicker than a request for each object.
 FEW_XRS = 10
-# The diagnosis lowers these to `progressing` for an object that only waits. It changes no other.
-_NEEDS_DIAGNOSIS = (Health.FAILING, Health.MISSING)
 
 
 class XRHealth(NamedTuple):
@@ -73,49 +72,61 @@ async def fetch_lists(source: OneShot) -> None:
     await source.fetch([*standing, *reader.wants])
 
 
-async def read_health(source: OneShot, xrs: list[ResourceId]) -> dict[ResourceId, XRHealth]:
+async def read_health(
+    source: OneShot, xrs: list[ResourceId], aside: SetAside
+) -> dict[ResourceId, XRHealth]:
     """With -n, an XR is left out if its tree has nothing in those namespaces."""
     if not needs_lists(source, xrs):
         roots = {id: await _fetch_root(source, id) for id in xrs}
         trees = await source.trees_of(set(roots.values()))
         return {id: _health_in(trees[root], id) for id, root in roots.items()}
     await fetch_lists(source)
-    roots, members = await _gather_trees(source, xrs)
-    troubled = (
-        root
-        for root, nodes in members.items()
-        if not nodes or any(node.health in _NEEDS_DIAGNOSIS for node in nodes.values())
-    )
-    trees = await source.trees_of(troubled)
+    graph = source.cache.graph
+    roots = {id: _root(graph, id) for id in xrs if id in graph.records}
+    # With -n, every tree's members are needed, for their namespaces.
+    doubtful = {r for r in roots.values() if source.namespaces or not _is_healthy(graph, r, aside)}
+    members = await _settle(source, doubtful, aside)
+    # A full build reports why a tree has no members, and gives an `unknown` one.
+    trees = await source.trees_of(root for root in doubtful if not members[root])
     found = {}
     for id, root in roots.items():
-        ids: Iterable[ResourceId] = members[root] or [root]
+        ids: Iterable[ResourceId] = members.get(root) or [root]
         if source.namespaces and not any(each.namespace in source.namespaces for each in ids):
             continue
         if root in trees:
             found[id] = _health_in(trees[root], id)
         else:
-            found[id] = XRHealth(root, _worst_below(members[root], id))
+            health = _worst_below(members[root], id) if root in doubtful else Health.HEALTHY
+            found[id] = XRHealth(root, health)
     return found
 
 
-async def _gather_trees(
-    source: OneShot, xrs: list[ResourceId]
-) -> tuple[dict[ResourceId, ResourceId], dict[ResourceId, dict[ResourceId, DraftNode]]]:
-    """Each XR's root, and each root's members, without their dependencies or a diagnosis."""
-    graph = source.cache.graph
+def _is_healthy(graph: Graph, root: ResourceId, aside: Container[ResourceId]) -> bool:
+    """Whether every object that could be a member exists and is fine."""
+    for id in graph.with_descendants([root]):
+        if id not in aside:
+            record = graph.records.get(id)
+            if not (record and record.status.health.fine) or record.status.unassessed:
+                return False
+    return True
+
+
+async def _settle(
+    source: OneShot, roots: set[ResourceId], aside: SetAside
+) -> dict[ResourceId, dict[ResourceId, DraftNode]]:
+    """Each root's members."""
+    aside.restore(source.cache.graph.with_descendants(roots))
     while True:
-        reader = source.reader(Memo())
-        roots = {id: _root(graph, id) for id in xrs if id in graph.records}
-        members: dict[ResourceId, dict[ResourceId, DraftNode]] = {}
-        for root in set(roots.values()):
+        memo, members = Memo(), {}
+        reader = source.reader(memo)
+        for root in roots:
             try:
-                members[root] = gather(reader, root)
+                members[root] = settled_members(reader, root)
             except Exception:
-                # A full build reports the error, and gives an `unknown` tree.
                 members[root] = {}
-        if not await source.fetch(reader.wants):
-            return roots, members
+        reads = reader.reads.union(*(answer.reads for answer in memo.answers.values()))
+        if not (aside.restore(reads) or await source.fetch(reader.wants)):
+            return members
 
 
 def _root(graph: Graph, id: ResourceId) -> ResourceId:

@@ -81,6 +81,7 @@ class Client:
         self.loading_since = math.inf
         """When the current load of the credentials started. Infinite if none is running."""
         self._reloaded_at = -math.inf
+        self.accepts_gzip = True
         self._tls_works = True
         self._failure: tuple[float, str] = (-math.inf, "")
         # Each watch holds a connection, so the pool has no limit; callers limit their lists.
@@ -158,6 +159,7 @@ class Client:
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         headers = {
             "Accept": accept,
+            "Accept-Encoding": "" if self.accepts_gzip else "identity",
             "Content-Type": JSON if review else "",
             "If-None-Match": if_none_match,
         }

@@ -1,6 +1,7 @@
 """Concurrent GETs and lists for the commands that print and exit. Nothing is watched."""
 
 import asyncio
+import math
 import time
 from collections.abc import Awaitable, Callable, Iterable
 from typing import TypeVar
@@ -14,9 +15,13 @@ from xpviz.sources.changes import Discovered, Emit, Failed, Listed
 from xpviz.sources.cluster.client import ApiError, Client, Unreachable
 from xpviz.sources.cluster.credentials import CredentialSource
 from xpviz.sources.cluster.discovery import discover
-from xpviz.sources.cluster.reader import Reader
+from xpviz.sources.cluster.reader import Reader, SetAside
 
 CONCURRENT_REQUESTS = 24
+# If the server answers this quickly, TLS handshakes and compression cost more than they save.
+NEAR_SECONDS = 0.008
+# A near server gets one connection for this many requests, within these bounds.
+REQUESTS_PER_CONNECTION, FEWEST_CONNECTIONS, MOST_CONNECTIONS = 10, 3, 8
 # How long a request is repeated while the server answers 429.
 BUSY_SECONDS = 20
 
@@ -30,8 +35,10 @@ class Fetcher:
         self.kinds: dict[GroupKind, Kind] = {}
         self.use_watch_cache = False
         """Lists then cost the server far less than from etcd, but may be a moment behind."""
+        self.set_aside: SetAside | None = None
+        self.redactor = redactor
         self._client = Client(login)
-        self._redactor = redactor
+        self._quickest = math.inf
         self._emit = emit
         self._limit = asyncio.Semaphore(CONCURRENT_REQUESTS)
 
@@ -48,6 +55,11 @@ class Fetcher:
         await self._client.close()
 
     async def fetch(self, queries: Iterable[Query]) -> None:
+        queries = list(queries)
+        if self._quickest < NEAR_SECONDS:
+            wanted = max(len(queries) // REQUESTS_PER_CONNECTION, FEWEST_CONNECTIONS)
+            self._limit = asyncio.Semaphore(min(wanted, MOST_CONNECTIONS))
+            self._client.accepts_gzip = False
         outcomes = await asyncio.gather(*map(self._fetch, queries), return_exceptions=True)
         for outcome in outcomes:
             if isinstance(outcome, BaseException):
@@ -56,7 +68,8 @@ class Fetcher:
     async def _fetch(self, query: Query) -> None:
         if query.kind not in self.kinds:
             return self._emit(Listed(query, frozenset()))
-        reader = Reader(self._client, self._redactor, self.kinds[query.kind], query, self._emit)
+        reader = Reader(self._client, self.redactor, self.kinds[query.kind], query, self._emit)
+        reader.set_aside = self.set_aside
         try:
             return await self._retry_if_busy(lambda: reader.list(cached=self.use_watch_cache))
         except ApiError as error:
@@ -67,7 +80,12 @@ class Fetcher:
         while True:
             try:
                 async with self._limit:
-                    return await request()
+                    # Without the time that this process computes, which is most of a first request.
+                    began = time.monotonic() - time.thread_time()
+                    answer = await request()
+                    waited = time.monotonic() - time.thread_time() - began
+                    self._quickest = min(self._quickest, waited)
+                    return answer
             except ApiError as error:
                 deadline = deadline or time.monotonic() + BUSY_SECONDS
                 if error.status != 429 or time.monotonic() > deadline:

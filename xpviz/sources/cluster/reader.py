@@ -40,6 +40,9 @@ _FROM_CACHE = {"resourceVersion": "1", "resourceVersionMatch": "NotOlderThan"}
 # There is no fallback to plain JSON, because a Secret's data must not reach this process.
 _METADATA = "application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1"
 
+SetAside = Callable[[Kind, Query, Manifest], bool]
+"""Sees each listed object before redaction. If it returns True, the object is not emitted."""
+
 
 class Reader:
     def __init__(
@@ -61,6 +64,7 @@ class Reader:
         """When it was last certain that the server's events for this query arrive."""
         self.tuning = tuning or Tuning()
         self.is_read: Callable[[GroupKind], bool] = lambda kind: True
+        self.set_aside: SetAside | None = None
         self._names: set[tuple[str, str]] = set()
         self._unread: dict[tuple[str, str], Manifest] = {}
         self._client = client
@@ -162,6 +166,10 @@ class Reader:
             async for manifest in manifests:
                 if manifest is None:
                     ids.clear()
+                elif self.set_aside and self.set_aside(
+                    self.kind, self.query, self._typed(manifest)
+                ):
+                    continue
                 elif id := self._admit(manifest):
                     ids.add(id)
         self.idle = not ids and self.kind.role is Role.MANAGED
