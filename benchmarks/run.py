@@ -41,6 +41,7 @@ BASE: Parts = {
     "first-trees": starting.first_trees,
     "sync": starting.sync,
     "pages": pages.pages,
+    "why-server": starting.why_of_a_server,
     "change": latency.quiet,
     "idle": endurance.idle,
     "big-tree": big_tree.big_tree,

@@ -71,6 +71,10 @@ def why(stage: Stage) -> Figures:
     return _on_a_failing_tree(stage, "why")
 
 
+def why_of_a_server(stage: Stage) -> Figures:
+    return _on_a_failing_tree(stage, "why", server=stage.xpviz.url)
+
+
 def trace(stage: Stage) -> Figures:
     return _on_a_failing_tree(stage, "trace")
 
@@ -80,18 +84,21 @@ def usage(stage: Stage) -> Figures:
     return {"seconds": median(time_command(stage, "--help", showing="usage: ") for _ in runs)}
 
 
-def _on_a_failing_tree(stage: Stage, command: str) -> Figures:
+def _on_a_failing_tree(stage: Stage, command: str, server: str = "") -> Figures:
     failing = list(filter(objects.fails, range(stage.size.trees)))
     numbers = stage.random.choices(failing, k=2 * stage.effort.rounds - 1)
     times = (
-        time_command(stage, command, objects.root_id(number), showing="InstanceQuotaExceeded")
+        time_command(
+            stage, command, objects.root_id(number), showing="InstanceQuotaExceeded", server=server
+        )
         for number in numbers
     )
     return {"seconds": median(times)}
 
 
-def time_command(stage: Stage, *arguments: str, showing: str) -> float:
-    command = [sys.executable, "-m", "xpviz", *arguments, f"--kubeconfig={stage.kubeconfig}"]
+def time_command(stage: Stage, *arguments: str, showing: str, server: str = "") -> float:
+    source = f"--server={server}" if server else f"--kubeconfig={stage.kubeconfig}"
+    command = [sys.executable, "-m", "xpviz", *arguments, source]
     started = time.monotonic()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment()) as process:
         stage.on_process(process.pid)

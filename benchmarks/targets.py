@@ -76,6 +76,7 @@ BASE = (
     ),
     Row("A tenant's first page, with its access reviews", "tenant.first", GET),
     Row("`xpviz why`, whole process", "why.seconds", GET, 4),
+    Row("`xpviz why --server`, whole process", "why-server.seconds", GET, 1.5),
     Row("`xpviz trace` of one tree, whole process", "trace.seconds", GET, 4),
     Row("`xpviz revisions`, 1,400 revisions", "revisions.command", GET, 12),
     Row("`xpviz --help`", "help.seconds", GET, 1),

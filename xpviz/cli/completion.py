@@ -2,10 +2,11 @@
 
 import os
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import Action, ArgumentParser, Namespace
 from contextlib import suppress
 
 import argcomplete
+from argcomplete.completers import BaseCompleter
 
 from xpviz.cli.arguments import build_parser
 from xpviz.errors import UserError
@@ -21,12 +22,13 @@ def completion(options: Namespace) -> int:
 
 def complete(parser: ArgumentParser) -> None:
     """Answers the shell, and exits."""
-    _finder(parser)(parser, default_completer=_candidates)
+    argcomplete.autocomplete(parser, default_completer=_Values())
 
 
 def for_kubectl() -> None:
     """kubectl runs `kubectl_complete-xpviz` with the words so far, and reads one choice a line."""
-    finder, line = _finder(build_parser()), " ".join(sys.argv[1:])
+    finder = argcomplete.CompletionFinder(build_parser(), default_completer=_Values())
+    line = " ".join(sys.argv[1:])
     # The finder returns whole lines, as readline wants them.
     start, count = line.rfind(" ") + 1, 0
     while found := finder.rl_complete(line, count):
@@ -36,19 +38,19 @@ def for_kubectl() -> None:
     print(":4" if count else ":0")
 
 
-def _finder(parser: ArgumentParser) -> argcomplete.CompletionFinder:
-    return argcomplete.CompletionFinder(parser, default_completer=_candidates)
+class _Values(BaseCompleter):
+    """For the flags that have no `choices`."""
 
+    def __call__(
+        self, *, prefix: str, action: Action, parser: ArgumentParser, parsed_args: Namespace
+    ) -> list[str]:
+        if action.dest in _PATHS:
+            return list(argcomplete.FilesCompleter()(prefix))
+        if action.dest != "context":
+            return []
+        from xpviz.sources.cluster.kubeconfig import context_names
 
-def _candidates(prefix: str, action: object, parsed_args: Namespace, **_: object) -> list[str]:
-    name = getattr(action, "dest", "")
-    if name in _PATHS:
-        return list(argcomplete.FilesCompleter()(prefix))
-    if name != "context":
+        paths = parsed_args.kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config"
+        with suppress(UserError):
+            return [name for name in context_names(paths) if name.isprintable()]
         return []
-    from xpviz.sources.cluster.kubeconfig import context_names
-
-    paths = parsed_args.kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config"
-    with suppress(UserError):
-        return [name for name in context_names(paths) if name.isprintable()]
-    return []

@@ -71,7 +71,13 @@ def ask(options: Namespace, server: Server) -> Answer:
     # The present state of the server says nothing about a past moment.
     gaps = [] if sent["at"] else gaps_of(server.state())
     get = server.get if options.command == "why" or sent.get("watch") else server.get_large
-    answer = answer_in(get(f"commands/{options.command}", output=options.output, **sent))
+    try:
+        answer = answer_in(get(f"commands/{options.command}", output=options.output, **sent))
+    except ServerError as error:
+        if error.status == 404 and gaps:
+            # The object may exist after all.
+            raise ServerError(f"{str(error).rstrip('.')}, but {'; '.join(gaps)}", 404) from error
+        raise
     return answer._replace(warnings=[*gaps, *answer.warnings])
 
 

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 ONLY_VISIBLE = "this holds only what you may list"
 
-Output: TypeAlias = "str | dict[str, Any] | Iterable[Text]"
+Output: TypeAlias = "str | dict[str, Any] | Iterable[Line | Text]"
 """Finished text, a JSON document, or lines for a terminal."""
 
 
@@ -20,6 +20,23 @@ def as_called(advice: str, program: str) -> str:
 class Screen(NamedTuple):
     width: int = 80
     height: int = 24
+
+
+class Line(NamedTuple):
+    """What `why` and `trace` need of rich's `Text`, which would take them long to import."""
+
+    plain: str = ""
+    style: str = ""
+    spans: Sequence[tuple[int, int, str]] = ()
+
+    @classmethod
+    def assemble(cls, *parts: tuple[str, str], style: str = "") -> Self:
+        """Each part is a text and its style."""
+        plain, spans = "", []
+        for text, own in parts:
+            spans.append((len(plain), len(plain) + len(text), own))
+            plain += text
+        return cls(plain, style, spans)
 
 
 class Printout(NamedTuple):
@@ -37,7 +54,7 @@ class Printout(NamedTuple):
             return cls(orjson.dumps(output, option=orjson.OPT_INDENT_2).decode() + "\n")
         lines, styles, start = [], [], 0
         for line in output:
-            for begin, end, style in ((0, len(line), line.style), *line.spans):
+            for begin, end, style in ((0, len(line.plain), line.style), *line.spans):
                 styles += [(start + begin, start + end, str(style))] if style else []
             lines.append(f"{line.plain}\n")
             start += len(lines[-1])

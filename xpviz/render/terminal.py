@@ -1,8 +1,6 @@
-"""Trees as tables for a terminal. Text from a cluster is never read as rich's markup."""
+"""Trees as tables for a terminal."""
 
 from collections.abc import Iterable, Iterator
-
-from rich.text import Text
 
 from xpviz.core.fields.marks import Mark
 from xpviz.core.health import Health
@@ -16,6 +14,7 @@ from xpviz.render.labels import (
     unassessed_line,
     wrapped_badge,
 )
+from xpviz.render.printout import Line
 
 STYLES = {
     Health.FAILING: "red",
@@ -29,7 +28,7 @@ STYLES = {
 }
 
 
-def table(tree: Tree, wide: bool) -> Iterator[Text]:
+def table(tree: Tree, wide: bool) -> Iterator[Line]:
     """Each message is complete and on one line, for `grep` and `less -S`."""
     extra = ["RESOURCE", "ROLE", "EXTERNAL NAME"] if wide else []
     styles = ["bold"]
@@ -48,12 +47,10 @@ def table(tree: Tree, wide: bool) -> Iterator[Text]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row, node_style in zip(rows, styles, strict=True):
         cells = [cell.ljust(width) + "  " for cell, width in zip(row[:-1], widths, strict=False)]
-        line = Text.assemble(*cells[:-1], (cells[-1], node_style), row[-1])
-        if row is rows[0]:
-            line.stylize("bold")
-        yield line
+        parts = ("".join(cells[:-1]), ""), (cells[-1], node_style), (row[-1], "")
+        yield Line.assemble(*parts, style="bold" if row is rows[0] else "")
     if tree.unassessed:
-        yield Text(unassessed_line(tree), STYLES[Health.UNKNOWN])
+        yield Line(unassessed_line(tree), STYLES[Health.UNKNOWN])
 
 
 def node_states(trees: Iterable[Tree]) -> dict[str, str]:

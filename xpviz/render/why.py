@@ -2,12 +2,10 @@
 
 import math
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
-
-from rich.cells import cell_len
-from rich.text import Text
+from unicodedata import east_asian_width
 
 from xpviz.core.compositions.excerpts import Excerpt
 from xpviz.core.health import Health
@@ -16,7 +14,7 @@ from xpviz.core.objects.words import counted, duration, listed, shortened, witho
 from xpviz.core.tree.causes import Cause, Confidence
 from xpviz.core.tree.tree import Tree
 from xpviz.render.labels import MARKS, mark_labels, unassessed_line, waiting_line
-from xpviz.render.printout import Screen, as_called
+from xpviz.render.printout import Line, Screen, as_called
 from xpviz.render.terminal import STYLES
 
 _INDENT = 11
@@ -27,8 +25,6 @@ class _Finding(NamedTuple):
     cause: Cause
     heading: str = ""
     since: float | None = None
-    others: Sequence[Cause] = ()
-    """The same fault in other members."""
 
 
 class _Plan(NamedTuple):
@@ -47,7 +43,7 @@ def why_lines(
     program: str = "xpviz",
     since: float | None = None,
     known: bool = True,
-) -> list[Text]:
+) -> list[Line]:
     """Without a `screen`, nothing is wrapped or left out.
 
     `since` is when history says that the trouble began. If not `known`, the tree is only the last
@@ -56,28 +52,21 @@ def why_lines(
     state = f"is {tree.health}" if known else f"was {tree.health} when last seen"
     tone = tree.health if known else Health.UNKNOWN
     title = f"{MARKS[tone]} {tree.root.id} {state}", f"bold {STYLES[tone]}"
-    findings = _findings(tree, since, merge=screen is not None)
+    findings = _findings(tree, since)
     if screen is None:
         return _Page(tree, now, None, program).write(title, findings, _Plan(len(findings), 0, 0))
     for plan in _plans(len(findings), screen.height):
         lines = _Page(tree, now, screen, program).write(title, findings, plan)
-        rows = sum(math.ceil(cell_len(line.plain) / screen.width) or 1 for line in lines)
+        rows = sum(math.ceil(_cells(line.plain) / screen.width) or 1 for line in lines)
         # The shell's prompt takes a row too.
         if rows < screen.height:
             break
     return lines
 
 
-def _findings(tree: Tree, since: float | None, merge: bool) -> list[_Finding]:
-    alike: dict[object, list[Cause]] = {}
-    headed = [*(("", each) for each in tree.causes), *((w.heading, w) for w in tree.warnings)]
-    for position, (heading, cause) in enumerate(headed):
-        same = (cause.category, cause.problem) if merge and cause.problem else position
-        alike.setdefault((heading, same), []).append(cause)
-    found = [
-        _Finding(first, heading, first.since, others)
-        for (heading, _), (first, *others) in alike.items()
-    ]
+def _findings(tree: Tree, since: float | None) -> list[_Finding]:
+    found = [_Finding(cause, "", cause.since) for cause in tree.causes]
+    found += [_Finding(warning, warning.heading, warning.since) for warning in tree.warnings]
     if since and tree.causes:
         # A condition gets a new time with each new message, so history may know an earlier one.
         found[0] = found[0]._replace(since=min(since, found[0].since or since))
@@ -102,8 +91,8 @@ class _Page:
     has_cut: bool = False
     has_excerpt: bool = False
 
-    def write(self, title: tuple[str, str], findings: list[_Finding], plan: _Plan) -> list[Text]:
-        lines = [Text(" ".join(title[0].split()), title[1])]
+    def write(self, title: tuple[str, str], findings: list[_Finding], plan: _Plan) -> list[Line]:
+        lines = [Line(" ".join(title[0].split()), title[1])]
         if not self.tree.causes and not self.tree.health.fine:
             node = next(each for each in self.tree.nodes if each.health is self.tree.health)
             status = ": ".join(filter(None, (node.summary, node.message)))
@@ -113,18 +102,18 @@ class _Page:
         for position, finding in enumerate(shown):
             number = f"{position + 1}. " if numbered else ""
             prefix = f"{finding.heading}: " if finding.heading else number
-            lines += [Text()] if position <= plan.detailed else []
+            lines += [Line()] if position <= plan.detailed else []
             if position < plan.detailed:
                 lines += self._detailed(finding, prefix, plan.lines)
             else:
                 lines += self._brief(finding, prefix)
         notes = [*self._notes(plan.lines), *self._left_out(findings[len(shown) :])]
-        return [*lines, Text(), *notes] if notes else lines
+        return [*lines, Line(), *notes] if notes else lines
 
-    def _detailed(self, finding: _Finding, prefix: str, most: int) -> Iterator[Text]:
+    def _detailed(self, finding: _Finding, prefix: str, most: int) -> Iterator[Line]:
         cause = finding.cause
         sure = cause.confidence is Confidence.HIGH
-        aside = "" if finding.others else waiting_line(self.tree, cause)
+        aside = waiting_line(self.tree, cause)
         aside += "" if sure or not self.screen else f" ({cause.confidence} confidence)"
         yield from self._sentence(prefix + cause.summary(self.now), aside, max(most, 3))
         if not self.screen:
@@ -132,7 +121,6 @@ class _Page:
             yield from self._fact("Type", f"{cause.category} ({cause.confidence} confidence)", most)
         yield from self._fact(_error_label(cause), self._error(cause), most, keep_end=True)
         yield from self._source(cause.source, most) if cause.source else ()
-        yield from self._fact("Same", _same(finding), min(most, 2))
         yield from self._fact("Since", self._since(finding), most)
         changes = [hint.text for hint in cause.hints if hint.change]
         yield from self._fact("Change", "\n".join(changes), max(most, 3))
@@ -144,10 +132,9 @@ class _Page:
         if cause.command:
             yield _labelled("Run", cause.command.replace("\n", "␊"))
 
-    def _brief(self, finding: _Finding, prefix: str) -> Iterator[Text]:
+    def _brief(self, finding: _Finding, prefix: str) -> Iterator[Line]:
         self.has_cut = True
-        more = f"The same in {len(finding.others):,} more." if finding.others else ""
-        yield from self._sentence(prefix + finding.cause.summary(self.now), more, 3)
+        yield from self._sentence(prefix + finding.cause.summary(self.now), "", 3)
         error = " ".join(self._error(finding.cause).split())
         yield from self._fact(_error_label(finding.cause), error, 2, keep_end=True)
 
@@ -171,7 +158,7 @@ class _Page:
         is_said = (cause.timed or cause.usual) and finding.since == cause.since
         return time if is_said else f"{time}, {duration(self.now - finding.since)} ago"
 
-    def _source(self, source: Excerpt, most: int) -> Iterator[Text]:
+    def _source(self, source: Excerpt, most: int) -> Iterator[Line]:
         doubt = " (not certain)" if source.lines and not source.certain else ""
         yield from self._fact("Source", source.title + doubt, most)
         code = source.text.splitlines()
@@ -187,39 +174,39 @@ class _Page:
         yield from (_labelled("", line) for line in code)
         yield from self._fact("", source.note, most)
 
-    def _notes(self, most: int) -> Iterator[Text]:
+    def _notes(self, most: int) -> Iterator[Line]:
         tree = self.tree
         shown = tree.differing[: min(most, _MOST_DIFFERING)] if self.screen else tree.differing
         for node in shown:
             line = " ".join(f"≠ {node.id.label}: {mark_labels(node)[0].meaning}".split())
-            yield from (Text(s, STYLES[Health.PROGRESSING]) for s in self._wrapped(line, 0, 2))
+            yield from (Line(s, STYLES[Health.PROGRESSING]) for s in self._wrapped(line, 0, 2))
         if more := len(tree.differing) - len(shown):
             self.has_cut = True
-            yield Text(f"≠ And {more:,} more.", STYLES[Health.PROGRESSING])
+            yield Line(f"≠ And {more:,} more.", STYLES[Health.PROGRESSING])
         if tree.unassessed:
             style = STYLES[Health.UNKNOWN]
-            yield from (Text(s, style) for s in self._wrapped(unassessed_line(tree), 0, math.inf))
+            yield from (Line(s, style) for s in self._wrapped(unassessed_line(tree), 0, math.inf))
             labels = [node.id.label for node in tree.unassessed]
             names = listed(labels, min(most, 3) if self.screen else len(labels))
-            yield from (Text(f"  {line}") for line in self._wrapped(names, 2, min(most, 2)))
+            yield from (Line(f"  {line}") for line in self._wrapped(names, 2, min(most, 2)))
 
-    def _left_out(self, findings: list[_Finding]) -> Iterator[Text]:
+    def _left_out(self, findings: list[_Finding]) -> Iterator[Line]:
         counts = {"more cause": 0, "warning": 0}
         for finding in findings:
-            counts["warning" if finding.heading else "more cause"] += 1 + len(finding.others)
+            counts["warning" if finding.heading else "more cause"] += 1
         parts = [counted(count, noun) for noun, count in counts.items() if count]
         if self.has_cut or self.has_excerpt:
             parts.append("some details" if self.has_cut else "the rest of the error")
         if parts:
-            yield Text(f"Left out: {listed(parts)}. Add -o wide for all.", "dim")
+            yield Line(f"Left out: {listed(parts)}. Add -o wide for all.", "dim")
 
-    def _sentence(self, sentence: str, aside: str, most: int) -> Iterator[Text]:
+    def _sentence(self, sentence: str, aside: str, most: int) -> Iterator[Line]:
         bold = len(sentence := " ".join(sentence.split()))
         for line in self._wrapped(" ".join([sentence, *aside.split()]), 0, most):
-            yield Text.assemble((line[:bold], "bold"), line[bold:])
+            yield Line.assemble((line[:bold], "bold"), (line[bold:], ""))
             bold = max(bold - len(line) - 1, 0)
 
-    def _fact(self, name: str, value: str, most: float, keep_end: bool = False) -> Iterator[Text]:
+    def _fact(self, name: str, value: str, most: float, keep_end: bool = False) -> Iterator[Line]:
         for position, line in enumerate(self._wrapped(value.strip(), _INDENT, most, keep_end)):
             yield _labelled("" if position else name, line)
 
@@ -241,19 +228,20 @@ class _Page:
 
 def _wrap(line: str, width: int) -> list[str]:
     """A word is broken only if no line could hold it, so that names and ARNs can be copied."""
-    if cell_len(line) > len(line):
-        width = max(width * len(line) // cell_len(line), 1)
+    if _cells(line) > len(line):
+        width = max(width * len(line) // _cells(line), 1)
     return textwrap.wrap(line, width, break_on_hyphens=False)
 
 
-def _labelled(name: str, value: str) -> Text:
+def _cells(line: str) -> int:
+    """The columns that it takes. Chinese characters and emoji take two each."""
+    return len(line) + (0 if line.isascii() else sum(east_asian_width(c) in "WF" for c in line))
+
+
+def _labelled(name: str, value: str) -> Line:
     label = f"  {name}".ljust(_INDENT)
-    return Text.assemble((label, "yellow" if name == "Warning" else "dim"), value)
+    return Line.assemble((label, "yellow" if name == "Warning" else "dim"), (value, ""))
 
 
 def _error_label(cause: Cause) -> str:
     return "Error" if cause.excerpt else "Evidence"
-
-
-def _same(finding: _Finding) -> str:
-    return listed([cause.resource.label for cause in finding.others], 2)

@@ -1,4 +1,3 @@
-import asyncio
 import json
 from io import BytesIO
 from zipfile import ZipFile
@@ -63,7 +62,7 @@ def render(tmp_path):
     def run(objects, *arguments):
         dump, folder = tmp_path / "dump.json", tmp_path / "out"
         dump.write_text(json.dumps({"kind": "List", "items": objects}))
-        asyncio.run(snapshot(parse(["snapshot", *arguments, f"-f{dump}", f"--render={folder}"])))
+        snapshot(parse(["snapshot", *arguments, f"-f{dump}", f"--render={folder}"]))
         return {path.name: path.read_text() for path in folder.iterdir()}
 
     return run

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -28,6 +29,7 @@ from tests.sources.cluster.objects import (
 )
 from tests.support.apiserver import rule
 from tests.support.one_shot import xpviz
+from tests.support.server import eventually
 from xpviz.cli.targets import resolve
 from xpviz.core.graph.reader import Thresholds
 from xpviz.core.objects.fields import format_time
@@ -184,7 +186,29 @@ def test_why_with_a_token_loads_only_the_libraries_that_it_needs(server, ns):
     assert "quota exceeded" in done.stdout
     loaded = {line.rpartition("| ")[2].strip().split(".")[0] for line in done.stderr.splitlines()}
     assert "aiohttp" in loaded
-    assert not loaded & {"django", "kubernetes", "pydantic", "requests"}
+    assert not loaded & {"django", "kubernetes", "pydantic", "requests", "rich"}
+
+
+def test_a_watch_follows_the_cluster_through_an_outage(server, proxy, ns, tmp_path):
+    queue = managed("jobs", ns)
+    compose(server, "shop", ns, queue)
+    command = [sys.executable, "-m", "xpviz", "trace", "--watch", "-n", ns]
+    with (log := tmp_path / "log").open("wb") as file:
+        source = ["--kubeconfig", server.kubeconfig(url=proxy.url)]
+        process = subprocess.Popen([*command, *source], stdout=file, stderr=file)
+    try:
+        eventually(lambda: "/jobs" in log.read_text())
+        before, proxy.intercept = proxy.intercept, lambda *_: (503, {}, b"it is down")
+        proxy.cut()
+        eventually(lambda: "it is down" in log.read_text())
+        server.patch_status(queue, BROKEN)
+        proxy.intercept = before
+        eventually(lambda: f"{id_of(queue)}  ✕ failing" in log.read_text())
+    finally:
+        process.send_signal(signal.SIGINT)
+        print(log.read_text())
+    assert process.wait(30) == 130
+    assert ("answers again" in log.read_text(), "Traceback" in log.read_text()) == (True, False)
 
 
 def publish(server, name, *templates):
@@ -233,7 +257,9 @@ def test_revisions_gives_each_of_many_xrs_the_health_of_all_that_is_under_it(ser
     removed["metadata"]["finalizers"] = ["finalizer.managedresource.crossplane.io"]
     server.delete(server.create(owned(removed, shrunk)))
     expected[id_of(shrunk)] = "deleting"
-    inner = composed_by(ns, "inner", ns)
+    # A fine resource is kept out of the graph at first, and must not then count as absent.
+    server.create(leaf := managed("leaf", ns))
+    inner = composed_by(ns, "inner", ns, [leaf])
     outer = create("outer", inner, managed("sibling", ns, BROKEN))
     expected |= {id_of(outer): "failing", id_of(inner): "healthy"}
 

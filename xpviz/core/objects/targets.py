@@ -46,7 +46,7 @@ class Target(NamedTuple):
         # An XR's resources often have its name, so a name alone means the topmost object.
         ranks = [ROOT_ROLES] if self.type else [{Role.CLAIM}, {Role.XR}]
         by_role = ([id for id in found if found[id] in roles] for roles in ranks)
-        choices = sorted(exact or next(filter(None, by_role), found))
+        choices = sorted(exact or next(filter(None, by_role), list(found)))
         if len(choices) > 1:
             ids = "".join(f"\n  {id}" for id in choices[:20])
             raise UserError(

@@ -1,11 +1,12 @@
 """`xpviz snapshot`, which writes everything that xpviz reads as YAML documents."""
 
+import asyncio
 from argparse import Namespace
 from collections.abc import Iterator
 
 import orjson
 
-from xpviz.cli.output import warn, warn_if_incomplete, write_bytes
+from xpviz.cli.output import harmless, warn, warn_if_incomplete, write_bytes
 from xpviz.cli.remote import gaps_of
 from xpviz.cli.server import Server, server_of
 from xpviz.cli.sources import open_source
@@ -25,11 +26,15 @@ from xpviz.sources.files.snapshot import report_manifest, write_header
 from xpviz.sources.one_shot import OneShot
 
 
-async def snapshot(options: Namespace) -> int:
+def snapshot(options: Namespace) -> int:
     if options.target is not None or options.render is not None or options.force:
-        return await write_render_inputs(options)
+        return write_render_inputs(options)
     if server := server_of(options):
         return _from_server(server, options.namespace)
+    return asyncio.run(_from_source(options))
+
+
+async def _from_source(options: Namespace) -> int:
     async with open_source(options) as source:
         trees = await source.trees()
     warn_if_incomplete(source, trees)
@@ -44,7 +49,7 @@ def _from_server(server: Server, namespaces: list[str]) -> int:
     for warning in [*gaps, *[ONLY_VISIBLE] * bool(reply.get("limited"))]:
         warn(warning)
     for manifest in mappings(reply, "items"):
-        write_bytes(_document(manifest))
+        write_bytes(harmless(_document(manifest).decode()).encode())
     return 0
 
 

@@ -1,5 +1,6 @@
 """`xpviz snapshot TARGET --render DIR`."""
 
+import asyncio
 import re
 import shlex
 from argparse import Namespace
@@ -23,7 +24,7 @@ _FILE = re.compile(r"[\w-]+\.(?:yaml|json|txt)", re.ASCII)
 _COMMAND = re.compile(r"crossplane [\w ./=-]+", re.ASCII)
 
 
-async def write_render_inputs(options: Namespace) -> int:
+def write_render_inputs(options: Namespace) -> int:
     if not options.target:
         raise UserError("--render needs a TARGET: an XR, a claim or a composed resource")
     if not options.render:
@@ -31,8 +32,7 @@ async def write_render_inputs(options: Namespace) -> int:
     if server := server_of(options):
         xr, files, notes, command = _ask(server, options)
     else:
-        async with open_source(options) as source:
-            inputs = await _inputs(source, await resolve(source, options.target))
+        inputs = asyncio.run(_read(options))
         xr, files, notes, command = str(inputs.xr.id), inputs.files, inputs.notes, inputs.command
     _write(Path(options.render), files, options.force)
     for note in notes:
@@ -50,6 +50,11 @@ def _ask(server: Server, options: Namespace) -> tuple[str, dict[str, str], list[
     if not (files and all(map(_FILE.fullmatch, files)) and _COMMAND.fullmatch(command)):
         raise UserError(f"{server.url} did not answer as xpviz does")
     return text(reply, "xr"), files, [*gaps, *strings(reply, "notes")], command
+
+
+async def _read(options: Namespace) -> RenderInputs:
+    async with open_source(options) as source:
+        return await _inputs(source, await resolve(source, options.target))
 
 
 async def _inputs(source: OneShot, id: ResourceId) -> RenderInputs:

@@ -6,11 +6,9 @@ from typing import TYPE_CHECKING
 from xpviz.core.health import Health
 from xpviz.core.objects.fields import Manifest
 from xpviz.core.tree.tree import Tree
-from xpviz.render.printout import Output, Screen
+from xpviz.render.printout import Line, Output, Screen
 
 if TYPE_CHECKING:
-    from rich.text import Text
-
     from xpviz.render.view import View
 
 NOT_HEALTHY = 1
@@ -66,11 +64,10 @@ def waiting_for(tree: Tree) -> str:
     return tree.causes[0].statement if tree.causes else "its status describes an earlier spec"
 
 
-def _tables(trees: Sequence[Tree], wide: bool) -> Iterator["Text"]:
-    from rich.text import Text
+def _tables(trees: Sequence[Tree], wide: bool) -> Iterator[Line]:
 
     from xpviz.render.terminal import table
 
     for position, tree in enumerate(trees):
-        yield from [Text()] if position else []
+        yield from [Line()] if position else []
         yield from table(tree, wide)

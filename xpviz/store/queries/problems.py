@@ -204,8 +204,10 @@ def _by_problem(
     equal = {} if keys is None or masks_nodes(cluster) else {"problem": keys}
     found: dict[str, list[_Occurrence]] = defaultdict(list)
     # These trees have a member in one of the namespaces, and their root elsewhere.
-    visiting = namespaces and select(CrossNamespaceMember, cluster, "root", namespace=[*namespaces])
-    near = {root for root, *_ in visiting}
+    near = set()
+    if namespaces:
+        visiting = select(CrossNamespaceMember, cluster, "root", namespace=list(namespaces))
+        near = {root for (root,) in visiting}
     for values, hidden_kind in select_problems(cluster, columns, **equal):
         row = _Occurrence(*values)
         if namespaces and row.in_tree and row.namespace not in namespaces and row.root not in near:
