@@ -7,7 +7,7 @@ fields are left out if they have their default, so a default is never changed.
 
 from collections.abc import Iterable
 from dataclasses import fields, replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from hashlib import blake2b
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -25,16 +25,18 @@ if TYPE_CHECKING:
 
 Value = TypeVar("Value")
 
+_adapters: dict[type, "TypeAdapter[Any]"] = {}
 _DEFAULTS = {field.name: field.default for field in fields(Node)}
 _values_of = attrgetter(*_DEFAULTS)
 
 
-@cache
 def _adapter(form: type[Value]) -> "TypeAdapter[Value]":
     """pydantic is slow to import, and the first sync of an empty database decodes nothing."""
-    from pydantic import TypeAdapter
+    if form not in _adapters:
+        from pydantic import TypeAdapter
 
-    return TypeAdapter(form)
+        _adapters[form] = TypeAdapter(form)
+    return _adapters[form]
 
 
 def decode_node(data: str) -> Node:
