@@ -8,6 +8,7 @@ from xpviz.features.incidents.actions import ActionType
 from xpviz.features.incidents.queries import Account
 from xpviz.features.incidents.wording import caveats, length, moment, size
 from xpviz.render.markdown import escaped, fenced
+from xpviz.store.permissions import is_limited
 from xpviz.store.queries.incidents import Member
 
 MOST_TREES = 200
@@ -58,10 +59,10 @@ def _change(account: Account) -> Iterator[str]:
     if change := account.change:
         yield f"It began {change.gap} after {escaped(change.words)}."
         yield fenced("\n".join(diff), "diff") if (diff := change.entry.data.get("diff")) else ""
-    elif account.suggested_change:
+    if account.suggested_change:
         yield f"From the objects: {escaped(account.suggested_change)}"
-    else:
-        yield "xpviz saw no change just before it began."
+    elif not change:
+        yield f"None that {'you may see' if is_limited() else 'xpviz saw'}."
     if remedy := account.remedy:
         yield f"It ended {remedy.gap} after {escaped(remedy.words)}."
     if change or remedy:

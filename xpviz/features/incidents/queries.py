@@ -80,8 +80,10 @@ class Account:
 
     @cached_property
     def suggested_change(self) -> str:
-        """If no change was watched: one that the objects themselves show."""
-        hints = self.cause.hints if self.cause and not self.change else ()
+        """A change that the objects themselves show, other than the one that was watched."""
+        hints = self.cause.hints if self.cause else ()
+        if self.cause and self.change:
+            hints = self.change.leading(self.cause).hints[1:]
         return " ".join(hint.text for hint in hints if hint.change)
 
     @cached_property

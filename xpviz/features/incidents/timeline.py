@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 
-from xpviz.core.objects.words import counted
+from xpviz.core.objects.words import counted, shortened
 from xpviz.features.incidents.actions import Action, ActionType
 from xpviz.features.incidents.queries import Account
 from xpviz.features.incidents.wording import length, named, size
@@ -63,7 +63,8 @@ def steps(account: Account) -> list[Step]:
     for sent in account.deliveries:
         tone, text = _SENT[sent.state]
         at = sent.finished if sent.finished and not sent.error else sent.queued
-        detail = "\n".join(filter(None, (sent.title, sent.error)))
+        # The start of its title says which message it was. The rest is the page's own title.
+        detail = sent.error or shortened(sent.title.partition(": ")[2], 70)
         found.append(Step(at, tone, text.format(route=sent.route), detail=detail))
     return sorted(found, key=lambda step: step.at)
 
