@@ -36,7 +36,9 @@ def plane(conditions=None, size=1):
     )
     lost = xr("App.example.org/b/lost", refs=[ref(managed(f"{QUEUE}-gone"))])
     revisions = [
-        builders.revision(f"app-{n}", n, {"compositeTypeRef": ref(shop), "n": n}, of="app")
+        builders.revision(
+            f"app-{n}", n, {"compositeTypeRef": ref(shop) | {"name": ""}, "n": n}, of="app"
+        )
         for n in (1, 2)
     ]
     return [shop, queue, event(queue, "no"), xr(OTHER), lost, definition, *revisions]
@@ -85,6 +87,7 @@ def test_history_gives_the_change_the_past_and_the_timeline(served):
     then = format_time(START + 10)
     assert served("why", "shop", "--at", then)[:2] == (0, f"✓ {APP} is healthy\n")
     assert "failing" not in served("trace", "-n", "a", "--at", then)[1]
+    assert "history begins at" in served("trace", "--at", format_time(START - 60))[2]
     assert "Queue/q (a) had its spec edited" in served("timeline", "--tree", "queue/q")[1]
     assert served("timeline", "--tree", "blog")[1].startswith("No change matches")
     assert "Add --offset 1 for more" in served("timeline", "--limit", "1")[1]
@@ -97,7 +100,7 @@ def test_problems_are_the_apis_and_follow_the_namespace(dump, served, client):
     assert json.loads(served("problems", "-o", "json")[1]) == listed
     status, out, _ = served("problems", "--limit", "1")
     assert (status, "Left out: 1 problem" in out) == (0, True)
-    assert f"xpviz why {APP}" in served("problems", "-n", "a")[1]
+    assert f"xpviz why --server http://localhost {APP}" in served("problems", "-n", "a")[1]
     assert served("problems", "-n", "none")[1] == "No problems in what was read.\n"
 
 

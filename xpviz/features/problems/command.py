@@ -1,5 +1,6 @@
 """`xpviz problems`."""
 
+import shlex
 import time
 from argparse import Namespace
 
@@ -29,5 +30,18 @@ def problems(options: Namespace) -> int:
 
     now = (state.get("source") == "file" and moment(state, "as_of")) or time.time()
     is_whole = not (gaps or reply.get("limited") or options.namespace or options.category)
-    emit(problem_lines(harmless_json(reply), now, is_whole, options.program, screen().width))
+    emit(problem_lines(harmless_json(reply), now, is_whole, _why(options), screen().width))
     return 0
+
+
+def _why(options: Namespace) -> str:
+    """The command with the same source. Without that, it would ask kubectl's current cluster."""
+    single = {
+        "--server": options.server,
+        "--kubeconfig": options.kubeconfig,
+        "--config": options.config,
+    }
+    repeated = {"--context": options.context, "--cluster": options.cluster, "-f": options.file}
+    pairs = [*single.items(), *((flag, each) for flag in repeated for each in repeated[flag])]
+    flags = [part for pair in pairs if pair[1] for part in pair] + ["--demo"] * options.demo
+    return f"{options.program} {shlex.join(['why', *flags])}"

@@ -11,7 +11,7 @@ from xpviz.core.objects.words import counted, duration
 
 
 def problem_lines(
-    reply: Manifest, now: float, is_whole: bool, program: str, width: int
+    reply: Manifest, now: float, is_whole: bool, why: str, width: int
 ) -> Iterator[Text]:
     items, count = mappings(reply, "items"), number(reply, "count")
     if not count:
@@ -32,7 +32,7 @@ def problem_lines(
             yield Text.assemble((" " if position else mark, style), " ", (line, "bold"))
         yield Text(f"  {' · '.join(_facts(item, now))}")
         for id in (*strings(item, "trees"), *strings(item, "resources"))[:1]:
-            yield Text(f"  {program} why {shlex.quote(' '.join(id.split()))}", "dim")
+            yield Text(f"  {why} {shlex.quote(' '.join(id.split()))}", "dim")
     if more := count - len(items):
         yield Text()
         yield Text(f"Left out: {counted(more, 'problem')}. Add --limit {count} for all.", "dim")

@@ -17,7 +17,7 @@ from xpviz.core.tree.tree import Tree
 from xpviz.features.history.advice import with_change
 from xpviz.features.trees.api import get_tree
 from xpviz.features.trees.captions import cluster_view, tree_view
-from xpviz.features.trees.lookup import is_in_gap, whole_tree
+from xpviz.features.trees.lookup import is_in_gap, require_history, whole_tree
 from xpviz.features.trees.source import with_sources
 from xpviz.features.trees.targets import resolve, resolve_all
 from xpviz.features.trees.terminal import trace_output, waiting_for, why_output, why_status
@@ -103,6 +103,8 @@ def print_trace(request: HttpRequest, cluster: str, asked: Query[Trace]) -> Prin
     """What `xpviz trace` prints."""
     row, at, target = get_cluster(cluster), parse_moment(asked.at), asked.target
     one = "/" in target
+    if at is not None:
+        require_history(row, at)
     if one:
         top = resolve(row, target, asked.namespace, at)
         found = [(top, whole_tree(row, top, at))]

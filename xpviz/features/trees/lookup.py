@@ -22,10 +22,7 @@ def whole_tree(
 ) -> StoredTree:
     """The tree that `id` is a member of, now or at a past moment."""
     if at is not None:
-        start = history.first_watched(cluster.name)
-        if start is None or at < start:
-            kept = f"begins at {format_time(start)}" if start else "is empty"
-            raise Http404(f"xpviz has no data for {format_time(at)}: its history {kept}.")
+        require_history(cluster, at)
         found = trees.containing(cluster.name, id, at) or trees.standing_alone(cluster.name, id, at)
     else:
         found = trees.containing(cluster.name, id) or trees.standing_alone(cluster.name, id)
@@ -48,6 +45,13 @@ def whole_tree(
         doubt = " The first sync is still running." if cluster.syncing else ""
         raise Http404(f"{id} {when}.{doubt}")
     return found
+
+
+def require_history(cluster: Cluster, at: float) -> None:
+    start = history.first_watched(cluster.name)
+    if start is None or at < start:
+        kept = f"begins at {format_time(start)}" if start else "is empty"
+        raise Http404(f"xpviz has no data for {format_time(at)}: its history {kept}.")
 
 
 def is_in_gap(cluster: Cluster, whole: StoredTree, at: float | None) -> bool:
