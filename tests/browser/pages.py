@@ -49,7 +49,7 @@ PAGES = [
     "/",
     "/problems",
     "/search?q=orders",
-    "/resources?q=is:rot",
+    "/resources?q=regoin=a",
     "/auth/signed-out",
     "/c/staging",
 ]

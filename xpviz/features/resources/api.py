@@ -17,8 +17,6 @@ from xpviz.web.listings import Window
 
 router = Router()
 
-EVERY_ROW = slice(0, 2**31)
-
 
 class Asked(Window):
     q: str = Field("", description="Such as `kind:Instance region=us-east-1 engineVersion=13*`.")
@@ -40,7 +38,7 @@ def respond(request: HttpRequest, asked: Asked, cluster: Cluster | None) -> Http
     results = Results(question, cluster)
     if asked.format == "json":
         return results
-    window = asked.rows if "limit" in request.GET else slice(asked.offset, EVERY_ROW.stop)
+    window = asked.rows if "limit" in request.GET else slice(asked.offset, 2**31)
     return csv_response(results, window, with_cluster=cluster is None)
 
 

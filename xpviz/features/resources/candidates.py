@@ -19,7 +19,7 @@ from xpviz.store.models import Cluster, CurrentTree, NodeVersion, ResourceIndex
 from xpviz.store.queries import integrations
 from xpviz.store.visibility import outside_unseen_trees, select, visible
 
-_NOT_FINE = [health.value for health in Health if not health.fine]
+NOT_FINE = [health.value for health in Health if not health.fine]
 IN_SCOPE: dict[str, Callable[[str], Cell]] = {
     "kind": built_in.kind,
     "namespace": built_in.namespace,
@@ -39,7 +39,7 @@ def fetch(
         selected = {**selected, **{each: _values_after(each) for each in headings}}
         headings = []
     elif headings:
-        # Python finds a field four times as fast as SQLite does.
+        # Python finds a field faster than SQLite does.
         selected = {**selected, "fields": "fields"}
     found: dict[str, list[Any]] = {name: [] for name in (*selected, *headings)}
     with suppress(EmptyResultSet), connection.cursor() as cursor:
@@ -121,9 +121,7 @@ def _having(cluster: str, word: Word) -> Q:
         in_fields = Q(fields__contains=word.text) & Q(fields__regex=in_value)
     else:
         in_error = f"(message|reason|error){flat.VALUES}[^{flat.START}]*{re.escape(word.text)}"
-        in_fields = Q(
-            Q(health__in=_NOT_FINE), Q(fields__contains=word.text), fields__regex=in_error
-        )
+        in_fields = Q(Q(health__in=NOT_FINE), Q(fields__contains=word.text), fields__regex=in_error)
     if word.host:
         whole = f"[{''.join(flat.SECTIONS)}]{re.escape(word.host)}[\1-\5{flat.START}]"
         in_fields |= Q(fields__contains=word.host) & Q(fields__regex=whole)

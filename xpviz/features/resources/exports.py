@@ -17,7 +17,7 @@ def csv_response(results: Results, window: slice, with_cluster: bool) -> HttpRes
         header = [by.name, "count"]
     else:
         rows = list(map(_row, results.items(window)))
-        chosen = [column.name for column in results.question.columns]
+        chosen = [_header(column.name) for column in results.question.columns]
         # Only a column in which wanted and observed values differ has a second one.
         wanted = [each for each in map(_wanted, chosen) if any(each in row for row in rows)]
         header = list(dict.fromkeys([*["cluster"] * with_cluster, *_ALWAYS, *chosen, *wanted]))
@@ -34,10 +34,15 @@ def _row(item: Item) -> dict[str, str | None]:
     tree = ("was " * stale + item.health, str(item.root or ""), item.owner)
     return {
         "cluster": item.cluster.name,
-        **item.fields,
-        **{_wanted(name): value for name, value in item.wanted.items()},
+        **{_header(name): value for name, value in item.fields.items()},
+        **{_wanted(_header(name)): value for name, value in item.wanted.items()},
         **dict(zip(_ALWAYS, (*own, *tree), strict=True)),
     }
+
+
+def _header(name: str) -> str:
+    """A provider's `id` is not the object's."""
+    return "id (field)" if name == "id" else name
 
 
 def _wanted(name: str) -> str:

@@ -40,7 +40,6 @@ _STORED = {
 }
 # These need another table, so they are tested last, on the fewest rows.
 _JOINED = ("is", "health", "composition", "tree", "root", "owner")
-_NOT_FINE = [health.value for health in Health if not health.fine]
 _RANKS = {health.value: 2 * health.rank for health in Health}
 _HEALTHS = {rank: health for health, rank in _RANKS.items()} | {trees.WARNED_RANK: "healthy"}
 
@@ -101,10 +100,8 @@ class Matches:
                 plain = zip(self._stored["role"], self._stored["marks"], is_root, strict=True)
                 return Values(plain, lambda each: built_in.qualities(*each))
             case "provider":
-                return Values(
-                    zip(*map(self._stored.__getitem__, ("kind", "role")), strict=True),
-                    self._provider,
-                )
+                served = zip(self._stored["kind"], self._stored["role"], strict=True)
+                return Values(served, self._provider)
             case "composition":
                 return Values(self._compositions(), lambda two: _composition(*two))
             case "tree":
@@ -160,7 +157,7 @@ class Matches:
     @cached_property
     def _troubled(self) -> dict[str, str]:
         """A tree can find a member worse than its manifest says, as when it is stuck."""
-        found = memberships(self.cluster.name, self.rids, _NOT_FINE)
+        found = memberships(self.cluster.name, self.rids, candidates.NOT_FINE)
         return {rid: health for rid, _, health in found}
 
     @cached_property
@@ -173,9 +170,8 @@ class Matches:
         """A root is its own root, even if another tree lists it."""
         own = self._tree_ranks
         members = list(filterfalse(own.__contains__, self.rids))
-        return dict(sorted(memberships(self.cluster.name, members))) | dict(
-            zip(own, own, strict=True)
-        )
+        found = dict(sorted(memberships(self.cluster.name, members)))
+        return found | {root: root for root in own}
 
     def _root_of_each(self) -> list[str]:
         """Empty for an object that is in no tree."""

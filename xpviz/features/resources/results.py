@@ -58,7 +58,7 @@ class Results:
             for part, *keys in zip(self.parts, *self._positions(), strict=True)
         )
         chosen = [key[-2:] for key in heapq.nsmallest(window.stop, keyed)[window.start :]]
-        found = {}
+        found: dict[tuple[str, str], Item] = {}
         for part in self.parts:
             if rids := {rid for rid, cluster in chosen if cluster == part.cluster.name}:
                 (shown := copy(part)).keep_only(rids)

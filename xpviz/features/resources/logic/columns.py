@@ -34,7 +34,6 @@ _SHORT_FIELDS = {
     "created": "metadata.creationTimestamp",
     "external-name": f"metadata.annotations.{names.EXTERNAL_NAME}",
 }
-SHORT_FIELDS = tuple(_SHORT_FIELDS)
 _SECTIONS = {
     "spec.forprovider.": flat.FOR_PROVIDER + flat.BOTH,
     "forprovider.": flat.FOR_PROVIDER + flat.BOTH,
