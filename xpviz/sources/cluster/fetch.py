@@ -18,8 +18,9 @@ from xpviz.sources.cluster.discovery import discover
 from xpviz.sources.cluster.reader import Reader, SetAside
 
 CONCURRENT_REQUESTS = 24
-# If the server answers this quickly, TLS handshakes and compression cost more than they save.
-NEAR_SECONDS = 0.008
+# If the server answers this quickly, more TLS handshakes cost more than they save. If it answers
+# within the second time, so does compression.
+NEAR_SECONDS, LOCAL_SECONDS = 0.025, 0.008
 # A near server gets one connection for this many requests, within these bounds.
 REQUESTS_PER_CONNECTION, FEWEST_CONNECTIONS, MOST_CONNECTIONS = 10, 3, 8
 # How long a request is repeated while the server answers 429.
@@ -59,7 +60,7 @@ class Fetcher:
         if self._quickest < NEAR_SECONDS:
             wanted = max(len(queries) // REQUESTS_PER_CONNECTION, FEWEST_CONNECTIONS)
             self._limit = asyncio.Semaphore(min(wanted, MOST_CONNECTIONS))
-            self._client.accepts_gzip = False
+        self._client.accepts_gzip = self._quickest > LOCAL_SECONDS
         outcomes = await asyncio.gather(*map(self._fetch, queries), return_exceptions=True)
         for outcome in outcomes:
             if isinstance(outcome, BaseException):
