@@ -9,6 +9,7 @@ from tests.support.server import Server, eventually
 
 IMAGES = Path(__file__).parent / "images"
 CHECKOUT = "App.platform.example.org/team-a/checkout"
+QUERY = "kind:Instance region=eu-west-1 engineVersion<17"
 
 
 def take(browser: Browser, name: str, url: str, dark: bool = False, height: int = 840) -> None:
@@ -19,6 +20,11 @@ def take(browser: Browser, name: str, url: str, dark: bool = False, height: int 
         page.screenshot(path=IMAGES / f"{name}.png", animations="disabled")
 
 
+def incident_of_checkout(server: Server) -> str:
+    problems = server.api("demo/problems")["items"]
+    return str(next(each["incident"] for each in problems if CHECKOUT in each["trees"]))
+
+
 def main() -> None:
     with chromium() as browser:
         with Server("--demo") as server:
@@ -27,6 +33,8 @@ def main() -> None:
             take(browser, "tree", f"{demo}/tree/{CHECKOUT}?node={culprit}")
             take(browser, "namespace", f"{demo}/ns/team-a", dark=True)
             take(browser, "revisions", f"{demo}/compositions/database-aws")
+            take(browser, "incident", f"{demo}/incidents/{incident_of_checkout(server)}")
+            take(browser, "resources", f"{demo}/resources?q={QUERY}", height=640)
             take(browser, "problems", f"{demo}/problems", height=720)
         with Server("--demo", module="tests.support.demo_fleet") as server:
             eventually(lambda: server.api("staging")["state"] == "stale")
