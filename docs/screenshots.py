@@ -28,9 +28,8 @@ def incident_of_checkout(server: Server) -> str:
 def main() -> None:
     with chromium() as browser:
         with Server("--demo") as server:
-            culprit = server.api(f"demo/trees/{CHECKOUT}")["causes"][0]["resource"]
             demo = f"{server.url}/c/demo"
-            take(browser, "tree", f"{demo}/tree/{CHECKOUT}?node={culprit}")
+            take(browser, "tree", f"{demo}/tree/{CHECKOUT}", height=980)
             take(browser, "namespace", f"{demo}/ns/team-a", dark=True)
             take(browser, "revisions", f"{demo}/compositions/database-aws")
             take(browser, "incident", f"{demo}/incidents/{incident_of_checkout(server)}")
@@ -38,7 +37,7 @@ def main() -> None:
             take(browser, "problems", f"{demo}/problems", height=720)
         with Server("--demo", module="tests.support.demo_fleet") as server:
             eventually(lambda: server.api("staging")["state"] == "stale")
-            take(browser, "fleet", server.url, height=720)
+            take(browser, "fleet", server.url, height=900)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from tests.support.programs import require
 from tests.support.recorder import START, Recorder
 from xpviz.errors import UserError
 from xpviz.features.metrics import families, views
-from xpviz.store.models import Cluster
+from xpviz.store.models import Cluster, PastMessage
 
 pytestmark = pytest.mark.django_db
 
@@ -123,6 +123,8 @@ def test_prometheus_accepts_the_output_and_it_has_every_documented_metric():
     desk.at(0, [*broken, xr("Tenant.example.org/retail", broken[0]), revision])
     assert scrape("alert_deliveries_pending", "route") == {("ops",): 2}
     assert scrape("alert_deliveries_failing", "route") == {("ops",): 1}
+    given_up = {"route": "ops", "queued": 0, "finished": time.time(), "error": "refused"}
+    PastMessage.objects.create(cluster="test", **given_up)
     output = get().content
     promtool("check", "metrics", given=output)
     served = set(re.findall(r"^(xpviz_\w+)\{", output.decode(), re.MULTILINE))
