@@ -53,6 +53,8 @@ class Graph:
         """For each absent end of an edge, when it was deleted or first listed."""
         self.just_deleted: set[ResourceId] = set()
         """The absent ends that were deleted."""
+        self.fine_until: dict[ResourceId, float] = {}
+        """For each object that was seen to stop being fine, when it did."""
         self.index: MultiMap[ResourceId] = MultiMap()
         self.query_status: dict[Query, Failure | None] = {}
         self.coverage_changes = 0
@@ -95,6 +97,10 @@ class Graph:
         self.records[record.id] = record
         self.usual_times.note(old, record, now)
         self.just_deleted.discard(record.id)
+        if record.status.health.fine:
+            self.fine_until.pop(record.id, None)
+        elif old and old.status.health.fine:
+            self.fine_until[record.id] = now
         if old and self.retries.note_record(old, record, now):
             self.retried[record.id] = record.id
             return
@@ -110,6 +116,7 @@ class Graph:
     def remove(self, id: ResourceId, now: float) -> None:
         if record := self.records.pop(id, None):
             self.reports.note(id)
+            self.fine_until.pop(id, None)
             self.retries.forget(id)
             self.repeats.forget(id)
             self.usual_times.forget(record)

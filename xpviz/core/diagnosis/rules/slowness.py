@@ -16,7 +16,7 @@ from xpviz.core.objects import names
 from xpviz.core.objects.kinds import Role
 from xpviz.core.objects.words import word_set
 from xpviz.core.tree.causes import Category, Cause, Confidence
-from xpviz.core.tree.drafts import DraftNode
+from xpviz.core.tree.drafts import DraftNode, Relation
 
 # A quick kind may still wait for a busy provider, or for its next poll.
 _LEAST_DELAY = 5 * 60
@@ -37,7 +37,9 @@ def slow(node: DraftNode, reader: GraphReader) -> Outcome:
         return []
     creating, new = ready.reason == "Creating", reader.graph.usual_times.is_new(record)
     # Time spent waiting for a reference, before the create was sent, does not count.
-    since = (ready.changed if creating else start_of(record) if new else None) or node.since
+    since = (ready.changed if creating else start_of(record) if new else None) or _since(
+        node, reader
+    )
     usual = reader.usual(node.id) if creating or new else ()
     limit, work = _limit(node, usual, reader), _work(node)
     if work and _ONLY_UNREADY.isdisjoint(words_of(work)) and not reader.thresholds.stuck_is_set:
@@ -53,6 +55,19 @@ def slow(node: DraftNode, reader: GraphReader) -> Outcome:
     if work and reader.elapsed(since, _limit(node, usual, reader)):
         cause = replace(cause, advice="Wait. It is slow, but its provider reports work under way.")
     return [replace(cause, limit=unseen_pods(node, reader), usual=usual)]
+
+
+def _since(node: DraftNode, reader: GraphReader) -> float | None:
+    """An old object may have been ready a moment ago, as a workload is before it scales up."""
+    record = node.record
+    if record is None or any(c.changed and not c.true for c in record.conditions):
+        return node.since
+    pods = [pod.since for pod in node.needed(Relation.POD) if pod.since]
+    # A Job's Pods are not ready while they start, however long the Job has run.
+    waiting = min(pods, default=None) if node.id.kind != "Job" else None
+    return max(
+        filter(None, (node.since, waiting, reader.graph.fine_until.get(node.id))), default=None
+    )
 
 
 def _limit(node: DraftNode, usual: tuple[Usual, ...], reader: GraphReader) -> float:
