@@ -35,7 +35,7 @@ def test_what_the_bad_revision_changed_and_when_it_was_rolled_back(get):
     assert (third["previous"], third["previous_number"], third["rolled_back"]) == ("b", 2, None)
     assert (fourth["previous"], parse_time(fourth["rolled_back"])) == ("c", START + 60)
     before = get(f"{API}/diff?to=c").json()["from"]
-    assert (before["name"], before["number"], before["present_number"]) == ("b", 2, 4)
+    assert (before["name"], before["former_number"], before["number"]) == ("b", 2, 4)
     assert get(f"{API}/diff?to=a").status_code == 400
     page = get(f"{PAGE}?to=c").text
     assert '<option value="b" selected>2 (now 4)' in page

@@ -65,8 +65,12 @@ def get_diff(
     start, to = _compared(row, board, pair)
     old, new = (queries.revision_manifest(row, given) for given in (start, to))
     reply, later = schemas.RevisionDiff.of(compare(old, new)), board.by_name[to]
-    if later.previous and later.previous.name == start and later.previous_number:
-        reply.old.number = later.previous_number
+    if (
+        later.previous
+        and later.previous.name == start
+        and later.previous_number != reply.old.number
+    ):
+        reply.old.former_number = later.previous_number or None
     return reply
 
 

@@ -165,8 +165,11 @@ class ChangedPart(Reply):
 
 class ComparedRevision(Reply):
     name: str
-    number: int = Field(description="If `to` replaced `from`, the number that `from` had then.")
-    present_number: int = read("number", "A rollback gives a revision a new number.")
+    number: int
+    former_number: int | None = Field(
+        None,
+        description="If a rollback gave it a new number: the one it had when `to` replaced it.",
+    )
     composition: str
 
 
