@@ -336,7 +336,7 @@ def _describe(error: Exception) -> str:
 # Redaction keeps fewer levels than this, and marks the place where it cuts.
 DEEPEST = 500
 
-_STRING_OR_BRACKET = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]')
+_STRING_OR_BRACKET = re.compile(rb'"(?>(?:[^"\\]++|\\.)*)"?|[\[\]{}]')
 
 
 def loads(body: bytes) -> Any:

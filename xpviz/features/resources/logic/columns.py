@@ -21,7 +21,7 @@ BUILT_IN = {
 }
 MOST_COLUMNS = 20
 _STEPS = r"[\w$@-][\w$@./-]*+"
-PATH = _STEPS + r"""(?:\[(?:"[^"]*"|'[^']*'|[^\[\]]*)\][\w$@./-]*+)*+"""
+PATH = _STEPS + r"""(?>(?:\[(?:"[^"]*"|'[^']*'|[^\[\]]*)\][\w$@./-]*+)*)"""
 
 _LABEL = re.compile(r"(?:label:|metadata\.labels\.)(.+)")
 _BRACKETS = re.compile(r"""\[(?:"([^"]*)"|'([^']*)'|([^\[\]]*))\]""")

@@ -42,11 +42,11 @@ _ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
     ">=": operator.ge,
 }
 
-_QUOTED = r'"(?:[^"\\]|\\.)*+"'
+_QUOTED = r'"(?>(?:[^"\\]|\\.)*)"'
 # A space ends a term, except in quotes, in a field's brackets and in a selector's set.
 TOKEN = re.compile(
-    rf"[-!]?(?i:label):(?:[^\s\"(]++(?:\s++(?:not)?in\s*+(?=\())?|\([^()]*+\)|{_QUOTED}|\S)*+"
-    rf"|(?:[-!]?{columns.PATH})?(?:{_QUOTED}|\S)*+"
+    rf"[-!]?(?i:label):(?>(?:[^\s\"(]++(?:\s++(?:not)?in\s*+(?=\())?|\([^()]*+\)|{_QUOTED}|\S)*)"
+    rf"|(?:[-!]?{columns.PATH})?(?>(?:{_QUOTED}|\S)*)"
 )
 COMPARISON = re.compile(rf"({columns.PATH})(==|!=|<=|>=|=~|=>|=<|<>|=|<|>)(.*)")
 QUALIFIED = re.compile(r"([A-Za-z][A-Za-z-]*):(.*)")
