@@ -118,13 +118,13 @@ function showRefusal({ status }, reply) {
 
 const stylesheets = (page) => [...page.querySelectorAll("link[rel=stylesheet]")].map((link) => link.getAttribute("href")).join();
 
-const clock = new Intl.DateTimeFormat(undefined, {
-  day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23",
-});
+const minutes = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
+const roughClock = new Intl.DateTimeFormat(undefined, minutes);
+const clock = new Intl.DateTimeFormat(undefined, { ...minutes, second: "2-digit" });
 
 export function localiseTimes(within) {
   for (const time of within.querySelectorAll("time[data-local]")) {
-    time.textContent = clock.format(new Date(time.getAttribute("datetime")));
+    time.textContent = (time.dataset.local === "minute" ? roughClock : clock).format(new Date(time.getAttribute("datetime")));
   }
   for (const input of within.querySelectorAll("input[data-time]")) {
     const time = new Date(input.dataset.time);

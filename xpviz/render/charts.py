@@ -14,6 +14,7 @@ _NARROWEST = 1 / 250
 # A value above zero is at least this high.
 _LOWEST = 1.5
 _TIME_LABELS = 5
+_NEEDS_NO_SECONDS = 1800
 
 
 class Series(NamedTuple):
@@ -160,8 +161,9 @@ class Chart:
     def _times(self) -> str:
         """The page's script puts them in the reader's time zone."""
         part = self.seconds / (_TIME_LABELS - 1)
+        precision = "minute" if self.seconds >= _NEEDS_NO_SECONDS else "second"
         return "".join(
-            f'<time datetime="{datetime.fromtimestamp(at, UTC):%FT%TZ}" data-local>'
+            f'<time datetime="{datetime.fromtimestamp(at, UTC):%FT%TZ}" data-local="{precision}">'
             f"{_clock(at)}</time>"
             for at in (self.start + part * index for index in range(_TIME_LABELS))
         )

@@ -37,6 +37,7 @@ def test_a_problem_has_its_incident_and_its_change_and_leads_there_once_it_has_c
     assert "It began 30 s after Bucket ledger had its spec edited" in page
     assert f'href="{PAGE}/{latest()}"' in page
     assert f'href="{PAGE}/{latest()}"' in client.get("/problems").text
+    assert f'href="{PAGE}/{latest()}"' in client.get(f"/c/test/tree/{BLUE}ledger").text
     spreading.show(buckets(), 1000)
     assert (
         f'href="{PAGE}/{latest()}"' in client.get(f"/c/test/problems?problem={problem['id']}").text

@@ -12,7 +12,7 @@ from xpviz.features.history.logic.entries import StoredEntry
 from xpviz.render.labels import waiting_line
 from xpviz.store.models import Cluster
 from xpviz.store.permissions import is_limited
-from xpviz.store.queries import problems
+from xpviz.store.queries import incidents, problems
 from xpviz.store.queries.trees import StoredTree
 
 _AROUND_THE_CHANGE = regex(r"(?s)(.*? after )(.*)(\. Check that.*)")
@@ -49,6 +49,7 @@ def verdict(cluster: Cluster, root: ResourceId, stored: StoredTree, live: bool) 
         "unchanged": unchanged,
         "advice": "\n".join(line for line in cause.advice.split("\n") if line not in told),
         "problem": key,
+        "incident": incidents.open_for(cluster.name, str(root), key) if shared else "",
         "others_with_cause": max(problems.tree_count(cluster.name, key) - 1, 0) if shared else 0,
     }
 

@@ -85,7 +85,7 @@ def database(
             error=WAITS % "DBSubnetGroupName" if refused else "",
         ),
     }
-    xr = manifest(kinds.DATABASE, name, namespace, spec={"storageGB": 50})
+    xr = manifest(kinds.DATABASE, name, namespace, {"team": namespace}, spec={"storageGB": 50})
     return composite(xr, revision, parts, **selection)
 
 

@@ -175,6 +175,12 @@ def first_with(cluster: str, key: str, among: QuerySet[Any, dict[str, Any]]) -> 
     return next((each for each in found if any(m.problem == key for m in each.members)), None)
 
 
+def open_for(cluster: str, root: str, key: str) -> str:
+    """The id of the incident in which a tree has a problem now. Empty if there is none."""
+    rows = select(models.IncidentMember, cluster, "incident, problem", root=root, ended=None)
+    return next((id for id, problem in rows if problem == key), "")
+
+
 def with_ids(cluster: str, ids: Iterable[str]) -> list[Incident]:
     """In the same order. One in which the viewer has no part is left out."""
     found: dict[str, list[Member]] = {id: [] for id in ids}
