@@ -8,6 +8,7 @@ from typing import Any
 from django.core.exceptions import EmptyResultSet
 from django.db import connection
 from django.db.models import Func, Q, QuerySet, TextField, Value
+from django.db.models.lookups import Contains
 
 from xpviz.core.fields import flat
 from xpviz.core.health import Health
@@ -89,10 +90,14 @@ def scope(cluster: Cluster, query: Query) -> QuerySet[ResourceIndex]:
 
 def narrowed(cluster: str, rows: QuerySet[ResourceIndex], query: Query) -> QuerySet[ResourceIndex]:
     # Each search of the fields reads them all, and the longest text leaves the fewest rows.
-    pieces = [test.pieces for test in query.tests if not test.column.built_in]
-    longest = max((each[0] for each in pieces if len(each) == 1), key=len, default="")
-    if len(longest) > 2:
-        rows = rows.filter(fields__contains=longest)
+    tests = (test for test in query.tests if not test.column.built_in and len(test.pieces) == 1)
+    test = max(tests, key=lambda test: len(test.pieces[0]), default=None)
+    if test and connection.vendor == "postgresql":
+        # There, LIKE on the whole text is slower than finding the field first.
+        values = _values_after(flat.heading(test.column.key))
+        rows = rows.filter(Contains(values, test.pieces[0]))
+    elif test and len(test.pieces[0]) > 2:
+        rows = rows.filter(fields__contains=test.pieces[0])
     words = (_having(cluster, word) for word in query.words)
     return rows.filter(*(_needed_for(cluster, test) for test in query.tests), *words)
 

@@ -111,7 +111,7 @@ class Matches:
                 return Values(map(self._owners(set(roots)).get, roots), built_in.plain)
         return Values(self._root_of_each(), _root)
 
-    def ranks(self) -> Iterable[Hashable]:
+    def ranks(self) -> Iterable[Any]:
         """A key for each row. The least is the best match of the words, or the worst health."""
         if words := [word for word in self._query.words if not word.negated]:
             return self._relevance({part for word in words for part in word.parts})

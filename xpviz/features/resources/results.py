@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
-from itertools import chain, repeat
+from itertools import compress, islice, repeat
 from typing import Any, NamedTuple
 
 from xpviz.core.health import Health
@@ -53,11 +53,9 @@ class Results:
         return sum(len(part.rids) for part in self.parts)
 
     def items(self, window: slice) -> list[Item]:
-        keyed = chain.from_iterable(
-            zip(*keys, part.ranks(), part.rids, repeat(part.cluster.name), strict=False)
-            for part, *keys in zip(self.parts, *self._positions(), strict=True)
-        )
-        chosen = [key[-2:] for key in heapq.nsmallest(window.stop, keyed)[window.start :]]
+        by_cluster = zip(self.parts, *self._positions(), strict=True)
+        best = (_first(window.stop, part, *positions) for part, *positions in by_cluster)
+        chosen = [key[-2:] for key in islice(heapq.merge(*best), window.start, window.stop)]
         found: dict[tuple[str, str], Item] = {}
         for part in self.parts:
             if rids := {rid for rid, cluster in chosen if cluster == part.cluster.name}:
@@ -128,6 +126,18 @@ class Results:
         return [
             [map(by.__getitem__, plain) for by, (plain, _) in zip(by_plain, columns, strict=True)]
         ]
+
+
+def _first(count: int, part: Matches, *positions: Iterable[int]) -> list[tuple[Any, ...]]:
+    """The keys of a cluster's first rows, in order. Each ends with an id and the cluster's name."""
+    if not (count and part.rids):
+        return []
+    leading, *others = *map(list, positions), list(part.ranks())
+    # The first part of the key rules out most rows, and is much quicker to compare.
+    last = heapq.nsmallest(count, leading)[-1]
+    near = [each <= last for each in leading]
+    columns = (compress(each, near) for each in (leading, *others, part.rids))
+    return sorted(zip(*columns, repeat(part.cluster.name), strict=False))[:count]
 
 
 def _sort_key(column: Column, cells: list[Cell]) -> Callable[[tuple[str, ...]], Any]:
