@@ -170,7 +170,7 @@ class Matches:
         """A root is its own root, even if another tree lists it."""
         own = self._tree_ranks
         members = list(filterfalse(own.__contains__, self.rids))
-        found = dict(sorted(memberships(self.cluster.name, members)))
+        found: dict[str, str] = dict(sorted(memberships(self.cluster.name, members)))
         return found | {root: root for root in own}
 
     def _root_of_each(self) -> list[str]:
