@@ -8,7 +8,7 @@ FAILING, PAUSED = Series("failing", "failing"), Series("paused", "paused")
 
 
 def drawn(chart):
-    return ElementTree.fromstring(chart.html().replace(" data-local", ""))
+    return ElementTree.fromstring(chart.html())
 
 
 def areas(chart):

@@ -177,7 +177,7 @@ def first_with(cluster: str, key: str, among: QuerySet[Any, dict[str, Any]]) -> 
 
 def open_for(cluster: str, root: str, key: str) -> str:
     """The id of the incident in which a tree has a problem now. Empty if there is none."""
-    rows = select(models.IncidentMember, cluster, "incident, problem", root=root, ended=None)
+    rows = select(models.IncidentMember, cluster, "incident, problem", "ended IS NULL", root=root)
     return next((id for id, problem in rows if problem == key), "")
 
 
