@@ -26,6 +26,15 @@ SIGNS = st.text(" \"'\\*,:=<>!-[]().ab1/", max_size=12)
         ("size=>1", "size=>1", "Compare with"),
         ('name:"a b', 'name:"a', "not closed"),
         ("a=1 OR a=2", "OR", "comma"),
+        ("a=1 or a=2", "or", "comma"),
+        ("not is:paused", "not", "write - first"),
+        ("region in (a,b)", "in", "region=a,b"),
+        ("-(a=1 b=2)", "-(a=1", "no brackets"),
+        ("region=a,engine=b", "region=a,engine=b", "space between terms"),
+        ("kind:A,kind:B", "kind:A,kind:B", "space between terms"),
+        ("created>7d", "created>7d", "with a date"),
+        ("-metadata.finalizers=*", "-metadata.finalizers=*", "cannot query"),
+        ("status.conditions.type=Ready", "status.conditions.type=Ready", "conditions.Ready"),
         ("rules[0].port=80", "rules[0].port=80", "Leave out [0]"),
         ("label:a=b=c x", "label:a=b=c", "not a label selector"),
         ("a=\x1e", "\x1e", "control character"),
@@ -56,6 +65,10 @@ def test_a_mistake_is_pointed_at(query, wrong, advice):
 def test_pasted_text_is_a_word(pasted):
     query = parse(pasted)
     assert ([word.text for word in query.words], query.tests) == ([pasted.lower().rstrip(":")], [])
+
+
+def test_a_pasted_error_keeps_its_small_words():
+    assert [word.text for word in parse("kind:A not found or gone").words][::2] == ["not", "or"]
 
 
 def test_the_order_of_versions_and_of_amounts():

@@ -74,7 +74,13 @@ ANSWERS = {
     'tags.note="100*"': "",
     "tags.note=1[0]0*": "",
     'tags.formula="=1+1"': "orders",
+    # A field that holds other fields is present.
+    "tags=*": "carts orders",
+    "kind:Instance -forProvider.tags=*": "ledger legacy",
+    "spec.tags=*": "",
+    "kind:Instance and region=eu* && storageGb>1": "ledger",
     # Words.
+    "le*cy": "legacy",
     "shop/orders": "orders",
     ARN: "carts orders",
     f'"{ARN}",': "carts orders",
@@ -142,6 +148,8 @@ def test_an_empty_answer_says_what_is_near(recorded):
     for q, note in {
         "engineVerson=13": "has the field engineVerson. Did you mean engineVersion?",
         "note=x": "Did you mean tags.note?",
+        "tags=x": "write tags.KEY",
+        "conditions.Ready.reason=Available": "True and has no message counts as absent",
         "team=retail": "write label:team",
         "kind=Instance": "Did you mean kind: with a colon?",
         "kind:Instanse": "Did you mean Instance?",

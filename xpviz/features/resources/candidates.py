@@ -14,6 +14,7 @@ from xpviz.core.fields import flat
 from xpviz.core.health import Health
 from xpviz.core.objects.kinds import ROOT_ROLES
 from xpviz.features.resources.logic import built_in
+from xpviz.features.resources.logic.columns import Column
 from xpviz.features.resources.logic.query import MARKS, Query, Test, Word
 from xpviz.features.resources.logic.values import Cell
 from xpviz.store.models import Cluster, CurrentTree, NodeVersion, ResourceIndex
@@ -100,6 +101,13 @@ def narrowed(cluster: str, rows: QuerySet[ResourceIndex], query: Query) -> Query
         rows = rows.filter(fields__contains=test.pieces[0])
     words = (_having(cluster, word) for word in query.words)
     return rows.filter(*(_needed_for(cluster, test) for test in query.tests), *words)
+
+
+def with_fields_in(rows: QuerySet[ResourceIndex], column: Column) -> QuerySet[ResourceIndex]:
+    """The rows in which this field holds other fields, as `tags` does."""
+    start = f"{flat.START}{column.key}."
+    in_section = f"{re.escape(start)}[^{flat.START}]*[{column.sections}]"
+    return rows.filter(fields__contains=start, fields__regex=in_section)
 
 
 def observing(word: Word) -> Q:

@@ -67,7 +67,15 @@ class Matches:
             self._keep(self._stored["labels"], cache(_selecting(selector.matches, negated)))
         for test in sorted(tests, key=lambda test: test.column.built_in in _JOINED):
             plain, cell = self.values(test.column)
-            self._keep(plain, cache(lambda value: test.holds(cell(value))))  # noqa: B023
+            holds = cache(lambda value: test.holds(cell(value)))  # noqa: B023
+            if test.is_presence:
+                nested = candidates.with_fields_in(self.scope, test.column)
+                known = dict.fromkeys(
+                    candidates.fetch(nested, {"rid": "rid"}, ())["rid"], not test.negated
+                )
+                self._keep(map(known.get, self.rids, map(holds, plain)), bool)
+            else:
+                self._keep(plain, holds)
         for word in query.members:
             holding = trees.matching(cluster.name, trees.TreeFilter(text=word.text))
             roots = set(holding.values_list("root", flat=True))

@@ -1,5 +1,6 @@
 """Saying that a query names something that no object has, and what is near it."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from xpviz.core.fields import flat
@@ -32,6 +33,12 @@ def about_terms(parts: Sequence[Matches], query: Query) -> list[str]:
     return notes
 
 
+def about_reasons(columns: Iterable[Column]) -> list[str]:
+    if any(re.fullmatch(r"conditions\..*\.reason", column.key) for column in columns):
+        return ["The reason of a condition that is True and has no message counts as absent."]
+    return []
+
+
 def about_fields(parts: Sequence[Matches], columns: Iterable[Column]) -> list[str]:
     notes, known = [], None
     for column in columns:
@@ -42,6 +49,8 @@ def about_fields(parts: Sequence[Matches], columns: Iterable[Column]) -> list[st
         name = shortened(column.name, 80)
         if any(cell.redacted for cell in cells):
             notes.append(f"{name} has redacted values. They never match, and are not shown.")
+        elif any(candidates.with_fields_in(part.scope, column).exists() for part in parts):
+            notes.append(f"{name} holds other fields. For a value, write {name}.KEY.")
         elif 0 < len(stored) < EXAMPLES:
             section = _SECTIONS.get(stored[0][0], "another section")
             notes.append(f"{name} was not found. There is a field with its name in {section}.")

@@ -26,6 +26,11 @@ PATH = _STEPS + r"""(?>(?:\[(?:"[^"]*"|'[^']*'|[^\[\]]*)\][\w$@./-]*+)*)"""
 _LABEL = re.compile(r"(?:label:|metadata\.labels\.)(.+)")
 _BRACKETS = re.compile(r"""\[(?:"([^"]*)"|'([^']*)'|([^\[\]]*))\]""")
 _LISTED = re.compile(r"(?:\[[^\]]*\]|[^,\s])+")
+# `flat` leaves these out, so every object would seem to lack them.
+_NOT_INDEXED = re.compile(
+    r"metadata\.(?:uid|finalizers|generation|generatename|resourceversion)"
+    r"|metadata\.(?:ownerreferences|managedfields)(?:\..*)?|(?:.*\.)?resourcerefs(?:\..*)?"
+)
 _OTHER_NAMES = {
     "metadata.name": "name",
     "metadata.namespace": "namespace",
@@ -86,6 +91,12 @@ def field(name: str) -> Column:
         return Column(name, "label", label[1])
     if (path := path.casefold()) in _OTHER_NAMES:
         return Column(name, _OTHER_NAMES[path])
+    if _NOT_INDEXED.fullmatch(path):
+        raise BadColumn(f"xpviz cannot query {name}. It is only in each resource's manifest.")
+    if f"{path}.".startswith("status.conditions."):
+        raise BadColumn(
+            "Name a condition by its type: conditions.Ready or conditions.Ready.reason."
+        )
     for prefix, sections in _SECTIONS.items():
         if path.startswith(prefix):
             return Column(name, "", path.removeprefix(prefix), sections)

@@ -54,6 +54,7 @@ _VALUE = re.compile(rf"({_QUOTED}|'[^']*')(?=,|$)|[^,]*")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
 # What follows the colon in an ARN, a URL, host:port, an image's tag or an IAM action.
 _PASTED = re.compile(r"$|[\d/*]|.*[:/]|[A-Z][a-z]+[A-Z]")
+_TIME, _AGE = re.compile(r"timestamp$"), re.compile(r"now.*|-?(?:\d+[a-z]+)+")
 
 
 class Mistake(ValueError):
@@ -118,6 +119,12 @@ class Test:
             if self.operator == "!=":
                 found = bool(values) and not found
         return found != self.negated
+
+    @property
+    def is_presence(self) -> bool:
+        """As `tags=*`, which also holds for a field that has other fields in it."""
+        anything = Pattern("*", wild=True) in self.patterns
+        return anything and self.operator == "=" and not self.column.built_in
 
     @property
     def pieces(self) -> list[str]:
@@ -196,10 +203,11 @@ def parse(text: str) -> Query:
         raise Mistake("A query cannot have a control character.", text, *control.span())
     query = Query(text)
     for count, token in enumerate(tokens(text)):
+        following = next(tokens(text[token.end() :]), [""])[0]
         try:
             if count == MOST_TERMS:
                 raise _Wrong(f"A query has at most {MOST_TERMS} terms.")
-            _add(query, token[0])
+            _add(query, _as_operator(token[0], following))
         except (_Wrong, BadColumn, BadSelector) as error:
             raise Mistake(str(error), text, *token.span()) from None
     return query
@@ -246,6 +254,19 @@ class _Wrong(ValueError):
     pass
 
 
+def _as_operator(token: str, following: str) -> str:
+    """Before a test, these words are not part of a pasted error."""
+    if token.lower() in ("in", "notin") and following.startswith("("):
+        raise _Wrong("For one of several values write commas, as in region=a,b.")
+    is_operator = token.lower() in ("and", "or", "not") and _is_test(following.lstrip("-!("))
+    return "AND" if token in ("&", "&&") else token.upper() if is_operator else token
+
+
+def _is_test(term: str) -> bool:
+    name, colon, _ = term.lower().partition(":")
+    return bool(COMPARISON.fullmatch(term) or (colon and name in QUALIFIERS | _OTHER_NAMES))
+
+
 def _add(query: Query, token: str) -> None:
     negated = len(token) > 1 and token[0] in "-!" and token[1] != "="
     term = token[negated:]
@@ -255,6 +276,8 @@ def _add(query: Query, token: str) -> None:
         raise _Wrong("For either value write a comma, as in region=a,b. For not, write - first.")
     if re.match(r"!?=|[<>](=|$|\d)", term):
         raise _Wrong("A comparison has a field on its left and no spaces, as in region=us-east-1.")
+    if term.startswith("(") and _is_test(term.lstrip("(-!")):
+        raise _Wrong("A query has no brackets around terms. Every term must hold.")
     if found := QUALIFIED.fullmatch(term):
         name = _OTHER_NAMES.get(found[1].lower(), found[1].lower())
         if name in QUALIFIERS:
@@ -264,6 +287,8 @@ def _add(query: Query, token: str) -> None:
         query.tests.append(_comparison(found[1], found[2], found[3], negated))
     elif re.fullmatch(_QUOTED, term):
         query.words += [Word.of(_unquoted(term), negated, quoted=True)] if term != '""' else []
+    elif re.fullmatch(r"[\w.-]+(?:\*[\w.-]+)+", term.strip("*")):
+        _add_qualifier(query, "name", f"*{term}*", negated)
     elif term != "AND" and (bare := term.strip("*")):
         query.words.append(Word.of(bare, negated))
     return None
@@ -307,7 +332,10 @@ def _comparison(name: str, sign: str, value: str, negated: bool) -> Test:
     patterns = _patterns(value)
     if sign in _ORDERINGS and (len(patterns) > 1 or patterns[0].wild):
         raise _Wrong(f"{sign} takes one value, with no comma and no *.")
-    return Test(columns.field(name), sign.replace("==", "="), patterns, negated)
+    column = columns.field(name)
+    if sign in _ORDERINGS and _TIME.search(column.key) and _AGE.fullmatch(patterns[0].text):
+        raise _Wrong(f"Compare {name} with a date, as in {name}{sign}2026-01-31.")
+    return Test(column, sign.replace("==", "="), patterns, negated)
 
 
 def _patterns(values: str) -> tuple[Pattern, ...]:
@@ -316,6 +344,8 @@ def _patterns(values: str) -> tuple[Pattern, ...]:
     while at <= len(values) and (found := _VALUE.match(values, at)):
         if not found[0]:
             raise _Wrong("A value is missing beside a comma.")
+        if at and _is_test(found[0].lstrip("-!")):
+            raise _Wrong("Put a space between terms. If this is one value, put it in quotes.")
         wild = not found[1] and "*" in found[0]
         patterns.append(Pattern(_unquoted(found[0]).casefold(), wild))
         at = found.end() + 1
