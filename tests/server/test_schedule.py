@@ -21,6 +21,10 @@ def test_one_process_runs_the_schedule_with_no_broker(monkeypatch):
     assert len(cutoffs) == 1
 
 
+def test_a_temporary_history_is_pruned_and_sends_no_alert():
+    assert list(schedule.intervals(with_alerts=False)) == [schedule.prune_history]
+
+
 @pytest.mark.django_db
 def test_the_migrations_match_the_models(capsys):
     call_command("makemigrations", check=True, dry_run=True)

@@ -80,6 +80,10 @@ def mcp(options: Namespace, stack: ExitStack) -> None:
     ended = _serve(clusters)
     local.start()
     clusters.started.set()
+    # This needs Django, which `start` has set up.
+    from xpviz.server import schedule
+
+    stack.enter_context(schedule.on_threads(with_alerts=False))
     ended.result()
 
 

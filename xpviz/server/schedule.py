@@ -27,11 +27,11 @@ def prune_history() -> int:
     return pruning.prune(before=now - settings.RETENTION_SECONDS)
 
 
-def intervals() -> dict[Task, float]:
-    return {
-        prune_history: max(1, min(3600, settings.RETENTION_SECONDS)),
-        alerts.send_alerts: configuration.current().alerts.interval,
-    }
+def intervals(with_alerts: bool = True) -> dict[Task, float]:
+    found: dict[Task, float] = {prune_history: max(1, min(3600, settings.RETENTION_SECONDS))}
+    if with_alerts:
+        found[alerts.send_alerts] = configuration.current().alerts.interval
+    return found
 
 
 def run_alone(task: Task) -> object:
@@ -50,7 +50,7 @@ def run_alone(task: Task) -> object:
 
 
 @contextmanager
-def on_threads(first_wait: float = 20) -> Iterator[None]:
+def on_threads(first_wait: float = 20, with_alerts: bool = True) -> Iterator[None]:
     """Each task has its own thread, so that a slow one delays no other."""
     stopping = threading.Event()
 
@@ -64,7 +64,7 @@ def on_threads(first_wait: float = 20) -> Iterator[None]:
                 if not damage.note(error):
                     log.exception("xpviz.%s failed", task.__name__)
 
-    for entry in intervals().items():
+    for entry in intervals(with_alerts).items():
         threading.Thread(target=repeat, args=entry, name="schedule", daemon=True).start()
     try:
         yield

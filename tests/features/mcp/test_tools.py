@@ -51,11 +51,13 @@ def test_why_names_the_cause_for_each_form_of_a_target():
     assert "BucketAlreadyExists" in ask("problems")
 
 
-def test_why_explains_a_package_although_it_is_in_no_tree():
+def test_why_explains_a_package_although_it_is_in_no_tree(client):
     conditions = [condition("Installed"), condition("Healthy", False, "Unhealthy", "no such image")]
     id = "Provider.pkg.crossplane.io/provider-s3"
     Recorder().show([obj(id, conditions=conditions, spec={"package": "example.org/s3:v1"})], 0)
     assert re.search(r"(?s)package-unhealthy.*no such image", ask("why", target=id))
+    (cause,) = client.get(f"/api/v1/clusters/test/trees/{id}").json()["causes"]
+    assert cause["category"] == "package-unhealthy"
 
 
 def test_a_wrong_or_ambiguous_target_gets_candidates():
@@ -157,6 +159,15 @@ def test_the_past_and_the_history_of_a_deleted_object_can_be_asked_for():
     assert "is failing" in ask("why", target="shop", at=format_time(START + 1))
     assert f"{BUCKET}/files\n  left the tree" in ask("timeline", target=f"{BUCKET}/files")
     assert "Found no changes" in ask("timeline", target="shop", type="drift")
+
+
+def test_the_timeline_lists_the_periods_that_were_not_watched():
+    Recorder().show(shop(), 0)
+    Recorder().show(shop(), 600)
+    gap = f"- from {format_time(START)} to {format_time(START + 600)}"
+    assert gap in ask("timeline")
+    assert gap in ask("timeline", type="spec")
+    assert gap not in ask("timeline", since=format_time(START + 601))
 
 
 def test_query_finds_and_counts_by_field_and_points_at_a_mistake():

@@ -1,14 +1,18 @@
 """The figures of histories that the real watcher stored, against values worked out by hand."""
 
 import pytest
+from django.db import connection
 
 from tests.features.report.scenes import APP, QUEUE, app, by_name, queue, report, stamp
 from tests.store.viewers import viewer_of
 from tests.support.objects import claim, deleted
 from tests.support.recorder import START, Recorder
+from xpviz.core.building.isolation import unknown_tree
+from xpviz.core.objects.ids import ResourceId
 from xpviz.features.report import queries
 from xpviz.store import pruning
-from xpviz.store.models import Cluster
+from xpviz.store.database import recovery
+from xpviz.store.models import Cluster, Incident, Verdict
 
 pytestmark = pytest.mark.django_db
 
@@ -51,6 +55,29 @@ def test_unwatched_time_is_left_out_and_said(client, monkeypatch):
     ]
     nothing = report(client, 200, 300)["total"]
     assert (nothing["healthy_share"], nothing["tree_count"]) == (None, 0)
+
+
+def test_a_tree_that_cannot_be_stored_does_not_keep_its_last_health(client):
+    fine = [queue("a/q")]
+    recorder = play({0: fine, 100: fine})
+    unknown = unknown_tree(recorder.cache.graph, ResourceId.parse(f"{QUEUE}/a/q"), "refused")
+    recorder.watcher._writer.give_up_on(unknown, START + 100)
+    play({300: [*fine, queue("b/q")], 400: [*fine, queue("b/q")]}, recorder)
+    assert spent(report(client, 0, 300)["total"]) == {"healthy": 100}
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite's file is recovered")
+def test_rows_lost_in_a_recovery_give_no_healthy_time_and_no_endless_incident(client):
+    fine, broken = [queue("a/q"), queue("b/q")], [queue("a/q", "failing"), queue("b/q")]
+    play({0: fine, 100: broken, 300: fine, 1000: fine})
+    Verdict.objects.filter(health="failing").delete()
+    uid = Incident.objects.get().uid
+    Incident.objects.update(uid="memberless", ended=None)
+    recovery._repair(connection.connection, ["store_verdict", "store_incident"])
+    assert spent(report(client, 0, 1000)["total"]) == {"healthy": 1800}
+    assert list(Incident.objects.values_list("uid", "began", "ended")) == [
+        (uid, START + 100, START + 300)
+    ]
 
 
 def test_pruned_history_is_not_healthy_time(client):

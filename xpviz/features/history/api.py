@@ -38,8 +38,15 @@ class Change(Reply):
     cause: Trigger | None = Field(None, description="With `folded`: what started this row.")
 
 
+class Unwatched(Reply):
+    start: Time
+    end: Time
+    ongoing: bool
+
+
 class Timeline(Listing):
     items: list[Change]
+    gaps: list[Unwatched] = Field(description="When xpviz was not watching, oldest first.")
     left_out: OrNull[str] = Field(None, description="With `folded`: what was too old to fold.")
 
 
@@ -68,14 +75,16 @@ def list_changes(
     wanted = read_filter(request.GET, row.now)
     if not folded:
         rows = queries.timeline(row.name, **vars(wanted))
-        return Timeline.of(count=rows.count(), items=queries.entries(rows[window.rows]))
+        places, end = queries.places_in(row.name, wanted), wanted.until or row.now
+        gaps = queries.whole_gaps(row, wanted.since or 0, end, places)
+        return Timeline.of(count=rows.count(), items=queries.entries(rows[window.rows]), gaps=gaps)
     if not wanted.can_fold:
         raise BadRequest(
             "folded cannot be used with type, q or resource, which pick single entries."
         )
     found = excerpt(row, wanted, fold=True)
     items = list(map(_folded, found.rows[window.rows]))
-    return Timeline.of(count=len(found.rows), items=items, left_out=found.left_out)
+    return Timeline.of(count=len(found.rows), items=items, gaps=found.gaps, left_out=found.left_out)
 
 
 def _folded(row: Row) -> Change:

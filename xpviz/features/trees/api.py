@@ -13,7 +13,7 @@ from xpviz.features.history.advice import led_by
 from xpviz.features.integrations.context import links_of
 from xpviz.features.trees import schemas
 from xpviz.features.trees.fields import stored_at
-from xpviz.features.trees.lookup import is_in_gap, whole_tree
+from xpviz.features.trees.lookup import is_in_gap, whole_tree, with_own_faults
 from xpviz.features.trees.source import source_of, with_sources
 from xpviz.features.trees.waterfall import waterfall_of
 from xpviz.store.queries import resources, trees
@@ -72,7 +72,7 @@ def get_tree(request: HttpRequest, cluster: str, id: str, at: str = "") -> schem
     flaps = history.flapping(cluster, then, [root])
     before = history.just_before(cluster, root, stored)
     return schemas.Tree.of_tree(
-        led_by(cluster, stored, before).tree,
+        (with_own_faults(row, stored, moment) or led_by(cluster, stored, before)).tree,
         stored,
         now=then,
         cluster=cluster,

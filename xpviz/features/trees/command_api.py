@@ -11,25 +11,23 @@ from ninja import Field, Query, Router, Schema
 
 from xpviz.core.objects.fields import Manifest, format_time
 from xpviz.core.objects.ids import ResourceId
-from xpviz.core.objects.kinds import ROOT_ROLES
 from xpviz.core.tree.kubectl import tree_in_cluster
 from xpviz.core.tree.tree import Tree
 from xpviz.features.history.advice import with_change
 from xpviz.features.trees.api import get_tree
 from xpviz.features.trees.captions import cluster_view, tree_view
-from xpviz.features.trees.lookup import is_in_gap, require_history, whole_tree
+from xpviz.features.trees.lookup import is_in_gap, require_history, whole_tree, with_own_faults
 from xpviz.features.trees.source import with_sources
 from xpviz.features.trees.targets import resolve, resolve_all
 from xpviz.features.trees.terminal import trace_output, waiting_for, why_output, why_status
 from xpviz.render.printout import ONLY_VISIBLE, Screen
 from xpviz.render.schemas import Id, Reply, tree_document
 from xpviz.render.terminal import node_states
-from xpviz.store import codec
 from xpviz.store.models import Cluster, Verdict
 from xpviz.store.permissions import is_limited
 from xpviz.store.queries import trees
 from xpviz.store.queries.trees import StoredTree, TreeFilter
-from xpviz.store.visibility import may_list, select_problems, visible
+from xpviz.store.visibility import visible
 from xpviz.web.clusters import get_cluster
 from xpviz.web.pages import parse_moment
 from xpviz.web.printed import TAGS, Printed, Program
@@ -151,28 +149,14 @@ def resolve_target(request: HttpRequest, cluster: str, asked: Query[Named]) -> R
 
 def _explained(row: Cluster, whole: StoredTree, top: ResourceId, at: float | None) -> StoredTree:
     stored = with_sources(row.name, whole.under(top), at)
-    if at is None and whole.tree.root.role not in ROOT_ROLES and not stored.tree.causes:
-        return replace(stored, tree=_with_own_faults(row, stored.tree))
+    if own := with_own_faults(row, stored, at):
+        return own
     return with_change(row.name, whole.tree.root.id, stored)
-
-
-def _with_own_faults(row: Cluster, tree: Tree) -> Tree:
-    """A package or an Operation is in no tree, so its causes are stored only as problems."""
-    stored = select_problems(row.name, "cause", root=str(tree.root.id), in_tree=False)
-    causes = (codec.decode_cause(cause) for (cause,), hidden_kind in stored if not hidden_kind)
-    shown = tuple(
-        replace(cause, affected=()).revealing_only(
-            lambda id: may_list(row.name, id.group_kind, id.namespace)
-        )
-        for cause in causes
-    )
-    return tree_in_cluster(replace(tree, causes=shown), row.kubectl_flags)
 
 
 def _with_history(request: HttpRequest, row: Cluster, tree: Tree, at: str) -> Manifest:
     """The API's reply, which has every field of a direct read's."""
-    reply = get_tree(request, row.name, str(tree.root.id), at).document()
-    return reply if reply["causes"] else reply | {"causes": tree_document(tree, row.now)["causes"]}
+    return get_tree(request, row.name, str(tree.root.id), at).document()
 
 
 def _doubt(row: Cluster, whole: StoredTree, at: float | None) -> str:

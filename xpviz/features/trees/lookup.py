@@ -1,15 +1,21 @@
 """Finding the tree that a URL names, for pages, exports and the API alike."""
 
+from dataclasses import replace
+
 from django.http import Http404
 
 from xpviz.core.objects.fields import format_time
 from xpviz.core.objects.ids import ResourceId
+from xpviz.core.objects.kinds import ROOT_ROLES
 from xpviz.core.objects.words import listed
+from xpviz.core.tree.kubectl import tree_in_cluster
 from xpviz.features.history import queries as history
+from xpviz.store import codec
 from xpviz.store.models import Cluster
 from xpviz.store.permissions import is_limited
 from xpviz.store.queries import trees
 from xpviz.store.queries.trees import StoredTree
+from xpviz.store.visibility import may_list, select_problems
 
 
 def whole_tree(
@@ -45,6 +51,23 @@ def whole_tree(
         doubt = " The first sync is still running." if cluster.syncing else ""
         raise Http404(f"{id} {when}.{doubt}")
     return found
+
+
+def with_own_faults(cluster: Cluster, stored: StoredTree, at: float | None) -> StoredTree | None:
+    """A package or an Operation is in no tree, so its causes are stored only as problems."""
+    name, tree = cluster.name, stored.tree
+    if at is not None or tree.root.role in ROOT_ROLES or tree.causes:
+        return None
+    found = select_problems(name, "cause", root=str(tree.root.id), in_tree=False)
+    causes = tuple(
+        replace(codec.decode_cause(cause), affected=()).revealing_only(
+            lambda id: may_list(name, id.group_kind, id.namespace)
+        )
+        for (cause,), hidden_kind in found
+        if not hidden_kind
+    )
+    explained = tree_in_cluster(replace(tree, causes=causes), cluster.kubectl_flags)
+    return replace(stored, tree=explained) if causes else None
 
 
 def require_history(cluster: Cluster, at: float) -> None:

@@ -27,7 +27,7 @@ _SQLITE_ADVICE = (
 _POSTGRESQL_ADVICE = (
     "Rebuild its indexes with REINDEX, restore a backup, or give xpviz an empty database"
 )
-JSON_COLUMNS = frozenset({"data", "manifest", "cause"})
+LONG_COLUMNS = frozenset({"data", "manifest", "cause", "fields", "header", "change", "remedy"})
 
 _found = ("", -math.inf)
 
@@ -127,7 +127,7 @@ def _fault_in(own: sqlite3.Connection) -> str:
         return str(verdict).splitlines()[-1]
     # SQLite has no checksums, so its check misses a zeroed page inside a long value.
     for table in tables(own):
-        for column in JSON_COLUMNS.intersection(columns(own, table)):
+        for column in LONG_COLUMNS.intersection(columns(own, table)):
             wiped = f"""SELECT 1 FROM "{table}" WHERE instr(CAST("{column}" AS BLOB), x'00')"""
             if own.execute(wiped).fetchone():
                 return f"a row of {table} is garbled"

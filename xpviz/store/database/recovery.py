@@ -1,7 +1,9 @@
 """Copying the readable rows of a damaged SQLite file into a new file."""
 
+import math
 import sqlite3
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -86,7 +88,7 @@ def _make_tables(fresh: Path, migrations: list[tuple[str, str]]) -> None:
 
 def _copy_table(old: sqlite3.Connection, new: sqlite3.Connection, table: str) -> tuple[int, bool]:
     columns = damage.columns(new, table)
-    documents = [number for number, name in enumerate(columns) if name in damage.JSON_COLUMNS]
+    documents = [number for number, name in enumerate(columns) if name in damage.LONG_COLUMNS]
     insert = f'INSERT OR IGNORE INTO "{table}" VALUES ({", ".join("?" * len(columns))})'
     count, whole = 0, True
     for row in _rows(old, table, columns):
@@ -130,10 +132,52 @@ def _repair(new: sqlite3.Connection, incomplete: list[str]) -> None:
     if "store_problemsource" in incomplete:
         # A cause that lost only some of its sources would be shown to too many viewers.
         new.execute("DELETE FROM store_problemsource")
+    if {"store_incident", "store_incidentmember"}.intersection(incomplete):
+        _match_incidents_to_members(new)
+    if "store_verdict" in incomplete and "store_treeperiod" in damage.tables(new):
+        _cut_periods_to_verdicts(new)
     if incomplete:
         # The next sync then writes every tree again, and does not record a lost row as a change.
         new.execute("UPDATE store_currenttree SET digest = ''")
         new.execute("UPDATE store_cluster SET as_of = NULL")
+
+
+def _match_incidents_to_members(new: sqlite3.Connection) -> None:
+    """Without its own row an incident is not listed, and without members it never ends."""
+    own = "FROM store_incidentmember m WHERE m.cluster = i.cluster AND m.incident = i.uid"
+    for statement in (
+        "INSERT INTO store_incident (cluster, uid, problem, began, gaps) "
+        "SELECT cluster, incident, max(problem), min(began), '[]' FROM store_incidentmember "
+        "WHERE incident NOT IN (SELECT uid FROM store_incident) GROUP BY cluster, incident",
+        f"DELETE FROM store_incident AS i WHERE NOT EXISTS (SELECT 1 {own})",
+        f"UPDATE store_incident AS i SET ended = (SELECT max(m.ended) {own}) "
+        f"WHERE NOT EXISTS (SELECT 1 {own} AND m.ended IS NULL)",
+    ):
+        new.execute(statement)
+
+
+def _cut_periods_to_verdicts(new: sqlite3.Connection) -> None:
+    """The report would count the time of a lost verdict as healthy."""
+    known: dict[tuple[str, str], list[list[float]]] = defaultdict(list)
+    verdicts = "SELECT cluster, root, began, ended FROM store_verdict ORDER BY began, id"
+    for cluster, root, began, ended in new.execute(verdicts):
+        if (spans := known[cluster, root]) and began <= spans[-1][1]:
+            spans[-1][1] = ended or math.inf
+        else:
+            spans.append([began, ended or math.inf])
+    columns = [name for name in damage.columns(new, "store_treeperiod") if name != "id"]
+    listed, blanks = ", ".join(columns), ", ".join(f":{name}" for name in columns)
+    periods = new.execute(f"SELECT {listed} FROM store_treeperiod").fetchall()
+    new.execute("DELETE FROM store_treeperiod")
+    for row in (dict(zip(columns, values, strict=True)) for values in periods):
+        first, last = row["began"], row["ended"] or math.inf
+        for began, ended in known[row["cluster"], row["root"]]:
+            if began < last and first < ended:
+                part = row | {"began": max(began, first)}
+                part |= {"ended": ended, "deleted": False} if ended < last else {}
+                new.execute(f"INSERT INTO store_treeperiod ({listed}) VALUES ({blanks})", part)
+                # Its time to Ready counts once.
+                row |= {"ready": row["ready"] and 0, "seconds": None}
 
 
 def _parts(file: Path) -> list[Path]:

@@ -189,6 +189,8 @@ def mark_unknown(batch: Batch, tree: Tree) -> bool:
     rows = current.find("root", [root], "health")
     if not rows or rows[0]["health"] == unknown:
         return bool(rows)
+    # Its verdict cannot be ended, so the report must stop counting its time.
+    _works(lambda: withdraw_tree_periods(batch, [root]))
     # Without a digest, the next write of the tree is never skipped.
     columns = {"health": unknown.value, "rank": 2 * unknown.rank, "digest": ""}
     since = {"since": batch.now, "since_exact": True}

@@ -14,7 +14,6 @@ from xpviz.core.tree.causes import Category
 from xpviz.features.mcp.answers import Answer, facts, joined, labelled, line
 from xpviz.features.mcp.tools.base import (
     NEXT_PAGE,
-    PAGE,
     FleetTool,
     Moment,
     Offset,
@@ -75,8 +74,7 @@ class Why(Tool):
             answer.say(f"Just before, perhaps unrelated: {what}", most=250)
         causes, top = tree["causes"], tree["nodes"][0]
         if not (causes or _is_fine(top)):
-            causes = [] if self.at else _causes_outside_trees(api, top["id"])
-            answer.say("" if causes else f"It reports: {facts(top['summary'], top['message'])}")
+            answer.say(f"It reports: {facts(top['summary'], top['message'])}")
         found = [(cause, False) for cause in causes]
         found += [(warning, True) for warning in tree["warnings"]]
         entries = (_cause(*each) for each in found[self.offset :])
@@ -128,12 +126,6 @@ def _verdict(tree: Manifest, answer: Answer) -> None:
     )
     if not tree["watched"]:
         answer.note("Caution: xpviz was not watching at that time. This is the last state it saw.")
-
-
-def _causes_outside_trees(api: Api, id: str) -> list[Manifest]:
-    """A package or an Operation is in no tree, so only its problem has its cause."""
-    problems = api.get("problems", limit=PAGE)["items"]
-    return [p["example"] for p in problems if id in (*p["resources"], p["example"]["resource"])]
 
 
 def _problem(problem: Manifest) -> str:
