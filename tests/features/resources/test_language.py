@@ -18,6 +18,8 @@ SIGNS = st.text(" \"'\\*,:=<>!-[]().ab1/", max_size=12)
         ("a knd:Instance b", "knd:Instance", 'Did you mean "kind:"?'),
         ("region:us-east-1", "region:us-east-1", "write region=us-east-1"),
         ("health:failng", "health:failng", "Did you mean health:failing?"),
+        ("health:unhealthy", "health:unhealthy", "Did you mean health:problems?"),
+        ("member:a,b", "member:a,b", "one word"),
         ("kind: Instance", "kind:", "needs a value"),
         ("region = a", "=", "no spaces"),
         ("region=", "region=", "needs a value"),

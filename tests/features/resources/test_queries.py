@@ -43,6 +43,7 @@ ANSWERS = {
     "-owner:* is:managed": "legacy logs",
     "root:books": "books ledger",
     "is:root member:carts": "store",
+    "is:root member:Cart*": "store",
     "cluster:other": "",
     # Versions, numbers and quantities.
     "engineVersion=13": "legacy",
@@ -157,6 +158,12 @@ def test_an_empty_answer_says_what_is_near(recorded):
     }.items():
         assert note in " ".join(ask(q)["notes"]), q
     assert ask("engineVersion=99")["notes"] == []
+
+
+def test_a_field_with_the_name_of_a_qualifier_is_pointed_out_even_if_it_matches(recorded):
+    recorded.change([instance(f"{RDS}/bank/ledger", "15", namespace="shop")], 1)
+    assert names("namespace=shop") == ["ledger"]
+    assert "Did you mean namespace: with a colon?" in ask("namespace=shop")["notes"][0]
 
 
 def test_a_redacted_value_cannot_be_probed(recorded):

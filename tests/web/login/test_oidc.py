@@ -8,6 +8,7 @@ from django.test import Client
 from django.utils import timezone
 from joserfc.jwk import RSAKey
 
+from tests.support import mcp
 from tests.support.apiserver import free_port
 from tests.web.login.conftest import socket_scope
 from tests.web.login.identity_provider import ADA, CLIENT_ID, SECRET, IdentityProvider
@@ -61,6 +62,16 @@ def test_a_page_leads_through_the_provider_and_back(client):
     assert client.get(approve(at_provider)).url == page
     assert "ada@example.org" in client.get(page).text
     assert socket_viewer(cookie_scope(client)) == Viewer("ada@example.org", ("admins",))
+
+
+def test_mcp_takes_a_session_but_not_from_another_site(client, sign_in):
+    call = mcp.tool_call("problems", {})
+    assert mcp.post(client, "/mcp", call).status_code == 401
+    sign_in()
+    text, failed = mcp.answer_in(mcp.post(client, "/mcp", call))
+    assert "Found no problems" in text
+    assert not failed
+    assert mcp.post(client, "/mcp", call, Origin="https://other.example.org").status_code == 403
 
 
 def test_scripts_get_401_and_people_a_redirect(client):

@@ -1,7 +1,7 @@
 """Saying that a query names something that no object has, and what is near it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from xpviz.core.fields import flat
 from xpviz.core.objects.words import shortened
@@ -33,10 +33,13 @@ def about_terms(parts: Sequence[Matches], query: Query) -> list[str]:
     return notes
 
 
-def about_reasons(columns: Iterable[Column]) -> list[str]:
-    if any(re.fullmatch(r"conditions\..*\.reason", column.key) for column in columns):
-        return ["The reason of a condition that is True and has no message counts as absent."]
-    return []
+def about_meanings(query: Query) -> Iterator[str]:
+    """For comparisons that can give rows, but not the rows that most people mean."""
+    fields = [test.column for test in query.tests if not test.column.built_in]
+    for name in sorted({column.name.lower() for column in fields} & QUALIFIERS.keys()):
+        yield f"{name}= compares a field of the manifest. Did you mean {name}: with a colon?"
+    if any(re.fullmatch(r"conditions\..*\.reason", column.key) for column in fields):
+        yield "The reason of a condition that is True and has no message counts as absent."
 
 
 def about_fields(parts: Sequence[Matches], columns: Iterable[Column]) -> list[str]:
@@ -58,9 +61,7 @@ def about_fields(parts: Sequence[Matches], columns: Iterable[Column]) -> list[st
             scopes = [(part.cluster.name, part.scope) for part in parts]
             known = field_names(scopes) if known is None else known
             hint = _near(column.key, known)
-            if column.key in QUALIFIERS:
-                hint = f" Did you mean {column.key}: with a colon?"
-            elif _is_label(parts, column.name):
+            if _is_label(parts, column.name):
                 hint = f" It is a label: write label:{name}."
             notes.append(f"{_nothing()} here has the field {name}.{hint}")
     return notes

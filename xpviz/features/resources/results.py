@@ -96,7 +96,7 @@ class Results:
             if not any(item.cells.get(column.name, Cell()).values for item in shown)
         ]
         about_query = [] if self.count else notes.about_terms(self.parts, self.question.query)
-        about_query += notes.about_reasons(self.question.fields)
+        about_query += notes.about_meanings(self.question.query)
         return about_query + notes.about_fields(self.parts, empty)
 
     def _ask(self, cluster: Cluster | None) -> list[tuple[Cluster, Matches | None]]:

@@ -29,7 +29,7 @@ _LISTED = re.compile(r"(?:\[[^\]]*\]|[^,\s])+")
 # `flat` leaves these out, so every object would seem to lack them.
 _NOT_INDEXED = re.compile(
     r"metadata\.(?:uid|finalizers|generation|generatename|resourceversion)"
-    r"|metadata\.(?:ownerreferences|managedfields)(?:\..*)?|(?:.*\.)?resourcerefs(?:\..*)?"
+    r"|metadata\.(?:ownerreferences|managedfields)(?:\..*)?|(?:.*\.)?(?:resource|object)refs(?:\..*)?"
 )
 _OTHER_NAMES = {
     "metadata.name": "name",

@@ -313,12 +313,16 @@ def _add_qualifier(query: Query, name: str, value: str, negated: bool) -> None:
     if name == "label":
         query.selectors.append((Selector(_unquoted(value)), negated))
     elif name == "member":
-        query.members.append(Word(_unquoted(value), negated))
+        first, *others = _patterns(value)
+        if others or (first.wild and "*" in first.text.strip("*")):
+            raise _Wrong("member: takes one word, with no comma and no * inside it.")
+        query.members.append(Word(first.text.strip("*" * first.wild), negated))
     else:
         patterns = _patterns(value)
         for text in (each.text for each in patterns if name in CHOICES):
             if text not in CHOICES[name]:
-                near = [f"Did you mean {name}:{each}?" for each in nearest(text, CHOICES[name], 1)]
+                meant = "problems" if text == "unhealthy" else text
+                near = [f"Did you mean {name}:{each}?" for each in nearest(meant, CHOICES[name], 1)]
                 choices = f"{name}: takes {', '.join(CHOICES[name])}."
                 raise _Wrong(" ".join([f"There is no {name}:{text}.", *near, choices]))
         query.tests.append(Test(Column(name, name), "=", patterns, negated))
