@@ -20,7 +20,7 @@ class Durations(Reply):
     unmeasured_count: int = read("unmeasured")
 
 
-class TimeToReady(Durations):
+class ReadyDurations(Durations):
     never_ready_count: int = read("unfinished")
 
 
@@ -35,7 +35,7 @@ class ReportFigures(Reply):
     tree_count: int
     healthy_share: float | None = Field(description=f"From 0 to 1. {DEFINITIONS['Healthy']}")
     seconds: dict[Health, float] = Field(description="The trees' watched time in each health.")
-    time_to_ready: TimeToReady = Field(description=DEFINITIONS["Time to Ready"])
+    time_to_ready: ReadyDurations = Field(description=DEFINITIONS["Time to Ready"])
     incident_count: int = Field(description=DEFINITIONS["Incidents"])
     time_to_recover: TimeToRecover = Field(description=DEFINITIONS["Time to recover"])
 

@@ -44,7 +44,7 @@ class Named(Schema):
     namespace: list[str] = Field([], description="As -n.")
 
 
-class Resolved(Reply):
+class ResolvedInTree(Reply):
     id: Id
     root: Id
 
@@ -133,8 +133,8 @@ def print_trace(request: HttpRequest, cluster: str, asked: Query[Trace]) -> Prin
     )
 
 
-@router.get("/clusters/{cluster}/commands/resolve", response=Resolved)
-def resolve_target(request: HttpRequest, cluster: str, asked: Query[Named]) -> Resolved:
+@router.get("/clusters/{cluster}/commands/resolve", response=ResolvedInTree)
+def resolve_target(request: HttpRequest, cluster: str, asked: Query[Named]) -> ResolvedInTree:
     """The object that a typed target names, and its tree. It may have been deleted."""
     row = get_cluster(cluster)
     try:
@@ -142,9 +142,11 @@ def resolve_target(request: HttpRequest, cluster: str, asked: Query[Named]) -> R
     except Http404:
         id = resolve(row, asked.target, asked.namespace, at=_EVER)
     try:
-        return Resolved.of(id=id, root=whole_tree(row, id, None, deleted_too=True).tree.root.id)
+        return ResolvedInTree.of(
+            id=id, root=whole_tree(row, id, None, deleted_too=True).tree.root.id
+        )
     except Http404:
-        return Resolved.of(id=id, root=id)
+        return ResolvedInTree.of(id=id, root=id)
 
 
 def _explained(row: Cluster, whole: StoredTree, top: ResourceId, at: float | None) -> StoredTree:
