@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from xpviz.core.fields import flat
 from xpviz.features.resources.logic.columns import column, spelt
 from xpviz.features.resources.logic.query import Mistake, as_words, parse, term_for
-from xpviz.features.resources.logic.values import Cell, order_key
+from xpviz.features.resources.logic.values import Cell, measure_of, order_key
 
 SIGNS = st.text(" \"'\\*,:=<>!-[]().ab1/", max_size=12)
 
@@ -74,13 +74,15 @@ def test_a_pasted_error_keeps_its_small_words():
 
 
 def test_the_order_of_versions_and_of_amounts():
-    for name, as_amount, ordered in (
-        ("version", False, "v1.9 9.6 13 13.4 13.4.1 13.10 latest postgres_9 postgres_13"),
-        ("cpu", True, "-1 250m 0.3 1.25 1.5 2"),
-        ("memory", True, "900 1ki 500m 512mi 1g 1gi"),
+    for name, ordered in (
+        ("version", "v1.9 9.6 13 13.4 13.4.1 13.10 latest postgres_9 postgres_13"),
+        ("cpu", "-1 250m 0.3 1.25 1.5 2"),
+        ("memory", "900 1ki 500m 512mi 1g 1gi"),
+        ("timeout", "500ms 30s 5m 1h 1h30m 2d"),
+        ("expires", "2026-03-01 2026-03-01t11:00:00+02:00 2026-03-01t10:00:00z 2026-03-02"),
     ):
         values = ordered.split()
-        keys = [order_key(value, name, as_amount) for value in values]
+        keys = [order_key(value, measure_of(name, *values)) for value in values]
         assert keys == sorted(set(keys))
 
 

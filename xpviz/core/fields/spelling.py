@@ -53,7 +53,7 @@ def as_text(value: Any) -> str:
 
 def same_in_kubernetes(wanted: str, observed: str) -> bool:
     """The API server rewrites quantities, durations and times, and nothing else."""
-    return _agree(wanted, observed, quantity, _duration, _time)
+    return _agree(wanted, observed, quantity, milliseconds, _time)
 
 
 def same_in_cloud(key: str, wanted: str, observed: str) -> bool:
@@ -97,12 +97,13 @@ def quantity(value: str) -> Decimal | None:
     return Decimal(found[1]) * _MULTIPLES[found[2] or " "] if found else None
 
 
-def _duration(value: str) -> object:
+def milliseconds(value: str) -> Decimal | None:
     if iso := _ISO_DURATION.fullmatch(value):
         value = "".join(iso.groups("")).lower()
     if not _DURATION.fullmatch(value):
         return None
-    return sum(Decimal(count) * _MILLISECONDS[unit] for count, unit in _SPAN.findall(value))
+    spans = (Decimal(count) * _MILLISECONDS[unit] for count, unit in _SPAN.findall(value))
+    return sum(spans, Decimal())
 
 
 def _time(value: str) -> float | None:

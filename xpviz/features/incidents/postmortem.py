@@ -17,7 +17,7 @@ MOST_TREES = 200
 def postmortem(account: Account, cluster: str, link: str) -> str:
     sections = {
         "Cause": _cause(account),
-        "The change before": _change(account),
+        "Changes": _change(account),
         "Timeline": _timeline(account),
         "Notes": _notes(account),
         "Reach": _reach(account),

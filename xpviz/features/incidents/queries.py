@@ -62,9 +62,9 @@ class Account:
         example, name = self.incident.example, self.name
         if example.hidden:
             return None
-        if self.incident.ended is None:
-            for problem in problems.detailed(name, problems.grouped(name, example.problem), 1):
-                return problem.example
+        is_open = self.incident.ended is None
+        if is_open and (present := problems.cause_in(name, example.root, example.problem)):
+            return present
         for (stored,) in select(IncidentMember, name, "cause", keys=by_key([example.id])):
             cause = codec.decode_cause(stored)
             cause = cause.revealing_only(lambda id: may_list(name, id.group_kind, id.namespace))

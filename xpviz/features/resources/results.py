@@ -13,7 +13,7 @@ from xpviz.features.resources import items, notes
 from xpviz.features.resources.items import Item
 from xpviz.features.resources.logic.columns import Column
 from xpviz.features.resources.logic.question import Question
-from xpviz.features.resources.logic.values import Cell, is_amount, order_key
+from xpviz.features.resources.logic.values import Cell, measure_of, order_key
 from xpviz.features.resources.matches import Matches
 from xpviz.store.models import Cluster
 from xpviz.web.clusters import each
@@ -145,13 +145,13 @@ def _sort_key(column: Column, cells: list[Cell]) -> Callable[[tuple[str, ...]], 
     if column.built_in in ("health", "tree"):
         return lambda values: Health(values[0]).rank
     if column.built_in == "root":
-        return lambda values: (order_key(values[0].rpartition("/")[2], "", False), values)
+        return lambda values: (order_key(values[0].rpartition("/")[2]), values)
     if any(len(cell.values[0]) > LONGEST_WITH_NUMBERS for cell in cells):
         return lambda values: (values[0].casefold(), values)
     sample = (cell.values[0] for cell in cells if cell.values[0][:1] in "+-.0123456789")
     decimal = any(cell.decimal for cell in cells)
-    as_amount = not column.built_in and is_amount(column.key, *sample, decimal=decimal)
-    return lambda values: (order_key(values[0].casefold(), column.key, as_amount), values)
+    measure = None if column.built_in else measure_of(column.key, *sample, decimal=decimal)
+    return lambda values: (order_key(values[0].casefold(), measure), values)
 
 
 def _spellings(column: Column, holders: dict[str, tuple[Matches, str]]) -> dict[str, str]:

@@ -156,6 +156,13 @@ def detailed(
     return found
 
 
+def cause_in(cluster: str, root: str, key: str) -> Cause | None:
+    """A problem's present cause in one tree, or in another if that one has recovered."""
+    rows = _by_problem(cluster, [key]).get(key, [])
+    rows.sort(key=lambda row: (row.root != root, not row.in_tree, row.root))
+    return _examples(cluster, rows[:1]).get(key)
+
+
 def count(cluster: str) -> int:
     if masks_nodes(cluster):
         return len(_by_problem(cluster))

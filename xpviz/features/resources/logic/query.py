@@ -14,7 +14,7 @@ from xpviz.core.objects.kinds import Role
 from xpviz.core.objects.selectors import BadSelector, Selector
 from xpviz.features.resources.logic import columns
 from xpviz.features.resources.logic.columns import BadColumn, Column
-from xpviz.features.resources.logic.values import Cell, amount, is_amount, order_key
+from xpviz.features.resources.logic.values import Cell, amount, measure_of, order_key
 
 LONGEST, MOST_TERMS = 4000, 30
 QUALIFIERS = columns.BUILT_IN | {
@@ -134,8 +134,8 @@ class Test:
 
     def _in_order(self, value: str, decimal: bool) -> bool:
         limit, name = self.patterns[0].text, self.column.key
-        as_amount = is_amount(name, value, limit, decimal=decimal)
-        own, other = order_key(value, name, as_amount), order_key(limit, name, as_amount)
+        measure = measure_of(name, value, limit, decimal=decimal)
+        own, other = order_key(value, measure), order_key(limit, measure)
         return own[0] == other[0] and _ORDERINGS[self.operator](own, other)
 
 

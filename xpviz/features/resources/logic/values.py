@@ -1,15 +1,21 @@
 """What one object has in one column, and the order of values."""
 
 import re
+from collections.abc import Callable
 from decimal import Decimal
+from functools import partial
 from typing import Any, NamedTuple
 
-from xpviz.core.fields.spelling import quantity
+from xpviz.core.fields.spelling import milliseconds, quantity
+from xpviz.core.objects.fields import format_time, parse_time
+
+Measure = Callable[[str], Decimal | None]
 
 _DIGITS = re.compile(r"0*([0-9]+)")
 # 13 and 13.0 are one version.
 _ZEROS = re.compile(r"(?<=[0-9])(?:\.0){1,3}$")
 _PLAIN = re.compile(r"[1-9][0-9]*\.[0-9]+")
+_WITH_OFFSET = re.compile(r"\d{4}-\d\d-\d\dt[\d:.]+[+-]\d\d:?\d\d")
 _PREFIXED = re.compile(r"v[0-9]")
 # Providers write these as text, such as "1.25", and they are no versions.
 _AMOUNT = re.compile(r"cpu|memory|price|cost|ratio\b|percent|capacity|weight|threshold|amount")
@@ -27,14 +33,17 @@ class Cell(NamedTuple):
     """It has a value that is in neither list."""
 
 
-def is_amount(field: str, *values: str, decimal: bool = False) -> bool:
-    """Whether 1.5 is more than 1.25 in this field. In a version it is less."""
+def measure_of(field: str, *values: str, decimal: bool = False) -> Measure | None:
+    """How to read these values as numbers. None if 1.5 is less than 1.25, as in a version."""
     if "version" in field:
-        return False
-    if decimal or _AMOUNT.search(field):
-        return True
-    amounts = (value for value in values if not value.isdecimal() and not _PLAIN.fullmatch(value))
-    return any(amount(value) is not None for value in amounts)
+        return None
+    unusual = [value for value in values if not value.isdecimal() and not _PLAIN.fullmatch(value)]
+    # Beside 30s, 5m is minutes. By itself it could be a quantity, which has the same order.
+    if any(amount(value) is None and milliseconds(value) is not None for value in unusual):
+        return milliseconds
+    if decimal or _AMOUNT.search(field) or any(amount(value) is not None for value in unusual):
+        return partial(amount, field=field)
+    return None
 
 
 def amount(value: str, field: str = "memory") -> Decimal | None:
@@ -45,10 +54,12 @@ def amount(value: str, field: str = "memory") -> Decimal | None:
     return quantity(value.removesuffix(unit) + spelt) if len(value) < 40 else None
 
 
-def order_key(value: str, field: str, as_amount: bool) -> tuple[int, Any]:
+def order_key(value: str, measure: Measure | None = None) -> tuple[int, Any]:
     """Only two keys with the same first item can be compared meaningfully."""
-    if as_amount and (number := amount(value, field)) is not None:
+    if measure and (number := measure(value)) is not None:
         return 0, number
+    if _WITH_OFFSET.fullmatch(value):
+        value = (format_time(parse_time(value.upper())) or value).lower()
     text = _ZEROS.sub("", value[1:] if _PREFIXED.match(value) else value)
     return 1 if text[:1].isdecimal() else 2, _DIGITS.sub(_with_length, text)
 
