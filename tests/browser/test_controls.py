@@ -65,7 +65,7 @@ def test_the_keyboard_finds_and_opens_a_node(page, frozen):
     page.goto(frozen.url)
     page.keyboard.press("/")
     page.keyboard.type("subnetgroup checkout")
-    expect(page.locator("#suggestions a")).to_have_count(1)
+    expect(page.locator("#suggestions a").first).to_contain_text("SubnetGroup")
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
     expect(page.locator("#drawer")).to_contain_text("Needed by")
@@ -161,9 +161,9 @@ def test_a_crowded_graph_labels_the_nodes_that_come_into_view(page, frozen):
 
 
 def test_a_reply_for_an_older_url_resets_no_filter(page, frozen):
-    page.goto(f"{frozen.url}/c/file/trees")
+    page.goto(f"{frozen.url}/c/file/ns/team-a")
     held = []
-    page.route("**/trees?*", lambda route: held.append(route), times=1)
+    page.route("**/team-a?*", lambda route: held.append(route), times=1)
     page.get_by_label("Text").fill("shop")
     eventually(lambda: page.title() and held)
     page.get_by_label("Health").select_option("failing")

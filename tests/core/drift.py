@@ -54,6 +54,8 @@ class Drift:
         self.chance.shuffle(objects)
         fresh = World(*objects, catalogue=self.catalogue, kinds=self.kinds, thresholds=PATIENCE)
         fresh.now, fresh.forbidden = self.world.now, set(self.world.forbidden)
+        # Only a watcher that was running at the time can know this.
+        fresh.cache.graph.fine_until = dict(self.world.cache.graph.fine_until)
         return fresh
 
     def _change(self, id, roll):

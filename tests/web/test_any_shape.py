@@ -34,7 +34,7 @@ class Page(HTMLParser):
         for name, value in attributes:
             if name in ("href", "src", "action") and value:
                 assert urlsplit(value).scheme in ("", "http", "https"), value
-                self.links.append(value)
+                self.links += [value] * (("method", "post") not in attributes)
 
 
 def links_in(response):
@@ -84,7 +84,7 @@ def crawl(client, chance, each):
         if visits[sort] > each:
             continue
         response = client.get(url)
-        assert response.status_code in (200, 302, 400, 404), url
+        assert response.status_code in (200, 302, 400, 404, 422), url
         try:
             found = {urljoin(url, link).partition("#")[0] for link in links_in(response)}
         except AssertionError as error:

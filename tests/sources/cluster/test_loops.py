@@ -82,8 +82,8 @@ def test_the_watcher_finds_loops_and_conflicts_and_later_events(server, ns):
         problems = served.api("test/problems")["items"]
         assert [(each["category"], each["tree_count"]) for each in problems] == [
             ("provider-error", 1),
-            ("conflict", 1),
             ("not-converging", 2),
+            ("conflict", 1),
         ]
 
         post(server, queues[0], "Chatter")

@@ -67,7 +67,7 @@ def test_every_link_keeps_the_prefix_and_leads_somewhere(gateway, session):
             if urlsplit(url).netloc != urlsplit(gateway.url).netloc:
                 continue
             assert url.startswith(f"{gateway.url}/"), f"{link} on {response.url}"
-            if shape(url) not in seen and not url.endswith("/live"):
+            if shape(url) not in seen and not url.endswith(("/live", "/actions")):
                 seen.add(shape(url))
                 waiting.append(url)
     assert {"c/<cluster>/tree/<path:id>", "api/v1/docs"} <= {route for route, _ in seen}

@@ -54,7 +54,7 @@ class Graph:
         self.just_deleted: set[ResourceId] = set()
         """The absent ends that were deleted."""
         self.fine_until: dict[ResourceId, float] = {}
-        """For each object that was seen to stop being fine, when it did."""
+        """When an object was seen to stop being fine. Crossplane's own conditions say that."""
         self.index: MultiMap[ResourceId] = MultiMap()
         self.query_status: dict[Query, Failure | None] = {}
         self.coverage_changes = 0
@@ -99,7 +99,7 @@ class Graph:
         self.just_deleted.discard(record.id)
         if record.status.health.fine:
             self.fine_until.pop(record.id, None)
-        elif old and old.status.health.fine:
+        elif old and old.status.health.fine and record.role is Role.RESOURCE:
             self.fine_until[record.id] = now
         if old and self.retries.note_record(old, record, now):
             self.retried[record.id] = record.id
