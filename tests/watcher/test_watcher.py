@@ -163,7 +163,9 @@ def test_storing_changes_looks_rows_up_by_key(start):
     assert [
         step
         for step in steps
-        if not re.search(r"\b(rowid|rid|root|holder|name|occurrence_id)=", step)
+        if not re.search(r"\b(rowid|rid|root|holder|name|occurrence_id|problem)=", step)
+        # These have one row for each histogram, and one for each gap in watching.
+        and not re.search("store_readyhistogram|store_watch_", step)
     ] == []
 
 
@@ -175,7 +177,8 @@ def test_a_failure_is_stored_without_reading_the_tables_that_index_a_trees_shape
         watcher.turn()
     statements = [query["sql"] for query in queries if "SAVEPOINT" not in query["sql"]]
     assert count("failing") == 1
-    assert len(statements) <= 20
+    # Seven of them open its incident, and find the change that came before.
+    assert len(statements) <= 29
     shape = (models.CrossNamespaceMember, models.TreeDependency, models.DeliveryStatus)
     tables = [model._meta.db_table for model in shape]
     assert not [sql for sql in statements if any(table in sql for table in tables)]
