@@ -4,6 +4,7 @@ import json
 
 from xpviz.core.graph.graph import Graph
 from xpviz.core.graph.queries import Access
+from xpviz.core.redaction.readable import printable
 from xpviz.features.snapshot.logic.documents import coverage
 from xpviz.sources.files.snapshot import write_header
 from xpviz.store import models
@@ -14,8 +15,8 @@ def write_discovery(batch: Batch, graph: Graph) -> None:
     # A cluster's answers about single objects come and go. The stored trees have them.
     read = {q: f for q, f in coverage(graph).items() if not q.name or graph.access is Access.NONE}
     found = write_header("", 0, graph.kinds.values(), read, graph.contents)
-    # A kind's name in a file can have half of a surrogate pair, which a database refuses.
-    header = json.dumps(found, ensure_ascii=False).encode(errors="replace").decode()
+    # The names of kinds have not been through redaction, and a file can hold any text.
+    header = printable(json.dumps(found, ensure_ascii=False))
     rows = models.Discovery.objects.filter(cluster=batch.cluster)
     if not rows.filter(header=header).exists():
         rows.delete()
