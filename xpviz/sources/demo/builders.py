@@ -118,6 +118,8 @@ def managed(
         # The reconciler sets Ready only once it has looked for the external resource.
         del conditions[1]
     values = {k: v for k, v in (region | parameters).items() if not k.endswith(("Ref", "Refs"))}
+    if kind is kinds.INSTANCE:
+        values["arn"] = f"arn:aws:rds:eu-west-1:111122223333:db:{name}"
     resource = manifest(
         kind,
         name,
