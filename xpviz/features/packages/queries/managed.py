@@ -86,9 +86,5 @@ def partial_view(cluster: Cluster) -> str:
     return "The first sync is still running." if cluster.syncing else ""
 
 
-def instances(cluster: Cluster, kind: GroupKind) -> QuerySet[Resource]:
-    return live(cluster).filter(group=kind.group, kind=kind.kind).order_by("rid")
-
-
 def live(cluster: Cluster) -> QuerySet[Resource]:
     return visible(Resource, cluster.name, role=Role.MANAGED, deleted=None)

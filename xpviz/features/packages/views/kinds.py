@@ -11,10 +11,14 @@ from xpviz.core.objects.filtering import matches
 from xpviz.features.packages.queries import managed as store
 from xpviz.features.packages.queries.managed import ManagedKind
 from xpviz.features.packages.queries.packages import inventory
-from xpviz.features.packages.views.packages import ROWS_PER_PAGE, packages_page, users_context
+from xpviz.features.packages.views.packages import ROWS_PER_PAGE, packages_page
+from xpviz.features.resources import table
+from xpviz.features.resources.links import State
+from xpviz.features.resources.logic.query import quoted
 from xpviz.store.models import Cluster
 from xpviz.store.queries import own_kinds
 from xpviz.web.clusters import get_cluster
+from xpviz.web.links import cluster_url
 from xpviz.web.pages import paged
 
 STATES: dict[str, Callable[[ManagedKind], bool]] = {
@@ -85,6 +89,7 @@ def kind(request: HttpRequest, cluster: str, name: str) -> HttpResponse:
     if found is None:
         message = f"{cluster} has no ManagedResourceDefinition {name}."
         raise Http404(own_kinds.refusal(row, names.MRD) or message)
-    users = users_context(request, row, store.instances(row, found.definition.kind))
+    query = f"kind:{quoted(str(found.definition.kind))}"
+    resources = table.context(request, State(f"{cluster_url(cluster)}resources", query), row)
     context = {"kind": found, "policies_incomplete": own_kinds.lack(row, names.ACTIVATION_POLICY)}
-    return packages_page(request, row, "kind", context | users)
+    return packages_page(request, row, "kind", resources | context)
