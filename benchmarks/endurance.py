@@ -37,7 +37,7 @@ def churn(stage: Stage) -> Figures:
             time.sleep(TREE_LIFETIME)
             for manifest in tree:
                 control_plane.remove(stage.server, manifest)
-            samples.append((time.monotonic() - started, meter.megabytes()))
+            samples.append((time.monotonic() - started, meter.anonymous()))
     return achieved | trend(samples) | {"length": samples[-1][0], "peak": meter.peak()}
 
 

@@ -24,8 +24,9 @@ class Meter:
     def stop(self) -> None:
         self._stopping.set()
 
-    def megabytes(self) -> float:
-        return sum(_status(each.pid, "VmRSS") for each in self._family())
+    def anonymous(self) -> float:
+        """Without the pages of files. The kernel takes those back, which would hide growth."""
+        return sum(_status(each.pid, "RssAnon") for each in self._family())
 
     def peak(self) -> float:
         """The highest sum so far. The kernel's high-water marks catch peaks between samples."""
