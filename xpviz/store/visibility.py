@@ -30,7 +30,7 @@ Rows = list[tuple[Any, ...]]
 
 FEW = 300
 UNKNOWN_KIND = GroupKind("", "resource")
-_BY_KEY = "t.id IN"
+_BY_KEY = "t.id "
 _OPEN = "ended IS NULL AND length(root) > 0"
 _FAILS = "the list fails"
 
@@ -66,7 +66,9 @@ def select(
     by kind and namespace, so add up the results.
     """
     if keys:
-        where, values = f"{_BY_KEY} ({keys.text})", keys.values
+        # With `IN`, PostgreSQL may run the probe again for each row of the table.
+        among = "= ANY(ARRAY({}))" if connection.vendor == "postgresql" else "IN ({})"
+        where, values = _BY_KEY + among.format(keys.text), keys.values
     permissions = permissions_in(cluster)
     if permissions is None:
         return _fetch(table, cluster, columns, where, values, totals, equal)

@@ -30,7 +30,7 @@ from xpviz.sources.changes import (
 )
 from xpviz.sources.event_loop import log_loop_error, new_event_loop
 from xpviz.store import rewinding, topics, unwritten
-from xpviz.store.database import damage
+from xpviz.store.database import damage, statistics
 from xpviz.watcher.first_sync import FirstSync
 from xpviz.watcher.isolation import Isolation
 from xpviz.watcher.recognition import Recognition
@@ -409,6 +409,8 @@ class Watcher:
         self._sweep.reset()
         self._tell_source()
         log.info("%s is in sync: %d objects", self._source.name, len(self.cache.graph.records))
+        if first.starts_empty:
+            statistics.analyze()
 
     def _step(self, flush: bool) -> None:
         cache, forest, outbox = self.cache, self.cache.forest, self._outbox
