@@ -67,7 +67,8 @@ def select(
     """
     if keys:
         # With `IN`, PostgreSQL may run the probe again for each row of the table.
-        among = "= ANY(ARRAY({}))" if connection.vendor == "postgresql" else "IN ({})"
+        as_array = connection.vendor == "postgresql" and "SELECT" in keys.text
+        among = "= ANY(ARRAY({}))" if as_array else "IN ({})"
         where, values = _BY_KEY + among.format(keys.text), keys.values
     permissions = permissions_in(cluster)
     if permissions is None:

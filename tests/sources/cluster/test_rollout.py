@@ -69,11 +69,11 @@ def test_a_rollout_and_its_rollback_are_remembered(apiserver, tmp_path):
         eventually(lambda: board(served) == [(BAD, 2, 2, 2), (GOOD, 1, 1, 0)])
         assert tree(served)["preceded_by"]["summary"] == "moved from revision 1 to 2"
         during = moment(served)
-        recorded = served.api("test/timeline?namespace=rollout")
+        recorded = served.api("test/timeline?namespace=rollout")["items"]
 
     away = format_time(round(time.time(), 3))
     with Server(*options) as served:
-        assert served.api("test/timeline?namespace=rollout") == recorded
+        assert served.api("test/timeline?namespace=rollout")["items"] == recorded
         apiserver.patch(good, {"spec": {"revision": 3}})
         for database, group in movers:
             apiserver.patch(database, on(GOOD))
