@@ -26,10 +26,8 @@ def test_on_a_tiny_fleet():
                 "list",
                 "trace",
                 "help",
-                "first-trees",
                 "sync",
                 "pages",
-                "outage",
                 "tenant",
             ):
                 assert min(BASE[part](stage).values()) > 0

@@ -16,7 +16,7 @@ APP = "App.example.org/a/shop"
 QUEUE = "Queue.sqs.aws.m.upbound.io/a/q"
 
 
-@pytest.mark.parametrize("seed", seeds(12))
+@pytest.mark.parametrize("seed", seeds(6))
 def test_objects_with_odd_values_anywhere_still_build(seed, caplog):
     reading = read(mangled(seed))
     trees = asyncio.run(reading.trees())

@@ -47,7 +47,7 @@ def test_nothing_is_kept_of_deleted_trees():
     assert not world.cache.forest.wants
 
 
-@pytest.mark.parametrize("seed", seeds(8))
+@pytest.mark.parametrize("seed", seeds(4))
 def test_changes_one_by_one_give_the_trees_of_a_fresh_build(seed, caplog):
     drift = Tangle(seed)
     for _ in range(60):

@@ -21,6 +21,8 @@ from tests.support.server import Server, eventually
 from xpviz.core.objects.fields import mappings
 from xpviz.core.objects.ids import ResourceId
 
+# `test_moments` checks every stream without a server.
+WATCHED = [STREAMS[0], "rollout", "provider-upgrade"]
 # After this many seconds with no event, the trees are compared.
 QUIET = 5
 # Besides the Roles, each of which has one true error when it is created.
@@ -50,7 +52,7 @@ class EtcdWriter(ApiServer):
 @pytest.fixture(scope="module")
 def cluster():
     require_servers()
-    streams = [recorded(name) for name in (STREAMS if RECORDINGS.is_dir() else STREAMS[:1])]
+    streams = [recorded(name) for name in (WATCHED if RECORDINGS.is_dir() else WATCHED[:1])]
     with EtcdWriter(audit=False) as server:
         install_kinds(server, [[event.object for event in stream] for stream in streams])
         yield server
@@ -105,7 +107,7 @@ def await_refs(xpviz, manifest):
         eventually(stored)
 
 
-@pytest.mark.parametrize("name", STREAMS)
+@pytest.mark.parametrize("name", WATCHED)
 def test_the_live_trees_are_right_whenever_the_stream_is_quiet(cluster, name):
     stream = starting_now(recorded(name))
     listed = [event for event in stream if event.t == 0]

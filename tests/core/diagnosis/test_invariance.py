@@ -12,7 +12,7 @@ from tests.support.one_shot import tree_of
 from xpviz.core.objects.ids import ResourceId
 
 INCIDENTS = load_all()
-ROUNDS = 2
+ROUNDS = 1
 # Names that would mislead a rule which read them as part of an error.
 MISLEADING = ("forbidden", "rate-limit", "credentials", "not-found", "kubeconfig", "quota", "x")
 

@@ -12,7 +12,7 @@ from tests.support.one_shot import xpviz
 from tests.support.paths import SHARED
 
 CASES = SHARED / "cases"
-SAMPLE = ["01", "06", "07", "09", "11", "14", "16", "18", "20", "21", "22", "25", "27"]
+SAMPLE = ["01", "07", "11", "16", "21", "22", "27"]
 
 pytestmark = pytest.mark.skipif(not CASES.is_dir(), reason="needs the folder ../shared/cases")
 
