@@ -15,6 +15,9 @@ import django  # noqa: E402
 import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402
 
+# So that a helper's failed assertion shows its values.
+pytest.register_assert_rewrite("tests.support", "tests.server.drills")
+
 from tests.support.apiserver import program  # noqa: E402
 from tests.support.postgres import Postgres  # noqa: E402
 from tests.support.programs import require  # noqa: E402

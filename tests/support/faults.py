@@ -23,6 +23,9 @@ class FaultProxy:
         self.intercept = lambda path, headers: None
         """May change the headers, or return (status, headers, body) to answer instead."""
         self.watches = set()
+        """The open ones."""
+        self.asked_watches = set()
+        """Also those that are still on their way to the server."""
         self.mutes_new_watches = False
         self.drops_events_of = None
         """Watches whose path holds this open and end as they should, and carry nothing."""
@@ -58,9 +61,10 @@ class FaultProxy:
         self.drops_events_of = None
 
     def silence(self, part=""):
-        """Open watches stay open and carry nothing more, as when a NAT forgets them."""
-        for watch in self.watching(part):
-            watch.silent = True
+        """Watches stay open and carry nothing more, as when a NAT forgets them."""
+        for watch in list(self.asked_watches):
+            if part in watch.path:
+                watch.silent = True
 
     def cut(self, part=""):
         """Open watches break off in mid-stream."""
@@ -81,6 +85,16 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self):
+        proxy = self.server.proxy
+        if "watch=true" in self.path:
+            proxy.asked_watches.add(self)
+        try:
+            self._relay()
+        finally:
+            proxy.asked_watches.discard(self)
+            proxy.watches.discard(self)
+
+    def _relay(self):
         proxy, headers = self.server.proxy, dict(self.headers)
         proxy.note(self.path, self.client_address)
         headers.pop("Accept-Encoding", None)
@@ -95,13 +109,11 @@ class _Handler(BaseHTTPRequestHandler):
             self.ends = (self.connection, upstream.sock)
             reply = upstream.getresponse()
             if "watch=true" in self.path and reply.status == 200:
-                self.silent = proxy.mutes_new_watches
+                if proxy.mutes_new_watches:
+                    self.silent = True
                 proxy.watches.add(self)
             kept = {name: value for name in _RELAYED if (value := reply.getheader(name))}
-            try:
-                self._reply(reply.status, kept, iter(lambda: reply.read1(65536), b""))
-            finally:
-                proxy.watches.discard(self)
+            self._reply(reply.status, kept, iter(lambda: reply.read1(65536), b""))
 
     def _reply(self, status, headers, chunks):
         self.send_response(status)
