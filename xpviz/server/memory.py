@@ -7,9 +7,11 @@ import threading
 import time
 
 TRIM_SECONDS = 2
-STARTING_SECONDS = 30
-# A full collection stops every thread, so it gets only this share of the time.
-COLLECTING_SHARE = 0.0003
+COLLECT_SECONDS = 30
+# After a collection that takes longer, the objects that survived it are frozen.
+LONGEST_PAUSE = 0.02
+# Frozen objects are collected at most this often, and in at most this share of the time.
+SHORTEST_FREEZE, COLLECTING_SHARE = 1200, 0.0003
 # From glibc's malloc.h.
 _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 
@@ -35,18 +37,37 @@ def tune_malloc() -> None:
 
 
 def keep_collecting_garbage() -> None:
-    """Ends `postpone_garbage_collection` once a first sync has had time to run.
-
-    A closed connection is a reference cycle that holds large buffers. By then it is in the oldest
-    generation, which Python would not collect in a process whose number of objects is steady.
-    """
+    """Ends `postpone_garbage_collection` once a first sync has had time to run."""
 
     def collect() -> None:
-        time.sleep(STARTING_SECONDS)
+        time.sleep(COLLECT_SECONDS)
+        collector = Collector(time.monotonic())
         gc.set_threshold(10_000, 100, 100)
         while True:
-            began = time.thread_time()
-            gc.collect()
-            time.sleep((time.thread_time() - began) / COLLECTING_SHARE)
+            time.sleep(COLLECT_SECONDS)
+            collector.collect(time.monotonic())
 
     threading.Thread(target=collect, name="collect", daemon=True).start()
+
+
+class Collector:
+    """Runs the full collections that Python would not run while the number of objects is steady.
+
+    Only they empty Python's free lists, and free a closed connection, which is an old reference
+    cycle with large buffers. They stop every thread, so most of them skip the frozen objects.
+    """
+
+    def __init__(self, now: float) -> None:
+        self._unfreeze_at = now + SHORTEST_FREEZE
+        gc.freeze()
+
+    def collect(self, now: float) -> None:
+        if everything := now >= self._unfreeze_at:
+            gc.unfreeze()
+        began = time.thread_time()
+        gc.collect()
+        seconds = time.thread_time() - began
+        if everything:
+            self._unfreeze_at = now + max(SHORTEST_FREEZE, seconds / COLLECTING_SHARE)
+        if seconds > LONGEST_PAUSE:
+            gc.freeze()

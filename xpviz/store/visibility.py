@@ -344,6 +344,9 @@ def _narrow(cluster: str, rows: QuerySet[Any]) -> QuerySet[Any]:
     if rows.model is models.PolicyResult:
         namespaces = {row["namespace"] for row in passed}
         rows = rows.filter(namespace__in=[ns for ns in namespaces if sees_reports(cluster, ns)])
+    if rows.model is models.ResourceIndex and len(passed) <= min(FEW, len(present) // 2):
+        # The exact filter below cannot use an index, so a search would read every tenant's rows.
+        rows = rows.filter(**{f"{name}__in": {row[name] for row in passed} for name in checked})
     # Filter even if every row passed, because the watcher can add rows before the query runs.
     return rows.filter(*(check.as_q(passed, permissions) for check in checks))
 

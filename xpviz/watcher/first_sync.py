@@ -2,7 +2,6 @@
 
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from typing import Any
 
 import orjson
@@ -34,6 +33,16 @@ class FirstSync:
             or models.Verdict.objects.filter(cluster=cluster).exists()
         )
         """No earlier run has finished a sync, or stored a whole tree."""
+        self._old_objects = [
+            rows
+            for rows in (
+                models.Resource.objects.filter(cluster=cluster, deleted=None),
+                # In a recovered database, either table can have lost rows.
+                models.ResourceIndex.objects.filter(cluster=cluster),
+            )
+            if rows.exists()
+        ]
+        """Only an earlier run can have stored objects that no list returns."""
         self._shows_partial = self.starts_empty and cache.graph.access is Access.WATCH
         self._stale_partial: OrderedDict[ResourceId, None] = OrderedDict()
         self._scopes: set[tuple[str, ...]] = set()
@@ -112,11 +121,7 @@ class FirstSync:
         self._shows_partial = False
         self._stale_partial.clear()
         cache.graph.usual_times.keep_only({record.uid for record in cache.graph.records.values()})
-        objects = _ids(models.Resource.objects.filter(cluster=self._cluster, deleted=None), "rid")
-        # In a recovered database, either table can have lost rows.
-        objects = chain(
-            objects, _ids(models.ResourceIndex.objects.filter(cluster=self._cluster), "rid")
-        )
+        objects = (id for rows in self._old_objects for id in _ids(rows, "rid"))
         cache.manifests |= dict.fromkeys(id for id in objects if id not in cache.graph.records)
         roots = _ids(models.CurrentTree.objects.filter(cluster=self._cluster), "root")
         return [root for root in roots if root not in cache.forest]

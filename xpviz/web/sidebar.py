@@ -1,10 +1,14 @@
 """The parts of the sidebar that count: problems, and each namespace's trees."""
 
+from collections import Counter
+from functools import lru_cache
 from html import escape
 from typing import Any
 
 from django.utils.safestring import SafeString, mark_safe
 
+from xpviz.core.health import Health
+from xpviz.core.objects.caching import RECENT
 from xpviz.core.objects.words import counted
 from xpviz.render.diagrams import CLUSTER_SCOPED
 from xpviz.store.models import Cluster
@@ -32,9 +36,11 @@ def sidebar_counts(
     tallies, problem_count = counted_once(cluster, "sidebar", count)
     here, base = context.get("namespace"), cluster_url(cluster.name)
     links = [
-        _namespace_link(base, tally, tally.name == here, position >= NAMESPACES_IN_SIDEBAR)
-        for position, tally in enumerate(tallies)
-        if every_namespace or position < NAMESPACES_IN_SIDEBAR or tally.name == here
+        _namespace_link(base, each.name, tuple(each.counts.items()), each.name == here, unlisted)
+        for position, each in enumerate(tallies)
+        if not (unlisted := position >= NAMESPACES_IN_SIDEBAR)
+        or every_namespace
+        or each.name == here
     ]
     return {
         "namespace_links": mark_safe("\n".join(links)),
@@ -52,8 +58,12 @@ def tree_count(tally: Tally) -> SafeString:
     return mark_safe(f'<span class="pill {worst}">{count:,} {worst}</span>')
 
 
-def _namespace_link(base: str, tally: Tally, current: bool, unlisted: bool) -> str:
+@lru_cache(maxsize=RECENT)
+def _namespace_link(
+    base: str, namespace: str, counts: tuple[tuple[Health, int], ...], current: bool, unlisted: bool
+) -> str:
     """Not a template, which would take most of a page's time for 40 of these."""
+    tally = Tally(namespace, Counter(dict(counts)))
     name = escape(tally.name or CLUSTER_SCOPED)
     state = ' aria-current="page"' if current else " hidden" * unlisted
     return (

@@ -43,7 +43,7 @@ TEMPLATES = [
                 "operations": "xpviz.features.operations.tags",
                 "trees": "xpviz.features.trees.tags",
             },
-            "builtins": ["django.templatetags.static", "xpviz.web.templatetags.xpviz"],
+            "builtins": ["xpviz.web.templatetags.xpviz"],
         },
     }
 ]

@@ -112,6 +112,7 @@ class Forest:
     def _rebuild(self, root: ResourceId, now: float) -> Tree | None:
         self._forget(root)
         if not lineage.roots_among(self.graph, [root]):
+            self._set_reads(root, set())
             return None
         reader = GraphReader(self.graph, now, self.thresholds, self._memo)
         try:
@@ -121,9 +122,7 @@ class Forest:
             tree = isolation.unknown_tree(self.graph, root, reason)
             reader.reads.update(node.id for node in tree.nodes)
             reader.wake = now + isolation.RETRY_SECONDS
-        self._reads[root] = tuple(reader.reads)
-        for key in reader.reads:
-            self._readers.add(key, root)
+        self._set_reads(root, reader.reads)
         namespaces = self.graph.namespaces
         if namespaces and not any(node.id.namespace in namespaces for node in tree.nodes):
             return None
@@ -133,9 +132,19 @@ class Forest:
             self.rebuild_at(root, reader.wake)
         return tree
 
-    def _forget(self, root: ResourceId) -> None:
-        for key in self._reads.pop(root, ()):
+    def _set_reads(self, root: ResourceId, reads: set[Hashable]) -> None:
+        """Only the difference is applied, because a set grows when items leave it and come back."""
+        before = set(self._reads.get(root, ()))
+        for key in before - reads:
             self._readers.discard(key, root)
+        for key in reads - before:
+            self._readers.add(key, root)
+        if not reads:
+            self._reads.pop(root, None)
+        elif reads != before:
+            self._reads[root] = tuple(reads)
+
+    def _forget(self, root: ResourceId) -> None:
         for query in self._wanted.pop(root, ()):
             self.wants[query] -= 1
             if not self.wants[query]:

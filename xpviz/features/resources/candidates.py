@@ -27,6 +27,9 @@ IN_SCOPE: dict[str, Callable[[str], Cell]] = {
     "namespace": built_in.namespace,
 }
 """`scope` applies the tests of these columns, and nothing tests them again."""
+# The characters of manifests, the commonest first.
+_COMMONEST = "eaiontsrcp-ldm1u2v.f0gbk463598y7/hxzw"
+_SHORTEST_PART = 4
 
 
 def fetch(
@@ -98,7 +101,7 @@ def narrowed(cluster: str, rows: QuerySet[ResourceIndex], query: Query) -> Query
         values = _values_after(flat.heading(test.column.key))
         rows = rows.filter(Contains(values, test.pieces[0]))
     elif test and len(test.pieces[0]) > 2:
-        rows = rows.filter(fields__contains=test.pieces[0])
+        rows = rows.filter(_in_fields(test.pieces[0]))
     words = (_having(cluster, word) for word in query.words)
     return rows.filter(*(_needed_for(cluster, test) for test in query.tests), *words)
 
@@ -113,6 +116,13 @@ def with_fields_in(rows: QuerySet[ResourceIndex], column: Column) -> QuerySet[Re
 def observing(word: Word) -> Q:
     """True where the word is a value that only the provider reports, as an object's own id is."""
     return Q(fields__contains=f"{flat.AT_PROVIDER}{word.text}{flat.START}")
+
+
+def _in_fields(text: str) -> Q:
+    """LIKE stops at each copy of its first character, so a rare one rules out rows sooner."""
+    starts = range(max(len(text) - _SHORTEST_PART + 1, 1))
+    start = max(starts, key=lambda at: _COMMONEST.find(text[at]) % (len(_COMMONEST) + 1))
+    return Q(*(Q(fields__contains=part) for part in dict.fromkeys([text[start:], text])))
 
 
 def _needed_for(cluster: str, test: Test) -> Q:
@@ -131,12 +141,12 @@ def _having(cluster: str, word: Word) -> Q:
     # A value is followed by the start of the next field before any field's name ends.
     in_value = f"{re.escape(word.text)}[^{flat.VALUES}]*{flat.START}"
     if word.everywhere:
-        in_fields = Q(fields__contains=word.text) & Q(fields__regex=in_value)
+        in_fields = _in_fields(word.text) & Q(fields__regex=in_value)
     else:
         in_error = f"(message|reason|error){flat.VALUES}[^{flat.START}]*{re.escape(word.text)}"
         in_fields = Q(Q(health__in=NOT_FINE), Q(fields__contains=word.text), fields__regex=in_error)
     if word.host:
         whole = f"[{''.join(flat.SECTIONS)}]{re.escape(word.host)}[\1-\5{flat.START}]"
-        in_fields |= Q(fields__contains=word.host) & Q(fields__regex=whole)
+        in_fields |= _in_fields(word.host) & Q(fields__regex=whole)
     found = named | in_fields | integrations.mentioning(cluster, word.text)
     return ~found if word.negated else found

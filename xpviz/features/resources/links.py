@@ -1,6 +1,6 @@
 """The Resources page's state, which is all in its URL, and the links that change it."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from urllib.parse import urlencode
 
 from django.http import QueryDict
@@ -38,7 +38,7 @@ class State:
 
     @property
     def parameters(self) -> dict[str, str]:
-        return {name: value for name, value in asdict(self).items() if value and name != "path"}
+        return {name: value for name, value in vars(self).items() if value and name != "path"}
 
     @property
     def terms(self) -> list[str]:

@@ -68,7 +68,8 @@ _lock = threading.Lock()
 
 def cards(cluster: Cluster, rows: Iterable[CurrentTree], namespace: str | None) -> list[Card]:
     """`namespace` is that of the list, which a card need not repeat."""
-    by_root = {ResourceId.parse(row.root): row for row in rows}
+    if not (by_root := {ResourceId.parse(row.root): row for row in rows}):
+        return []
     flapping = {root for root, _ in history.flapping(cluster.name, cluster.now, by_root)}
     return [_card(cluster, row, namespace, row.root in flapping) for row in by_root.values()]
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.core.exceptions import BadRequest
+from django.db.models.query import EmptyQuerySet
 from django.http import HttpRequest, HttpResponse
 
 from xpviz.core.health import TREE_HEALTHS
@@ -47,7 +48,9 @@ def _listing(request: HttpRequest, cluster: Cluster, name: str) -> dict[str, Any
     try:
         own, elsewhere = trees.matching(cluster.name, wanted), trees.visiting(cluster.name, wanted)
         rows = paged(request, own, TREES_PER_PAGE)
-        visitors, mistake = paged(request, elsewhere, VISITORS_PER_PAGE, "visitors"), ""
+        # Django would compile two queries to find that an empty QuerySet is empty.
+        others = [] if isinstance(elsewhere, EmptyQuerySet) else elsewhere
+        visitors, mistake = paged(request, others, VISITORS_PER_PAGE, "visitors"), ""
     except BadRequest as error:
         # The form stays on the page, since a selector is incomplete while it is being typed.
         rows = visitors = paged(request, [], TREES_PER_PAGE)

@@ -37,6 +37,11 @@ class Recent:
         self.overtaken: LRUCache[tuple[ResourceId, str], list[Any]] = LRUCache(_OBJECTS)
         """For each field, the values that were edited again before the provider reported them."""
 
+    def forget(self, id: ResourceId) -> None:
+        """Names that never come back would take hours to fill `limits`, and look like a leak."""
+        for of_values in (False, True):
+            self.limits.pop((id, of_values), None)
+
 
 @dataclass
 class Batch:

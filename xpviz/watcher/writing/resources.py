@@ -52,6 +52,7 @@ def write_resources(
             if manifest is None or id not in records:
                 if old and exists:
                     gone.append(old)
+                    batch.recent.forget(id)
                     _note_deletion(batch, id, old)
                 batch.topics.add(topics.SPECS)
             elif old is None:

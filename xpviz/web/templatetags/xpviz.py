@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from functools import cache
 
 from django import template
-from django.templatetags.static import static
+from django.conf import settings
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
@@ -182,6 +182,12 @@ def page_query(context: template.Context, parameter: str, number: int) -> str:
     query = context["request"].GET.copy()
     query[parameter or "page"] = str(number)
     return f"?{query.urlencode()}"
+
+
+@register.simple_tag
+def static(path: str) -> str:
+    """Django's own tag asks a storage backend, which takes a twentieth of a page's time."""
+    return f"{settings.STATIC_URL}{path}"
 
 
 @register.simple_tag
