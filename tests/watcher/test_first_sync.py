@@ -106,3 +106,16 @@ def test_a_first_sync_never_stores_a_credential_that_a_later_object_reveals():
     watcher.turn()
     assert "is too weak" in models.Resource.objects.get(name="q").manifest
     assert WEAK not in stored()
+
+
+def test_trouble_makes_a_first_sync_ready_only_once_its_lists_have_stopped(monkeypatch):
+    monkeypatch.setattr("xpviz.watcher.writer.UNREACHABLE_SECONDS", 0)
+    watcher, readiness = listing(app(0), progress=0), []
+    watcher.receive(Reachable("changes to one kind are not arriving"))
+    watcher.turn()
+    for arrived in (app(1), app(2), app(3), [], []):
+        for manifest in arrived:
+            put(watcher, manifest)
+        watcher.turn()
+        readiness.append(models.Cluster.objects.get().ready)
+    assert readiness == [False, False, False, False, True]

@@ -118,6 +118,7 @@ class StoreWriter:
         self._period: int | None = None
         """The id of the `WatchPeriod` row that the next write extends."""
         self._troubled_since: float | None = None
+        """In a first sync, since when the source has had trouble and has listed nothing more."""
         self._unstored: dict[ResourceId, str] = {}
         """The trees that could not be stored even as unknown, each with the reason."""
         self._frozen: set[ResourceId] = set()
@@ -300,7 +301,8 @@ class StoreWriter:
             ready = self._row.ready or not cache.replaying
             state |= {"ready": ready, "progress": {}, "namespaces": self._namespaces}
         else:
-            state |= {"ready": self._has_given_up(), "progress": self._progress()}
+            progress = self._progress()
+            state |= {"ready": self._has_given_up(progress), "progress": progress}
         state |= self._coverage.columns(synced)
         if "unreadable" in state:
             failures = self._summaries.failures | unstored | cache.unreadable
@@ -313,8 +315,10 @@ class StoreWriter:
         listed = sum(query in graph.query_status for query in asked)
         return {"listed": listed, "kinds": len(asked), "objects": len(graph.records)}
 
-    def _has_given_up(self) -> bool:
+    def _has_given_up(self, progress: dict[str, int]) -> bool:
         """Whether the cluster is unreachable, so that its last stored state should be served."""
         now = time.monotonic()
-        self._troubled_since = (self._troubled_since or now) if self._cache.trouble else None
+        # One kind can be in trouble while the lists of all others are still arriving.
+        stalled = self._cache.trouble and progress == self._row.progress
+        self._troubled_since = (self._troubled_since or now) if stalled else None
         return now - (self._troubled_since or now) > UNREACHABLE_SECONDS

@@ -38,6 +38,6 @@ def _staleness(cluster: Cluster) -> Iterator[str]:
     last = cluster.as_of and f"last read at {format_time(int(cluster.as_of))}"
     if cluster.state == "stale":
         why = cluster.trouble or "the watcher has stopped reporting"
-        yield f"The data is stale: {why}. The cluster was {last or 'never read'}."
+        yield f"The data is stale: {why}. The cluster was {last or 'never read in full'}."
     elif cluster.state == "syncing" and last:
         yield f"The data may be stale: xpviz is reading the cluster again. It was {last}."
