@@ -291,8 +291,9 @@ def memberships(cluster: str, rids: list[str], healths: list[str] | None = None)
         parts = ({"rid": some} | equal for some in chunks(rids, 50))
         rows = [row for part in parts for row in _fetch(table, cluster, columns, _OPEN, equal=part)]
     else:
-        # This reads only the index `open_version_by_health`.
-        rows = _fetch(table, cluster, columns, f"{_OPEN} AND health > ''", equal=equal)
+        # This selects the index `open_version_by_health`. Without a hint, SQLite reads all of it.
+        indexed = "likelihood(health > '', 1.0)" if connection.vendor == "sqlite" else "health > ''"
+        rows = _fetch(table, cluster, columns, f"{_OPEN} AND {indexed}", equal=equal)
     if (permissions := permissions_in(cluster)) is None:
         return rows
     wanted = set(rids)

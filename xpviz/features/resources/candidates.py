@@ -27,8 +27,8 @@ IN_SCOPE: dict[str, Callable[[str], Cell]] = {
     "namespace": built_in.namespace,
 }
 """`scope` applies the tests of these columns, and nothing tests them again."""
-# The characters of manifests, the commonest first.
-_COMMONEST = "eaiontsrcp-ldm1u2v.f0gbk463598y7/hxzw"
+# The characters of stored fields, the commonest first.
+_COMMONEST = f"{flat.START}{flat.VALUES}eaiontsrcp-ldm1u2v.f0gbk463598y7/hxzw"
 _SHORTEST_PART = 4
 
 
@@ -102,6 +102,10 @@ def narrowed(cluster: str, rows: QuerySet[ResourceIndex], query: Query) -> Query
         rows = rows.filter(Contains(values, test.pieces[0]))
     elif test and len(test.pieces[0]) > 2:
         rows = rows.filter(_in_fields(test.pieces[0]))
+    elif connection.vendor == "sqlite" and (
+        needed := next(filter(_needs_field, query.tests), None)
+    ):
+        rows = rows.filter(_in_fields(flat.heading(needed.column.key)))
     words = (_having(cluster, word) for word in query.words)
     return rows.filter(*(_needed_for(cluster, test) for test in query.tests), *words)
 
@@ -116,6 +120,10 @@ def with_fields_in(rows: QuerySet[ResourceIndex], column: Column) -> QuerySet[Re
 def observing(word: Word) -> Q:
     """True where the word is a value that only the provider reports, as an object's own id is."""
     return Q(fields__contains=f"{flat.AT_PROVIDER}{word.text}{flat.START}")
+
+
+def _needs_field(test: Test) -> bool:
+    return not (test.column.built_in or test.negated or test.is_presence)
 
 
 def _in_fields(text: str) -> Q:
