@@ -48,3 +48,13 @@ def test_one_that_is_seen_to_scale_up_has_the_whole_time_limit():
 )
 def test_one_that_is_first_read_meanwhile_is_dated_by_its_pod(age, expected):
     assert category(World(*scaled(4, 3), starting_pod(age))) is expected
+
+
+@pytest.mark.parametrize(
+    ("age", "expected"), [(20, Category.IN_PROGRESS), (7200, Category.WORKLOAD)]
+)
+def test_one_whose_pods_are_not_seen_is_dated_by_its_last_edit(age, expected):
+    root, web = scaled(4, 3)
+    edit = {"manager": "hpa", "subresource": "scale", "time": format_time(NOW - age)}
+    web["metadata"]["managedFields"] = [edit | {"fieldsV1": {"f:spec": {"f:replicas": {}}}}]
+    assert category(World(root, web)) is expected

@@ -7,7 +7,7 @@ from xpviz.core.diagnosis.outcomes import Outcome, a, in_progress, last_warning,
 from xpviz.core.diagnosis.problems import generalised
 from xpviz.core.diagnosis.rules.workloads import unseen_pods
 from xpviz.core.graph.creation import start_of
-from xpviz.core.graph.details import Managed
+from xpviz.core.graph.details import Managed, Workload
 from xpviz.core.graph.reader import GraphReader
 from xpviz.core.graph.usual_times import Usual
 from xpviz.core.health import Health
@@ -65,9 +65,10 @@ def _since(node: DraftNode, reader: GraphReader) -> float | None:
     pods = [pod.since for pod in node.needed(Relation.POD) if pod.since]
     # A Job's Pods are not ready while they start, however long the Job has run.
     waiting = min(pods, default=None) if node.id.kind != "Job" else None
-    return max(
-        filter(None, (node.since, waiting, reader.graph.fine_until.get(node.id))), default=None
-    )
+    seen = list(filter(None, (waiting, reader.graph.fine_until.get(node.id))))
+    # With no better evidence, the last edit may be the one that made a workload scale up.
+    edited = record.written if isinstance(node.detail, Workload) and not seen else None
+    return max(filter(None, (node.since, edited, *seen)), default=None)
 
 
 def _limit(node: DraftNode, usual: tuple[Usual, ...], reader: GraphReader) -> float:
