@@ -59,6 +59,11 @@ def objects():
         spec={"managementPolicies": ["Observe"]},
         status={"atProvider": {"websiteUrl": "https://logs.example.org/a?b=c", "id": "bucketlogs"}},
     )
+    logs["status"]["atProvider"] |= {
+        "endpoint": "https://logs.blob.example.net:443/",
+        "expiresAt": "2026-01-31T09:00:00Z",
+        "capacity": 2.0,
+    }
     run = obj(
         "Operation.ops.crossplane.io/rotate",
         conditions=[condition("Succeeded", False, "PipelineError", "no luck")],

@@ -35,6 +35,8 @@ SIGNS = st.text(" \"'\\*,:=<>!-[]().ab1/", max_size=12)
         ("region=a,engine=b", "region=a,engine=b", "space between terms"),
         ("kind:A,kind:B", "kind:A,kind:B", "space between terms"),
         ("created>7d", "created>7d", "with a date"),
+        ("created<yesterday", "created<yesterday", "with a date"),
+        ("created<31/01/2026", "created<31/01/2026", "with a date"),
         ("-metadata.finalizers=*", "-metadata.finalizers=*", "cannot query"),
         ("status.conditions.type=Ready", "status.conditions.type=Ready", "conditions.Ready"),
         ("rules[0].port=80", "rules[0].port=80", "Leave out [0]"),

@@ -1,17 +1,18 @@
 import csv
 import io
+from functools import partial
 
 import pytest
 
 from tests.features.resources.conftest import ARN, PASSWORD, RDS, RDS_V1, app, instance, objects
 from tests.store.viewers import viewer_of
-from tests.support.objects import obj
+from tests.support.objects import event, obj
 from tests.support.recorder import Recorder
 from tests.web.access import demo
 from xpviz.core.redaction import MASK
-from xpviz.features.resources import matches
+from xpviz.features.resources import exports, matches, results
 from xpviz.store import codec, visibility
-from xpviz.store.models import CurrentTree, Resource, ResourceIndex
+from xpviz.store.models import CurrentTree, Event, Resource, ResourceIndex
 from xpviz.web.in_process import InProcess
 
 API = "/api/v1/clusters/test/resources"
@@ -57,6 +58,15 @@ ANSWERS = {
     "memory=2048Mi": "orders",
     "region>1": "",
     "created<2100-01-01 kind:Bucket": "logs",
+    "capacity=2": "logs",
+    "capacity!=2": "",
+    "storageGb=100.0": "orders",
+    # A time is in its day and its month.
+    "expiresAt=2026-01-31 expiresAt=2026-01": "logs",
+    "expiresAt<=2026-01-31 expiresAt>=2026-01-31 expiresAt<=2026-01": "logs",
+    "expiresAt>2026-01-31": "",
+    "expiresAt!=2026-01-31": "",
+    "expiresAt>2026-01-31T08:00:00Z": "logs",
     # Wanted and observed.
     "engineVersion=14.1": "carts",
     "spec.forProvider.engineVersion=13*": "legacy orders",
@@ -89,6 +99,11 @@ ANSWERS = {
     "sg-0aa11": "orders",
     "postgres://orders.c9akciq32.us-east-1.rds.amazonaws.com:5432/db": "orders",
     "https://logs.example.org/a?b=c": "logs",
+    "postgres://app@orders.c9akciq32.us-east-1.rds.amazonaws.com?ssl=1": "orders",
+    "https://logs.blob.example.net/2026/a.gz": "logs",
+    "https://logs.example.org/other": "",
+    "s3://bucketlogs/2026/a.gz gs://bucketlogs arn:aws:s3:::bucketlogs/a.gz": "logs",
+    "s3://bucketlog": "",
     "storagequotaexceeded": "ledger",
     "bucketlogs": "logs",
     "securityGroupIds": "",
@@ -155,9 +170,33 @@ def test_an_empty_answer_says_what_is_near(recorded):
         "kind=Instance": "Did you mean kind: with a colon?",
         "kind:Instanse": "Did you mean Instance?",
         "forProvider.arn=*": "in atProvider",
+        "region<14": "which do not compare with 14",
+        "storageGb>big": "which do not compare with big",
     }.items():
         assert note in " ".join(ask(q)["notes"]), q
-    assert ask("engineVersion=99")["notes"] == []
+    assert ask("engineVersion=99")["notes"] == ask("engineVersion>99")["notes"] == []
+
+
+def test_a_word_is_found_in_the_warning_events_that_the_viewer_may_read(db):
+    _, _, orders, carts, ledger, legacy, *_ = shown = objects()
+    said = f"api error AccessDenied: request 7f3a-99c1, password={PASSWORD}"
+    events = [event(each, said, "CannotObserve") for each in (orders, carts, ledger, legacy)]
+    events[1]["involvedObject"]["uid"] = "that-of-an-earlier-object"
+    events[3]["type"] = "Normal"
+    Recorder().show([*shown, *events], 0)
+
+    # As with conditions, an object that is fine comes up only when every field is searched.
+    assert names("AccessDenied") == names("CannotObserve") == ["ledger"]
+    for q in ('"AccessDenied"', "accessdenied", "7f3a-99c1"):
+        assert sorted(names(q)) == ["ledger", "orders"], q
+    assert "ledger" not in names("-AccessDenied")
+    found_in = ask("AccessDenied")["items"][0]["found_in"]
+    assert found_in["field"] == f"event at {events[2]['lastTimestamp']}"
+    assert found_in["value"].endswith("AccessDenied: request 7f3a-99c1, password=<redacted>")
+    mask = MASK.search(Event.objects.get(rid__endswith="/ledger").message)[0]
+    assert names(f'"{mask[10:18]}"') == names(PASSWORD) == []
+    with viewer_of(["App.example.org/bank/"], True):
+        assert names("AccessDenied") == []
 
 
 def test_a_field_with_the_name_of_a_qualifier_is_pointed_out_even_if_it_matches(recorded):
@@ -232,7 +271,10 @@ def test_an_unreadable_kind_is_said_and_is_not_healthy(recorded):
     assert "2 kinds cannot be read" in reply["caveats"][0]
 
 
-def test_csv_has_every_row_and_no_formula(recorded, client):
+def test_csv_has_every_row_and_no_formula(recorded, client, monkeypatch):
+    for module in (exports, results):
+        monkeypatch.setattr(module, "chunks", partial(module.chunks, size=1))
+
     def rows(path, **query):
         return list(csv.DictReader(io.StringIO(client.get(path, query | {"format": "csv"}).text)))
 

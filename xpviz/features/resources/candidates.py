@@ -17,9 +17,10 @@ from xpviz.features.resources.logic import built_in
 from xpviz.features.resources.logic.columns import Column
 from xpviz.features.resources.logic.query import MARKS, Query, Test, Word
 from xpviz.features.resources.logic.values import Cell
-from xpviz.store.models import Cluster, CurrentTree, NodeVersion, ResourceIndex
+from xpviz.store.bulk import chunks
+from xpviz.store.models import Cluster, CurrentTree, Event, NodeVersion, Resource, ResourceIndex
 from xpviz.store.queries import integrations
-from xpviz.store.visibility import outside_unseen_trees, select, visible
+from xpviz.store.visibility import has_rows, outside_unseen_trees, select, visible
 
 NOT_FINE = [health.value for health in Health if not health.fine]
 IN_SCOPE: dict[str, Callable[[str], Cell]] = {
@@ -30,6 +31,9 @@ IN_SCOPE: dict[str, Callable[[str], Cell]] = {
 # The characters of stored fields, the commonest first.
 _COMMONEST = f"{flat.START}{flat.VALUES}eaiontsrcp-ldm1u2v.f0gbk463598y7/hxzw"
 _SHORTEST_PART = 4
+
+Warned = dict[str, tuple[float, str]]
+"""By an object's id, the time and the text of one of its Warning events."""
 
 
 def fetch(
@@ -92,7 +96,27 @@ def scope(cluster: Cluster, query: Query) -> QuerySet[ResourceIndex]:
     return outside_unseen_trees(cluster.name, rows)
 
 
-def narrowed(cluster: str, rows: QuerySet[ResourceIndex], query: Query) -> QuerySet[ResourceIndex]:
+def warned(cluster: str, word: Word) -> Warned:
+    """The latest event of each object that has the word."""
+    if not has_rows(Event, cluster):
+        return {}
+    having = Q(message__icontains=word.text) | Q(reason__icontains=word.text)
+    rows = visible(Event, cluster, type="Warning").filter(having).order_by("last")
+    events = list(rows.values_list("rid", "uid", "last", "reason", "message"))
+    # An earlier object with the same name has left its events behind.
+    batches = chunks({rid for rid, *_ in events}, 50)
+    uids = dict(row for some in batches for row in select(Resource, cluster, "rid, uid", rid=some))
+    return {
+        rid: (last, said)
+        for rid, uid, last, reason, message in events
+        for said in [flat.without_masks(f"{reason}: {message}")]
+        if word.text in said.casefold() and (not (uid and uids.get(rid)) or uid == uids[rid])
+    }
+
+
+def narrowed(
+    cluster: str, rows: QuerySet[ResourceIndex], query: Query, events: Mapping[Word, Warned]
+) -> QuerySet[ResourceIndex]:
     # Each search of the fields reads them all, and the longest text leaves the fewest rows.
     tests = (test for test in query.tests if not test.column.built_in and len(test.pieces) == 1)
     test = max(tests, key=lambda test: len(test.pieces[0]), default=None)
@@ -106,7 +130,7 @@ def narrowed(cluster: str, rows: QuerySet[ResourceIndex], query: Query) -> Query
         needed := next(filter(_needs_field, query.tests), None)
     ):
         rows = rows.filter(_in_fields(flat.heading(needed.column.key)))
-    words = (_having(cluster, word) for word in query.words)
+    words = (_having(cluster, word, events.get(word, {})) for word in query.words)
     return rows.filter(*(_needed_for(cluster, test) for test in query.tests), *words)
 
 
@@ -144,7 +168,7 @@ def _needed_for(cluster: str, test: Test) -> Q:
     return Q()
 
 
-def _having(cluster: str, word: Word) -> Q:
+def _having(cluster: str, word: Word, events: Warned) -> Q:
     named = Q(*(Q(search__contains=part) for part in word.parts))
     # A value is followed by the start of the next field before any field's name ends.
     in_value = f"{re.escape(word.text)}[^{flat.VALUES}]*{flat.START}"
@@ -154,7 +178,9 @@ def _having(cluster: str, word: Word) -> Q:
         in_error = f"(message|reason|error){flat.VALUES}[^{flat.START}]*{re.escape(word.text)}"
         in_fields = Q(Q(health__in=NOT_FINE), Q(fields__contains=word.text), fields__regex=in_error)
     if word.host:
-        whole = f"[{''.join(flat.SECTIONS)}]{re.escape(word.host)}[\1-\5{flat.START}]"
+        whole = f"[\1-\5]([a-z]+://)?{re.escape(word.host)}(:[0-9]+)?/?[\1-\5{flat.START}]"
         in_fields |= _in_fields(word.host) & Q(fields__regex=whole)
+    if events:
+        in_fields |= Q(rid__in=list(events)) & (Q() if word.everywhere else Q(health__in=NOT_FINE))
     found = named | in_fields | integrations.mentioning(cluster, word.text)
     return ~found if word.negated else found

@@ -1,25 +1,36 @@
 """An answer as CSV."""
 
+import zlib
+from collections.abc import Iterable
+
+import orjson
 from django.http import HttpResponse
 
 from xpviz.features.resources.items import Item
 from xpviz.features.resources.results import Results
 from xpviz.render.spreadsheets import to_csv
+from xpviz.store.bulk import chunks
 
 _ALWAYS = ("id", "kind", "namespace", "name", "health", "root", "owner")
 
 
 def csv_response(results: Results, window: slice, with_cluster: bool) -> HttpResponse:
     """With `count_by`, the rows are the counts."""
+    rows: Iterable[dict[str, str | None]]
     if by := results.question.count_by:
         counts, _ = results.counts(most=window.stop)
         rows = [{by.name: each.value, "count": str(each.count)} for each in counts[window.start :]]
         header = [by.name, "count"]
     else:
-        rows = list(map(_row, results.items(window)))
+        # The header depends on every row, so the rows wait for it in little memory.
+        waiting, filled = [], set[str]()
+        for some in chunks(map(_row, results.each_item(window))):
+            filled.update(*some)
+            waiting.append(zlib.compress(orjson.dumps(some), 1))
+        rows = (row for packed in waiting for row in orjson.loads(zlib.decompress(packed)))
         chosen = [_header(column.name) for column in results.question.columns]
         # Only a column in which wanted and observed values differ has a second one.
-        wanted = [each for each in map(_wanted, chosen) if any(each in row for row in rows)]
+        wanted = [each for each in map(_wanted, chosen) if each in filled]
         header = list(dict.fromkeys([*["cluster"] * with_cluster, *_ALWAYS, *chosen, *wanted]))
     return HttpResponse(
         to_csv(header, rows),

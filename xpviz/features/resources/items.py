@@ -1,6 +1,6 @@
 """What is shown of each object that matches. It is read from the manifest, in its own case."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,12 +12,12 @@ from xpviz.core.graph.records import read_record
 from xpviz.core.health import Health, Status
 from xpviz.core.health.states import Unassessed
 from xpviz.core.objects import names
-from xpviz.core.objects.fields import Manifest, moment, text
+from xpviz.core.objects.fields import Manifest, format_time, moment, text
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
 from xpviz.core.tree.tree import Node
 from xpviz.features.resources.logic.columns import Column
-from xpviz.features.resources.logic.query import Word
+from xpviz.features.resources.logic.question import Question
 from xpviz.features.resources.logic.values import Cell
 from xpviz.features.resources.matches import HEALTH, OWNER, ROOT, TREE, Matches
 from xpviz.store.bulk import chunks
@@ -27,6 +27,7 @@ from xpviz.store.visibility import select
 
 # With more ids in one query, SQLite scans the table.
 _AT_ONCE = 50
+_ALWAYS = (HEALTH, ROOT, TREE, OWNER)
 _AROUND = 60
 _REDACTED = "<redacted>"
 
@@ -70,23 +71,37 @@ class Item:
         return {name: ", ".join(cell.others) for name, cell in self.cells.items() if cell.others}
 
 
-def load(matches: Matches, columns: Sequence[Column], words: Sequence[Word]) -> list[Item]:
-    built_in = [HEALTH, ROOT, TREE, OWNER, *(column for column in columns if column.built_in)]
-    cells = {
-        column: dict(zip(matches.rids, map(values.cell, values.plain), strict=True))
-        for column in built_in
-        for values in [matches.values(column)]
-    }
-    cluster, items = matches.cluster, {}
-    marks = dict(_by_id(ResourceIndex, cluster.name, "marks", matches.rids))
-    for rid, role, manifest in manifests(cluster.name, matches.rids):
-        health, root, tree, owner = ("".join(cells[each][rid].values) for each in built_in[:4])
-        id = ResourceId.parse(rid)
+class Reader:
+    """Makes the items of one cluster's matches."""
+
+    def __init__(self, matches: Matches, question: Question) -> None:
+        self._matches, self._columns, self._words = matches, question.columns, question.query.words
+        built_in = {*_ALWAYS, *(column for column in self._columns if column.built_in)}
+        self._values = {
+            column: (dict(zip(matches.rids, plain, strict=True)), cell_of)
+            for column in built_in
+            for plain, cell_of in [matches.values(column)]
+        }
+
+    def items(self, rids: list[str]) -> dict[str, Item]:
+        cluster, items = self._matches.cluster.name, {}
+        marks = dict(_by_id(ResourceIndex, cluster, "marks", rids))
+        for rid, role, manifest in manifests(cluster, rids):
+            items[rid] = item = self._item(rid, role, manifest, marks.get(rid, ""))
+            if item.health != Health.HEALTHY and not item.root:
+                item.take(read_record(manifest, role).status)
+        members = [rid for rid, i in items.items() if i.root and i.health != Health.HEALTHY]
+        for rid, data in _by_id(NodeVersion, cluster, "data", members, "ended IS NULL"):
+            items[rid].take(decode_node(data))
+        return items
+
+    def _item(self, rid: str, role: Role, manifest: Manifest, marks: str) -> Item:
+        health, root, tree, owner = ("".join(self._built_in(each, rid)) for each in _ALWAYS)
         external_name = text(manifest, "metadata", "annotations", names.EXTERNAL_NAME)
-        fields = fields_of(manifest) if columns else {}
-        items[rid] = Item(
-            cluster=cluster,
-            id=id,
+        fields = fields_of(manifest) if self._columns else {}
+        return Item(
+            cluster=self._matches.cluster,
+            id=ResourceId.parse(rid),
             role=role,
             health=Health(health),
             root=ResourceId.parse(root) if root else None,
@@ -95,20 +110,29 @@ def load(matches: Matches, columns: Sequence[Column], words: Sequence[Word]) -> 
             external_name="" if "<redacted:" in external_name else external_name,
             created=moment(manifest, "metadata", "creationTimestamp"),
             cells={
-                each.name: Cell(cells[each][rid].values)
+                each.name: Cell(self._built_in(each, rid))
                 if each.built_in
                 else each.cell(fields.get(each.key, ""))
-                for each in columns
+                for each in self._columns
             },
-            found_in=_found_in(manifest, words, f"{rid} {external_name}"),
-            marks=tuple(map(Mark, marks.get(rid, "").split())),
+            found_in=self._found_in(rid, manifest, f"{rid} {external_name}".casefold()),
+            marks=tuple(map(Mark, marks.split())),
         )
-        if health != Health.HEALTHY and not root:
-            items[rid].take(read_record(manifest, role).status)
-    members = [rid for rid, item in items.items() if item.root and item.health != Health.HEALTHY]
-    for rid, data in _by_id(NodeVersion, cluster.name, "data", members, "ended IS NULL"):
-        items[rid].take(decode_node(data))
-    return list(items.values())
+
+    def _built_in(self, column: Column, rid: str) -> tuple[str, ...]:
+        plain, cell_of = self._values[column]
+        return cell_of(plain[rid]).values
+
+    def _found_in(self, rid: str, manifest: Manifest, named: str) -> FoundIn | None:
+        for word in self._words:
+            if word.negated or all(part in named for part in word.parts):
+                continue
+            fields = list(flat.fields_in(flat.flatten(manifest)))
+            if event := self._matches.events.get(word, {}).get(rid):
+                fields.append((f"event at {format_time(int(event[0]))}", flat.ELSEWHERE + event[1]))
+            if found := _among(fields, word.text) or (word.host and _among(fields, word.host)):
+                return found
+        return None
 
 
 def manifests(cluster: str, rids: Iterable[str]) -> Iterator[tuple[str, Role, Manifest]]:
@@ -127,15 +151,12 @@ def fields_of(manifest: Manifest) -> dict[str, str]:
     return {name.casefold(): values for name, values in flat.fields_in(flat.flatten(manifest))}
 
 
-def _found_in(manifest: Manifest, words: Sequence[Word], named: str) -> FoundIn | None:
-    named = named.casefold()
-    elsewhere = (w for w in words if not (w.negated or all(part in named for part in w.parts)))
-    for wanted in (each for word in elsewhere for each in (word.text, word.host) if each):
-        for name, values in flat.fields_in(flat.flatten(manifest)):
-            for _, value in flat.values_in(values) if wanted in values.casefold() else ():
-                if (at := value.casefold().find(wanted)) >= 0:
-                    name = name.replace(flat.REDACTED, _REDACTED)
-                    return FoundIn(name, _excerpt(value, at, at + len(wanted)))
+def _among(fields: Iterable[tuple[str, str]], wanted: str) -> FoundIn | None:
+    for name, values in fields:
+        for _, value in flat.values_in(values) if wanted in values.casefold() else ():
+            if (at := value.casefold().find(wanted)) >= 0:
+                name = name.replace(flat.REDACTED, _REDACTED)
+                return FoundIn(name, _excerpt(value, at, at + len(wanted)))
     return None
 
 

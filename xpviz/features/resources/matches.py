@@ -58,8 +58,9 @@ class Matches:
         self.scope = candidates.scope(cluster, query)
         tests = [test for test in query.tests if test.column.built_in not in candidates.IN_SCOPE]
         columns = [*(test.column for test in tests), *columns]
+        self.events = {w: candidates.warned(cluster.name, w) for w in query.words if w.in_events}
         self._stored = candidates.fetch(
-            candidates.narrowed(cluster.name, self.scope, query),
+            candidates.narrowed(cluster.name, self.scope, query, self.events),
             self._selected(columns),
             (column.key for column in columns if not column.built_in),
         )

@@ -26,6 +26,15 @@ def about_terms(parts: Sequence[Matches], query: Query) -> list[str]:
                 wanted = test.patterns[0].text
                 short = known if "." in wanted else {each.partition(".")[0] for each in known}
                 notes.append(f"{_nothing()} has the {name} {wanted}.{_near(wanted, short)}")
+    for test in query.tests:
+        if test.is_ordering and not (test.negated or test.column.built_in):
+            cells = [c for c in map(test.column.cell, _examples(parts, test.column)) if c.values]
+            if cells and not any(map(test.can_order, cells)):
+                value, limit = (
+                    shortened(s, 80) for s in (cells[0].values[0], test.patterns[0].text)
+                )
+                name = shortened(test.column.name, 80)
+                notes.append(f"{name} has values like {value}, which do not compare with {limit}.")
     for word in (word for word in query.words[:3] if word.text.endswith("s")):
         kinds = (each for part in parts for each in candidates.present(part.cluster.name, "kind"))
         if any(word.text in map(str.casefold, built_in.kind(each).others) for each in kinds):

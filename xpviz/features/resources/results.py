@@ -9,12 +9,14 @@ from itertools import compress, islice, repeat
 from typing import Any, NamedTuple
 
 from xpviz.core.health import Health
-from xpviz.features.resources import items, notes
+from xpviz.features.resources import candidates, items, notes
 from xpviz.features.resources.items import Item
 from xpviz.features.resources.logic.columns import Column
+from xpviz.features.resources.logic.query import Word
 from xpviz.features.resources.logic.question import Question
 from xpviz.features.resources.logic.values import Cell, measure_of, order_key
 from xpviz.features.resources.matches import Matches
+from xpviz.store.bulk import chunks
 from xpviz.store.models import Cluster
 from xpviz.web.clusters import each
 
@@ -36,10 +38,11 @@ class Results:
         self.asked = self._ask(cluster)
         """Each cluster, with None if the viewer's access to it cannot be checked."""
         query = question.query
-        if not self.count and any(not (word.everywhere or word.negated) for word in query.words):
-            # Not every id looks like one.
+        if not self.count and any(map(self._may_be_elsewhere, query.words)):
+            # Not every id or error code looks like one.
             words = [
-                word if word.negated else replace(word, everywhere=True) for word in query.words
+                word if word.negated else replace(word, everywhere=True, in_events=True)
+                for word in query.words
             ]
             self.question = replace(question, query=replace(query, words=words))
             self.asked = self._ask(cluster)
@@ -53,17 +56,25 @@ class Results:
         return sum(len(part.rids) for part in self.parts)
 
     def items(self, window: slice) -> list[Item]:
+        return list(self.each_item(window))
+
+    def each_item(self, window: slice) -> Iterator[Item]:
+        """It reads a few at a time, because an export has every row."""
         by_cluster = zip(self.parts, *self._positions(), strict=True)
         best = (_first(window.stop, part, *positions) for part, *positions in by_cluster)
         chosen = [key[-2:] for key in islice(heapq.merge(*best), window.start, window.stop)]
-        found: dict[tuple[str, str], Item] = {}
+        readers = {}
         for part in self.parts:
             if rids := {rid for rid, cluster in chosen if cluster == part.cluster.name}:
                 (shown := copy(part)).keep_only(rids)
-                loaded = items.load(shown, self.question.columns, self.question.query.words)
-                found |= {(str(item.id), part.cluster.name): item for item in loaded}
-        # An object can be deleted between the two reads.
-        return [found[key] for key in chosen if key in found]
+                readers[part.cluster.name] = items.Reader(shown, self.question)
+        for some in chunks(chosen):
+            found = {
+                name: reader.items([rid for rid, cluster in some if cluster == name])
+                for name, reader in readers.items()
+            }
+            # An object can be deleted between the two reads.
+            yield from (found[name][rid] for rid, name in some if rid in found[name])
 
     def counts(self, beginning: str = "", most: int = MOST_COUNTED) -> tuple[list[ValueCount], int]:
         """The commonest values of `count_by`, and how many values there are.
@@ -98,6 +109,12 @@ class Results:
         about_query = [] if self.count else notes.about_terms(self.parts, self.question.query)
         about_query += notes.about_meanings(self.question.query)
         return about_query + notes.about_fields(self.parts, empty)
+
+    def _may_be_elsewhere(self, word: Word) -> bool:
+        if word.negated or (word.everywhere and word.in_events):
+            return False
+        clusters = (part.cluster.name for part in self.parts)
+        return not word.everywhere or any(candidates.warned(name, word) for name in clusters)
 
     def _ask(self, cluster: Cluster | None) -> list[tuple[Cluster, Matches | None]]:
         question = self.question

@@ -54,7 +54,14 @@ _VALUE = re.compile(rf"({_QUOTED}|'[^']*')(?=,|$)|[^,]*")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
 # What follows the colon in an ARN, a URL, host:port, an image's tag or an IAM action.
 _PASTED = re.compile(r"$|[\d/*]|.*[:/]|[A-Z][a-z]+[A-Z]")
-_TIME, _AGE = re.compile(r"timestamp$"), re.compile(r"now.*|-?(?:\d+[a-z]+)+")
+_DATE = re.compile(r"\d{4}(?:-\d\d?(?:-\d\d?(?:t\d.*)?)?)?")
+_PERIOD = re.compile(r"\d{4}-\d\d(?:-\d\d)?")
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[t ]\d\d:|$)")
+_WHOLE = re.compile(r"(-?\d+)(?:\.0)?")
+_HOST = re.compile(
+    r"(?:s3a?://|gs://|arn:[\w-]+:s3:::)([\w.-]+)(?:/.*)?"
+    r"|(?:[\w+:]+://(?:[^/]*@)?)?([\w-]+(?:\.[\w-]+)+)(?::\d+)?(?:[/?].*)?"
+)
 
 
 class Mistake(ValueError):
@@ -85,12 +92,30 @@ class Pattern:
         """Text that every value that matches contains."""
         if self.wild:
             return max(self.text.split("*"), key=len)
-        return "" if _has_unit(self.text) else self.text
+        return "" if _has_unit(self.text) else min(self._spellings, key=len)
 
     def matches(self, value: str) -> bool:
         if self.wild:
             return self._expression.match(value) is not None
-        return value == self.text or (_has_unit(self.text) and amount(value) == amount(self.text))
+        if self._is_period:
+            return self.as_precise(value) == self.text
+        return value in self._spellings or (
+            _has_unit(self.text) and amount(value) == amount(self.text)
+        )
+
+    def as_precise(self, value: str) -> str:
+        """Beside a day or a month, a time counts as its own day or month."""
+        return value[: len(self.text)] if self._is_period and _MOMENT.match(value) else value
+
+    @cached_property
+    def _is_period(self) -> bool:
+        return _PERIOD.fullmatch(self.text) is not None
+
+    @cached_property
+    def _spellings(self) -> tuple[str, ...]:
+        """The API server stores a manifest's 2.0 as 2, and a file keeps it."""
+        whole = _WHOLE.fullmatch(self.text)
+        return (whole[1], f"{whole[1]}.0") if whole else (self.text,)
 
     @cached_property
     def _expression(self) -> re.Pattern[str]:
@@ -132,11 +157,23 @@ class Test:
         pieces = [pattern.piece for pattern in self.patterns]
         return pieces if self.operator == "=" and not self.negated and all(pieces) else []
 
+    @property
+    def is_ordering(self) -> bool:
+        return self.operator in _ORDERINGS
+
+    def can_order(self, cell: Cell) -> bool:
+        """False if the limit is a number and every value is a word, or the reverse."""
+        keys = (self._keys(value.casefold(), cell.decimal) for value in cell.values + cell.others)
+        return any(own[0] == other[0] for own, other in keys)
+
     def _in_order(self, value: str, decimal: bool) -> bool:
-        limit, name = self.patterns[0].text, self.column.key
-        measure = measure_of(name, value, limit, decimal=decimal)
-        own, other = order_key(value, measure), order_key(limit, measure)
+        own, other = self._keys(value, decimal)
         return own[0] == other[0] and _ORDERINGS[self.operator](own, other)
+
+    def _keys(self, value: str, decimal: bool) -> tuple[tuple[int, Any], tuple[int, Any]]:
+        limit = self.patterns[0]
+        measure = measure_of(self.column.key, value, limit.text, decimal=decimal)
+        return order_key(limit.as_precise(value), measure), order_key(limit.text, measure)
 
 
 @dataclass(frozen=True)
@@ -146,13 +183,18 @@ class Word:
     negated: bool = False
     everywhere: bool = False
     """It is looked for in all values, and not only in names and errors."""
+    in_events: bool = False
+    """It is also looked for in Warning events."""
 
     @classmethod
     def of(cls, typed: str, negated: bool = False, quoted: bool = False) -> "Word":
         # Pasted text often brings the punctuation around it.
         text = typed if quoted else typed.strip("\"'`,;()<>").rstrip(".:/") or typed
         like_an_id = len(text) > 5 and re.search(r"[0-9:./@_]|^[A-Z]+$", text)
-        return cls(text.casefold(), negated, quoted or bool(like_an_id))
+        like_a_code = re.fullmatch(r"[A-Z][A-Za-z0-9]+[._A-Z][\w.]+", text[:100])
+        return cls(
+            text.casefold(), negated, quoted or bool(like_an_id), quoted or bool(like_a_code)
+        )
 
     @property
     def parts(self) -> list[str]:
@@ -161,9 +203,9 @@ class Word:
 
     @property
     def host(self) -> str:
-        """The host of a URL or of host:port, which a provider often reports by itself."""
-        found = re.fullmatch(r"(?:[\w+:]+://)?([\w-]+(?:\.[\w-]+)+)(?::\d+)?(?:/.*)?", self.text)
-        return found[1] if found and ":" in self.text else ""
+        """The host or the bucket in an address, which a provider often reports by itself."""
+        found = _HOST.fullmatch(self.text)
+        return found[1] or found[2] if found and ":" in self.text else ""
 
 
 @dataclass
@@ -337,7 +379,9 @@ def _comparison(name: str, sign: str, value: str, negated: bool) -> Test:
     if sign in _ORDERINGS and (len(patterns) > 1 or patterns[0].wild):
         raise _Wrong(f"{sign} takes one value, with no comma and no *.")
     column = columns.field(name)
-    if sign in _ORDERINGS and _TIME.search(column.key) and _AGE.fullmatch(patterns[0].text):
+    # A provider's timestamp can also be a count of seconds.
+    is_time = _DATE.fullmatch(limit := patterns[0].text) or limit.isdecimal()
+    if sign in _ORDERINGS and column.key.endswith("timestamp") and not is_time:
         raise _Wrong(f"Compare {name} with a date, as in {name}{sign}2026-01-31.")
     return Test(column, sign.replace("==", "="), patterns, negated)
 
