@@ -15,6 +15,7 @@ from xpviz import __version__
 from xpviz.core.objects.fields import Manifest, mappings, text
 from xpviz.core.objects.words import shortened
 from xpviz.errors import RequestFailed, UserError
+from xpviz.render.printout import detail_of
 
 EVERY_ROW = 2**31
 """The highest `limit` that a list takes."""
@@ -132,13 +133,7 @@ def _json(body: bytes) -> Manifest | None:
 
 
 def _refusal(reply: HTTPResponse, body: bytes) -> str:
-    document = _json(body)
-    # The API lists the parameters that are not valid.
-    invalid = (
-        f"{''.join(map(str, each.get('loc', [])[-1:]))}: {text(each, 'msg')}"
-        for each in mappings(document, "detail")
-    )
-    detail = text(document, "detail") or "; ".join(invalid)
+    detail = detail_of(_json(body))
     if not detail and reply.headers.get("Content-Type", "").startswith("text/plain"):
         detail = body.decode(errors="replace").strip()
     if location := reply.headers.get("Location"):

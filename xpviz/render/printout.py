@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
+from xpviz.core.objects.fields import Manifest, mappings, sequence, text
+
 if TYPE_CHECKING:
     from rich.text import Text
 
@@ -33,9 +35,9 @@ class Line(NamedTuple):
     def assemble(cls, *parts: tuple[str, str], style: str = "") -> Self:
         """Each part is a text and its style."""
         plain, spans = "", []
-        for text, own in parts:
-            spans.append((len(plain), len(plain) + len(text), own))
-            plain += text
+        for part, own in parts:
+            spans.append((len(plain), len(plain) + len(part), own))
+            plain += part
         return cls(plain, style, spans)
 
 
@@ -59,3 +61,12 @@ class Printout(NamedTuple):
             lines.append(f"{line.plain}\n")
             start += len(lines[-1])
         return cls("".join(lines), styles)
+
+
+def detail_of(error: Manifest | None) -> str:
+    """The message in an error from the API, which may list the parameters that are not valid."""
+    invalid = (
+        f"{''.join(map(str, sequence(each, 'loc')[-1:]))}: {text(each, 'msg')}"
+        for each in mappings(error, "detail")
+    )
+    return text(error, "detail") or "; ".join(invalid)

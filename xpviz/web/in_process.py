@@ -8,8 +8,9 @@ from django.conf import settings
 from django.core.handlers.wsgi import WSGIRequest
 from django.urls import Resolver404, resolve
 
-from xpviz.core.objects.fields import Manifest, mappings, text
+from xpviz.core.objects.fields import Manifest
 from xpviz.errors import RequestFailed
+from xpviz.render.printout import detail_of
 from xpviz.web.access.reviews import AccessCheckFailed
 
 
@@ -59,11 +60,5 @@ class InProcess:
             raise RequestFailed(f"Your access cannot be checked. {error}", 503) from error
         content: bytes = response.getvalue()
         if response.status_code != 200:
-            raise RequestFailed(_reason(content), response.status_code)
+            raise RequestFailed(detail_of(orjson.loads(content)), response.status_code)
         return content
-
-
-def _reason(content: bytes) -> str:
-    reply = orjson.loads(content)
-    invalid = (f"{each['loc'][-1]}: {each['msg']}" for each in mappings(reply, "detail"))
-    return text(reply, "detail") or "; ".join(invalid)

@@ -128,6 +128,7 @@ def test_many_revisions_are_cut_with_the_failing_one_first_and_compared_by_numbe
     assert "| - size: 7\n| + size: 9" in diff
     assert "(revision 159) to stores-160" in ask("diff", composition="stores")
     assert "no revision 500" in ask("diff", failed=True, composition="stores", old="500")
+    assert "no revision other@7" in ask("diff", failed=True, composition="stores", old="other@7")
 
 
 def test_a_diff_tells_of_a_step_that_only_moved():
@@ -158,6 +159,7 @@ def test_the_past_and_the_history_of_a_deleted_object_can_be_asked_for():
     assert "is healthy" in ask("why", target="shop")
     assert "is failing" in ask("why", target="shop", at=format_time(START + 1))
     assert f"{BUCKET}/files\n  left the tree" in ask("timeline", target=f"{BUCKET}/files")
+    assert f"{BUCKET}/files\n  left the tree" in ask("timeline", target="bucket/files")
     assert "Found no changes" in ask("timeline", target="shop", type="drift")
 
 

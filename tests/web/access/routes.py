@@ -145,7 +145,6 @@ ROUTES = {
     ],
     "mcp": [f"/mcp?case={name}-{n}" for name, cases in TOOLS.items() for n in range(len(cases))],
     "c/<cluster>/mcp": [f"{PAGE}/mcp?case=problems-0"],
-    "api/v1/clusters/<cluster>/resolve": [f"{API}/resolve?target={name}" for name in NAMES],
     "api/v1/problems": ["/api/v1/problems"],
     "api/v1/search": ["/api/v1/search?q=a&limit=1000"],
     "api/v1/resources": [f"/api/v1/resources?{each}" for each in QUERIES],
@@ -209,8 +208,8 @@ ROUTES = {
         f"{COMMANDS}/trace?{asked}&watch=1"
         for asked in ("output=wide", f"at={THEN}", "target=subnetgroups", f"target={OWN}")
     ],
-    "api/v1/clusters/<cluster>/commands/resolve": [
-        f"{COMMANDS}/resolve?target={typed}" for typed in (*TYPED, MASKED, MEMBER)
+    "api/v1/clusters/<cluster>/resolve": [
+        f"{API}/resolve?target={typed}&deleted_too=1" for typed in (*TYPED, *NAMES, MASKED, MEMBER)
     ],
     "api/v1/clusters/<cluster>/commands/timeline": [f"{COMMANDS}/timeline?limit=5000"],
     "api/v1/clusters/<cluster>/commands/revisions": [
@@ -241,8 +240,6 @@ NAMELESS = {
     "api/v1/clusters/<cluster>/integrations",
     "api/v1/openapi.json",
     "api/v1/docs",
-    # It gives only the name that it was given.
-    "api/v1/clusters/<cluster>/resolve",
 }
 # These are served with no rights at all, and the login's tests walk them. The last is a 404.
 BEFORE_LOGIN = {"auth/login", "auth/callback", "auth/logout", "auth/signed-out", "api/v1/"}

@@ -8,6 +8,7 @@ from xpviz.features.compositions.effect_schemas import RevisionEffects
 from xpviz.features.compositions.effects import effects
 from xpviz.features.compositions.logic.board import Board
 from xpviz.features.compositions.logic.diff import compare
+from xpviz.features.compositions.logic.naming import by_number
 from xpviz.features.compositions.logic.suspect import find_suspect
 from xpviz.features.compositions.lookup import get_rollout
 from xpviz.features.history import queries as history
@@ -21,7 +22,7 @@ router = Router(by_alias=True)
 
 class Pair(Schema):
     from_: str = Field("", alias="from", description="By default, the revision that `to` replaced.")
-    to: str = Field(description="A revision's name.")
+    to: str = Field(description="A revision's name or number.")
 
 
 @router.get("/clusters/{cluster}/compositions", response=schemas.Compositions)
@@ -87,11 +88,17 @@ def get_effects(
 
 
 def _compared(row: Cluster, board: Board, pair: Pair) -> tuple[str, str]:
-    for given in (pair.from_ or pair.to, pair.to):
-        if given not in board.by_name:
-            absent = f"Composition {board.composition} has no revision named {given}."
+    numbers = by_number([each.revision for each in board.rows])
+
+    def named(given: str) -> str:
+        name = numbers.get(given.removeprefix(f"{board.composition}@"), given)
+        if name not in board.by_name:
+            absent = f"Composition {board.composition} has no revision {given}."
             raise Http404(own_kinds.refusal(row, names.REVISION) or absent)
-    previous = board.by_name[pair.to].previous
-    if not (start := pair.from_ or (previous and previous.name)):
-        raise BadRequest(f"No revision comes before {pair.to}. Name another one with `from`.")
-    return start, pair.to
+        return name
+
+    start, to = pair.from_ and named(pair.from_), named(pair.to)
+    previous = board.by_name[to].previous
+    if not (start := start or (previous.name if previous else "")):
+        raise BadRequest(f"No revision comes before {to}. Name the one to compare it with.")
+    return start, to

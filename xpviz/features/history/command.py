@@ -45,4 +45,4 @@ def timeline(options: Namespace) -> int:
 def _resolved(api: Api, target: str | None, namespaces: list[str], field: str) -> str:
     if not target:
         return ""
-    return text(api.get("commands/resolve", target=target, namespace=namespaces), field)
+    return text(api.get("resolve", target=target, namespace=namespaces, deleted_too=True), field)

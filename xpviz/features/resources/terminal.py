@@ -15,11 +15,13 @@ _STYLES = {"failing": "red", "missing": "red", "progressing": "yellow", "paused"
 
 def table(reply: Manifest) -> Iterator[Text]:
     items = mappings(reply, "items")
+    if not items:
+        return
     kinds = {(text(item, "kind"), text(item, "group")) for item in items}
     names = [kind for kind, _ in kinds]
     rows = [_row(item, names.count(text(item, "kind")) > 1) for item in items]
     chosen = {name.upper() for name in strings(reply, "columns")}
-    heads = [h for h in next(iter(rows), {}) if h in chosen or any(row[h] for row in rows)]
+    heads = [h for h in rows[0] if h in chosen or any(row[h] for row in rows)]
     states = (text(item, "tree_health" if _is_root(item) else "health") for item in items)
     lines = _aligned([heads, *([row[head] or "-" for head in heads] for row in rows)])
     for line, style in zip(lines, ["bold", *(_STYLES.get(s, "") for s in states)], strict=True):

@@ -39,18 +39,19 @@ router = Router(tags=TAGS)
 _EVER = 1.0
 
 
-class Named(Schema):
+class Asked(Schema):
     target: str = Field(description="An id, TYPE/NAME, or the name of a claim or an XR.")
     namespace: list[str] = Field([], description="As -n.")
+    at: str = Field("", description="An RFC 3339 time.")
 
 
-class ResolvedInTree(Reply):
+class Resolving(Asked):
+    deleted_too: bool = Field(False, description="If no object has this name, try deleted ones.")
+
+
+class Resolved(Reply):
     id: Id
     root: Id
-
-
-class Asked(Named):
-    at: str = Field("", description="An RFC 3339 time.")
 
 
 class Why(Asked):
@@ -133,20 +134,20 @@ def print_trace(request: HttpRequest, cluster: str, asked: Query[Trace]) -> Prin
     )
 
 
-@router.get("/clusters/{cluster}/commands/resolve", response=ResolvedInTree)
-def resolve_target(request: HttpRequest, cluster: str, asked: Query[Named]) -> ResolvedInTree:
-    """The object that a typed target names, and its tree. It may have been deleted."""
+@router.get("/clusters/{cluster}/resolve", response=Resolved)
+def resolve_target(request: HttpRequest, cluster: str, asked: Query[Resolving]) -> Resolved:
+    """The object that a target names, and its tree. If several match, status 400 lists them."""
     row = get_cluster(cluster)
     try:
-        id = resolve(row, asked.target, asked.namespace)
+        id = resolve(row, asked.target, asked.namespace, parse_moment(asked.at))
     except Http404:
+        if not asked.deleted_too:
+            raise
         id = resolve(row, asked.target, asked.namespace, at=_EVER)
     try:
-        return ResolvedInTree.of(
-            id=id, root=whole_tree(row, id, None, deleted_too=True).tree.root.id
-        )
+        return Resolved.of(id=id, root=whole_tree(row, id, None, deleted_too=True).tree.root.id)
     except Http404:
-        return ResolvedInTree.of(id=id, root=id)
+        return Resolved.of(id=id, root=id)
 
 
 def _explained(row: Cluster, whole: StoredTree, top: ResourceId, at: float | None) -> StoredTree:

@@ -15,14 +15,17 @@ def without_kind(given: str) -> str:
     raise UserError(f"{given!r} is not a name")
 
 
+def by_number(own: Sequence[CompositionRevision]) -> dict[str, str]:
+    """Their names. After a rollback, a revision is also found by the number that it had."""
+    found = {str(n): name for name, was in find_rollbacks(own).items() for n in was}
+    return found | {str(each.number): each.name for each in sorted(own, key=lambda each: each.live)}
+
+
 def numbered(
     composition: str, number: str, own: Sequence[CompositionRevision], program: str
 ) -> str:
     """The name of the revision that COMPOSITION@NUMBER means."""
-    # After a rollback, a revision is also found by the number that it had.
-    found = {str(n): name for name, was in find_rollbacks(own).items() for n in was}
-    found |= {str(each.number): each.name for each in sorted(own, key=lambda each: each.live)}
-    if number not in found:
+    if number not in (found := by_number(own)):
         raise UserError(
             f"Composition {composition} has no revision {number}; "
             f"`{program} revisions {composition}` lists them"

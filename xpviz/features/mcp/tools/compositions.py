@@ -37,7 +37,8 @@ class Revisions(Tool):
             entries = map(_composition, reply["items"])
             answer.section("Composition", entries, reply["count"], NEXT_PAGE, self.offset)
             return
-        board = _board(api, self.composition)
+        # The worst come first, and the API lists them by number.
+        board = _board(api, self.composition, EVERY_ROW)
         finding = board["finding"]
         answer.say(
             f"Composition {board['composition']}. Latest revision: {board['latest'] or 'none'}.",
@@ -70,10 +71,10 @@ class Diff(Tool):
     offset: Offset = 0
 
     def run(self, api: Api, answer: Answer) -> None:
-        board = _board(api, self.composition)
-        if not (new := self.new or board["latest"]):
+        latest = _board(api, self.composition, 0)["latest"]
+        if not (new := self.new or latest):
             raise UserError(f"Found no revision of Composition {self.composition}.")
-        pair = {"from": _revision_name(board, self.old), "to": _revision_name(board, new)}
+        pair = {"from": self.old, "to": new}
         diff = api.get(f"compositions/{self.composition}/diff", **pair)
         sides = (f"{diff[end]['name']} (revision {diff[end]['number']})" for end in pair)
         answer.say(f"From {' to '.join(sides)}.", diff["summary"], diff["note"])
@@ -88,24 +89,12 @@ class Diff(Tool):
         answer.section("diff line", lines[self.offset :], len(lines), NEXT_PAGE, self.offset)
 
 
-def _board(api: Api, name: str) -> Manifest:
+def _board(api: Api, name: str, limit: int) -> Manifest:
     def names(part: str) -> list[str]:
         return [each["name"] for each in api.get("compositions", q=part, limit=PAGE)["items"]]
 
     with with_candidates(name, names):
-        return api.get(f"compositions/{name}/revisions", limit=EVERY_ROW)
-
-
-def _revision_name(board: Manifest, given: str) -> str:
-    number = given.rpartition("@")[2]
-    if not number.isdecimal():
-        return given
-    # After a rollback, a revision is also found by a number that it had.
-    named = {str(n): row["name"] for row in board["items"] for n in row["numbers"]}
-    named |= {str(row["number"]): row["name"] for row in board["items"]}
-    if number not in named:
-        raise UserError(f"{board['composition']} has no revision {number}. `revisions` lists them.")
-    return str(named[number])
+        return api.get(f"compositions/{name}/revisions", limit=limit)
 
 
 def _counts(counts: Mapping[str, int]) -> str:

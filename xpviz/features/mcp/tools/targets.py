@@ -19,7 +19,7 @@ def ask_about(api: Api, route: str, target: str, **query: object) -> Manifest:
     """The reply of a route that takes an id."""
     with _with_similar_objects(api, target):
         try:
-            id = _resolved(api, target, query.get("at"))
+            id = _resolved(api, target, at=query.get("at"))
         except RequestFailed:
             # A tree also has nodes for objects that should exist and do not.
             if ID.fullmatch(target):
@@ -30,8 +30,9 @@ def ask_about(api: Api, route: str, target: str, **query: object) -> Manifest:
 
 
 def id_of(api: Api, target: str) -> str:
+    """It may have been deleted."""
     with _with_similar_objects(api, target):
-        return _resolved(api, target, None)
+        return _resolved(api, target, deleted_too=True)
 
 
 @contextmanager
@@ -54,10 +55,10 @@ def _with_similar_objects(api: Api, target: str) -> Iterator[None]:
         yield
 
 
-def _resolved(api: Api, target: str, at: object) -> str:
+def _resolved(api: Api, target: str, **query: object) -> str:
     # Sentences in answers write an object as `Kind name`.
     typed = target if "/" in target else "/".join(target.split())
-    return str(api.get("resolve", target=typed, at=at)["id"])
+    return str(api.get("resolve", target=typed, **query)["id"])
 
 
 def _similar(given: str, search: Callable[[str], list[str]]) -> list[str]:

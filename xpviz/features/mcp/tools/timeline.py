@@ -46,7 +46,7 @@ class Timeline(Tool):
         try:
             id = id_of(api, self.target)
         except UserError:
-            # A deleted object still has a history.
+            # An object that should exist and never did can also have a history.
             if scope := self._with_changes(api, self.target):
                 return scope
             raise
