@@ -115,6 +115,12 @@ def test_stale_data_is_said_and_never_passes_as_healthy(dump, served):
         assert "is stale" in served(name)[2]
 
 
+def test_an_unreadable_kind_is_said_once(served):
+    Recorder().show(plane(), 0, forbidden=["Queue"])
+    for line in ("timeline", "timeline -o json", "problems", "get"):
+        assert served(*line.split())[2].count(QUEUE.partition("/")[0]) == 1, line
+
+
 def test_a_hidden_target_is_answered_like_one_that_does_not_exist(db):
     Recorder().show([*plane(), xr("App.example.org/b/shop")], NOW - START)
     cluster = Cluster.objects.get()

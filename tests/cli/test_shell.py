@@ -43,6 +43,7 @@ def test_bash_completes_contexts(command, tmp_path):
         (["t"], "trace timeline"),
         (["trace", "--wa"], "--watch"),
         (["problems", "-o", ""], "text json"),
+        (["problems", "--category", "cred"], "credentials"),
         (["why", "--context", "s"], "staging"),
     ],
 )

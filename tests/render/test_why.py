@@ -2,11 +2,13 @@
 
 import math
 import re
+from dataclasses import replace
 
 import pytest
 
 from tests.support.objects import NOW, failing, managed, unready, xr
 from tests.support.one_shot import tree_of
+from xpviz.core.tree.causes import Category, Cause
 from xpviz.render.printout import Screen
 from xpviz.render.why import why_lines
 
@@ -38,6 +40,14 @@ def test_an_error_is_said_once_and_the_facts_come_in_order():
     assert re.findall(r"^  (\w+)", short, re.MULTILINE) == ["Error", "Since", "Next", "Run"]
     assert short.endswith("Left out: the rest of the error. Add -o wide for all.")
     assert tree.causes[0].evidence in wide
+
+
+@pytest.mark.parametrize("aside", ["9 times in 5 min, about every 30 s", "as the provider reports"])
+def test_an_aside_is_left_out_only_if_the_sentence_has_it(aside):
+    tree = tree_with([REFUSED])
+    said = "It has been updated 9 times in 5 min, about every 30 s"
+    cause = Cause(tree.root.id, Category.NOT_CONVERGING, said, evidence=f"Updated ({aside})")
+    assert text_of(replace(tree, causes=(cause,)), Screen()).count(aside) == 1
 
 
 @pytest.mark.parametrize(

@@ -46,6 +46,10 @@ class _Values(BaseCompleter):
     ) -> list[str]:
         if action.dest in _PATHS:
             return list(argcomplete.FilesCompleter()(prefix))
+        if action.dest == "category":
+            from xpviz.core.tree.causes import Category
+
+            return [each.value for each in Category]
         if action.dest != "context":
             return []
         from xpviz.sources.cluster.kubeconfig import context_names

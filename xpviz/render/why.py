@@ -1,6 +1,7 @@
 """Why a tree has its health, for a terminal: in full, or cut to fit one screen."""
 
 import math
+import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from xpviz.render.terminal import STYLES
 
 _INDENT = 11
 _MOST_DETAILED, _MOST_BRIEF, _MOST_DIFFERING = 3, 6, 3
+_ASIDE = re.compile(r" \(([^()]{20,200})\)$")
 
 
 class _Finding(NamedTuple):
@@ -146,7 +148,8 @@ class _Page:
         own = cause.plain.evidence if cause.plain else cause.evidence
         self.has_excerpt |= bool(cause.excerpt) and own not in cause.excerpt
         said, parts = cause.statement, []
-        for part in (cause.excerpt or own, *(hint.evidence for hint in cause.hints)):
+        for whole in (cause.excerpt or own, *(hint.evidence for hint in cause.hints)):
+            part = _ASIDE.sub(lambda aside: "" if aside[1] in cause.statement else aside[0], whole)
             if without_volatile_parts(part).rstrip(".") not in without_volatile_parts(said):
                 said += part
                 parts.append(part)

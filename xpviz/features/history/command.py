@@ -16,7 +16,9 @@ def timeline(options: Namespace) -> int:
     if len(options.namespace) > 1:
         raise UserError("timeline takes one namespace; give -n once")
     with open_api(options) as api:
-        for gap in remote.gaps_of(api.state()) if isinstance(api, Server) else ():
+        # The server's text comes with its own warnings about these.
+        said = dict.fromkeys(("unreadable", "left_out") if options.output == "text" else ())
+        for gap in remote.gaps_of({**api.state(), **said}) if isinstance(api, Server) else ():
             warn(gap)
         asked = {
             "tree": _resolved(api, options.tree, options.namespace, "root"),

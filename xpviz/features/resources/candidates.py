@@ -104,8 +104,9 @@ def warned(cluster: str, word: Word) -> Warned:
     rows = visible(Event, cluster, type="Warning").filter(having).order_by("last")
     events = list(rows.values_list("rid", "uid", "last", "reason", "message"))
     # An earlier object with the same name has left its events behind.
-    batches = chunks({rid for rid, *_ in events}, 50)
-    uids = dict(row for some in batches for row in select(Resource, cluster, "rid, uid", rid=some))
+    uids: dict[str, str] = {}
+    for some in chunks({rid for rid, *_ in events}, 50):
+        uids.update(select(Resource, cluster, "rid, uid", rid=some))
     return {
         rid: (last, said)
         for rid, uid, last, reason, message in events
