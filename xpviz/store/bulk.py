@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import orjson
 from django.db import models
 from django.db.backends.utils import CursorWrapper
+from django.db.models.expressions import RawSQL
 
 from xpviz.core.objects.ids import bounded
 from xpviz.store.models.rows import Row, kind_and_namespace
@@ -36,6 +37,12 @@ def in_key_order(
     while chunk := list(ordered.filter(pk__gt=last)[:size]):
         yield chunk
         last = chunk[-1][0]
+
+
+def with_keys(keys: Iterable[int]) -> models.Q:
+    """The keys are written into the query, because the number of parameters is limited."""
+    listed = ",".join(str(int(key)) for key in keys)
+    return models.Q(pk__in=RawSQL(listed, ()) if listed else [])
 
 
 def repeated(part: str, times: int) -> str:

@@ -133,7 +133,7 @@ class Forest:
         return tree
 
     def _set_reads(self, root: ResourceId, reads: set[Hashable]) -> None:
-        """Only the difference is applied, because a set grows when items leave it and come back."""
+        """Only the difference is applied, because a table grows when items leave and come back."""
         before = set(self._reads.get(root, ()))
         for key in before - reads:
             self._readers.discard(key, root)

@@ -5,27 +5,30 @@ Value = TypeVar("Value", bound=Hashable)
 
 
 class MultiMap(Generic[Value]):
-    """Keys to sets of values. Most keys have one value, which is kept without a set's 216 bytes."""
+    """Keys to sets of values. Most keys have one value, which is kept without a container.
+
+    Several values are the keys of a dict, which takes about half of the memory of a large set.
+    """
 
     def __init__(self) -> None:
-        self._entries: dict[Hashable, Value | set[Value]] = {}
+        self._entries: dict[Hashable, Value | dict[Value, None]] = {}
 
     def get(self, key: Hashable) -> Collection[Value]:
         entry = self._entries.get(key)
         if entry is None:
             return ()
-        return entry if isinstance(entry, set) else (entry,)
+        return entry if isinstance(entry, dict) else (entry,)
 
     def add(self, key: Hashable, value: Value) -> None:
         entry = self._entries.setdefault(key, value)
-        if isinstance(entry, set):
-            entry.add(value)
+        if isinstance(entry, dict):
+            entry[value] = None
         elif entry != value:
-            self._entries[key] = {entry, value}
+            self._entries[key] = {entry: None, value: None}
 
     def discard(self, key: Hashable, value: Value) -> None:
         entry = self._entries.get(key)
-        if isinstance(entry, set):
-            entry.discard(value)
-        if entry == value or (isinstance(entry, set) and not entry):
+        if isinstance(entry, dict):
+            entry.pop(value, None)
+        if entry == value or (isinstance(entry, dict) and not entry):
             del self._entries[key]

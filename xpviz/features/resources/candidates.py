@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.core.exceptions import EmptyResultSet
 from django.db import connection
@@ -17,7 +17,7 @@ from xpviz.features.resources.logic import built_in
 from xpviz.features.resources.logic.columns import Column
 from xpviz.features.resources.logic.query import MARKS, Query, Test, Word
 from xpviz.features.resources.logic.values import Cell
-from xpviz.store.bulk import chunks
+from xpviz.store.bulk import chunks, with_keys
 from xpviz.store.models import Cluster, CurrentTree, Event, NodeVersion, Resource, ResourceIndex
 from xpviz.store.queries import integrations
 from xpviz.store.visibility import has_rows, outside_unseen_trees, select, visible
@@ -32,8 +32,15 @@ IN_SCOPE: dict[str, Callable[[str], Cell]] = {
 _COMMONEST = f"{flat.START}{flat.VALUES}eaiontsrcp-ldm1u2v.f0gbk463598y7/hxzw"
 _SHORTEST_PART = 4
 
-Warned = dict[str, tuple[float, str]]
-"""By an object's id, the time and the text of one of its Warning events."""
+
+class WarningEvent(NamedTuple):
+    pk: int
+    last: float
+    text: str
+
+
+Warned = dict[str, WarningEvent]
+"""By the id of the object that each is about."""
 
 
 def fetch(
@@ -102,14 +109,14 @@ def warned(cluster: str, word: Word) -> Warned:
         return {}
     having = Q(message__icontains=word.text) | Q(reason__icontains=word.text)
     rows = visible(Event, cluster, type="Warning").filter(having).order_by("last")
-    events = list(rows.values_list("rid", "uid", "last", "reason", "message"))
+    events = list(rows.values_list("rid", "pk", "uid", "last", "reason", "message"))
     # An earlier object with the same name has left its events behind.
     uids: dict[str, str] = {}
     for some in chunks({rid for rid, *_ in events}, 50):
         uids.update(select(Resource, cluster, "rid, uid", rid=some))
     return {
-        rid: (last, said)
-        for rid, uid, last, reason, message in events
+        rid: WarningEvent(pk, last, said)
+        for rid, pk, uid, last, reason, message in events
         for said in [flat.without_masks(f"{reason}: {message}")]
         if word.text in said.casefold() and (not (uid and uids.get(rid)) or uid == uids[rid])
     }
@@ -182,6 +189,9 @@ def _having(cluster: str, word: Word, events: Warned) -> Q:
         whole = f"[\1-\5]([a-z]+://)?{re.escape(word.host)}(:[0-9]+)?/?[\1-\5{flat.START}]"
         in_fields |= _in_fields(word.host) & Q(fields__regex=whole)
     if events:
-        in_fields |= Q(rid__in=list(events)) & (Q() if word.everywhere else Q(health__in=NOT_FINE))
+        about = visible(Event, cluster, with_keys(each.pk for each in events.values())).values(
+            "rid"
+        )
+        in_fields |= Q(rid__in=about) & (Q() if word.everywhere else Q(health__in=NOT_FINE))
     found = named | in_fields | integrations.mentioning(cluster, word.text)
     return ~found if word.negated else found

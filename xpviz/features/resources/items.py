@@ -129,7 +129,8 @@ class Reader:
                 continue
             fields = list(flat.fields_in(flat.flatten(manifest)))
             if event := self._matches.events.get(word, {}).get(rid):
-                fields.append((f"event at {format_time(int(event[0]))}", flat.ELSEWHERE + event[1]))
+                name = f"event at {format_time(int(event.last))}"
+                fields.append((name, flat.ELSEWHERE + event.text))
             if found := _among(fields, word.text) or (word.host and _among(fields, word.host)):
                 return found
         return None

@@ -10,7 +10,6 @@ from typing import Any, Literal
 import orjson
 from django.core.exceptions import BadRequest
 from django.db.models import Count, Q, QuerySet
-from django.db.models.expressions import RawSQL
 
 from xpviz.core.graph.records import read_record
 from xpviz.core.health import TREE_HEALTHS, Health
@@ -21,7 +20,7 @@ from xpviz.core.objects.selectors import BadSelector, Selector
 from xpviz.core.tree.kubectl import tree_in_cluster
 from xpviz.core.tree.tree import Node, Tree, reachable
 from xpviz.store import codec, probes
-from xpviz.store.bulk import chunks
+from xpviz.store.bulk import chunks, with_keys
 from xpviz.store.models import (
     Cluster,
     CrossNamespaceMember,
@@ -128,9 +127,7 @@ def _with_labels(rows: QuerySet[CurrentTree], text: str) -> QuerySet[CurrentTree
     except BadSelector as error:
         raise BadRequest(str(error)) from error
     stored = rows.values_list("pk", "labels")
-    keys = [str(int(pk)) for pk, labels in stored if selector.matches(labels)]
-    # The keys are written into the query, because the number of parameters is limited too.
-    return rows.filter(pk__in=RawSQL(",".join(keys), ())) if keys else rows.none()
+    return rows.filter(with_keys(pk for pk, labels in stored if selector.matches(labels)))
 
 
 def _having(cluster: str, word: str) -> Q:
