@@ -79,8 +79,6 @@ def _differing(tree: Tree) -> str:
 
 def _cause(cause: Cause, now: float, aside: str = "", prefix: str = "") -> list[str]:
     """In the order in which people ask: what, why, since when, after which change, what next."""
-    changes = [hint.text for hint in cause.hints if hint.change]
-    advice = "\n".join(line for line in cause.advice.split("\n") if line not in changes)
     blocks = [
         f"**{prefix}{escaped(cause.summary(now))}** {escaped(aside)}".rstrip() + " "
         f"({cause.category}, {cause.confidence} confidence)",
@@ -88,8 +86,8 @@ def _cause(cause: Cause, now: float, aside: str = "", prefix: str = "") -> list[
         cause.evidence and fenced(cause.evidence, "text"),
         *(_source(cause.source) if cause.source else ()),
         f"Since: {format_time(int(cause.since))}" if cause.since else "",
-        *(f"**Change:** {escaped(change)}" for change in changes),
-        advice and f"Next: {escaped(advice)}",
+        *(f"**Change:** {escaped(change)}" for change in cause.changes),
+        cause.advice_alone and f"Next: {escaped(cause.advice_alone)}",
         cause.caution and f"**Warning:** {escaped(cause.caution)}",
         cause.command and fenced(cause.command, "sh"),
         escaped(cause.limit),

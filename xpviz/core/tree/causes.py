@@ -175,6 +175,17 @@ class Cause:
         )
 
     @property
+    def changes(self) -> list[str]:
+        """The sentences of the advice that name a change that came just before."""
+        return [hint.text for hint in self.hints if hint.change]
+
+    @property
+    def advice_alone(self) -> str:
+        """The advice without `changes`, for text that has them elsewhere."""
+        told = "\n".join(self.changes).split("\n")
+        return "\n".join(line for line in self.advice.split("\n") if line not in told)
+
+    @property
     def heading(self) -> str:
         """The heading to use when the cause is shown as a warning."""
         if self.category in FREEZING:

@@ -12,7 +12,6 @@ from xpviz.core.objects.words import counted, duration, listed, shortened
 from xpviz.core.redaction.readable import printable
 from xpviz.core.tree.causes import FREEZING, Cause
 from xpviz.features.alerts.queries import Share
-from xpviz.features.incidents.changes import advice_alone
 from xpviz.store.models import Alert
 from xpviz.store.queries.problems import reach_outside_trees
 
@@ -80,16 +79,14 @@ class MessageWriter:
     ) -> Message:
         """`news` says why an alert is repeated."""
         warning = all(share.warning for share in shares)
-        changes = [hint.text for hint in cause.hints if hint.change]
-        advice = advice_alone(cause)
         lines = [
             f"Cause: {cause.summary(self.now)}",
             f"Reach: {_reach(shares)}",
             _WARNINGS[cause.category in FREEZING] if warning else "",
             f"Since: {_moment(began)} ({duration(self.now - began)})",
-            *(f"Change: {change}" for change in changes),
+            *(f"Change: {change}" for change in cause.changes),
             cause.evidence and f"Evidence: {cause.excerpt or cause.evidence}",
-            advice and f"Next: {advice}",
+            cause.advice_alone and f"Next: {cause.advice_alone}",
             cause.advice and cause.caution and f"Warning: {cause.caution}",
         ]
         title = f"{news}: {title_of(cause)}" if news else title_of(cause)

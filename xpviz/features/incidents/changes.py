@@ -1,7 +1,7 @@
 """The changes that came just before an incident began, and before it ended."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import orjson
@@ -41,11 +41,6 @@ class Preceding:
     def leading(self, cause: Cause) -> Cause:
         """The cause, with this change at the head of its advice."""
         return led_by_change(cause, self.entry, self.words, self.seconds)
-
-
-def advice_alone(cause: Cause) -> str:
-    """Without the change, for text that has it elsewhere. What that contradicts still goes."""
-    return cause.with_hints(replace(h, text="") if h.change else h for h in cause.hints).advice
 
 
 def before(cluster: str, incidents: Iterable[Incident]) -> dict[str, Preceding]:

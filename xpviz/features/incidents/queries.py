@@ -75,16 +75,15 @@ class Account:
     @property
     def advice(self) -> str:
         if self.cause and self.change:
-            return changes.advice_alone(self.change.leading(self.cause))
-        return changes.advice_alone(self.cause) if self.cause else ""
+            return self.change.leading(self.cause).advice_alone
+        return self.cause.advice_alone if self.cause else ""
 
     @cached_property
     def suggested_change(self) -> str:
         """A change that the objects themselves show, other than the one that was watched."""
-        hints = self.cause.hints if self.cause else ()
         if self.cause and self.change:
-            hints = self.change.leading(self.cause).hints[1:]
-        return " ".join(hint.text for hint in hints if hint.change)
+            return " ".join(self.change.leading(self.cause).changes[1:])
+        return " ".join(self.cause.changes) if self.cause else ""
 
     @cached_property
     def _rest(self) -> list[tuple[str, str, str]]:

@@ -37,7 +37,7 @@ def verdict(cluster: Cluster, root: ResourceId, stored: StoredTree, live: bool) 
     before = history.just_before(cluster.name, root, stored) if fault else None
     led = led_by(cluster.name, stored, before)
     cause = led.tree.causes[0]
-    told = [hint.text for hint in cause.hints if hint.change]
+    told = cause.changes
     entries = [None if led is stored else before, *[None] * len(told)]
     # A limited viewer may not be shown every change.
     unchanged = fault and stored.since_exact and not (before or told or is_limited())
@@ -47,7 +47,7 @@ def verdict(cluster: Cluster, root: ResourceId, stored: StoredTree, live: bool) 
         "began": stored.since or cause.since,
         "changes": list(map(_change, told, entries)),
         "unchanged": unchanged,
-        "advice": "\n".join(line for line in cause.advice.split("\n") if line not in told),
+        "advice": cause.advice_alone,
         "problem": key,
         "incident": incidents.open_for(cluster.name, str(root), key) if shared else "",
         "others_with_cause": max(problems.tree_count(cluster.name, key) - 1, 0) if shared else 0,
