@@ -89,6 +89,20 @@ def test_a_new_revision_is_told_with_the_editor_of_its_composition(client):
         assert "Correct" in advice
 
 
+def test_a_rollback_is_called_one_by_those_who_may_see_the_composition(client):
+    recorder, undone = Recorder(), platform()
+    undone[2]["spec"]["revision"] = 3
+    undone[2]["metadata"]["labels"] = {"crossplane.io/composition-name": "app"}
+    recorder.show([*platform(), *app(revision="app-2")], 0)
+    recorder.show([*undone, *app(own=FATAL)], 100)
+    (incident,) = client.get(f"{API}/incidents").json()["items"]
+    postmortem = client.get(f"{API}/incidents/{incident['id']}?format=markdown").text
+    for text in (*shown(client), postmortem):
+        assert "from revision 2 to 3 of Composition app (a rollback to revision 1)." in text
+    with viewer_of(TENANT):
+        assert "rollback" not in " ".join(read())
+
+
 @pytest.mark.parametrize("whole_trees", [False, True])
 def test_another_teams_tree_is_named_only_to_those_who_see_it(client, receiver, whole_trees):  # noqa: F811
     routes = {"urls": receiver.url("all")}, {"urls": receiver.url("a"), "namespaces": "team-a"}

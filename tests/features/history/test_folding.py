@@ -131,6 +131,11 @@ def test_a_flapping_node_is_one_row_and_another_nodes_failure_is_not_in_it(recor
     ]
 
 
+def test_a_row_that_ends_in_health_says_so(recorder, client):
+    play(recorder, (0, app()), (100, app(own=unready())), (120, app()))
+    assert headlines(client) == ["shop went from healthy to progressing. Healthy again after 20 s"]
+
+
 def test_a_slow_creation_is_one_row_that_says_when_it_is_not_ready(recorder, client):
     def new(**conditions):
         objects = app(**conditions)

@@ -10,7 +10,7 @@ from xpviz.core.objects.words import duration
 from xpviz.core.tree.causes import Category, Cause, Hint
 from xpviz.core.tree.changes import ChangeType
 from xpviz.features.history import queries
-from xpviz.features.history.logic.entries import StoredEntry
+from xpviz.features.history.logic.entries import Origin, StoredEntry
 from xpviz.store.queries.trees import StoredTree
 
 
@@ -27,8 +27,7 @@ def led_by(cluster: str, stored: StoredTree, before: StoredEntry | None) -> Stor
     # A fault in a package that is older than the change does not come from it.
     if first.resource.group == names.PACKAGE_GROUP and (first.since or inf) < before.at - 5:
         return stored
-    moved = before.type == ChangeType.REVISION
-    words = change_words(before, queries.composition_editor(cluster, before) if moved else "")
+    words = change_words(before, queries.origin_of(cluster, before))
     led = led_by_change(first, before, words, stored.since - before.at)
     return replace(stored, tree=replace(stored.tree, causes=(led, *causes[1:])))
 
@@ -49,12 +48,13 @@ def _is_about_access(hint: Hint) -> bool:
     return hint.sources[0].kind in (*names.CONFIG_KINDS, names.SECRET.kind)
 
 
-def change_words(entry: StoredEntry, editor: str) -> str:
-    """`editor` is who edited the Composition, for a move to another revision."""
+def change_words(entry: StoredEntry, origin: Origin) -> str:
     words = f"{entry.id.label} {entry.summary}"
     if entry.type == ChangeType.REVISION:
         words += f" of Composition {entry.composition}"
+        if origin.restored:
+            words += f" (a rollback to revision {origin.restored})"
         if entry.writer and not entry.by_crossplane:
             return f"{words}, as set by {entry.writer}"
-        return f"{words}, edited by {editor}" if editor else words
+        return f"{words}, edited by {origin.editor}" if origin.editor else words
     return f"{words}, by {entry.writer}" if entry.writer not in words else words

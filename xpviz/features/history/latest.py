@@ -58,7 +58,8 @@ def latest(cluster: Cluster, namespaces: Sequence[str] = ()) -> list[Latest]:
             like.has_others |= is_other and like.entry.at - entry.at < POLL
         elif len(found) < MOST:
             found[sort] = Latest(entry, _link(cluster, entry))
-    return list(found.values())
+    # A row of repeated edits shows the time of the last one.
+    return sorted(found.values(), key=lambda each: -each.entry.ended)
 
 
 def _is_news(entry: StoredEntry) -> bool:

@@ -19,7 +19,7 @@ from xpviz.core.objects.kinds import ROOT_ROLES, Role
 from xpviz.core.tree.changes import ChangeType
 from xpviz.core.tree.tree import Tree
 from xpviz.features.history.filters import TimelineFilter, having
-from xpviz.features.history.logic.entries import Gap, StoredEntry
+from xpviz.features.history.logic.entries import Gap, Origin, StoredEntry
 from xpviz.features.history.logic.headlines import FLAP_COUNT
 from xpviz.features.history.logic.preceding import PRECEDING, preceding
 from xpviz.store import probes
@@ -280,13 +280,18 @@ def _edits(
     return found
 
 
-def composition_editor(cluster: str, move: StoredEntry) -> str:
-    """Who edited the Composition just before an XR moved to its new revision."""
+def origin_of(cluster: str, move: StoredEntry) -> Origin:
+    """What happened to the Composition just before an XR moved to its new revision."""
+    if move.type != ChangeType.REVISION:
+        return Origin()
     # The watch on XRs can be a moment ahead of the watch on Compositions.
     period = move.at - RECENT_SECONDS, move.at + 5
-    rid, edit = str(names.COMPOSITION.named(move.composition)), ChangeType.SPEC.value
-    edits = selected(cluster, "at BETWEEN %s AND %s AND type || '' = %s", (*period, edit), rid=rid)
-    return next((entry.writer for entry in edits), "")
+    rid = str(names.COMPOSITION.named(move.composition))
+    found = selected(cluster, "at BETWEEN %s AND %s", period, rid=rid)
+    editors = (entry.writer for entry in found if entry.type == ChangeType.SPEC)
+    to = move.data.get("to")
+    made = (e for e in found if e.type == ChangeType.REVISION and e.data.get("to") == to)
+    return Origin(next(editors, ""), next((entry.restored for entry in made), ""))
 
 
 def times_to_ready(

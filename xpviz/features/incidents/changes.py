@@ -11,7 +11,7 @@ from xpviz.core.objects.words import duration
 from xpviz.core.tree.causes import Cause
 from xpviz.core.tree.changes import ChangeType
 from xpviz.features.history.advice import change_words, led_by_change
-from xpviz.features.history.logic.entries import StoredEntry
+from xpviz.features.history.logic.entries import Origin, StoredEntry
 from xpviz.store.bulk import chunks
 from xpviz.store.models import IncidentMember
 from xpviz.store.probes import by_key
@@ -25,14 +25,13 @@ _LOOKED_AT = 10
 @dataclass(frozen=True)
 class Preceding:
     entry: StoredEntry
-    editor: str
-    """For a move to another revision, who edited the Composition."""
+    origin: Origin
     seconds: float
     """From the change to what followed."""
 
     @property
     def words(self) -> str:
-        return change_words(self.entry, self.editor)
+        return change_words(self.entry, self.origin)
 
     @property
     def gap(self) -> str:
@@ -78,10 +77,10 @@ def _first_of_each(
 
 def _seen(cluster: str, copy: dict[str, Any], at: float, then: float) -> Preceding | None:
     """None if the viewer could not see the entry on the timeline."""
-    editor = copy.pop("editor", "")
+    origin = Origin(*(copy.pop(name, "") for name in Origin._fields))
     entry = StoredEntry(pk=0, at=at, unwatched=False, count=1, last=None, **copy)
     is_status = entry.type == ChangeType.REVISION and not masks_nodes(cluster)
     if not (is_status or may_list(cluster, entry.id.group_kind, entry.id.namespace)):
         return None
-    known = editor and may_list(cluster, names.COMPOSITION)
-    return Preceding(entry, editor if known else "", then - at)
+    known = any(origin) and may_list(cluster, names.COMPOSITION)
+    return Preceding(entry, origin if known else Origin(), then - at)

@@ -41,7 +41,7 @@ def last_changes(batch: Batch, asked: Sequence[Asked]) -> Iterator[tuple[float |
         inside[entry.root].append(entry)
     for entry in queries.edits_of(batch.cluster, set().union(*outside), period):
         about[entry.rid].append(entry)
-    editor = cache(partial(queries.composition_editor, batch.cluster))
+    origin = cache(partial(queries.origin_of, batch.cluster))
     moves: dict[str, StoredEntry] = {}
     for each, rids in zip(asked, outside, strict=True):
         entries = [*inside[str(each.root)], *(entry for rid in rids for entry in about[rid])]
@@ -54,7 +54,7 @@ def last_changes(batch: Batch, asked: Sequence[Asked]) -> Iterator[tuple[float |
         if diff := found.data.get("diff"):
             copy["data"]["diff"] = diff[:MOST_DIFF_LINES]
         if found.type == ChangeType.REVISION:
-            copy["editor"] = editor(moves.setdefault(found.composition, found))
+            copy |= origin(moves.setdefault(found.data["to"], found))._asdict()
         yield found.at, copy
 
 

@@ -28,6 +28,15 @@ class Gap(NamedTuple):
     ongoing: bool = False
 
 
+class Origin(NamedTuple):
+    """Where the revision came from that an XR moved to."""
+
+    editor: str = ""
+    """Who edited the Composition."""
+    restored: str = ""
+    """If that was a rollback, the number that the revision had before."""
+
+
 @dataclass(slots=True, eq=False)
 class StoredEntry:
     """The fields are the columns of a `Change` row."""
@@ -74,6 +83,11 @@ class StoredEntry:
     @property
     def writer(self) -> str:
         return text(self.data, "writer")
+
+    @property
+    def restored(self) -> str:
+        """For a Composition's rollback, the number that the revision had before."""
+        return self.summary.partition("rolled back: revision ")[2].partition(" ")[0]
 
     @property
     def routine(self) -> bool:

@@ -261,6 +261,8 @@ def _member_notes(fold: Fold, lead: StoredEntry, states: _States) -> Iterator[No
     destroyed = {entry.rid for entry in replacements if entry.data.get("destroyed")}
     if lead.type == ChangeType.REPLACED and replaced == {lead.rid}:
         replaced, destroyed = set(), set()
+    elif lead.type == ChangeType.REPLACED and replaced - destroyed == {lead.rid}:
+        replaced -= {lead.rid}
     gone = {lead.rid} if _is_gone(lead) or fold.trigger is Trigger.DELETION else set()
     for word, rids in (
         ("Destroyed and replaced", destroyed),
@@ -314,6 +316,15 @@ def _health_notes(lead: StoredEntry, states: _States, later: _Later) -> Iterator
         yield _note(words, until_later, lead, Health.FAILING)
     if recovered and (recovered.keys() != {lead.rid} or any(e.breaks for e in recovered[lead.rid])):
         yield _note(_recovery(recovered.values()), recovered, lead)
+    elif not recovered and (end := _fine_again(lead, states)):
+        yield Note(f"{end.health.capitalize()} again after {duration(end.at - lead.at)}")
+
+
+def _fine_again(lead: StoredEntry, states: _States) -> StoredEntry | None:
+    """Without this, a row would say that a node became unhealthy, beside the mark of health."""
+    own = states.get((lead.root, lead.rid), [lead])
+    is_over = _is_settled(own[-1]) and not _is_gone(own[-1]) if own[-1].health else False
+    return own[-1] if is_over and lead.type == ChangeType.HEALTH and not _is_settled(lead) else None
 
 
 def _recovery(nodes: Collection[list[StoredEntry]]) -> str:
