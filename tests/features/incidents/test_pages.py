@@ -1,12 +1,15 @@
 """The list, the page, the API and the post-mortem."""
 
+import re
+from itertools import cycle
+
 import pytest
 
 from tests.features.incidents.scene import API, BLUE, PAGE, PLACES, RED, act, buckets, latest, told
 from tests.features.incidents.test_recording import shown
 from tests.support.recorder import START, Recorder
 from xpviz.core.objects.fields import format_time
-from xpviz.sources.changes import Identified
+from xpviz.sources.changes import Identified, Reachable
 from xpviz.store import models, pruning, rewinding
 from xpviz.store.rewriting import Hiding, rewrite
 from xpviz.watcher.watcher import Restart
@@ -58,7 +61,11 @@ def test_the_list_tells_brief_from_lasting_and_a_return_links_both_ways(client, 
     assert listing["items"][1]["preceded_by"]["type"] == "spec"
     for query, ids in (("state=lasting", [first]), (f"since={at(2000)}", [latest()])):
         assert [item["id"] for item in client.get(f"{API}?{query}").json()["items"]] == ids
-    assert first not in client.get(f"{PAGE}?state=brief").text
+    for query in ("state=brief", f"since={at(2000)}"):
+        page = client.get(f"{PAGE}?{query}").text
+        assert (first in page, latest() in page) == (False, True)
+    report = client.get(f"/c/test/report?since={at(0)}&until={at(2000)}").text
+    assert f'href="{PAGE}?since={at(0)}&amp;until={at(2000)}"' in report
     assert client.get(f"{PAGE}?state=nonsense").status_code == 400
     assert client.get(f"{PAGE}/nonsense").status_code == 404
     assert f"{PAGE}/{first}" in told(client)[0]
@@ -87,6 +94,47 @@ def test_the_post_mortem_is_whole_and_pruning_changes_nothing(client, spreading)
     pruning.prune(before=START + 6000)
     assert not models.Change.objects.exists()
     assert told(client)[1:] == before[1:]
+
+
+@pytest.mark.parametrize(
+    ("restarts", "lasted"),
+    [((), "10 min"), ((100,), "at least 10 min"), ((700,), "at most 10 min")],
+)
+def test_a_length_says_which_way_an_unwatched_moment_bounds_it(client, restarts, lasted):
+    recorder = shown((0, buckets()))
+    for moment in ((100, buckets("red/logs")), (700, buckets())):
+        recorder = shown(moment, recorder=None if moment[0] in restarts else recorder)
+    page, _, postmortem = told(client)
+    assert f"- **Lasted:** {lasted}\n" in postmortem
+    assert all(f">{lasted}<" in text for text in (page, client.get(PAGE).text))
+
+
+@pytest.mark.parametrize("lost", ["cluster", "kind"])
+def test_a_post_mortem_does_not_call_open_what_cannot_be_seen(client, spreading, lost):
+    assert "still open" in told(client)[2]
+    spreading.show(buckets(*PLACES), 730, forbidden=["Bucket"] * (lost == "kind"))
+    if lost == "cluster":
+        spreading.watcher.receive(Reachable("unreachable"))
+        spreading.watcher.turn()
+    postmortem = told(client, models.Incident.objects.earliest("began").uid)[2]
+    assert "- **Ended:** Not known." in postmortem
+    assert "- **Lasted:** at most 10 min so far" in postmortem
+    assert "Not yet" not in postmortem
+
+
+@pytest.mark.parametrize(
+    ("times", "between"),
+    [
+        ((10, 100, 130, 133), ["lost it for a time", "got it again"]),
+        ((10, 100, 101, 102), [f"had it on and off until {at(101)}. It came back 1 time"]),
+        (range(100, 2100, 100), [f"had it on and off until {at(1900)}. It came back 9 times"]),
+    ],
+)
+def test_the_timeline_folds_flapping_and_ends_with_the_end(client, times, between):
+    states = cycle((buckets("red/logs"), buckets()))
+    shown((0, buckets()), *zip(times, states, strict=False))
+    rows = re.findall("Z: Bucket red/logs (.*)", told(client)[2])
+    assert rows == ["got the problem", *between, "no longer had it"]
 
 
 def test_a_tenant_is_told_nothing_of_other_trees(user, spreading):

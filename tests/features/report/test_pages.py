@@ -11,7 +11,7 @@ from tests.features.report.test_figures import play
 from tests.store.viewers import viewer_of
 from tests.support.recorder import START, Recorder
 from xpviz.features.history.latest import latest
-from xpviz.features.report.logic.wording import share
+from xpviz.features.report.logic.wording import length, share
 from xpviz.features.report.trend import trend
 from xpviz.store import pruning
 from xpviz.store.models import Cluster, TreePeriod
@@ -141,6 +141,23 @@ def test_a_storm_does_not_hide_an_edit_or_a_tenants_change(client):
     with viewer_of([f"{QUEUE}/b/"]):
         assert [each.entry.rid for each in latest(cluster, ["b"])] == [f"{QUEUE}/b/q"]
     assert "a/edited had its spec edited" in re.sub("<[^>]*>", "", client.get("/c/test/").text)
+
+
+def test_the_latest_changes_are_in_the_order_of_the_times_that_they_show():
+    edited, recorder = queue("a/q"), play({0: [queue("a/q"), queue("b/q")]})
+    for at in range(5, 75, 5):
+        edited["spec"]["forProvider"]["size"] = at
+        recorder.change([edited, queue("b/q", "failing" if at >= 65 else "ready")], at)
+    shown = [each.entry for each in latest(Cluster.objects.get())]
+    assert [(each.namespace, each.count > 1) for each in shown] == [("a", True), ("b", False)]
+
+
+@pytest.mark.parametrize(
+    ("hours", "shown"),
+    [(2.5, "150 min"), (3.4, "3.4 h"), (6, "6 h"), (71, "3 days"), (60, "2.5 days")],
+)
+def test_a_long_time_keeps_two_figures(hours, shown):
+    assert length(hours * 3600) == shown
 
 
 def test_pauses_come_after_a_smaller_failure():

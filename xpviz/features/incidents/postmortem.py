@@ -6,7 +6,7 @@ from xpviz.core.objects.words import counted, listed
 from xpviz.features.incidents import timeline
 from xpviz.features.incidents.actions import ActionType
 from xpviz.features.incidents.queries import Account
-from xpviz.features.incidents.wording import caveats, length, moment, size
+from xpviz.features.incidents.wording import caveats, lasted, moment, size
 from xpviz.render.markdown import escaped, fenced
 from xpviz.store.permissions import is_limited
 from xpviz.store.queries.incidents import Member
@@ -35,13 +35,16 @@ def _summary(account: Account, cluster: str) -> str:
     incident = account.incident
     owners = [f"{owner} ({count:,})" for owner, count in account.owner_counts]
     ended = incident.ended and f"{'' if incident.ended_exact else 'by '}{moment(incident.ended)}"
+    unended = "Not yet. The incident is still open"
+    if account.may_have_ended:
+        unended = "Not known. It was open when xpviz last saw it"
     facts = {
         "Cluster": cluster,
         "Began": f"{'' if incident.began_exact else 'by '}{moment(incident.began)}",
-        "Ended": ended or "Not yet. The incident is still open",
-        "Lasted": length(account.seconds) + " so far" * (not ended),
+        "Ended": ended or unended,
+        "Lasted": lasted(account) + " so far" * (not ended),
         "Peak reach": size(incident, incident.peak),
-        "Owners": listed(owners, 20) or "No root has an owner label",
+        "Owners": listed(owners, 20) or "None in the labels",
         "Earlier": account.earlier and f"The same problem began at {moment(account.earlier.began)}",
     }
     return "\n".join(f"- **{name}:** {escaped(value)}" for name, value in facts.items() if value)
@@ -89,7 +92,7 @@ def _notes(account: Account) -> Iterator[str]:
 def _reach(account: Account) -> Iterator[str]:
     members = account.incident.members
     rows = (
-        (each.root, account.owners.get(each.root, ""), moment(each.began), _end(each))
+        (each.root, account.owners.get(each.root, ""), moment(each.began), _end(each, account))
         for each in members[:MOST_TREES]
     )
     lines = (f"| {' | '.join(map(escaped, row))} |" for row in rows)
@@ -98,9 +101,10 @@ def _reach(account: Account) -> Iterator[str]:
         yield f"{counted(rest, 'more tree')} had it later. The page and the API list them all."
 
 
-def _end(member: Member) -> str:
+def _end(member: Member, account: Account) -> str:
     returns = f", after it returned {counted(member.returns, 'time')}" * bool(member.returns)
     if member.ended is None:
-        return f"Not read since {moment(member.last_seen)}" if member.last_seen else "Not yet"
+        unended = "Not yet" if account.is_watched else "Not known"
+        return f"Not read since {moment(member.last_seen)}" if member.last_seen else unended
     how = "Deleted " if member.deleted else ""
     return f"{how}{'by ' * bool(member.last_seen)}{moment(member.ended)}{returns}"

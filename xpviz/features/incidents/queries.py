@@ -48,6 +48,16 @@ class Account:
     def is_former(self) -> bool:
         return bool(self.cluster.former_name)
 
+    @property
+    def is_watched(self) -> bool:
+        return self.cluster.state == "live" and self.cluster.origin != "file" and not self.is_former
+
+    @property
+    def may_have_ended(self) -> bool:
+        """It is open, but xpviz cannot see any tree that has it."""
+        affected = self.incident.affected
+        return bool(affected) and (not self.is_watched or all(m.last_seen for m in affected))
+
     @cached_property
     def change(self) -> Preceding | None:
         return changes.before(self.name, [self.incident]).get(self.incident.id)
@@ -99,7 +109,7 @@ class Account:
 
     @property
     def owner_counts(self) -> list[tuple[str, int]]:
-        return Counter(filter(None, self.owners.values())).most_common()
+        return Counter(sorted(filter(None, self.owners.values()))).most_common()
 
     @cached_property
     def unseen(self) -> dict[Period, int]:
@@ -118,7 +128,7 @@ class Account:
             visibility.incident_gaps(self.name, self.incident.id),
             self.incident.members[0],
         )
-        if self.is_former or self.cluster.state != "live":
+        if not self.is_watched:
             gaps.append((self.cluster.as_of or first.began, self.now))
         if first.noticed and not any(start <= first.began < end for start, end in gaps):
             gaps.append((first.began, first.noticed))

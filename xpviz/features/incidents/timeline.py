@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from xpviz.core.objects.words import counted, shortened
+from xpviz.features.history.logic.headlines import FLAP_COUNT
 from xpviz.features.incidents.actions import Action, ActionType
 from xpviz.features.incidents.queries import Account
 from xpviz.features.incidents.wording import length, named, size
@@ -17,6 +18,8 @@ Move = tuple[float, str, str, Member]
 
 # Trees that change at about the same time share a row, so that there are at most this many.
 MOST_REACH_ROWS = 30
+_SHORTEST_ROW_SECONDS = 15
+_OVER = ("no longer had it", "ceased to exist")
 _DONE = {
     ActionType.ACKNOWLEDGE: ("acknowledged it", "took back the acknowledgement"),
     ActionType.NOTE: ("added a note", "removed a note"),
@@ -50,6 +53,7 @@ def steps(account: Account) -> list[Step]:
         if change
     ]
     found += _reach(account.incident)
+    found += _flapping(account.incident)
     found += (
         Step(start, "gap", f"xpviz was not watching for {length(end - start)}")
         for start, end in account.gaps
@@ -71,7 +75,7 @@ def steps(account: Account) -> list[Step]:
 
 def _reach(incident: Incident) -> Iterator[Step]:
     moves = sorted((m for member in incident.members for m in _moves(member)), key=lambda m: m[0])
-    widths = (15 * 2**power for power in count())
+    widths = (_SHORTEST_ROW_SECONDS * 2**power for power in count())
     rows = next(filter(None, (_grouped(moves, width) for width in widths)))
     for (_, tone, words), together in rows.items():
         first, last = together[0][0], together[-1][0]
@@ -83,7 +87,23 @@ def _reach(incident: Incident) -> Iterator[Step]:
             position = bisect_right(incident.reach, last, key=lambda point: point[0])
             reach = incident.reach[position - 1][1] if position else 0
             detail = f"Reach: {size(incident, reach)}"
-        yield Step(first, tone, f"{named(members)} {words}{times}{within}", detail=detail)
+        # An end is dated by its last tree, so that no return of that tree is listed after it.
+        at = last if words in _OVER else first
+        yield Step(at, tone, f"{named(members)} {words}{times}{within}", detail=detail)
+
+
+def _flaps(member: Member) -> bool:
+    short = (end - start < _SHORTEST_ROW_SECONDS for start, end in member.lulls)
+    return member.returns >= FLAP_COUNT or any(short)
+
+
+def _flapping(incident: Incident) -> Iterator[Step]:
+    """One row for all of it. The chart has the single returns."""
+    if members := list(filter(_flaps, incident.members)):
+        first = min(member.lulls[0][0] for member in members)
+        last = max(member.lulls[-1][1] for member in members)
+        detail = f"It came back {counted(sum(member.returns for member in members), 'time')}"
+        yield Step(first, incident.tone, f"{named(members)} had it on and off", last, detail)
 
 
 def _grouped(
@@ -101,8 +121,8 @@ def _grouped(
 def _moves(member: Member) -> Iterator[Move]:
     tone = Incident("", [member]).tone
     yield member.began, tone, "already had it" if member.noticed else "got the problem", member
-    for start, end in member.lulls:
-        yield start, "healthy", "no longer had it", member
+    for start, end in () if _flaps(member) else member.lulls:
+        yield start, "healthy", "lost it for a time", member
         yield end, tone, "got it again", member
     if member.ended is not None and member.deleted:
         yield member.ended, "unknown", "ceased to exist", member

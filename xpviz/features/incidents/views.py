@@ -23,7 +23,7 @@ from xpviz.store.queries import incidents as store
 from xpviz.store.queries.incidents import Incident
 from xpviz.web.clusters import get_cluster
 from xpviz.web.links import absolute, incident_url
-from xpviz.web.pages import page, paged
+from xpviz.web.pages import page, paged, parse_moment
 from xpviz.web.serving.guards import plain
 
 PER_PAGE, TREES_PER_PAGE = 30, 25
@@ -32,11 +32,13 @@ SILENCES = {"1h": "1 hour", "4h": "4 hours", "1d": "1 day", "7d": "1 week"}
 
 def incidents(request: HttpRequest, cluster: str) -> HttpResponse:
     row, state = get_cluster(cluster), request.GET.get("state", "")
-    shown = paged(request, matching(row.name, state, open_first=True), PER_PAGE)
+    since, until = (parse_moment(request.GET.get(name), name, True) for name in ("since", "until"))
+    shown = paged(request, matching(row.name, state, since, until, open_first=True), PER_PAGE)
     found = store.with_ids(row.name, [span["key"] for span in shown])
     before = changes.before(row.name, found)
     items = [_item(row, each) | {"change": before.get(each.id)} for each in found]
     context = {"page": shown, "items": items, "state": state, "states": STATES}
+    context |= {"since": since, "until": until}
     return page(
         request, row, "incidents/list.html", context, section="problems", follow=[topics.INCIDENTS]
     )
@@ -47,7 +49,7 @@ def _item(cluster: Cluster, incident: Incident) -> dict[str, Any]:
     return {
         "incident": incident,
         "peak": wording.size(incident, incident.peak),
-        "length": wording.length((incident.ended or cluster.now) - incident.began),
+        "length": wording.lasted(Account(cluster, incident, cluster.now)),
         "where": wording.where(incident),
         "returns": max(member.returns for member in incident.members),
         "acknowledgement": actions.acknowledgement(done),
@@ -63,7 +65,7 @@ def incident(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
     context = {
         "account": account,
         "incident": found,
-        "length": wording.length(account.seconds),
+        "length": wording.lasted(account),
         "peak": wording.size(found, found.peak),
         "reach": wording.size(found, sum(member.ended is None for member in found.counted)),
         "caveats": list(wording.caveats(account)),

@@ -10,6 +10,14 @@ from xpviz.store.permissions import is_limited
 from xpviz.store.queries.incidents import Incident, Member
 from xpviz.store.queries.problems import reach_outside_trees
 
+# By whether xpviz saw the start, and whether it missed no end.
+_BOUNDS = {
+    (True, True): "",
+    (False, True): "at least",
+    (True, False): "at most",
+    (False, False): "perhaps",
+}
+
 
 def moment(at: float) -> str:
     return str(format_time(int(at)))
@@ -24,6 +32,15 @@ def length(seconds: float) -> str:
         if unit and rest >= (60 if unit == 3600 else 3600)
         else duration(seconds)
     )
+
+
+def lasted(account: Account) -> str:
+    """A start or an end that was not watched can be any time earlier."""
+    incident = account.incident
+    # A file's clock stands still, so no time has passed unseen.
+    unseen = account.may_have_ended and account.cluster.origin != "file"
+    bound = _BOUNDS[incident.began_exact, not (incident.last_seen or unseen)]
+    return f"{bound} {length(account.seconds)}".lstrip()
 
 
 def size(incident: Incident, count: int) -> str:
@@ -47,6 +64,8 @@ def caveats(account: Account) -> Iterator[str]:
     incident = account.incident
     if is_limited():
         yield "This covers only the trees that you may see."
+    if account.cluster.origin == "file":
+        yield "This is from a file, which shows one moment."
     if account.is_former:
         yield "Another cluster has since taken this name, and xpviz no longer watches this one."
     if not incident.began_exact:

@@ -30,8 +30,7 @@ def trouble(steps: Sequence[Averages], period: Period, gaps: Sequence[Period]) -
 
 def of(report: Report) -> list[tuple[str, Chart]]:
     """Each with its title. They leave out the time before the first and after the last step."""
-    steps, total = report.steps, report.total
-    if not steps:
+    if not (steps := report.steps):
         return []
     averages = [(step.start, step.end, step.trees) for step in steps]
     first = trouble(averages, (steps[0].start, steps[-1].end), report.watched.gaps)
@@ -56,7 +55,7 @@ def of(report: Report) -> list[tuple[str, Chart]]:
     incidents = replace(
         first,
         id="incidents",
-        description=f"{counted(sum(begun), 'incident')} began, of the {total.incident_count:,}.",
+        description=f"{counted(sum(begun), 'incident')} began in the watched time.",
         series=[Series("began", "failing")],
         steps=[Step(step.start, step.end, [step.incidents_begun]) for step in steps],
     )

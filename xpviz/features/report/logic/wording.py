@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from xpviz.core.health import Health
-from xpviz.core.objects.words import counted, fine_duration, listed
+from xpviz.core.objects.words import DAY, HOUR, counted, fine_duration, listed
 from xpviz.features.report.logic.figures import Figures, Times
 from xpviz.features.report.logic.report import Report
 from xpviz.features.report.logic.watched import Watched
@@ -61,6 +61,10 @@ def breakdown(figures: Figures) -> str:
 def length(seconds: float | None) -> str:
     if seconds is None:
         return NONE
+    if seconds >= 3 * HOUR:
+        # Whole days would show 71 hours as 2 days.
+        size, unit = (HOUR, "h") if seconds < 2 * DAY else (DAY, "days")
+        return f"{seconds / size:,.1f}".removesuffix(".0") + f" {unit}"
     return "<1 s" if 0 < seconds < 1 else fine_duration(seconds)
 
 
