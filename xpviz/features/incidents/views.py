@@ -37,7 +37,7 @@ def incidents(request: HttpRequest, cluster: str) -> HttpResponse:
     found = store.with_ids(row.name, [span["key"] for span in shown])
     before = changes.before(row.name, found)
     items = [_item(row, each) | {"change": before.get(each.id)} for each in found]
-    context = {"page": shown, "items": items, "state": state, "states": STATES}
+    context: dict[str, Any] = {"page": shown, "items": items, "state": state, "states": STATES}
     context |= {"since": since, "until": until}
     return page(
         request, row, "incidents/list.html", context, section="problems", follow=[topics.INCIDENTS]
