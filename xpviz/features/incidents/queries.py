@@ -48,6 +48,16 @@ class Account:
     def is_former(self) -> bool:
         return bool(self.cluster.former_name)
 
+    @property
+    def is_watched(self) -> bool:
+        return self.cluster.state == "live" and self.cluster.origin != "file" and not self.is_former
+
+    @property
+    def may_have_ended(self) -> bool:
+        """It is open, but xpviz cannot see any tree that has it."""
+        affected = self.incident.affected
+        return bool(affected) and (not self.is_watched or all(m.last_seen for m in affected))
+
     @cached_property
     def change(self) -> Preceding | None:
         return changes.before(self.name, [self.incident]).get(self.incident.id)
@@ -75,16 +85,15 @@ class Account:
     @property
     def advice(self) -> str:
         if self.cause and self.change:
-            return changes.advice_alone(self.change.leading(self.cause))
-        return changes.advice_alone(self.cause) if self.cause else ""
+            return self.change.leading(self.cause).advice_alone
+        return self.cause.advice_alone if self.cause else ""
 
     @cached_property
     def suggested_change(self) -> str:
         """A change that the objects themselves show, other than the one that was watched."""
-        hints = self.cause.hints if self.cause else ()
         if self.cause and self.change:
-            hints = self.change.leading(self.cause).hints[1:]
-        return " ".join(hint.text for hint in hints if hint.change)
+            return " ".join(self.change.leading(self.cause).changes[1:])
+        return " ".join(self.cause.changes) if self.cause else ""
 
     @cached_property
     def _rest(self) -> list[tuple[str, str, str]]:
@@ -100,7 +109,7 @@ class Account:
 
     @property
     def owner_counts(self) -> list[tuple[str, int]]:
-        return Counter(filter(None, self.owners.values())).most_common()
+        return Counter(sorted(filter(None, self.owners.values()))).most_common()
 
     @cached_property
     def unseen(self) -> dict[Period, int]:
@@ -119,7 +128,7 @@ class Account:
             visibility.incident_gaps(self.name, self.incident.id),
             self.incident.members[0],
         )
-        if self.is_former or self.cluster.state != "live":
+        if not self.is_watched:
             gaps.append((self.cluster.as_of or first.began, self.now))
         if first.noticed and not any(start <= first.began < end for start, end in gaps):
             gaps.append((first.began, first.noticed))
