@@ -125,11 +125,9 @@ class _Page:
         yield from self._fact(_error_label(cause), self._error(cause), most, keep_end=True)
         yield from self._source(cause.source, most) if cause.source else ()
         yield from self._fact("Since", self._since(finding), most)
-        changes = [hint.text for hint in cause.hints if hint.change]
-        yield from self._fact("Change", "\n".join(changes), max(most, 3))
+        yield from self._fact("Change", "\n".join(cause.changes), max(most, 3))
         yield from self._fact("Limit", cause.limit, most)
-        advice = "\n".join(line for line in cause.advice.splitlines() if line not in changes)
-        yield from self._fact("Next", as_called(advice, self.program), most)
+        yield from self._fact("Next", as_called(cause.advice_alone, self.program), most)
         # Both are always whole, and a command is never wrapped: it must survive being copied.
         yield from self._fact("Warning", cause.caution, math.inf)
         if cause.command:

@@ -26,10 +26,6 @@ class Sql(NamedTuple):
     values: Sequence[Any]
 
 
-def by_key(keys: Sequence[int]) -> Sql:
-    return Sql(repeated("%s", len(keys)), keys)
-
-
 def _series(cluster: str, root: str, most: int = 2**30) -> Sql:
     """Defines the table `s`, with a row for each of a tree's series."""
     order = "ORDER BY v.rid, v.health, v.ended LIMIT 1"

@@ -52,7 +52,7 @@ def select(
     values: Sequence[Any] = (),
     *,
     totals: str = "",
-    keys: Sql | None = None,
+    keys: Sql | list[int] | None = None,
     **equal: Any,
 ) -> Rows:
     """Like `visible(...).values_list(...)`, in SQL, for the small queries that every page makes.
@@ -60,15 +60,16 @@ def select(
     It is one query for any viewer, and several times faster than the ORM. The rows have no order.
     `columns`, `where` and `totals` are SQL, and must never contain a user's text: pass that in
     `values` or `equal`. A list in `equal` means `IN`. The table's alias is `t`.
-    `keys` is one of the `probes`, and chooses the rows in place of `where`.
+    `keys` chooses the rows in place of `where`: it is one of the `probes`, or primary keys.
 
     `totals` are aggregates over rows grouped by `columns`. For a limited viewer, a group is split
     by kind and namespace, so add up the results.
     """
-    if keys:
+    if isinstance(keys, list):
+        where, values = f"{_BY_KEY}IN ({repeated('%s', len(keys)) or 'NULL'})", keys
+    elif keys:
         # With `IN`, PostgreSQL may run the probe again for each row of the table.
-        as_array = connection.vendor == "postgresql" and "SELECT" in keys.text
-        among = "= ANY(ARRAY({}))" if as_array else "IN ({})"
+        among = "= ANY(ARRAY({}))" if connection.vendor == "postgresql" else "IN ({})"
         where, values = _BY_KEY + among.format(keys.text), keys.values
     permissions = permissions_in(cluster)
     if permissions is None:

@@ -39,7 +39,13 @@ aws-xml:
   category: credentials
 aws-absent-dependency:
   message: "create failed: api error InvalidVpcID.NotFound: The vpc ID 'vpc-0a1b' does not exist"
-  says: [vpc-0a1b]
+  kind: Subnet.ec2.aws.upbound.io
+  says: [vpc-0a1b, account and region]
+postgresql-absent-database:
+  kind: Grant.postgresql.sql.crossplane.io
+  message: 'create failed: cannot create grant: pq: database "orders" does not exist'
+  confidence: medium
+  says: [orders, external system]
 google-details:
   message: "create failed: [{0 Error creating Topic: googleapi: Error 403: Pub/Sub API has not been used in project 4711 before or it is disabled.\nDetails:\n[\n  {\n    \"@type\": \"type.googleapis.com/google.rpc.ErrorInfo\",\n    \"metadata\": {\"service\": \"pubsub.googleapis.com\"},\n    \"reason\": \"SERVICE_DISABLED\"\n  }\n]  []}]"
   parts: {form: google, code: SERVICE_DISABLED, status: 403, sentence: Pub/Sub API has not been used in project 4711 before or it is disabled.}

@@ -22,6 +22,7 @@ _WRONG_REGION = MessagePattern(
 # What Go's templates and its fmt package write in place of a value that is not there.
 _UNSET_VALUE = Extractor(r"(<no value>|%!\w\(\w{0,20}<nil>\)|%3Cno%20value%3E)")
 _MOST_FIELDS = 5
+_PLACES = {"AWS": "account and region", "Azure": "subscription", "Google Cloud": "project"}
 
 
 class Failure(NamedTuple):
@@ -221,9 +222,10 @@ def _exists(f: Failure) -> Remedy:
 
 def _not_found(f: Failure) -> Remedy:
     what = f.fact(facts.absent) or "what the message names"
+    place = _PLACES.get(f.vendor, "external system")
     return Remedy(
         f.refuses,
-        f"Check that {what} exists in the account and region of {f.config}. Create it, or correct "
+        f"Check that {what} exists in the {place} of {f.config}. Create it, or correct "
         f"{_field(f.error) or 'the field that refers to it'}.",
     )
 

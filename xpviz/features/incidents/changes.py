@@ -14,7 +14,6 @@ from xpviz.features.history.advice import change_words, led_by_change
 from xpviz.features.history.logic.entries import Origin, StoredEntry
 from xpviz.store.bulk import chunks
 from xpviz.store.models import IncidentMember
-from xpviz.store.probes import by_key
 from xpviz.store.queries.incidents import Incident, Member
 from xpviz.store.visibility import masks_nodes, may_list, select
 
@@ -63,7 +62,7 @@ def _first_of_each(
     stored = {
         id: (copy, at)
         for part in chunks(ids)
-        for id, copy, at in select(IncidentMember, cluster, f"id, {columns}", keys=by_key(part))
+        for id, copy, at in select(IncidentMember, cluster, f"id, {columns}", keys=part)
         if at is not None
     }
     found = {}

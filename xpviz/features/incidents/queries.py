@@ -18,7 +18,6 @@ from xpviz.store import codec, visibility
 from xpviz.store.bulk import chunks
 from xpviz.store.models import Cluster, CurrentTree, IncidentMember
 from xpviz.store.permissions import is_limited
-from xpviz.store.probes import by_key
 from xpviz.store.queries import incidents, problems
 from xpviz.store.queries.incidents import Incident, Period
 from xpviz.store.queries.owners import owner_in
@@ -75,7 +74,7 @@ class Account:
         is_open = self.incident.ended is None
         if is_open and (present := problems.cause_in(name, example.root, example.problem)):
             return present
-        for (stored,) in select(IncidentMember, name, "cause", keys=by_key([example.id])):
+        for (stored,) in select(IncidentMember, name, "cause", keys=[example.id]):
             cause = codec.decode_cause(stored)
             cause = cause.revealing_only(lambda id: may_list(name, id.group_kind, id.namespace))
             cause = replace(cause, affected=(), advice=cause.advice.partition(ON_OFFER)[0].strip())

@@ -16,7 +16,6 @@ from xpviz.core.tree.causes import COUNTING, Category
 from xpviz.store import models
 from xpviz.store.bulk import chunks, quoted
 from xpviz.store.permissions import is_limited
-from xpviz.store.probes import by_key
 from xpviz.store.queries.problems import key_of
 from xpviz.store.visibility import first_unlistable, masks_nodes, select, visible
 
@@ -211,7 +210,7 @@ def sources(cluster: str, of: Iterable[Member]) -> set[tuple[str, str]]:
     stored = (
         text
         for ids in chunks(member.id for member in of)
-        for (text,) in select(models.IncidentMember, cluster, "sources", keys=by_key(ids))
+        for (text,) in select(models.IncidentMember, cluster, "sources", keys=ids)
     )
     return {(kind, namespace) for text in set(stored) for kind, namespace in orjson.loads(text)}
 

@@ -54,7 +54,7 @@ def last_changes(batch: Batch, asked: Sequence[Asked]) -> Iterator[tuple[float |
         if diff := found.data.get("diff"):
             copy["data"]["diff"] = diff[:MOST_DIFF_LINES]
         if found.type == ChangeType.REVISION:
-            copy |= origin(moves.setdefault(found.data["to"], found))._asdict()
+            copy |= origin(moves.setdefault(found.data.get("to", ""), found))._asdict()
         yield found.at, copy
 
 
