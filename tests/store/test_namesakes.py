@@ -15,7 +15,7 @@ from xpviz.sources.cluster.kubeconfig import endpoint_of
 from xpviz.store import pruning
 from xpviz.store.database.registration import register
 from xpviz.store.models import Change, Cluster, NodeVersion, Verdict
-from xpviz.watcher.watcher import Restart
+from xpviz.watcher.identity import Restart
 
 PLACE = ("address", "CA")
 

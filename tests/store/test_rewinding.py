@@ -7,7 +7,7 @@ from tests.support.recorder import START, Recorder
 from xpviz.sources.changes import Identified, Reachable
 from xpviz.store import models
 from xpviz.store.queries import trees
-from xpviz.watcher.watcher import Restart
+from xpviz.watcher.identity import Restart
 
 pytestmark = pytest.mark.django_db
 

@@ -11,7 +11,8 @@ from xpviz.core.redaction import Redactor
 from xpviz.sources.changes import Discovered, Failed, Reachable, admit, emit_whole
 from xpviz.sources.files.discovery import kinds_of
 from xpviz.store import topics
-from xpviz.watcher.watcher import Limits, Watcher
+from xpviz.watcher.limits import Limits
+from xpviz.watcher.watcher import Watcher
 
 # Long enough ago to be the past, whatever today is.
 START = NOW - 400 * 86_400
@@ -44,7 +45,7 @@ class Recorder:
         self.cache = self.watcher.cache
         # The watcher would show the object or tree as unknown, and a test could miss the error.
         self.cache.apply_or_isolate = self.cache.apply
-        self.watcher._isolation.isolate = lambda trees, now: False
+        self.watcher._committer._isolation.isolate = lambda trees, now: False
 
     def show(self, objects, at, first=None, forbidden=()):
         """Make `objects` the whole cluster, `at` seconds after START. Returns the topics.

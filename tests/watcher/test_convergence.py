@@ -13,8 +13,9 @@ from xpviz.core.objects.ids import ResourceId
 from xpviz.core.tree.kubectl import tree_in_cluster
 from xpviz.sources.changes import Reachable
 from xpviz.store.queries import trees
+from xpviz.watcher.committer import Committer
 from xpviz.watcher.first_sync import FirstSync
-from xpviz.watcher.writer import StoreWriter
+from xpviz.watcher.limits import Limits
 
 pytestmark = pytest.mark.django_db
 
@@ -43,9 +44,11 @@ class Writer:
 
     def __init__(self, name, world):
         self.world = world
-        self._writer = StoreWriter(ManualSource(name), world.cache)
+        committer = Committer(ManualSource(name), world.cache, announce=None, limits=Limits())
+        first_sync = FirstSync(name, world.cache, committer, Limits(), want=None, stopping=None)
+        self._writer = committer.writer
         world.apply(Reachable())
-        self._unstored = dict.fromkeys(FirstSync(name, world.cache).begin_storing())
+        self._unstored = dict.fromkeys(first_sync.begin_storing())
 
     def write(self):
         self._unstored |= dict.fromkeys(map(ResourceId.parse, self.world.refresh()))

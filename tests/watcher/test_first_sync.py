@@ -11,7 +11,8 @@ from xpviz.core.graph.queries import Access, Query
 from xpviz.core.graph.reader import Thresholds
 from xpviz.sources.changes import Discovered, Reachable, Started
 from xpviz.store import codec, models
-from xpviz.watcher.watcher import Limits, Watcher
+from xpviz.watcher.limits import Limits
+from xpviz.watcher.watcher import Watcher
 
 pytestmark = pytest.mark.django_db
 

@@ -31,7 +31,8 @@ from xpviz.sources.changes import (
     emit_whole,
 )
 from xpviz.store import models
-from xpviz.watcher.watcher import Limits, SourceStopped, State, Watcher
+from xpviz.watcher.limits import Limits
+from xpviz.watcher.watcher import SourceStopped, State, Watcher
 
 pytestmark = pytest.mark.django_db
 

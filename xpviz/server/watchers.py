@@ -24,9 +24,9 @@ from xpviz.store.database import damage
 from xpviz.web.serving.probes import are_synced
 
 if TYPE_CHECKING:
+    from xpviz.watcher.committer import Announce
     from xpviz.watcher.election import LeaderElector
     from xpviz.watcher.supervisor import Supervisor
-    from xpviz.watcher.watcher import Announce
 
 # The watcher process of an xpviz that was just killed may need this long to exit.
 LOCK_SECONDS = 2.5

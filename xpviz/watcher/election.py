@@ -17,8 +17,9 @@ from xpviz.errors import UserError
 from xpviz.sources.changes import Source
 from xpviz.store.database import redaction
 from xpviz.store.database.locks import Lease
+from xpviz.watcher.committer import Announce
 from xpviz.watcher.supervisor import Supervisor
-from xpviz.watcher.watcher import Announce, Watcher
+from xpviz.watcher.watcher import Watcher
 
 log = logging.getLogger(__name__)
 

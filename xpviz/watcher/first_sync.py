@@ -1,7 +1,8 @@
-"""The first sync: when it has listed enough, and what it restores from an earlier run."""
+"""The first sync: it waits for the lists, restores what cannot be listed, and stores all trees."""
 
+import threading
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import orjson
@@ -19,15 +20,30 @@ from xpviz.core.objects.kinds import Role
 from xpviz.core.tree.tree import Tree
 from xpviz.sources.cache import ClusterCache
 from xpviz.sources.changes import Change, Observed, stub_of
-from xpviz.store import models
+from xpviz.store import models, unwritten
+from xpviz.store.database import damage
+from xpviz.watcher.committer import Committer
+from xpviz.watcher.limits import Limits, Timer
 from xpviz.watcher.partial import certain_root, partial_tree
 from xpviz.watcher.writing.creations import restore_creations
 
 
 class FirstSync:
-    def __init__(self, cluster: str, cache: ClusterCache) -> None:
-        self._cluster = cluster
-        self._cache = cache
+    """`want` asks the source for queries. Long steps end early once `stopping` is set."""
+
+    def __init__(
+        self,
+        cluster: str,
+        cache: ClusterCache,
+        committer: Committer,
+        limits: Limits,
+        want: Callable[[frozenset[Query]], None],
+        stopping: threading.Event,
+    ) -> None:
+        self._cluster, self._cache, self._committer = cluster, cache, committer
+        self._limits, self._ask_source, self._stopping = limits, want, stopping
+        self._wanted: frozenset[Query] = frozenset()
+        self._partial = Timer(limits.partial)
         self.starts_empty = not (
             models.Cluster.objects.filter(name=cluster).exclude(as_of=None).exists()
             or models.Verdict.objects.filter(cluster=cluster).exists()
@@ -67,11 +83,78 @@ class FirstSync:
             if not all(r.status.health.fine for r in (record, *lineage.children(graph, record))):
                 self._stale_partial.move_to_end(root, last=False)
 
-    @property
-    def has_partial_trees(self) -> bool:
-        return bool(self._stale_partial)
+    def is_listed(self) -> bool:
+        """Whether each list has ended or failed."""
+        cache, graph = self._cache, self._cache.graph
+        if cache.trouble != "" or (graph.access is Access.WATCH and not graph.kinds):
+            return False
+        lists = (query for query in self._wanted if query.broad)
+        return not any(cache.pending()) and all(query in graph.query_status for query in lists)
 
-    def partial_trees(self, now: float, nodes: int) -> dict[ResourceId, Tree]:
+    def step(self, listed: bool, idle: bool) -> bool:
+        """Do what is possible now. True if every tree is stored, which ends the first sync.
+
+        `listed` says that the lists have ended, and that the stored rows are this cluster's.
+        """
+        committer, limits = self._committer, self._limits
+        if listed:
+            self._restore_unreadable(committer.now)
+            self._want(self._wanted | self._composed_kinds())
+            if self.is_listed() and self._build_all():
+                return self._store_all()
+        if self._stale_partial and (idle or self._partial.fire()):
+            # Partial trees are replaced later, so they get little time while lists arrive.
+            self._store_partial(limits.stored_nodes if idle else limits.partial_nodes)
+        if len(self._cache.manifests) >= limits.batch or not committer.progress.remaining:
+            self._want(self._wanted | self._composed_kinds())
+            committer.store({}, synced=False)
+        return False
+
+    def _want(self, queries: frozenset[Query]) -> None:
+        self._wanted = queries
+        self._ask_source(queries)
+
+    def _build_all(self) -> bool:
+        """False if the trees need something that is not listed yet."""
+        committer, forest = self._committer, self._cache.forest
+        for root, tree in forest.refresh(committer.now):
+            committer.outbox.put(root, tree)
+            if self._stopping.is_set():
+                return False
+            if not committer.progress.remaining:
+                committer.store({}, synced=False)
+        self._want(frozenset(forest.wants))
+        return not self._cache.unanswered
+
+    def _store_all(self) -> bool:
+        committer, outbox = self._committer, self._committer.outbox
+        damage.refuse_writes()
+        committer.writer.write_scope(committer.now)
+        for root in self.begin_storing():
+            outbox.ready.setdefault(root)
+        last = False
+        while not last:
+            trees = outbox.oldest(self._limits.stored_nodes)
+            last = len(trees) == len(outbox.ready)
+            if self._stopping.is_set() or not committer.store(trees, synced=last):
+                return False
+        return True
+
+    def _store_partial(self, nodes: int) -> None:
+        committer = self._committer
+        damage.refuse_writes()
+        try:
+            trees = self._partial_trees(committer.now, nodes)
+            touched = committer.writer.write_partial(trees, committer.now) if trees else set()
+        except Exception as error:
+            if unwritten.is_outage(error):
+                raise
+            # The sync can go on without them.
+            isolation.report("store", "the partial trees", error)
+            return
+        committer.announce(touched)
+
+    def _partial_trees(self, now: float, nodes: int) -> dict[ResourceId, Tree]:
         """About `nodes` nodes of the trees that have changed, those with a problem first."""
         reader, trees = self._reader(now), {}
         while self._stale_partial and nodes > 0:
@@ -81,7 +164,7 @@ class FirstSync:
                 nodes -= len(tree.nodes)
         return trees
 
-    def composed_kinds(self) -> set[Query]:
+    def _composed_kinds(self) -> set[Query]:
         """The lists that the trees are sure to need. Building the trees would take longer."""
         if not self._has_stored_scopes:
             # A kind's last XR may have been deleted and left orphans.
@@ -94,14 +177,7 @@ class FirstSync:
             reader.look(ResourceId(group, kind, namespace, ""), composed=True, fetch=False)
         return {query for query in reader.wants if query.namespace or not namespaces}
 
-    def is_listed(self, wanted: Iterable[Query]) -> bool:
-        """Whether each list has ended or failed."""
-        cache, graph = self._cache, self._cache.graph
-        if cache.trouble != "" or (graph.access is Access.WATCH and not graph.kinds):
-            return False
-        return not any(cache.pending()) and all(q in graph.query_status for q in wanted if q.broad)
-
-    def restore_unreadable(self, now: float) -> None:
+    def _restore_unreadable(self, now: float) -> None:
         """Put the stored objects of kinds that cannot be listed back in the cache."""
         graph = self._cache.graph
         failed = {query for query, failure in graph.query_status.items() if failure and query.broad}

@@ -16,7 +16,9 @@ from xpviz.store import topics, unwritten
 from xpviz.store.database import damage
 from xpviz.store.database.registration import register
 from xpviz.store.models import Cluster
-from xpviz.watcher.watcher import Announce, Restart, Watcher
+from xpviz.watcher.committer import Announce
+from xpviz.watcher.identity import Restart
+from xpviz.watcher.watcher import Watcher
 
 log = logging.getLogger(__name__)
 

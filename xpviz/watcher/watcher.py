@@ -6,8 +6,6 @@ import logging
 import queue
 import threading
 import time
-from collections.abc import Callable, Set
-from dataclasses import dataclass
 from enum import Enum, auto
 
 from django.db import Error as DatabaseError
@@ -16,58 +14,27 @@ from django.db import connection
 from xpviz.core.building import isolation
 from xpviz.core.graph.queries import Query
 from xpviz.core.graph.reader import Thresholds
-from xpviz.core.objects.words import duration
 from xpviz.sources.cache import ClusterCache
 from xpviz.sources.changes import (
-    PAUSED,
     Change,
     Identified,
-    Listed,
     LiveSource,
-    Observed,
     Reachable,
     Source,
 )
 from xpviz.sources.event_loop import log_loop_error, new_event_loop
-from xpviz.store import rewinding, topics, unwritten
+from xpviz.store import topics, unwritten
 from xpviz.store.database import damage, statistics
+from xpviz.watcher.committer import Announce, Committer
 from xpviz.watcher.first_sync import FirstSync
-from xpviz.watcher.isolation import Isolation
-from xpviz.watcher.recognition import Recognition
-from xpviz.watcher.timer import Timer
-from xpviz.watcher.writer import Outbox, StoreWriter
-from xpviz.watcher.writing.history import Trees
+from xpviz.watcher.identity import IdentityCheck, Restart
+from xpviz.watcher.limits import Limits, Timer
 
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 1
 # How long an event is kept for an object that has not arrived.
 EARLY_EVENT_SECONDS = 600
-
-Announce = Callable[[str, set[str]], None]
-
-
-@dataclass(frozen=True)
-class Limits:
-    """How much the watcher does at once, and how often. Times are in seconds."""
-
-    batch: int = 2000
-    """The most changes in one turn. The source is blocked while more are queued."""
-    longest_block: float = 5
-    """A source that is blocked for longer finds that its requests have timed out."""
-    built_nodes: int = 250
-    stored_nodes: int = 2000
-    """About this many nodes are built, and stored, before newer changes are applied."""
-    partial_nodes: int = 500
-    partial: float = 1
-    """While lists are arriving, this many nodes of partial trees are stored this often."""
-    heartbeat: float = 5
-    progress: float = 0.5
-    lookups: float = 0.25
-    """Lookups for which no tree waits are sent together, this often."""
-    sweep: float = 30
-    stuck: float = 120
-    """The watcher fails if the source's event loop does not run for this long."""
 
 
 class State(Enum):
@@ -81,23 +48,19 @@ class SourceStopped(Exception):
     pass
 
 
-class Restart(Exception):
-    """Nothing has failed, but the cache no longer fits the stored rows."""
-
-
 class Watcher:
     """Keeps one cluster's stored trees in step with a source, and announces each write.
 
-    States. SYNCING lasts until every kind is listed and every tree is built and stored. No whole
-    tree is stored before all are built, so a restart invents no changes. An empty database gets
-    partial trees meanwhile. In WATCHING, each turn applies the queued changes, then rebuilds and
-    stores a slice of the stale trees. STOPPED and FAILED are final: make a new Watcher.
+    States. SYNCING lasts until `FirstSync` has listed every kind, and built and stored every tree.
+    No whole tree is stored before all are built, so a restart invents no changes. An empty database
+    gets partial trees meanwhile. In WATCHING, each turn applies the queued changes, then rebuilds
+    and stores a slice of the stale trees. STOPPED and FAILED are final: make a new Watcher.
 
     Threads. The read thread runs the source, which redacts objects and calls `receive`. The write
     thread calls `turn`, and alone uses the cache and the database. Any thread may call `stop` and
     read the state. `announce` is called on the write thread, after the commit.
 
-    Identity. Nothing that a cluster sends is stored until `Recognition` has found its rows. If
+    Identity. Nothing that a cluster sends is stored until `IdentityCheck` has found its rows. If
     another cluster answers later, or the clock goes far back, the watcher ends with `Restart`.
 
     Order. Changes are applied in the order received. Those that are queued together share a
@@ -119,19 +82,20 @@ class Watcher:
         self.failure: BaseException | None = None
         self.cache = ClusterCache(source.access, source.namespaces, thresholds)
         self._source = source
-        self._announce = announce
         self._limits = limits = limits or Limits()
-        self._writer = StoreWriter(source, self.cache)
-        self._first_sync: FirstSync | None = FirstSync(source.name, self.cache)
-        self._outbox = Outbox()
-        self._isolation = Isolation(self.cache, self._writer, self._outbox)
+        self._stopping = threading.Event()
+        self._committer = committer = Committer(source, self.cache, announce, limits)
+        self._identity = IdentityCheck(source, self.cache, committer)
+        self._first_sync: FirstSync | None = FirstSync(
+            source.name, self.cache, committer, limits, self._want, self._stopping
+        )
         self._live = source if isinstance(source, LiveSource) else None
         if self._live:
             # With stored trees, a list that is older than they are would look like a change.
             self._live.cached_lists = self._first_sync.starts_empty
 
         self._changes: queue.SimpleQueue[tuple[float, Change] | None] = queue.SimpleQueue()
-        self._batch_taken, self._stopping = threading.Event(), threading.Event()
+        self._batch_taken = threading.Event()
         self._batch_taken.set()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._read_thread, self._write_thread = (
@@ -139,18 +103,10 @@ class Watcher:
             for job in (self._read, self._work)
         )
 
-        self._now = 0.0
-        """The source's time of the last applied change."""
-        self._recognition: Recognition | None = None
-        self._clock_checked = False
-        self._unproven: Set[Query] = frozenset()
         self._wanted: frozenset[Query] = frozenset()
-        self._write_failed = False
-        self._heartbeat, self._progress = Timer(limits.heartbeat), Timer(limits.progress)
         self._lookups, self._sweep = Timer(limits.lookups), Timer(limits.sweep)
-        self._partial, self._retry = Timer(limits.partial), Timer(isolation.RETRY_SECONDS)
+        self._retry = Timer(isolation.RETRY_SECONDS)
         self._stalled: Timer | None = None
-        self._last_active = time.monotonic()
 
     @property
     def state(self) -> State:
@@ -161,7 +117,7 @@ class Watcher:
     @property
     def ready(self) -> bool:
         """The first trees are stored, or the cluster has failed to answer."""
-        return self._writer.ready
+        return self._committer.writer.ready
 
     @property
     def is_writing(self) -> bool:
@@ -169,7 +125,7 @@ class Watcher:
 
     def stuck_for(self) -> float:
         """The seconds since the write thread last tried to write."""
-        return time.monotonic() - self._last_active
+        return time.monotonic() - self._committer.last_active
 
     def start(self) -> None:
         self._loop = new_event_loop()
@@ -199,8 +155,8 @@ class Watcher:
     def turn(self) -> None:
         """Wait for changes and apply them, then build and store a slice of what is stale."""
         last = self._apply_changes()
-        if self._writer.recognised and not self.cache.trouble:
-            self._rewind_to_clock()
+        if self._committer.writer.recognised and not self.cache.trouble:
+            self._identity.rewind_to_clock()
         if self.state is State.SYNCING and self._first_sync:
             self._sync(self._first_sync, idle=last is None)
         elif self.state is State.WATCHING:
@@ -234,7 +190,7 @@ class Watcher:
             connection.close()
 
     def _check_source(self) -> None:
-        """Time counts only from when this thread sees a stall, since both may have been paused."""
+        """A stall is timed from when it is seen, since the whole process may have been paused."""
         if not (self._live and self._live.stalled):
             self._stalled = None
         elif self._stalled is None:
@@ -262,13 +218,13 @@ class Watcher:
 
     def _wait_for_database(self, error: Exception) -> None:
         name = self._source.name
-        self._last_active = time.monotonic()
+        self._committer.last_active = time.monotonic()
         # Logged only once, since the log may be on the disk that is full.
         is_new = unwritten.note(name, error)
         if is_new and not damage.reason():
             log.exception("Cannot store the state of %s", name)
-        self._writer.interrupt()
-        self._announce(name, {topics.EVERYTHING if is_new else topics.PULSE})
+        self._committer.writer.interrupt()
+        self._committer.announce({topics.EVERYTHING if is_new else topics.PULSE})
         if connection.vendor != "sqlite":
             connection.close()
         elif not damage.reason():
@@ -280,7 +236,8 @@ class Watcher:
 
     @property
     def _behind(self) -> bool:
-        return self.cache.forest.behind or bool(self._outbox.ready) or self._write_failed
+        committer = self._committer
+        return self.cache.forest.behind or bool(committer.outbox.ready) or committer.failed
 
     def _apply_changes(self) -> Change | None:
         """Wait for changes, apply one batch of them, and return the last."""
@@ -291,8 +248,8 @@ class Watcher:
             item = self._changes.get(timeout=self._idle_seconds())
             while item:
                 received, change = item
-                if isinstance(change, Identified) or self._unproven:
-                    self._note_identity(change, received)
+                if isinstance(change, Identified) or self._identity.unproven:
+                    self._identity.note(change, received)
                 self.cache.apply_or_isolate(change, received)
                 if self._first_sync:
                     self._first_sync.note(change)
@@ -302,109 +259,23 @@ class Watcher:
                 item = self._changes.get(block=steps, timeout=self._limits.heartbeat)
         self._batch_taken.set()
         # Whole milliseconds, as in a URL: `?at=` with a change's own time must show that change.
-        self._now = max(self._now, round(received or self._source.now(), 3))
+        self._committer.now = max(self._committer.now, round(received or self._source.now(), 3))
         return change
-
-    def _note_identity(self, change: Change, received: float) -> None:
-        if isinstance(change, Identified) and not self._recognition:
-            self._recognition = Recognition(self._source.name, change, self.cache)
-            # The clock may have been corrected by the server's first reply.
-            self._writer.recognised, self._now = False, round(received, 3)
-            self._clock_checked = change.clock_checked
-        elif isinstance(change, Identified) or (
-            isinstance(change, Observed | Listed) and change.query in self._unproven
-        ):
-            raise Restart("it may be another cluster now")
-
-    def _recognise(self, listed: bool) -> bool:
-        """Whether the stored rows are known to be this cluster's."""
-        if self._writer.recognised or not self._recognition:
-            return True
-        damage.refuse_writes()
-        if (is_own := self._recognition.decide(listed)) is None:
-            return False
-        if not is_own:
-            self._announce(self._source.name, {topics.EVERYTHING})
-            raise Restart("its history has been exchanged")
-        self._now = max(self._now, self._writer.latest_time())
-        self._writer.recognised, self._unproven = True, self._recognition.unproven
-        self._rewind_to_clock()
-        return True
-
-    def _rewind_to_clock(self) -> None:
-        ahead = self._now - self._source.now()
-        if ahead > rewinding.SHORTEST_SECONDS and self._clock_checked:
-            damage.refuse_writes()
-            rewinding.rewind(self._source.name, ahead)
-            self._announce(self._source.name, {topics.EVERYTHING})
-            raise Restart(
-                f"its latest history was {duration(ahead)} ahead, and has been moved back"
-            )
 
     def _idle_seconds(self) -> float:
         if self._first_sync:
-            return 0 if self._write_failed else self._limits.progress / 2
+            return 0 if self._committer.failed else self._limits.progress / 2
         if self._behind:
             return 0
-        if self._outbox.waiting or self.cache.forest.wants_changed:
+        if self._committer.outbox.waiting or self.cache.forest.wants_changed:
             return self._limits.lookups
         until_wake = self.cache.forest.next_wake - self._source.now()
-        return max(0.05, min(until_wake, self._heartbeat.remaining))
+        return max(0.05, min(until_wake, self._committer.heartbeat.remaining))
 
     def _sync(self, first: FirstSync, idle: bool) -> None:
-        listed = first.is_listed(self._wanted)
-        if self._recognise(listed) and listed:
-            first.restore_unreadable(self._now)
-            self._want(self._wanted | first.composed_kinds())
-            if first.is_listed(self._wanted) and self._build_all():
-                self._store_all(first)
-                return
-        if first.has_partial_trees and (idle or self._partial.fire()):
-            # Partial trees are replaced later, so they get little time while lists arrive.
-            limits = self._limits
-            self._store_partial(first, limits.stored_nodes if idle else limits.partial_nodes)
-        if len(self.cache.manifests) >= self._limits.batch or not self._progress.remaining:
-            self._want(self._wanted | first.composed_kinds())
-            self._store({}, synced=False)
-
-    def _store_partial(self, first: FirstSync, nodes: int) -> None:
-        damage.refuse_writes()
-        try:
-            trees = first.partial_trees(self._now, nodes)
-            touched = self._writer.write_partial(trees, self._now) if trees else None
-        except Exception as error:
-            if unwritten.is_outage(error):
-                raise
-            # The sync can go on without them.
-            isolation.report("store", "the partial trees", error)
+        listed = first.is_listed()
+        if not first.step(self._identity.recognise(listed) and listed, idle):
             return
-        if touched:
-            self._announce(self._source.name, touched)
-
-    def _build_all(self) -> bool:
-        """False if the trees need something that is not listed yet."""
-        forest = self.cache.forest
-        for root, tree in forest.refresh(self._now):
-            self._outbox.put(root, tree)
-            if self._stopping.is_set():
-                return False
-            if not self._progress.remaining:
-                self._store({}, synced=False)
-        self._want(frozenset(forest.wants))
-        return not self.cache.unanswered
-
-    def _store_all(self, first: FirstSync) -> None:
-        outbox = self._outbox
-        damage.refuse_writes()
-        self._writer.write_scope(self._now)
-        for root in first.begin_storing():
-            outbox.ready.setdefault(root)
-        last = False
-        while not last:
-            trees = outbox.oldest(self._limits.stored_nodes)
-            last = len(trees) == len(outbox.ready)
-            if self._stopping.is_set() or not self._store(trees, synced=last):
-                return
         self._first_sync = None
         self._sweep.reset()
         self._tell_source()
@@ -413,22 +284,23 @@ class Watcher:
             statistics.analyze()
 
     def _step(self, flush: bool) -> None:
-        cache, forest, outbox = self.cache, self.cache.forest, self._outbox
+        cache, forest = self.cache, self.cache.forest
+        committer, outbox = self._committer, self._committer.outbox
         if self._retry.fire():
-            cache.retry_isolated(self._now)
-        for root, tree in forest.refresh(self._now, self._limits.built_nodes):
+            cache.retry_isolated(committer.now)
+        for root, tree in forest.refresh(committer.now, self._limits.built_nodes):
             outbox.put(root, tree, waits=forest.awaits_answers(root))
         if outbox.waiting:
             self._send_lookups()
         trees = outbox.oldest(self._limits.stored_nodes)
-        due = flush or self._write_failed or not self._heartbeat.remaining
-        if trees or due or not self._writer.is_current:
-            self._store(trees, synced=True)
+        due = flush or committer.failed or not committer.heartbeat.remaining
+        if trees or due or not committer.writer.is_current:
+            committer.store(trees, synced=True)
         # After the write, so that the read thread does not compete with it.
         if forest.wants_changed and self._lookups.fire():
             self._send_lookups()
         if self._sweep.fire():
-            cache.sweep(before=self._now - EARLY_EVENT_SECONDS)
+            cache.sweep(before=committer.now - EARLY_EVENT_SECONDS)
 
     def _send_lookups(self) -> None:
         forest = self.cache.forest
@@ -451,28 +323,3 @@ class Watcher:
 
         if self._loop:
             self._loop.call_soon_threadsafe(tell, self._wanted, not self._first_sync)
-
-    def _store(self, trees: Trees, synced: bool) -> bool:
-        """False if the write failed, and what caused that has been replaced for the next one."""
-        self._last_active = time.monotonic()
-        damage.refuse_writes()
-        outbox = self._outbox
-        behind = self.cache.forest.behind or len(trees) < len(outbox.ready) or bool(outbox.waiting)
-        pause = PAUSED if self._live and self._live.paused else ""
-        self._write_failed = True
-        try:
-            touched = self._writer.write(trees, self._now, synced, behind, pause)
-        except Exception as error:
-            if unwritten.is_outage(error) or not self._isolation.isolate(trees, self._now):
-                raise
-            return False
-        self._write_failed = False
-        self._outbox.remove(trees)
-        self._progress.reset()
-        if unwritten.clear(self._source.name):
-            touched.add(topics.EVERYTHING)
-        if self._heartbeat.fire():
-            touched.add(topics.PULSE)
-        if touched:
-            self._announce(self._source.name, touched)
-        return True

@@ -22,7 +22,7 @@ from xpviz.features.alerts.sending import GIVE_UP_SECONDS
 from xpviz.features.metrics.families import exposition
 from xpviz.sources.changes import Identified
 from xpviz.store.models import Alert, IncidentAction, QueuedMessage
-from xpviz.watcher.watcher import Restart
+from xpviz.watcher.identity import Restart
 
 FORM = "application/x-www-form-urlencoded"
 

@@ -12,7 +12,7 @@ from xpviz.core.objects.fields import format_time
 from xpviz.sources.changes import Identified, Reachable
 from xpviz.store import models, pruning, rewinding
 from xpviz.store.rewriting import Hiding, rewrite
-from xpviz.watcher.watcher import Restart
+from xpviz.watcher.identity import Restart
 
 EDIT = {"edited": ["blue/ledger"]}
 

@@ -61,7 +61,7 @@ def test_a_tree_that_cannot_be_stored_does_not_keep_its_last_health(client):
     fine = [queue("a/q")]
     recorder = play({0: fine, 100: fine})
     unknown = unknown_tree(recorder.cache.graph, ResourceId.parse(f"{QUEUE}/a/q"), "refused")
-    recorder.watcher._writer.give_up_on(unknown, START + 100)
+    recorder.watcher._committer.writer.give_up_on(unknown, START + 100)
     play({300: [*fine, queue("b/q")], 400: [*fine, queue("b/q")]}, recorder)
     assert spent(report(client, 0, 300)["total"]) == {"healthy": 100}
 
