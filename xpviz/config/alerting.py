@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-CLUSTER_SCOPED = "_cluster"
+from xpviz.core.objects.names import CLUSTER_SCOPED_SLUG
+
 STALE = "stale"
 """The name, in `ignore`, of the alert for a stale cluster."""
 
@@ -37,7 +38,7 @@ class Route:
         if category in self.ignored:
             return False
         if not namespace:
-            return CLUSTER_SCOPED in self.namespaces or "*" in self.namespaces
+            return CLUSTER_SCOPED_SLUG in self.namespaces or "*" in self.namespaces
         return any(fnmatchcase(namespace, pattern) for pattern in self.namespaces)
 
 

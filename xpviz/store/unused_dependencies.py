@@ -4,8 +4,9 @@ The watcher never does, because it would have to look at every tree to know.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
+import networkx as nx
 import orjson
 from django.db import connection, transaction
 from django.db.models import Max, QuerySet
@@ -14,15 +15,13 @@ from xpviz.core.objects.ids import ResourceId
 from xpviz.store.bulk import chunks, in_key_order
 from xpviz.store.models import Cluster, CurrentTree, NodeVersion
 
-Links = Mapping[str, list[str]]
-
 
 def end_unused(cluster: Cluster, before: float) -> int:
     """Each ends no sooner than the last version that links to it. Returns how many there were."""
     versions = NodeVersion.objects.filter(cluster=cluster.name)
     newest = versions.aggregate(newest=Max("pk"))["newest"] or 0
     shared: dict[str, tuple[int, float]] = {}
-    links: dict[str, list[str]] = {}
+    links: nx.DiGraph[str] = nx.DiGraph()
     used: set[str] = set()
     current = versions.filter(ended=None, pk__lte=newest)
     for keys in chunks(list(current.values_list("pk", flat=True))):
@@ -31,7 +30,8 @@ def end_unused(cluster: Cluster, before: float) -> int:
             if root:
                 used.update(_targets(data))
             else:
-                shared[rid], links[rid] = (pk, began), _targets(data)
+                shared[rid] = pk, began
+                links.add_edges_from((rid, target) for target in _targets(data))
     unused = shared.keys() - _with_links(used, links)
     if not unused:
         return 0
@@ -51,7 +51,7 @@ def end_unused(cluster: Cluster, before: float) -> int:
     return len(unused)
 
 
-def _last_uses(cluster: str, unused: set[str], links: Links) -> dict[str, float]:
+def _last_uses(cluster: str, unused: set[str], links: "nx.DiGraph[str]") -> dict[str, float]:
     direct: dict[str, float] = defaultdict(float)
     for name, ended, data in _each(NodeVersion.objects.exclude(ended=None)):
         for rid in unused.intersection(_targets(data)) if name == cluster else ():
@@ -69,12 +69,8 @@ def _targets(data: str) -> list[str]:
     return [str(ResourceId(*link["target"])) for link in orjson.loads(data).get("links", ())]
 
 
-def _with_links(start: set[str], links: Links) -> set[str]:
-    found, pending = set(start), list(start)
-    while pending:
-        pending += (fresh := set(links.get(pending.pop(), ())) - found)
-        found |= fresh
-    return found
+def _with_links(start: set[str], links: "nx.DiGraph[str]") -> set[str]:
+    return start.union(*nx.bfs_layers(links, [rid for rid in start if rid in links]))
 
 
 def _wait_for_writer() -> None:

@@ -10,6 +10,7 @@ from django.urls import get_script_prefix, reverse
 from xpviz.core.objects import names
 from xpviz.core.objects.fields import format_time
 from xpviz.core.objects.ids import ResourceId
+from xpviz.core.objects.names import CLUSTER_SCOPED_SLUG
 from xpviz.store.models import Cluster
 
 
@@ -38,9 +39,6 @@ def section_url(cluster: Cluster, id: ResourceId) -> str | None:
         names.ACTIVATION_POLICY: f"kinds?policy={quote(id.name)}",
     }
     return f"{base}packages/{pages[kind]}" if kind in pages else None
-
-
-CLUSTER_SCOPED_SLUG = "_cluster"
 
 
 def namespace_named(slug: str) -> str:

@@ -12,6 +12,7 @@ from django.template import Engine, RequestContext
 from xpviz.core.objects import names
 from xpviz.core.objects.fields import format_time, parse_time
 from xpviz.core.objects.ids import ResourceId
+from xpviz.core.tree.causes import Category
 from xpviz.store import topics
 from xpviz.store.models import Cluster
 from xpviz.store.permissions import is_limited
@@ -115,3 +116,9 @@ def parse_moment(value: str | None, name: str = "at", future_too: bool = False) 
             f"and the time now is {format_time(int(now))}."
         )
     return moment
+
+
+def parse_category(value: str) -> str:
+    if value and value not in tuple(Category):
+        raise BadRequest(f"category must be one of {', '.join(Category)}, not {value!r}.")
+    return value

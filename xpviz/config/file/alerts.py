@@ -4,19 +4,19 @@ import re
 from collections.abc import Sequence
 
 from xpviz.config import variables
-from xpviz.config.alerting import CLUSTER_SCOPED, STALE, Address, Alerting, Route
+from xpviz.config.alerting import STALE, Address, Alerting, Route
 from xpviz.config.file.entries import Entry
-from xpviz.core.tree.causes import Category
+from xpviz.core.objects.names import CLUSTER_SCOPED_SLUG
+from xpviz.core.tree.causes import PROBLEM_CATEGORIES
 from xpviz.errors import UserError
 
 THRESHOLD_SECONDS = 600
 
 _NAME = re.compile(r"[\w.-]{1,63}")
 _CLUSTER = re.compile(r"[^\s/]+")
-_NAMESPACE = re.compile(rf"[a-z0-9*?\[\]!-]+|{CLUSTER_SCOPED}")
+_NAMESPACE = re.compile(rf"[a-z0-9*?\[\]!-]+|{CLUSTER_SCOPED_SLUG}")
 _VARIABLE = re.compile(r"[A-Za-z_]\w*")
 _SCHEME = re.compile(r"\w+://")
-_CATEGORIES = [category.value for category in Category if category is not Category.IN_PROGRESS]
 
 
 def read_alerts(entry: Entry) -> Alerting:
@@ -44,14 +44,14 @@ def _route(entry: Entry, threshold: float, unnamed: str) -> Route:
     keys = ("name", "urls", "clusters", "namespaces", "threshold", "ignore")
     given = _fields(entry, keys, "urls")
     name, ignored = given.get("name"), given.get("ignore")
-    namespace = f"a namespace, a pattern such as team-*, or {CLUSTER_SCOPED}"
+    namespace = f"a namespace, a pattern such as team-*, or {CLUSTER_SCOPED_SLUG}"
     return Route(
         _checked(name, _NAME, "a name of letters, digits and dashes") if name else unnamed,
         tuple(map(_address, given["urls"].one_or_more())),
         _seconds(given.get("threshold"), threshold),
         _patterns(given.get("clusters"), _CLUSTER, "a cluster's name, or a pattern such as prod-*"),
         _patterns(given.get("namespaces"), _NAMESPACE, namespace),
-        frozenset(_no_url(e).choice(*_CATEGORIES, STALE) for e in ignored.one_or_more())
+        frozenset(_no_url(e).choice(*PROBLEM_CATEGORIES, STALE) for e in ignored.one_or_more())
         if ignored
         else frozenset(),
     )

@@ -8,7 +8,7 @@ from xpviz.core.building.members import gather
 from xpviz.core.diagnosis import diagnose, settle_health
 from xpviz.core.graph.details import Composite, Composition
 from xpviz.core.graph.reader import GraphReader
-from xpviz.core.health import Health
+from xpviz.core.health import BROKEN
 from xpviz.core.objects.caching import RECENT
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
@@ -43,7 +43,7 @@ def settled_members(reader: GraphReader, top: ResourceId) -> dict[ResourceId, Dr
     """The members with the health that `build_tree` gives them, for much less work."""
     members = gather(reader, top)
     # A diagnosis lowers these to `progressing` if they only wait. It changes no other health.
-    if any(node.health in (Health.FAILING, Health.MISSING) for node in members.values()):
+    if any(node.health in BROKEN for node in members.values()):
         outside = Dependencies(reader, members).outside
         ask_for_events(reader, [*members.values(), *outside.values()])
         settle_health(reader, list(members.values()))

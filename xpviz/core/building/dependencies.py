@@ -24,7 +24,6 @@ from xpviz.core.objects.kinds import PARENT_ROLES, Role
 from xpviz.core.tree.drafts import DraftNode, DraftTree, Need, Relation, resolve_node
 
 MOST_PODS = 5
-_VOLUME_CLAIM = GroupKind("", "PersistentVolumeClaim")
 
 
 class Dependencies:
@@ -92,7 +91,7 @@ class Dependencies:
             yield from self._pods(record, detail)
         elif isinstance(detail, Pod):
             claims = (
-                _VOLUME_CLAIM.named(name, record.id.namespace) for name in detail.volume_claims
+                names.VOLUME_CLAIM.named(name, record.id.namespace) for name in detail.volume_claims
             )
             yield from self._among_members(Relation.INPUT, claims)
         elif isinstance(detail, Scaler):

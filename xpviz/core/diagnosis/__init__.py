@@ -9,7 +9,7 @@ from xpviz.core.diagnosis.root_causes import causes_of
 from xpviz.core.diagnosis.rules.references import is_unresolved
 from xpviz.core.diagnosis.warnings import warnings_for
 from xpviz.core.graph.reader import GraphReader
-from xpviz.core.health import Health
+from xpviz.core.health import BROKEN, Health
 from xpviz.core.health.crossplane import WAITING
 from xpviz.core.health.states import NOT_CREATED
 from xpviz.core.objects.words import counted, listed
@@ -90,7 +90,7 @@ def _mark_waiting(members: list[DraftNode], causes: list[Cause]) -> None:
     failing = {member.id for member in members if member.health is Health.FAILING}
     behind_a_failure = {id for cause in faults if cause.seen_at in failing for id in cause.affected}
     for member in members:
-        if member.health not in (Health.FAILING, Health.MISSING) or member.id in at_fault:
+        if member.health not in BROKEN or member.id in at_fault:
             continue
         unresolved = is_unresolved(member)
         if member.id not in harmed or (unresolved and member.id in behind_a_failure):

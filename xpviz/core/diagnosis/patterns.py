@@ -94,6 +94,8 @@ UNREACHABLE = MessagePattern(
     r"no children to pick from|produced zero addresses|connection timed out|no route to host",
 )
 
+DENIED_VERB = Extractor(r"cannot (\w++) resource <quoted> in API group <quoted>")
+PIPELINE_STEP = Extractor(r"[Pp]ipeline step <quoted>")
 _NOT_FOUND = Extractor(r"(?<![\w.])([A-Za-z]{1,63}+)[\w.]{0,200}+ <quoted> not found")
 _KEY_NOT_FOUND = Extractor(r"find key \S{1,253} in (Secret|ConfigMap) [^\s/]{1,63}/([\w.-]+)")
 

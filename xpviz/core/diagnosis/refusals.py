@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from xpviz.core.diagnosis import commands, patterns
 from xpviz.core.diagnosis.errors import Meaning, parse
-from xpviz.core.diagnosis.patterns import Extractor
+from xpviz.core.diagnosis.patterns import DENIED_VERB, Extractor
 from xpviz.core.diagnosis.problems import generalised
 from xpviz.core.diagnosis.remedies import correction, unchangeable
 from xpviz.core.objects.kinds import Role
@@ -28,7 +28,6 @@ _QUOTA_USE = Extractor(r"exceeded quota: [\w.-]++, (requested: .{1,200}?limited:
 _WEBHOOK_DENIES = Extractor(r"admission webhook <quoted> denied")
 _WEBHOOK_DOWN = Extractor(r"failed calling webhook <quoted>")
 _OWNER_ENFORCED = Extractor(r"cannot set (?:blockOwnerDeletion|an ownerRef)")
-_LACKS = Extractor(r"cannot (\w++) resource <quoted> in API group <quoted>")
 
 
 def category_of(message: str) -> Category | None:
@@ -76,7 +75,7 @@ def _forbidden(cause: Cause, node: DraftNode, what: str) -> Cause:
             "owned.",
             problem=problem,
         )
-    lacks = _LACKS.search(cause.evidence)
+    lacks = DENIED_VERB.search(cause.evidence)
     if lacks is None:
         guessed = "Informer to sync" in cause.evidence
         return replace(

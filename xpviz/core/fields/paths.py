@@ -30,7 +30,7 @@ def changed_paths(old: Any, new: Any, above: Path = ()) -> list[Path]:
         old, new = old or {}, new or {}
         keys = dict.fromkeys((*old, *new))
         pairs: Any = ((key, old.get(key), new.get(key)) for key in keys)
-    elif _is_maps(old) and _is_maps(new) and len(old) == len(new):
+    elif is_list_of_maps(old) and is_list_of_maps(new) and len(old) == len(new):
         pairs = zip(range(len(old)), old, new, strict=True)
     else:
         return [above]
@@ -51,5 +51,5 @@ def with_value(value: Any, path: Path, inner: Any) -> Any:
     return copy
 
 
-def _is_maps(value: Any) -> bool:
+def is_list_of_maps(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(item, dict) for item in value)

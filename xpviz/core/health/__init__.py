@@ -9,14 +9,14 @@ from xpviz.core.health import (
     operations,
     projects,
 )
-from xpviz.core.health.states import TREE_HEALTHS, Health, HealthRule, Status, worst
+from xpviz.core.health.states import BROKEN, TREE_HEALTHS, Health, HealthRule, Status, worst
 from xpviz.core.objects import names
 from xpviz.core.objects.conditions import Conditions
 from xpviz.core.objects.fields import Manifest, dig
 from xpviz.core.objects.ids import GroupKind
 from xpviz.core.objects.kinds import Role
 
-__all__ = ["TREE_HEALTHS", "Health", "Status", "assess", "worst"]
+__all__ = ["BROKEN", "TREE_HEALTHS", "Health", "Status", "assess", "worst"]
 
 RULES: dict[GroupKind | Role, HealthRule] = {
     Role.CLAIM: crossplane.reconciled,

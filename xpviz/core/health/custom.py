@@ -7,6 +7,7 @@ from functools import partial
 
 from xpviz.core.health.builtin_kinds import is_behind
 from xpviz.core.health.crossplane import WAITING, reconciled
+from xpviz.core.health.signals import LONGEST_SUMMARY
 from xpviz.core.health.states import UPDATING, Health, Status
 from xpviz.core.objects.conditions import Conditions, find
 from xpviz.core.objects.fields import Manifest
@@ -16,7 +17,6 @@ from xpviz.core.objects.placeholders import Path, Template, text_at, value_at
 from xpviz.core.objects.words import shortened
 
 ORDER = (Health.PAUSED, Health.FAILING, Health.PROGRESSING, Health.HEALTHY)
-LONGEST_SUMMARY = 80
 _UNWORDED = Template()
 _HALTED = (Health.PAUSED, Health.FAILING)
 

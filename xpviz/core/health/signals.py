@@ -10,7 +10,7 @@ from xpviz.core.objects.caching import regex
 from xpviz.core.objects.fields import Manifest, moment, text
 from xpviz.core.objects.words import shortened, word_set
 
-_LONGEST_SUMMARY = 80
+LONGEST_SUMMARY = 80
 
 
 class Scope(IntEnum):
@@ -36,7 +36,7 @@ class Signal(NamedTuple):
     since: float | None = None
 
     def status(self, health: Health) -> Status:
-        summary = shortened(self.summary, _LONGEST_SUMMARY)
+        summary = shortened(self.summary, LONGEST_SUMMARY)
         if health.fine:
             return Status(health, summary)
         return Status(health, summary, self.message, since=self.since)

@@ -27,6 +27,7 @@ class Health(StrEnum):
 
 
 _RANKS = {health: rank for rank, health in enumerate(Health)}
+BROKEN = (Health.FAILING, Health.MISSING)
 TREE_HEALTHS = tuple(health for health in Health if health is not Health.PRESENT)
 
 

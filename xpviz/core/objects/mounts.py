@@ -8,8 +8,7 @@ from xpviz.core.objects.caching import regex
 from xpviz.core.objects.fields import Manifest, mapping, mappings, text
 from xpviz.core.objects.ids import GroupKind, ResourceId
 
-VOLUME_CLAIM = GroupKind("", "PersistentVolumeClaim")
-MOUNTABLE = (names.SECRET, names.CONFIG_MAP, VOLUME_CLAIM)
+MOUNTABLE = (names.SECRET, names.CONFIG_MAP, names.VOLUME_CLAIM)
 WORKLOADS = (
     *(GroupKind("apps", kind) for kind in ("Deployment", "StatefulSet", "DaemonSet")),
     *(GroupKind("batch", kind) for kind in ("CronJob", "Job")),
@@ -49,7 +48,7 @@ def _needs(pod: Manifest) -> Iterator[tuple[GroupKind, str, str]]:
             yield names.SECRET, text(entry, "secretRef", "name"), "envFrom"
             yield names.CONFIG_MAP, text(entry, "configMapRef", "name"), "envFrom"
     for volume in mappings(pod, "volumes"):
-        yield VOLUME_CLAIM, text(volume, "persistentVolumeClaim", "claimName"), "volumes"
+        yield names.VOLUME_CLAIM, text(volume, "persistentVolumeClaim", "claimName"), "volumes"
         # Each type of volume names its Secret in one of these ways.
         for source in volume.values():
             yield names.SECRET, text(source, "secretName"), "volumes"

@@ -38,6 +38,7 @@ DEPLOYMENT = GroupKind("apps", "Deployment")
 EVENT = GroupKind("", "Event")
 POD = GroupKind("", "Pod")
 SECRET = GroupKind("", "Secret")
+VOLUME_CLAIM = GroupKind("", "PersistentVolumeClaim")
 
 COMPOSITE_LABEL = "crossplane.io/composite"
 COMPOSITION_LABEL = "crossplane.io/composition-name"
@@ -53,7 +54,11 @@ CREATE_OUTCOMES = (
     "crossplane.io/external-create-succeeded",
     "crossplane.io/external-create-failed",
 )
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 DELETION_ATTEMPT = "usage.crossplane.io/deletion-attempt-with-policy"
+
+# In a URL or an alert route, this stands for the empty namespace.
+CLUSTER_SCOPED_SLUG = "_cluster"
 
 # The fields of an XR's or a claim's spec that Crossplane defines. 2.x has them in `crossplane`.
 CROSSPLANE_FIELDS = frozenset(

@@ -8,6 +8,7 @@ from xpviz.core.objects.caching import regex
 Mask = Callable[[str], str]
 
 MASK = regex(r"<redacted:[0-9a-f]{8}>")
+MASK_WITHOUT_DIGEST = "<redacted>"
 
 QUOTED = (
     r"\"\"\"(?s:.*?)(?:\"\"\"|\Z)|'''(?s:.*?)(?:'''|\Z)"

@@ -45,6 +45,9 @@ class Category(StrEnum):
 FREEZING = (Category.PACKAGE_UNHEALTHY, Category.PROVIDER_CONFIG, Category.CREDENTIALS)
 # The words of these include a count, which changes while the fault stays the same.
 COUNTING = (Category.NOT_CONVERGING, Category.CONFLICT)
+ACCESS_CATEGORIES = (Category.CREDENTIALS, Category.PROVIDER_CONFIG)
+# Work in progress is not a problem.
+PROBLEM_CATEGORIES = [each.value for each in Category if each is not Category.IN_PROGRESS]
 
 
 class Confidence(StrEnum):

@@ -10,7 +10,7 @@ from xpviz.features.compositions.logic.board import Board
 from xpviz.features.compositions.logic.diff import compare
 from xpviz.features.compositions.logic.naming import by_number
 from xpviz.features.compositions.logic.suspect import find_suspect
-from xpviz.features.compositions.lookup import get_rollout
+from xpviz.features.compositions.queries import get_rollout
 from xpviz.features.history import queries as history
 from xpviz.store.models import Cluster
 from xpviz.store.queries import own_kinds

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from xpviz.features.history.logic.outcomes import MOST_NAMED
-from xpviz.features.history.outcome_schemas import TreeOutcome
+from xpviz.features.history.schemas import TreeOutcome
 from xpviz.render.schemas import Id, Reply, Time, read
 from xpviz.web.listings import Listing
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from django.db.models import Q, QuerySet
+from django.http import Http404
 
 from xpviz.core.graph.details import Composite
 from xpviz.core.graph.records import read_record
@@ -25,7 +26,7 @@ from xpviz.store.bulk import chunks
 from xpviz.store.models import Change, Cluster, CrossNamespaceMember, Placement, Resource
 from xpviz.store.permissions import is_limited
 from xpviz.store.queries import problems
-from xpviz.store.queries.own_kinds import Parsed, lack, rows_of
+from xpviz.store.queries.own_kinds import Parsed, lack, refusal, rows_of
 from xpviz.store.queries.resources import manifest
 from xpviz.store.visibility import visible
 
@@ -196,3 +197,12 @@ def _existing_revisions(cluster: Cluster, wanted: set[str]) -> set[str]:
     return {
         name for rows in parts for name, gone in rows.values_list("name", "deleted") if not gone
     }
+
+
+def get_rollout(cluster: Cluster, name: str) -> Rollout:
+    found = rollout(cluster, name)
+    if found is None:
+        doubt = lack(cluster, names.COMPOSITION)
+        absent = f"{cluster.name} has no Composition {name}. {doubt}".strip()
+        raise Http404(refusal(cluster, names.COMPOSITION) or absent)
+    return found

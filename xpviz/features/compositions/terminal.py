@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from rich.text import Text
 
 from xpviz.core.health import Health
+from xpviz.core.objects.selectors import label_text
 from xpviz.core.objects.words import counted, duration
 from xpviz.features.compositions.logic.board import Board, XRGroup
 from xpviz.features.compositions.logic.diff import Block, Diff, Part
@@ -17,7 +18,6 @@ from xpviz.features.compositions.logic.wording import (
     STANDINGS,
     block_title,
     gathered,
-    label_words,
     part_facts,
     part_title,
     previous_title,
@@ -68,7 +68,7 @@ def _board_lines(board: Board, now: float, program: str) -> Iterator[Text]:
         ]
         age = duration(now - revision.created) if revision.created else ""
         about = [str(revision.number), revision.name, age, previous_title(row)]
-        about.append(label_words(revision.own_labels))
+        about.append(label_text(revision.own_labels))
         table.append([*about, *_group_cells(row, notes)])
     for name, group in board.strays.items():
         table.append(["", name, "", "", "", *_group_cells(group, [stray_title(name, group)])])

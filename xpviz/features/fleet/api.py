@@ -8,12 +8,12 @@ from xpviz.features.fleet import schemas
 from xpviz.features.fleet.problems import Share, merged, with_details
 from xpviz.features.fleet.status import Gap, cluster_statuses, gap_in, unwatched_clusters
 from xpviz.features.problems.api import MAX_TREES
-from xpviz.features.problems.categories import parse_category
 from xpviz.features.resources import api as resources
 from xpviz.features.resources.results import Results
 from xpviz.store.models import Cluster
 from xpviz.web.clusters import get_cluster, present_time
 from xpviz.web.listings import Window
+from xpviz.web.pages import parse_category
 
 router = Router()
 

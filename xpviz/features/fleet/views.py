@@ -10,7 +10,6 @@ from django.shortcuts import render
 
 from xpviz.features.fleet.problems import merged, with_details
 from xpviz.features.fleet.status import ClusterStatus, cluster_statuses
-from xpviz.features.problems.categories import parse_category
 from xpviz.features.problems.views import PROBLEMS_PER_PAGE
 from xpviz.features.resources import views as inventory
 from xpviz.features.trees import overview as one_cluster
@@ -19,7 +18,7 @@ from xpviz.store.permissions import is_limited
 from xpviz.store.queries import trees
 from xpviz.store.queries.problems import for_overview
 from xpviz.web.clusters import present_time, served
-from xpviz.web.pages import paged
+from xpviz.web.pages import paged, parse_category
 
 CLUSTERS_WITH_DETAILS, TREES_LISTED = 3, 5
 

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from xpviz.core.health import BROKEN
 from xpviz.core.tree.changes import ChangeType
 from xpviz.features.history import queries as history
-from xpviz.features.history.logic.entries import BROKEN, StoredEntry
+from xpviz.features.history.logic.entries import StoredEntry
 from xpviz.features.history.logic.folding import POLL, REACTION
 from xpviz.store import probes
 from xpviz.store.models import Cluster

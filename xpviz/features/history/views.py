@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 
 from xpviz.core.objects.fields import format_time
 from xpviz.core.objects.ids import ResourceId
+from xpviz.core.objects.names import CLUSTER_SCOPED_SLUG
 from xpviz.core.tree.changes import ChangeType
 from xpviz.features.history import queries as history
 from xpviz.features.history.excerpts import excerpt
@@ -20,7 +21,7 @@ from xpviz.store import topics
 from xpviz.store.models import Cluster
 from xpviz.store.queries import trees
 from xpviz.web.clusters import get_cluster
-from xpviz.web.links import CLUSTER_SCOPED_SLUG, resource_url, tree_url
+from xpviz.web.links import resource_url, tree_url
 from xpviz.web.pages import page, parse_id
 
 ROWS_PER_PAGE = 60

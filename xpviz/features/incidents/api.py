@@ -5,7 +5,7 @@ from ninja import Query, Router
 
 from xpviz.features.incidents import actions, changes, queries, schemas, views, wording
 from xpviz.features.incidents.changes import Preceding
-from xpviz.features.incidents.filters import matching
+from xpviz.features.incidents.queries import matching
 from xpviz.features.incidents.schemas import Action, Incidents, NewAction, WholeIncident
 from xpviz.store.queries import incidents
 from xpviz.store.queries.incidents import Incident

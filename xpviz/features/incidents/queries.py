@@ -4,8 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import orjson
+from django.core.exceptions import BadRequest
+from django.db.models import Case, F, Q, QuerySet, When
 from django.http import Http404
 
 from xpviz.core.tree.causes import ON_OFFER, Cause
@@ -19,7 +22,7 @@ from xpviz.store.bulk import chunks
 from xpviz.store.models import Cluster, CurrentTree, IncidentMember
 from xpviz.store.permissions import is_limited
 from xpviz.store.queries import incidents, problems
-from xpviz.store.queries.incidents import Incident, Period
+from xpviz.store.queries.incidents import BRIEF_SECONDS, Incident, Period
 from xpviz.store.queries.owners import owner_in
 from xpviz.store.visibility import may_list, select
 
@@ -186,3 +189,26 @@ def present(cluster: Cluster, id: str) -> Incident:
     if found.is_former:
         raise Http404(f"Incident {id} is of an earlier cluster named {cluster.name}.")
     return found.incident
+
+
+STATES = {
+    "open": Q(end=None),
+    "ended": Q(end__isnull=False),
+    "lasting": Q(end=None) | Q(end__gte=F("start") + BRIEF_SECONDS),
+    "brief": Q(end__lt=F("start") + BRIEF_SECONDS),
+}
+
+
+def matching(
+    cluster: str,
+    state: str = "",
+    since: float | None = None,
+    until: float | None = None,
+    open_first: bool = False,
+) -> QuerySet[Any, dict[str, Any]]:
+    """Newest first. With `since` and `until`, those that lasted during any part of that period."""
+    if state and state not in STATES:
+        raise BadRequest(f"state must be one of {', '.join(STATES)}, not {state!r}.")
+    rows = incidents.spans(cluster).filter(STATES.get(state, Q()), incidents.during(since, until))
+    has_ended = Case(When(end=None, then=0), default=1)
+    return rows.order_by(has_ended, "-start", "key") if open_first else rows

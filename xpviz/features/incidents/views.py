@@ -13,9 +13,8 @@ from django.views.decorators.http import require_POST
 
 from xpviz.features.incidents import actions, changes, queries, timeline, wording
 from xpviz.features.incidents.actions import ActionType
-from xpviz.features.incidents.filters import STATES, matching
 from xpviz.features.incidents.postmortem import postmortem
-from xpviz.features.incidents.queries import Account
+from xpviz.features.incidents.queries import STATES, Account, matching
 from xpviz.render.charts import Chart, Series, steps_between
 from xpviz.store import topics
 from xpviz.store.models import Cluster

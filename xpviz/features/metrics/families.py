@@ -8,8 +8,8 @@ from itertools import accumulate
 from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily, HistogramMetricFamily, Metric
 
-from xpviz.core.health import Health
-from xpviz.core.tree.causes import Category
+from xpviz.core.health import BROKEN
+from xpviz.core.tree.causes import PROBLEM_CATEGORIES
 from xpviz.features.alerts.queries import clusters
 from xpviz.features.metrics import queries as store
 from xpviz.features.metrics.queries import Counts
@@ -18,9 +18,7 @@ from xpviz.store.models.report import OTHER, READY_BUCKETS
 
 MOST_VALUES = {"namespace": 200, "kind": 50, "composition": 200}
 MOST_PAIRS = 1000
-BROKEN = (Health.FAILING, Health.MISSING)
 STATES = ("live", "syncing", "stale")
-CATEGORIES = [category.value for category in Category if category is not Category.IN_PROGRESS]
 
 # Each metric's description, and its labels after `cluster`.
 _FAMILIES = {
@@ -107,7 +105,7 @@ def _counts(cluster: Cluster) -> Iterator[Sample]:
     for name, counts in named.items():
         yield from ((name, labels, count) for labels, count in sorted(counts.items()))
     problems = store.problems(cluster)
-    for category in CATEGORIES:
+    for category in PROBLEM_CATEGORIES:
         count, reach = problems.get(category, (0, 0))
         yield "problems", (category,), count
         yield "problem_trees", (category,), reach

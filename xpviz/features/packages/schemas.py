@@ -7,7 +7,7 @@ from pydantic import Field
 
 from xpviz.core.health import Health
 from xpviz.core.objects.ids import GroupKind
-from xpviz.features.history.outcome_schemas import TreeOutcome
+from xpviz.features.history.schemas import TreeOutcome
 from xpviz.render.schemas import Id, OrNull, Reply, Time, read
 from xpviz.store.models import Cluster
 from xpviz.store.queries import own_kinds

@@ -6,11 +6,11 @@ from ninja import Field, Query, Router
 from xpviz.core.tree.causes import Category
 from xpviz.features.history.api import Change
 from xpviz.features.incidents.problems import with_incidents
-from xpviz.features.problems.categories import parse_category
 from xpviz.render.schemas import Cause, Id, OrNull, Reply, Time, read
 from xpviz.store.queries import problems
 from xpviz.web.clusters import get_cluster
 from xpviz.web.listings import Listing, Window
+from xpviz.web.pages import parse_category
 
 MAX_TREES = 100
 

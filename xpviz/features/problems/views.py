@@ -5,12 +5,11 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 
 from xpviz.features.incidents.problems import with_incidents
-from xpviz.features.problems.categories import parse_category
 from xpviz.store import topics
 from xpviz.store.queries import incidents
 from xpviz.store.queries import problems as store
 from xpviz.web.clusters import get_cluster
-from xpviz.web.pages import page, paged
+from xpviz.web.pages import page, paged, parse_category
 
 PROBLEMS_PER_PAGE = 20
 TREES_NAMED, TREES_NAMED_WHEN_ALONE = 8, 1000

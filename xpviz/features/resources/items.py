@@ -15,6 +15,7 @@ from xpviz.core.objects import names
 from xpviz.core.objects.fields import Manifest, format_time, moment, text
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
+from xpviz.core.redaction.literals import MASK_WITHOUT_DIGEST
 from xpviz.core.tree.tree import Node
 from xpviz.features.resources.logic.columns import Column
 from xpviz.features.resources.logic.question import Question
@@ -29,7 +30,6 @@ from xpviz.store.visibility import select
 _AT_ONCE = 50
 _ALWAYS = (HEALTH, ROOT, TREE, OWNER)
 _AROUND = 60
-_REDACTED = "<redacted>"
 
 
 class FoundIn(NamedTuple):
@@ -156,7 +156,7 @@ def _among(fields: Iterable[tuple[str, str]], wanted: str) -> FoundIn | None:
     for name, values in fields:
         for _, value in flat.values_in(values) if wanted in values.casefold() else ():
             if (at := value.casefold().find(wanted)) >= 0:
-                name = name.replace(flat.REDACTED, _REDACTED)
+                name = name.replace(flat.REDACTED, MASK_WITHOUT_DIGEST)
                 return FoundIn(name, _excerpt(value, at, at + len(wanted)))
     return None
 
@@ -169,4 +169,4 @@ def _excerpt(value: str, start: int, end: int) -> str:
     if len(after) > _AROUND:
         after = after[:_AROUND].rsplit(" ", 1)[0] + " …"
     shown = before + value[start:end] + after
-    return shown.replace(flat.REDACTED, _REDACTED).replace(flat.DECIMAL, "")
+    return shown.replace(flat.REDACTED, MASK_WITHOUT_DIGEST).replace(flat.DECIMAL, "")

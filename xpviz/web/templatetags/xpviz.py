@@ -16,6 +16,7 @@ from xpviz.core.objects import words
 from xpviz.core.objects.conditions import Condition
 from xpviz.core.objects.fields import format_time
 from xpviz.core.objects.ids import ResourceId
+from xpviz.core.objects.names import CLUSTER_SCOPED_SLUG
 from xpviz.core.tree.causes import Cause
 from xpviz.core.tree.tree import Node
 from xpviz.render import labels
@@ -23,7 +24,6 @@ from xpviz.render.diagrams import CLUSTER_SCOPED
 from xpviz.store.queries.resources import Hit
 from xpviz.store.queries.trees import StoredTree, Tally
 from xpviz.web.links import (
-    CLUSTER_SCOPED_SLUG,
     cluster_url,
     composition_url,
     namespace_slug,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from xpviz.core.diagnosis.lookups.compositions import revision_number
 from xpviz.core.diagnosis.lookups.search import placed
-from xpviz.core.diagnosis.patterns import Extractor
+from xpviz.core.diagnosis.patterns import PIPELINE_STEP
 from xpviz.core.diagnosis.rules.packages import providers_of
 from xpviz.core.graph.details import Composite
 from xpviz.core.graph.packages import active_revision, image_of, split_image
@@ -15,13 +15,11 @@ from xpviz.core.objects import names
 from xpviz.core.objects.ids import GroupKind, ResourceId
 from xpviz.core.objects.kinds import Role
 from xpviz.core.objects.words import duration, without_volatile_parts
-from xpviz.core.tree.causes import Category, Cause, Hint, Overrules
+from xpviz.core.tree.causes import ACCESS_CATEGORIES, Cause, Hint, Overrules
 from xpviz.core.tree.drafts import DraftNode, Relation
 
 # A provider meets a change at its next poll, which by default comes within ten minutes.
 _SHORTLY = 15 * 60
-_STEP = Extractor(r"[Pp]ipeline step <quoted>")
-_ABOUT_ACCESS = (Category.CREDENTIALS, Category.PROVIDER_CONFIG)
 
 
 class _Change(NamedTuple):
@@ -61,7 +59,7 @@ def just_before(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[
 def _around(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[_Change]:
     configs = node.needed(Relation.CONFIG)
     edited = [node, *node.ancestors, *configs]
-    if cause.category in _ABOUT_ACCESS:
+    if cause.category in ACCESS_CATEGORIES:
         edited += [secret for config in configs for secret in config.needed(Relation.INPUT)]
     for each in edited:
         if each.record and (edit := each.record.edit) and edit.time:
@@ -79,7 +77,7 @@ def _around(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[_Cha
 
 def _functions(cause: Cause, node: DraftNode) -> list[DraftNode]:
     """The function of the step that fails, or else all that have made this object."""
-    step = _STEP.first(cause.evidence)
+    step = PIPELINE_STEP.first(cause.evidence)
     xrs = [node] if node.role is Role.XR else node.parents
     revisions = (revision for xr in xrs for revision in xr.needed(Relation.COMPOSITION))
     needs = (need for each in revisions for need in each.needs)

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
-from xpviz.core.diagnosis.patterns import Extractor
+from xpviz.core.diagnosis.patterns import DENIED_VERB, Extractor
 from xpviz.core.graph.reader import GraphReader
 from xpviz.core.objects.kinds import PARENT_ROLES, Role
 from xpviz.core.objects.words import listed
 from xpviz.core.tree.causes import Category, Cause, Hint
 from xpviz.core.tree.drafts import DraftNode
 
-_CANNOT = Extractor(r"cannot (\w++) resource <quoted> in API group <quoted>")
 _NOT_ALLOWED = Extractor(r"is not allowed to \[([\w, ]++)\] resource (\w++)(?:/status)?([\w.-]*+)")
 _NOT_HELD = Extractor(r"APIGroups:\[([^]]*+)\], Resources:\[([^]]*+)\],[^}]*?Verbs:\[([^]]*+)\]")
 _USER = Extractor(r"[Uu]ser <quoted>")
@@ -25,7 +24,7 @@ def refused(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[Hint
     if rules := _NOT_HELD.all(message):
         held = [f"{_words(r[3])} on {_resource(_words(r[2]), _words(r[1]))}" for r in rules]
         yield Hint(f"It can grant only what it holds itself, and it lacks {listed(held)}.")
-    if rules or _CANNOT.search(message) or node.role not in PARENT_ROLES:
+    if rules or DENIED_VERB.search(message) or node.role not in PARENT_ROLES:
         return
     if cause.statement.startswith("Crossplane may not"):
         return
@@ -37,7 +36,7 @@ def refused(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[Hint
             for each in (message, *events)
             for f in _NOT_ALLOWED.all(each)
         ),
-        *(_resource(f[2], f[3]) for each in events for f in _CANNOT.all(each)),
+        *(_resource(f[2], f[3]) for each in events for f in DENIED_VERB.all(each)),
     ]
     if resources:
         which = listed(list(dict.fromkeys(resources)))

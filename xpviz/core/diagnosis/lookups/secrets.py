@@ -11,12 +11,11 @@ from xpviz.core.graph.reader import GraphReader
 from xpviz.core.objects.ids import GroupKind, ResourceId
 from xpviz.core.objects.kinds import Role
 from xpviz.core.objects.words import listed
-from xpviz.core.tree.causes import Category, Cause, Hint, Overrules
+from xpviz.core.tree.causes import ACCESS_CATEGORIES, Category, Cause, Hint, Overrules
 from xpviz.core.tree.drafts import DraftNode, Relation
 
 _KEY_IN_POD = Extractor(r"find key (\S{1,253}) in (Secret|ConfigMap) ([^\s/]{1,63})/([\w.-]+)")
 _ABOUT_INPUT = Extractor(r"(?i)secret|config.?map|password|\bkey\b|credential")
-_ABOUT_CONFIG = (Category.CREDENTIALS, Category.PROVIDER_CONFIG)
 _MOST_KEYS = 6
 
 
@@ -81,4 +80,4 @@ def _uses_secrets(holder: Config | Managed) -> bool:
 def _blames_config(cause: Cause) -> bool:
     if cause.category is Category.PROVIDER_ERROR:
         return patterns.UNREACHABLE.fits(cause.evidence)
-    return cause.category in _ABOUT_CONFIG
+    return cause.category in ACCESS_CATEGORIES

@@ -17,14 +17,13 @@ from xpviz.core.objects import names
 from xpviz.core.objects.ids import GroupKind, ResourceId
 from xpviz.core.objects.kinds import Role
 from xpviz.core.objects.words import listed
-from xpviz.core.tree.causes import Category, Cause, Hint
+from xpviz.core.tree.causes import ACCESS_CATEGORIES, Category, Cause, Hint
 from xpviz.core.tree.drafts import DraftNode
 
 _MOST_SIBLINGS = 20
 _MOST_DIFFERENCES = 3
-_ABOUT_ACCESS = (Category.CREDENTIALS, Category.PROVIDER_CONFIG)
 _COMPARED = (
-    *_ABOUT_ACCESS,
+    *ACCESS_CATEGORIES,
     Category.PROVIDER_ERROR,
     Category.FUNCTION_ERROR,
     Category.INVALID_RESOURCE,
@@ -154,7 +153,7 @@ def _telling(own: Traits, others: list[Traits], record: Record) -> Iterator[str]
 
 
 def _matters(key: str, cause: Cause) -> bool:
-    return cause.category not in _ABOUT_ACCESS or key in (_CONFIG, *PLACES)
+    return cause.category not in ACCESS_CATEGORIES or key in (_CONFIG, *PLACES)
 
 
 def _is_named(key: str, value: str | None, cause: Cause) -> bool:

@@ -2,7 +2,7 @@
 
 from xpviz.core.diagnosis import commands, patterns, refusals
 from xpviz.core.diagnosis.outcomes import Outcome, warnings_of
-from xpviz.core.diagnosis.patterns import Extractor, MessagePattern
+from xpviz.core.diagnosis.patterns import PIPELINE_STEP, Extractor, MessagePattern
 from xpviz.core.diagnosis.problems import generalised
 from xpviz.core.diagnosis.rules.composing import errors_of
 from xpviz.core.graph.reader import GraphReader
@@ -10,7 +10,6 @@ from xpviz.core.objects.kinds import Role
 from xpviz.core.tree.causes import Category, Cause, Confidence
 from xpviz.core.tree.drafts import DraftNode
 
-_STEP = Extractor(r"[Pp]ipeline step <quoted>")
 _PATCH = MessagePattern(r"cannot render|cannot apply the .{0,40}patch")
 _READS_NOTHING = MessagePattern(
     r"nil pointer|untyped nil|no such (?:key|field)|no entry for key|keyerror"
@@ -30,7 +29,7 @@ def step_failed(node: DraftNode, reader: GraphReader) -> Outcome:
     if node.role is not Role.XR or not node.error:
         return []
     message = node.error
-    step = _STEP.first(message)
+    step = PIPELINE_STEP.first(message)
     if not step:
         patches = [found for found in errors_of(node, reader) if _is_failed_patch(found)]
         return [_failure(node, "A patch", found) for found in patches[:1]]
@@ -48,7 +47,7 @@ def resource_left_out(node: DraftNode, reader: GraphReader) -> Cause | None:
     """A non-fatal result, such as a required patch with no source, can skip a resource."""
     for event in warnings_of(node, reader):
         message = event.message
-        if _PATCH.fits(message) or (_STEP.search(message) and _LEAVES_OUT.fits(message)):
+        if _PATCH.fits(message) or (PIPELINE_STEP.search(message) and _LEAVES_OUT.fits(message)):
             return Cause(
                 node.id,
                 Category.FUNCTION_ERROR,

@@ -8,7 +8,7 @@ import orjson
 
 from xpviz.core.fields.compare import compared, differences
 from xpviz.core.fields.edits import authored
-from xpviz.core.fields.paths import Path, dotted, with_value
+from xpviz.core.fields.paths import Path, dotted, is_list_of_maps, with_value
 from xpviz.core.objects import names
 from xpviz.core.objects.caching import regex
 from xpviz.core.objects.fields import Manifest, text
@@ -107,19 +107,15 @@ def _unequal(
                 yield (*path, key), a, b, True
             else:
                 yield from _unequal(a, b, (*path, key), has_references)
-    elif _are_maps(left) and _are_maps(right) and len(left) == len(right):
+    elif is_list_of_maps(left) and is_list_of_maps(right) and len(left) == len(right):
         for index, (a, b) in enumerate(zip(left, right, strict=True)):
             yield from _unequal(a, b, (*path, index), has_references)
     else:
         yield path, left, right, False
 
 
-def _are_maps(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
-
-
 def _are_named(value: Any) -> bool:
-    named = [item.get("name") for item in value] if _are_maps(value) else [None]
+    named = [item.get("name") for item in value] if is_list_of_maps(value) else [None]
     return all(isinstance(name, str) for name in named) and len(set(named)) == len(named)
 
 

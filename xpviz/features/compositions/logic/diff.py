@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from xpviz.core.objects import names
 from xpviz.core.objects.fields import Manifest, mapping, string_map, text, without
 from xpviz.core.objects.words import counted
 from xpviz.core.redaction import MASK
@@ -20,7 +21,6 @@ from xpviz.features.compositions.logic.revision import (
 )
 from xpviz.features.compositions.logic.sources import as_yaml, split_sources
 
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 # Lists whose entries have names, in Resources mode and in a function's input alike.
 _NAMED_LISTS = {"resources": "resource", "patchSets": "patch set"}
 
@@ -131,7 +131,7 @@ def _labels(manifest: Manifest) -> Manifest:
 
 def _annotations(manifest: Manifest) -> Manifest:
     # kubectl's copy of the whole object changes with every edit, and only repeats the diff.
-    return without(mapping(manifest, "metadata", "annotations"), _LAST_APPLIED)
+    return without(mapping(manifest, "metadata", "annotations"), names.LAST_APPLIED)
 
 
 def _values(kind: str, old: Manifest, new: Manifest) -> Iterator[Part]:

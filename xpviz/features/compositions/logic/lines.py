@@ -9,10 +9,10 @@ from itertools import accumulate, groupby, takewhile, zip_longest
 from typing import NamedTuple
 
 from xpviz.core.redaction import MASK
+from xpviz.core.redaction.literals import MASK_WITHOUT_DIGEST
 from xpviz.features.compositions.logic.matching import runs
 
 CONTEXT = 4
-HIDDEN = "<redacted>"
 
 _WORD = re.compile(rf"{MASK.pattern}|\w+|\s+|.", re.DOTALL)
 # Above this many pairs, a removed line is compared only with the added line that faces it.
@@ -175,4 +175,4 @@ def _plain(line: str) -> tuple[Span, ...]:
 
 def _hide(text: str) -> str:
     """Drops the digest of a redacted value. It is only needed for the comparison."""
-    return MASK.sub(HIDDEN, text)
+    return MASK.sub(MASK_WITHOUT_DIGEST, text)

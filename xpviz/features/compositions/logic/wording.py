@@ -1,8 +1,9 @@
 """The text about revisions and diffs that the pages and the commands share."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from xpviz.core.objects.selectors import label_text
 from xpviz.core.objects.words import counted, duration, listed
 from xpviz.features.compositions.logic.board import RevisionRow, XRGroup
 from xpviz.features.compositions.logic.diff import Block, Part, PartChange
@@ -22,14 +23,10 @@ SIGNS = {Op.SAME: " ", Op.REMOVED: "-", Op.ADDED: "+"}
 SECRET_CHANGED = "A redacted value changed. xpviz holds neither value."
 
 
-def label_words(labels: Mapping[str, str]) -> str:
-    return ", ".join(f"{key}={value}" for key, value in sorted(labels.items()))
-
-
 def standing_sentence(placed: XRStanding) -> str:
     """Why an XR is on its revision."""
     xr, target = placed.xr, placed.target
-    selector = label_words(xr.selector) if xr.policy == AUTOMATIC else ""
+    selector = label_text(xr.selector) if xr.policy == AUTOMATIC else ""
     match placed.standing:
         case Standing.GONE if target:
             return f"Its revision is gone; it is to move to revision {target.number}"

@@ -6,13 +6,9 @@ from typing import Any
 from django.http import HttpRequest
 
 from xpviz.core.objects.filtering import matches
+from xpviz.core.objects.selectors import label_text
 from xpviz.features.compositions.logic.board import Board, RevisionRow
-from xpviz.features.compositions.logic.wording import (
-    label_words,
-    previous_title,
-    row_notes,
-    stray_title,
-)
+from xpviz.features.compositions.logic.wording import previous_title, row_notes, stray_title
 from xpviz.features.compositions.views.xrs import XRCounts
 from xpviz.features.history import queries as history
 from xpviz.store.models import Cluster
@@ -103,4 +99,4 @@ def _search(rows: tuple[RevisionRow, ...], text: str) -> list[RevisionRow]:
 def _searchable_text(row: RevisionRow) -> str:
     revision = row.revision
     state = "" if revision.live else "deleted"
-    return " ".join([revision.name, label_words(revision.own_labels), state, *row_notes(row)])
+    return " ".join([revision.name, label_text(revision.own_labels), state, *row_notes(row)])

@@ -12,7 +12,7 @@ from xpviz.features.compositions.logic.board import Board
 from xpviz.features.compositions.logic.diff import compare
 from xpviz.features.compositions.logic.moves import moves_for
 from xpviz.features.compositions.logic.suspect import SuspectRevision, find_suspect
-from xpviz.features.compositions.lookup import get_rollout
+from xpviz.features.compositions.queries import get_rollout
 from xpviz.features.compositions.views.board import board_context
 from xpviz.features.compositions.views.diff import diff_context
 from xpviz.features.compositions.views.effects import effects_context

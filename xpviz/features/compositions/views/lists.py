@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from django.http import Http404, HttpRequest, HttpResponse
 
 from xpviz.core.objects import names
+from xpviz.core.objects.selectors import label_text
 from xpviz.features.compositions import queries as store
 from xpviz.features.compositions.logic.definition import schema_fields
 from xpviz.features.compositions.logic.selection import Standing, XRStanding
 from xpviz.features.compositions.logic.suspect import SuspectRevision, find_suspect
-from xpviz.features.compositions.logic.wording import label_words
 from xpviz.features.compositions.queries import Rollout
 from xpviz.features.compositions.views.xrs import XRCounts, XRRow, xr_table
 from xpviz.features.history import queries as history
@@ -72,7 +72,7 @@ def xrd(request: HttpRequest, cluster: str, name: str) -> HttpResponse:
     context = {
         "xrd": found,
         "version": version,
-        "default_selector": label_words(found.default_selector),
+        "default_selector": label_text(found.default_selector),
         "compositions_incomplete": own_kinds.lack(row, names.COMPOSITION),
         "revisions_incomplete": own_kinds.lack(row, names.REVISION),
         "field_page": paged(request, fields, FIELDS_PER_PAGE, "fields"),

@@ -7,14 +7,13 @@ from xpviz.core.objects import names
 from xpviz.core.objects.fields import Manifest, dig, strings, text
 from xpviz.core.objects.ids import GroupKind
 from xpviz.core.objects.kinds import PARENT_ROLES, ROOT_ROLES, Role
-from xpviz.core.objects.mounts import VOLUME_CLAIM
 from xpviz.features.deletion.logic.index import NAMESPACE
 from xpviz.features.deletion.logic.objects import Item
 
 _WITH_RUNS = "Its Operations are deleted too. What they applied stays."
 _SIDE_EFFECTS = {
     NAMESPACE: "Everything in this namespace is deleted too.",
-    VOLUME_CLAIM: "Its volume is deleted too, unless its reclaim policy is Retain.",
+    names.VOLUME_CLAIM: "Its volume is deleted too, unless its reclaim policy is Retain.",
     names.XRD: "The XRs and claims of its kinds must be deleted first.",
     names.CRD: "Every object of its kind is deleted too.",
     names.COMPOSITION: "Its revisions are deleted too.",

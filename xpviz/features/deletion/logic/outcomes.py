@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import networkx as nx
 
 from xpviz.core.graph.details import Managed
-from xpviz.core.health import Health
+from xpviz.core.health import BROKEN
 from xpviz.core.objects import names
 from xpviz.core.objects.fields import mapping
 from xpviz.core.objects.ids import ResourceId
@@ -101,7 +101,7 @@ class HangRisks:
                 yield f"It needs {label(node.id)}, which {problem}."
 
     def _problem_with(self, item: Item, needed: Node) -> str:
-        if needed.health in (Health.FAILING, Health.MISSING):
+        if needed.health in BROKEN:
             return f"is {needed.health}"
         # A config has a finalizer that waits for its users. Its credentials have none.
         if needed.id not in self._simulation.gone or needed.role is Role.CONFIG:

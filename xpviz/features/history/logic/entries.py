@@ -5,12 +5,11 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from xpviz.core.health import Health
+from xpviz.core.health import BROKEN, Health
 from xpviz.core.objects.fields import mappings, text
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.tree.changes import ChangeType
 
-BROKEN = (Health.FAILING, Health.MISSING)
 _CROSSPLANE_MANAGERS = ("apiextensions.crossplane.io/", "managed.crossplane.io/")
 
 

@@ -11,11 +11,11 @@ from enum import StrEnum
 
 from xpviz.core.diagnosis.errors import Meaning, parse
 from xpviz.core.diagnosis.problems import without_names
-from xpviz.core.health import Health
+from xpviz.core.health import BROKEN, Health
 from xpviz.core.objects import names
 from xpviz.core.objects.kinds import family_of
 from xpviz.core.tree.changes import ChangeType
-from xpviz.features.history.logic.entries import BROKEN, StoredEntry
+from xpviz.features.history.logic.entries import StoredEntry
 
 # All in seconds. Writes that are this close were made by one command.
 TOGETHER = 2

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from xpviz.core.diagnosis.excerpts import excerpt
-from xpviz.core.health import Health, worst
+from xpviz.core.health import BROKEN, Health, worst
 from xpviz.core.objects import names
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.words import counted, duration, listed
 from xpviz.core.tree.changes import ChangeType
-from xpviz.features.history.logic.entries import BROKEN, StoredEntry
+from xpviz.features.history.logic.entries import StoredEntry
 from xpviz.features.history.logic.folding import Fold, Trigger
 
 MOST_NAMED = 2

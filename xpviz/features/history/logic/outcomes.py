@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from xpviz.core.health import Health, worst
+from xpviz.core.health import BROKEN, Health, worst
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.words import counted
 
@@ -17,7 +17,6 @@ FOLLOWED = 900
 LONGEST = 3600
 MOST_NAMED = 100
 
-BROKEN = (Health.FAILING, Health.MISSING)
 CHANGING = (Health.PROGRESSING, Health.DELETING)
 
 

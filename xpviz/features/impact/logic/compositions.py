@@ -13,10 +13,10 @@ from xpviz.core.objects import names
 from xpviz.core.objects.fields import Manifest, mapping, text
 from xpviz.core.objects.ids import GroupKind, ResourceId
 from xpviz.core.objects.kinds import Role
+from xpviz.core.objects.selectors import label_text
 from xpviz.core.objects.words import counted
 from xpviz.features.compositions.logic.revision import CompositionRevision, read_revision
 from xpviz.features.compositions.logic.selection import AUTOMATIC, MANUAL, XR, RevisionResolver
-from xpviz.features.compositions.logic.wording import label_words
 from xpviz.features.deletion.logic.objects import ItemCache
 from xpviz.features.impact.logic.control_plane import ControlPlane
 from xpviz.features.impact.logic.entries import StepChange, unreadable
@@ -139,7 +139,7 @@ def _why_it_stays(
         XR(record.id, record.id, health, xr.revision, xr.update_policy, selector)
     )
     if placed.target is not target:
-        return f"Its revision selector ({label_words(selector)}) does not match the new labels."
+        return f"Its revision selector ({label_text(selector)}) does not match the new labels."
     return ""
 
 
@@ -149,7 +149,7 @@ def _why_it_moves(xr: Composite) -> str:
     if not xr.revision:
         return "It has no revision yet."
     if xr.revision_selector and xr.update_policy == AUTOMATIC:
-        return f"Its revision selector ({label_words(xr.revision_selector)}) matches."
+        return f"Its revision selector ({label_text(xr.revision_selector)}) matches."
     return "It follows the latest revision."
 
 

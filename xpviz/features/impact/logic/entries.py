@@ -11,7 +11,7 @@ from xpviz.core.objects.ids import GroupKind
 from xpviz.core.objects.words import listed
 from xpviz.features.compositions.logic.revision import canonical
 from xpviz.features.impact.logic.conditions import deciding_code
-from xpviz.features.impact.logic.patterns import found_in
+from xpviz.features.impact.logic.validation import found_in
 
 _FILTER = "cel.fn.crossplane.io/"
 

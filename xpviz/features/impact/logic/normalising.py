@@ -12,7 +12,6 @@ from xpviz.features.compositions.logic.definition import read_xrd
 from xpviz.features.compositions.logic.revision import own_labels, spec_of
 
 _SAME_MASK = "<redacted:00000000>"
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 # A delivery tool adds these as it applies a manifest.
 _TOOL_KEYS = (
     *("argocd.argoproj.io/tracking-id", "argocd.argoproj.io/installation-id"),
@@ -74,7 +73,7 @@ def normalised(manifest: Manifest, live: Manifest | None = None) -> Manifest:
         added = string_map(live, "metadata", key).items()
         values = {name: value for name, value in added if name.startswith(_TOOL_KEYS)}
         metadata[key] = own_labels(values | string_map(manifest, "metadata", key))
-        metadata[key].pop(_LAST_APPLIED, None)
+        metadata[key].pop(names.LAST_APPLIED, None)
     return {"metadata": metadata, "spec": _plain(spec, "spec", _DEFAULTS.get(kind, _PACKAGE))}
 
 

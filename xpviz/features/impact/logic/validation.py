@@ -2,13 +2,15 @@
 
 import operator
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
+
+from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from xpviz.core.objects.fields import Manifest, mapping, mappings, sequence, strings, text
 from xpviz.core.objects.words import listed, shortened
 from xpviz.core.redaction import MASK
 from xpviz.features.compositions.logic.revision import canonical
-from xpviz.features.impact.logic.patterns import found_in
 
 _TYPES: dict[type, tuple[str, ...]] = {
     str: ("string",),
@@ -146,3 +148,17 @@ def _is_number(value: Any) -> bool:
 
 def _shown(value: Any) -> str:
     return shortened(canonical(value).decode(), 60)
+
+
+def found_in(pattern: str, value: str) -> bool | None:
+    """None if the pattern is not understood. Like Go's, Rust's engine always takes linear time."""
+    validator = _compiled(pattern)
+    return validator.isinstance_python(value) if validator else None
+
+
+@lru_cache(maxsize=64)
+def _compiled(pattern: str) -> SchemaValidator | None:
+    try:
+        return SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex"))
+    except SchemaError:
+        return None

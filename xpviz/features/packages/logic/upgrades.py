@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from xpviz.core.graph.packages import split_image
-from xpviz.core.health import Health, Status
+from xpviz.core.health import BROKEN, Health, Status
 from xpviz.core.objects import names
 from xpviz.core.objects.ids import ResourceId
 from xpviz.features.history.logic import outcomes
@@ -108,7 +108,7 @@ def tree_outcome(
     if after is None:
         return None
     found = outcomes.outcome_of(before, after, outcomes.first_failure(tree, at, end) is not None)
-    if after in outcomes.BROKEN:
+    if after in BROKEN:
         return found
     if is_down:
         if after.fine:

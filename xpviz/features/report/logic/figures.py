@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from statistics import median
 from typing import NamedTuple
 
-from xpviz.core.health import TREE_HEALTHS, Health
+from xpviz.core.health import BROKEN, TREE_HEALTHS, Health
 from xpviz.features.report.logic.rows import Member, TreePeriod
 from xpviz.features.report.logic.watched import Watched
-
-BROKEN = (Health.FAILING, Health.MISSING)
 
 
 class Times(NamedTuple):

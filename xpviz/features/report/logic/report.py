@@ -8,9 +8,9 @@ from heapq import nsmallest
 from itertools import chain
 from operator import attrgetter
 
-from xpviz.core.health import Health
+from xpviz.core.health import BROKEN, Health
 from xpviz.core.objects.words import DAY, HOUR, MINUTE
-from xpviz.features.report.logic.figures import BROKEN, Figures, Times, became_ready, incidents
+from xpviz.features.report.logic.figures import Figures, Times, became_ready, incidents
 from xpviz.features.report.logic.rows import (
     Member,
     TreePeriod,
