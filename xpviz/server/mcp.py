@@ -88,7 +88,7 @@ def mcp(options: Namespace, stack: ExitStack) -> None:
 
 
 def _serve(clusters: calls.Clusters) -> Future[None]:
-    """On a daemon thread, since the SDK's read of standard input would outlast a signal."""
+    """On a daemon thread, since a signal does not end the SDK's read of standard input."""
     ended = Future[None]()
 
     async def call(kind: type[Tool], arguments: Mapping[str, object]) -> Answer:

@@ -22,7 +22,7 @@ _clock = Clock()
 
 
 def prune_history() -> int:
-    """A clock that is ahead must not delete history that is still due to be kept."""
+    """A clock that is ahead must not delete history that should still be kept."""
     now = min(_clock.now(), pruning.trusted_time())
     return pruning.prune(before=now - settings.RETENTION_SECONDS)
 

@@ -6,7 +6,7 @@ import uvicorn
 
 
 class WebServer(uvicorn.Server):
-    """uvicorn looks for a signal ten times a second, which is much of an idle process's work."""
+    """uvicorn checks for a signal ten times a second, which is most of the work when idle."""
 
     def __init__(self, config: uvicorn.Config) -> None:
         super().__init__(config)

@@ -173,7 +173,7 @@ class ClusterCache:
         self._isolate(change, reason, now)
 
     def retry_isolated(self, now: float) -> None:
-        """Apply them again: the error may be over, and the objects may never change again."""
+        """Apply them again: the error may be gone, and the objects may never change again."""
         for change in list(self._isolated.values()):
             self.apply_or_isolate(change, now)
 

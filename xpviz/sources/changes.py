@@ -53,7 +53,7 @@ class Opened:
 
 @dataclass(frozen=True, slots=True)
 class Started:
-    """A query is under way. The first sync ends when each has been answered."""
+    """A query has started. The first sync ends when each has been answered."""
 
     query: Query
 

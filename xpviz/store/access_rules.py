@@ -141,7 +141,7 @@ def matching(columns: tuple[str, ...], allowed: Collection[Parts], permissions: 
 
 def _is_in(columns: tuple[str, ...], rows: Collection[Parts]) -> Func:
     """`(a, b) IN (VALUES …)`. SQLite refuses the equivalent `OR` if it has over 1,000 terms."""
-    blanks = repeated(f"({repeated('%s', len(columns))})", len(rows))
-    values = RawSQL(f"VALUES {blanks}", [value for row in rows for value in row])
+    placeholders = repeated(f"({repeated('%s', len(columns))})", len(rows))
+    values = RawSQL(f"VALUES {placeholders}", [value for row in rows for value in row])
     row = Func(*columns, function="", output_field=BooleanField())
     return Func(row, values, function="", arg_joiner=" IN ", output_field=BooleanField())

@@ -96,14 +96,14 @@ class Table:
         start = f"INSERT INTO {self._name} (cluster, {quoted(columns)}) VALUES"
         updates = ", ".join(f'"{column}" = excluded."{column}"' for column in columns)
         end = f"ON CONFLICT (cluster, {quoted(replacing)}) DO UPDATE SET {updates}"
-        blanks, upsert = f"(%s{', %s' * len(columns)})", end if replacing else ""
+        placeholders, upsert = f"(%s{', %s' * len(columns)})", end if replacing else ""
         values = list(zip(repeat(self._cluster), *columns.values()))
         # Use only two sizes of statement, because sqlite3 caches each one with its last values.
         whole = len(rows) - len(rows) % ROWS_AT_ONCE
         for size, part in ((ROWS_AT_ONCE, values[:whole]), (1, values[whole:])):
             if part:
                 flat = [list(chain.from_iterable(chunk)) for chunk in chunks(part, size)]
-                self._cursor.executemany(f"{start} {repeated(blanks, size)} {upsert}", flat)
+                self._cursor.executemany(f"{start} {repeated(placeholders, size)} {upsert}", flat)
 
     def update(self, rows: Iterable[Values], **values: Any) -> int:
         """Change rows from `find`, and return how many of them still existed.

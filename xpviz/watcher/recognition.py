@@ -28,7 +28,7 @@ class Recognition:
     def __init__(self, name: str, found: Identified, cache: ClusterCache) -> None:
         self.found = found
         self.unproven: set[Query] = set()
-        """The cluster kept the name without proof, and these lists, which failed, could tell."""
+        """If the cluster kept its name without proof: the failed lists that could give it."""
         self._name, self._cache = name, cache
         self._candidates: list[Cluster] | None = None
         self._compared = 0
@@ -42,7 +42,7 @@ class Recognition:
         if self._candidates is None:
             self._candidates = [
                 row
-                for row in registration.namesakes(self._name)
+                for row in registration.clusters_named(self._name)
                 if not (uid and row.identity) or row.identity == uid
             ]
         candidates = self._candidates
@@ -69,7 +69,7 @@ class Recognition:
         return None
 
     def _is_another(self, row: Cluster) -> bool:
-        """No object is left of those that it had. Can deletions in one cluster explain that?"""
+        """None of the stored objects exists any more. True if deletions cannot explain that."""
         graph, seen = self._cache.graph, row.as_of or 0
         if seen and (self.found.created or 0) > seen:
             return True

@@ -72,8 +72,8 @@ class Summaries:
         self._discovered = self._cache.graph.coverage_changes
 
     def _times(self, batch: Batch) -> None:
-        afresh, self._has_times = not self._has_times, False
-        write_creations(batch, self._cache.graph.usual_times, afresh)
+        from_scratch, self._has_times = not self._has_times, False
+        write_creations(batch, self._cache.graph.usual_times, from_scratch)
         self._has_times = True
 
     def _outside(self, batch: Batch) -> None:
@@ -82,13 +82,13 @@ class Summaries:
         self._outside_due = write_outside_findings(batch, graph, thresholds, due)
 
     def _violations(self, batch: Batch) -> None:
-        afresh, self._has_violations = not self._has_violations, False
-        write_violations(batch, self._cache.graph, afresh=afresh)
+        from_scratch, self._has_violations = not self._has_violations, False
+        write_violations(batch, self._cache.graph, from_scratch=from_scratch)
         self._has_violations = True
 
     def _mounts(self, batch: Batch) -> None:
-        afresh, self._has_mounts, mounts = not self._has_mounts, False, self._cache.mounts
-        write_mounts(batch, mounts.by_workload, None if afresh else mounts.changed)
+        from_scratch, self._has_mounts, mounts = not self._has_mounts, False, self._cache.mounts
+        write_mounts(batch, mounts.by_workload, None if from_scratch else mounts.changed)
         self._has_mounts = True
 
     def _attempt(

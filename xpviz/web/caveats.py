@@ -1,4 +1,4 @@
-"""What a page's notices say about its data, as sentences for an export."""
+"""A page's warnings about its data, as sentences for an export."""
 
 from collections.abc import Iterator
 

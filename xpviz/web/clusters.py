@@ -39,7 +39,7 @@ def served_names() -> list[str]:
 
 
 def present_time() -> float:
-    """By the clusters' clocks, for a page that is not about one of them."""
+    """The time by the clusters' clocks, for a page that is not about one cluster."""
     return time.time() + max(served().values_list("clock_offset", flat=True), default=0)
 
 

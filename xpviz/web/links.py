@@ -25,7 +25,7 @@ def _cluster_url(_prefix: str, name: str) -> str:
 
 
 def section_url(cluster: Cluster, id: ResourceId) -> str | None:
-    """Where Operations or Packages shows an object, if either does."""
+    """The object's URL on the Operations or the Packages page, if it has one."""
     kind, base = id.group_kind, cluster_url(cluster.name)
     if kind in names.OPERATIONS:
         return f"{base}operations/{quote(str(id))}"

@@ -28,7 +28,7 @@ def sidebar_counts(
     def count() -> tuple[list[Tally], int]:
         namespaces = context.get("namespaces") or trees.tallies(cluster.name, "namespace")
         return (
-            # Not by the counts, so that a link moves only when its worst health changes.
+            # Not sorted by the counts, so that a link moves only when its worst health changes.
             sorted(namespaces, key=lambda tally: (tally.worst.rank, not tally.name, tally.name)),
             context.get("problem_count") or problems.count(cluster.name),
         )

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from xpviz.core.fields import flat
-from xpviz.features.resources.logic.columns import column, spelt
+from xpviz.features.resources.logic.columns import as_written, column
 from xpviz.features.resources.logic.query import Mistake, as_words, parse, term_for
 from xpviz.features.resources.logic.values import Cell, measure_of, order_key
 
@@ -102,8 +102,8 @@ def test_any_text_is_a_query_or_a_mistake_and_can_be_quoted(text):
 def test_a_suggested_name_finds_its_field(key):
     manifest = {"spec": {"forProvider": {"name": "x", "tags": {key: "x"}}}}
     for name, values in flat.fields_in(flat.flatten(manifest)):
-        (test,) = parse(f"{spelt(name)}=x").tests
-        assert test.column.key == column(spelt(name)).key == name.casefold()
+        (test,) = parse(f"{as_written(name)}=x").tests
+        assert test.column.key == column(as_written(name)).key == name.casefold()
         assert test.holds(test.column.cell(values))
 
 

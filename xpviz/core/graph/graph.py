@@ -58,7 +58,7 @@ class Graph:
         self.index: MultiMap[ResourceId] = MultiMap()
         self.query_status: dict[Query, Failure | None] = {}
         self.coverage_changes = 0
-        """Counts the times that a kind is added or removed, is first read, fails or recovers."""
+        """Incremented when a kind is added or removed, is first read, fails or recovers."""
         self.events: dict[ResourceId, dict[Hashable, Event]] = {}
         self.reports = Reports()
         self.touched: set[Hashable] = set()
@@ -273,9 +273,9 @@ class Graph:
         self.touched.add(key[1] if key[0] == "usages" else key)
         if key[0] == "kind":
             self.touched.add(key[:2])
-        # For the same reason, a resource that has its external name to itself does not read this.
-        if key[0] == "external" and len(namesakes := self.index.get(key)) == 2:
-            self.touched.update(namesakes)
+        # For the same reason, a resource with a unique external name does not read this key.
+        if key[0] == "external" and len(same_name := self.index.get(key)) == 2:
+            self.touched.update(same_name)
 
     def _reshape(self, parent: ResourceId, child: ResourceId) -> None:
         self.touched.update((parent, child))

@@ -21,7 +21,7 @@ FEWEST = 4
 """No shorter series is reported, so no tree is rebuilt for one."""
 EDIT_LOOP = 7
 TURNS = 5
-"""Two writers are in conflict once they have had this many turns between them."""
+"""Two writers are in conflict once they have alternated this many times."""
 
 # Flux's usual interval is 10 minutes, and some providers poll once an hour.
 LONGEST_EDIT_PAUSE, LONGEST_EVENT_PAUSE = 15 * 60, 75 * 60

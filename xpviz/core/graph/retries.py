@@ -1,4 +1,4 @@
-"""Tells a new error from the same error after another attempt, whatever its wording.
+"""Decides whether an error is new, or is the same error from another attempt.
 
 No list of patterns can know every part of a message that changes, so each object also has a
 limit on how often a change of wording counts.

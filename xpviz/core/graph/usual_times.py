@@ -40,7 +40,7 @@ class Usual:
 
 
 class Sample(NamedTuple):
-    """They sort by their start. The last to end would be mostly slow ones."""
+    """Sorted by start time. Sorting by end time would put mostly slow ones last."""
 
     started: float
     seconds: float
@@ -58,7 +58,7 @@ def longest_like(seconds: float) -> float:
 
 
 def usual_of(samples: Sequence[Sample], namespace: str = "") -> Usual | None:
-    """Timestamps cannot show every recovery or adoption, so only the largest like group counts."""
+    """Recoveries and adoptions can look like creations, so only the largest group counts."""
     times = sorted(sample.seconds for sample in samples)
     if len(times) < FEWEST_SAMPLES:
         return None

@@ -144,7 +144,7 @@ def postpone(delivery: QueuedMessage, due: float, error: str) -> None:
 
 
 def finish(messages: Iterable[QueuedMessage], now: float, error: str = "") -> None:
-    """Take messages from the queue, and keep what became of them."""
+    """Take messages from the queue, and record their results."""
     with transaction.atomic():
         for row in messages:
             if QueuedMessage.objects.filter(pk=row.pk).delete()[0]:

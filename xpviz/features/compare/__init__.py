@@ -1,1 +1,1 @@
-"""A tree beside itself at another time, or beside its twin."""
+"""Compares a tree with itself at another time, or with a similar tree (its twin)."""

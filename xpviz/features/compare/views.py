@@ -66,7 +66,7 @@ def _compared(request: HttpRequest, left: Side, right: Side) -> dict[str, Any]:
 
 
 def _moments(of: Side) -> Iterator[tuple[str, str | None]]:
-    """Times worth going back to, each with its words."""
+    """Suggested past times, each with its label."""
     now, name = of.cluster.now, of.cluster.name
     first = history.first_watched(name)
     if first is None or of.cluster.origin == "file":

@@ -71,7 +71,7 @@ class Effects:
 
     @property
     def brief(self) -> str:
-        """The harm first, and the fields only as a number."""
+        """Harmful effects come first. Changed fields are only counted."""
         parts = [each.summary for each in self.trees] + [each.summary for each in self.members]
         paths = {(total.group_kind, total.path) for total in self.fields}
         return "; ".join([*parts, f"{counted(len(paths), 'field')} changed"])

@@ -27,7 +27,7 @@ class SetAside:
         self._source = source
         self._held: dict[ResourceId, tuple[Query, Role, bytes]] = {}
         self._found_by: dict[Hashable, list[ResourceId]] = defaultdict(list)
-        """The ids, by each key under which a `GraphReader` could come upon them."""
+        """The ids, by each key through which a `GraphReader` could find them."""
 
     def __contains__(self, id: object) -> bool:
         return id in self._held

@@ -1,4 +1,4 @@
-"""The health of a Composition's XRs, read with as little work as a right answer allows."""
+"""The health of a Composition's XRs. Whole trees are built only where they are needed."""
 
 from collections.abc import Container, Iterable
 from typing import NamedTuple

@@ -36,7 +36,7 @@ class Latest:
 
 
 def latest(cluster: Cluster, namespaces: Sequence[str] = ()) -> list[Latest]:
-    """One for each object. Like changes share one, so that a storm does not hide the others.
+    """One for each object. Similar changes share one, so that a burst does not hide the others.
 
     A tenant's changes need not be among the newest of all, so pass the tenant's `namespaces`.
     """
@@ -64,7 +64,7 @@ def latest(cluster: Cluster, namespaces: Sequence[str] = ()) -> list[Latest]:
 
 
 def _is_news(entry: StoredEntry) -> bool:
-    """What somebody did, and what began or ceased to fail."""
+    """Edits by users, and objects that started or stopped failing."""
     match entry.type:
         case ChangeType.SPEC:
             is_composed = entry.root not in ("", entry.rid)

@@ -274,7 +274,7 @@ def _edits(
     values = (*period, *map(str, types))
     found = [e for part in chunks(ids) for e in selected(cluster, test, values, **{column: part})]
     for entry in found:
-        # Many like edits share one row, and it is the last of them that matters.
+        # Many similar edits share one row, and only the last of them matters.
         if entry.last and entry.last <= period[1]:
             entry.at = entry.last
     return found

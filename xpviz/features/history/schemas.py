@@ -1,4 +1,4 @@
-"""What became of trees after a change, as JSON."""
+"""The outcome of a change for its trees, as JSON."""
 
 from pydantic import Field
 

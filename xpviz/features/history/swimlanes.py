@@ -97,7 +97,7 @@ def swimlanes(
     request: HttpRequest, cluster: Cluster, root: ResourceId, stored: StoredTree, at: float | None
 ) -> Swimlanes:
     end, tree = math.ceil(cluster.now), stored.tree
-    # A new tree would be a sliver at the end of the usual range.
+    # In the default range, a new tree would be only a thin bar at the end.
     usual = min(RANGES["6h"], end - (tree.root.created or 0))
     needed = max(end - (at or stored.ended or end), usual)
     fitting = next((name for name, length in RANGES.items() if length >= needed), "30d")

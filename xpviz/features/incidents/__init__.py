@@ -1,1 +1,1 @@
-"""Problems with their past: the pages, what viewers say about them, and the post-mortem."""
+"""Incidents: their pages, the viewers' actions and notes, and the post-mortem."""

@@ -68,7 +68,7 @@ class Action:
 
 
 def of_incident(cluster: str, incident: Incident) -> list[Action]:
-    """Oldest first. What an administrator did before a tenant's part began is dated to then."""
+    """Oldest first. For a tenant, an earlier action gets the time at which their part began."""
     return [
         _action(cluster, row, max(row.at, incident.began))
         for row in visibility.incident_actions(cluster, incident.id)
@@ -90,7 +90,7 @@ def acknowledgement(actions: Iterable[Action]) -> Action | None:
 
 
 def silence(actions: Iterable[Action], now: float) -> Action | None:
-    """Of those that are in force, the one that ends last."""
+    """The active silence that ends last."""
     given = (a for a in actions if a.type is ActionType.SILENCE and not (a.undone or a.outgrown))
     return max((a for a in given if a.end > now), key=lambda action: action.end, default=None)
 

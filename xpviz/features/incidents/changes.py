@@ -26,7 +26,7 @@ class Preceding:
     entry: StoredEntry
     origin: Origin
     seconds: float
-    """From the change to what followed."""
+    """The seconds from the change to the start or the end of the incident."""
 
     @property
     def words(self) -> str:

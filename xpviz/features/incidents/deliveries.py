@@ -1,4 +1,4 @@
-"""What became of the messages of alerts. Only administrators may know: routes name other teams."""
+"""Whether alerts were delivered. Only administrators see this, since routes name other teams."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from xpviz.store.models import PastMessage, QueuedMessage
 from xpviz.store.permissions import is_limited
 from xpviz.store.visibility import select
 
-# A message that was given up is pointed out for this long, unless a later one has arrived.
+# An abandoned message is shown for this long, unless a later one has been delivered.
 SHOWN_SECONDS = 7 * 86_400
 
 

@@ -1,4 +1,4 @@
-"""All that an incident's page, reply and post-mortem tell."""
+"""Reading incidents for their list, their page, the API and the post-mortem."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence

@@ -14,7 +14,7 @@ from xpviz.features.incidents.wording import length, named, size
 from xpviz.store.queries.incidents import Incident, Member
 
 Move = tuple[float, str, str, Member]
-"""Its time, its tone, its words and whose it is."""
+"""The time, the colour, the text and the member."""
 
 # Trees that change at about the same time share a row, so that there are at most this many.
 MOST_REACH_ROWS = 30
@@ -87,7 +87,7 @@ def _reach(incident: Incident) -> Iterator[Step]:
             position = bisect_right(incident.reach, last, key=lambda point: point[0])
             reach = incident.reach[position - 1][1] if position else 0
             detail = f"Reach: {size(incident, reach)}"
-        # An end is dated by its last tree, so that no return of that tree is listed after it.
+        # The end gets the time of its last tree, so that no tree fails again after the end.
         at = last if words in _OVER else first
         yield Step(at, tone, f"{named(members)} {words}{times}{within}", detail=detail)
 
@@ -98,7 +98,7 @@ def _flaps(member: Member) -> bool:
 
 
 def _flapping(incident: Incident) -> Iterator[Step]:
-    """One row for all of it. The chart has the single returns."""
+    """One row for all repeats. The chart shows each of them."""
     if members := list(filter(_flaps, incident.members)):
         first = min(member.lulls[0][0] for member in members)
         last = max(member.lulls[-1][1] for member in members)
@@ -109,7 +109,7 @@ def _flapping(incident: Incident) -> Iterator[Step]:
 def _grouped(
     moves: list[Move], width: float
 ) -> dict[tuple[float, str, str], list[tuple[float, Member]]] | None:
-    """Like moves in periods of `width` seconds. None if that gives too many rows."""
+    """Group equal changes in periods of `width` seconds. None if that gives too many rows."""
     rows = defaultdict(list)
     for at, tone, words, member in moves:
         rows[(at - moves[0][0]) // width, tone, words].append((at, member))

@@ -37,7 +37,7 @@ def length(seconds: float) -> str:
 def lasted(account: Account) -> str:
     """A start or an end that was not watched can be any time earlier."""
     incident = account.incident
-    # A file's clock stands still, so no time has passed unseen.
+    # The time of a file never advances, so it has no gaps.
     unseen = account.may_have_ended and account.cluster.origin != "file"
     bound = _BOUNDS[incident.began_exact, not (incident.last_seen or unseen)]
     return f"{bound} {length(account.seconds)}".lstrip()

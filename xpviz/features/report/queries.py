@@ -36,7 +36,7 @@ def report(cluster: Cluster, since: float, until: float, now: float) -> Report:
 
 
 def _members(cluster: str, start: float, end: float) -> list[rows.Member]:
-    """Those of the incidents of a period. `incidents.between` reads far more than is counted."""
+    """The members of a period's incidents. `incidents.between` would read far more columns."""
     lasting = "cluster = %s AND began <= %s AND (ended IS NULL OR ended >= %s)"
     where = f"incident IN (SELECT uid FROM {Incident._meta.db_table} WHERE {lasting})"
     columns = quoted(rows.Member._fields)

@@ -22,7 +22,7 @@ ROWS = 20
 
 
 def report(request: HttpRequest, cluster: str) -> HttpResponse:
-    """It follows no topic: it is slow to count, and its figures must hold still to be read."""
+    """The page is not live, because it is slow to compute and changing figures are hard to read."""
     row, status = get_cluster(cluster), 200
     since, until = request.GET.get("since") or DEFAULT_RANGE, request.GET.get("until")
     context: dict[str, Any] = {"ranges": RANGES, "range": "" if until else since}

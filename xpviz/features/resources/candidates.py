@@ -129,7 +129,7 @@ def narrowed(
     tests = (test for test in query.tests if not test.column.built_in and len(test.pieces) == 1)
     test = max(tests, key=lambda test: len(test.pieces[0]), default=None)
     if test and connection.vendor == "postgresql":
-        # There, LIKE on the whole text is slower than finding the field first.
+        # On PostgreSQL, LIKE on the whole text is slower than finding the field first.
         values = _values_after(flat.heading(test.column.key))
         rows = rows.filter(Contains(values, test.pieces[0]))
     elif test and len(test.pieces[0]) > 2:

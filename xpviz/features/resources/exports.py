@@ -22,7 +22,7 @@ def csv_response(results: Results, window: slice, with_cluster: bool) -> HttpRes
         rows = [{by.name: each.value, "count": str(each.count)} for each in counts[window.start :]]
         header = [by.name, "count"]
     else:
-        # The header depends on every row, so the rows wait for it in little memory.
+        # The header depends on every row, so the rows are compressed until it is known.
         waiting, filled = [], set[str]()
         for some in chunks(map(_row, results.each_item(window))):
             filled.update(*some)

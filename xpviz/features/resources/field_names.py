@@ -7,7 +7,7 @@ from django.db.models import Max, Min, QuerySet
 
 from xpviz.core.fields import flat
 from xpviz.features.resources import items
-from xpviz.features.resources.logic.columns import spelt
+from xpviz.features.resources.logic.columns import as_written
 from xpviz.store.models import ResourceIndex
 
 KINDS_SAMPLED = 100
@@ -28,4 +28,4 @@ def field_names(
                 weights[name] += {flat.ELSEWHERE: 1, flat.SPEC: 100}.get(values[0], 10_000)
     names = (name for name in weights if having in name.casefold() and name.isprintable())
     ordered = sorted(names, key=lambda n: (not n.casefold().startswith(having), -weights[n], n))
-    return list(map(spelt, ordered))
+    return list(map(as_written, ordered))

@@ -1,4 +1,4 @@
-"""Saying that a query names something that no object has, and what is near it."""
+"""Notes that a query names something that no object has, with similar names."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence

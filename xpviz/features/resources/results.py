@@ -96,8 +96,8 @@ class Results:
                         holders[value or ""] = part, example[each_plain]
         best = heapq.nsmallest(most, totals, lambda v: (v is None, -totals[v], v))
         # Fields are stored in lower case, so an object that has the value says how it is written.
-        spelt = {} if column.built_in else _spellings(column, {v: holders[v] for v in best if v})
-        return [ValueCount(v and spelt.get(v, v), totals[v]) for v in best], len(totals)
+        written = {} if column.built_in else _spellings(column, {v: holders[v] for v in best if v})
+        return [ValueCount(v and written.get(v, v), totals[v]) for v in best], len(totals)
 
     def notes(self, shown: Sequence[Item]) -> list[str]:
         """What may explain an answer that is empty, or has an empty column."""

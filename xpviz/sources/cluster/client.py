@@ -77,7 +77,7 @@ class Client:
         self._credentials: Credentials | None = None
         self._refreshing = asyncio.Lock()
         self.reading_page = asyncio.Lock()
-        """Pages that were read together would end together, and then all wait for the server."""
+        """Pages that are read in parallel would end together, and then all wait for the server."""
         self.loading_since = math.inf
         """When the current load of the credentials started. Infinite if none is running."""
         self._reloaded_at = -math.inf

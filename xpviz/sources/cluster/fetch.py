@@ -81,7 +81,7 @@ class Fetcher:
         while True:
             try:
                 async with self._limit:
-                    # Without the time that this process computes, which is most of a first request.
+                    # This excludes the process's own CPU time, which is most of a first request.
                     began = time.monotonic() - time.thread_time()
                     answer = await request()
                     waited = time.monotonic() - time.thread_time() - began

@@ -65,7 +65,7 @@ class IdentityCheck:
             self._running.cancel()
 
     async def _is_verified(self) -> bool:
-        # Do not fill the audit log with refusals while objects can tell.
+        # Do not fill the audit log with refusals while known objects can identify the cluster.
         namespace = {} if self._forbidden and self._known else await self._read_namespace()
         uid = text(namespace, "metadata", "uid")
         if self._uid is None or uid not in ("", self._uid):

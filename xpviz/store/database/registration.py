@@ -52,7 +52,7 @@ def _forget(name: str, origin: str) -> None:
     Cluster.objects.filter(name=name).update(as_of=None)
 
 
-def namesakes(name: str) -> list[Cluster]:
+def clusters_named(name: str) -> list[Cluster]:
     """The clusters with a history that have had this name. The one that has it now is first."""
     rows = Cluster.with_former.filter(Q(name=name) | Q(former_name=name))
     return list(filter(has_history, rows.order_by("former_name", "-heartbeat")))
@@ -64,9 +64,9 @@ def has_history(cluster: Cluster) -> bool:
 
 
 def give_name(name: str, owner: Cluster | None, identity: str, endpoint: Sequence[str]) -> bool:
-    """Give the name to one of its `namesakes`, or to a new cluster. True if it had it already."""
+    """Give the name to one of `clusters_named`, or to a new cluster. True if it already had it."""
     with transaction.atomic():
-        known = namesakes(name)
+        known = clusters_named(name)
         holder = known[0] if known and not known[0].former_name else None
         if owner != holder:
             _exchange(name, owner)
@@ -83,13 +83,13 @@ def _expect(name: str, endpoint: Sequence[str]) -> None:
     """Until the cluster answers, go by its address and its CA. One of them can change alone."""
     row = Cluster.objects.filter(name=name).first()
     if row and row.endpoint and set(row.endpoint).isdisjoint(endpoint):
-        fitting = (each for each in namesakes(name) if set(each.endpoint) & set(endpoint))
+        fitting = (each for each in clusters_named(name) if set(each.endpoint) & set(endpoint))
         _exchange(name, next(fitting, None))
         log.info("%s has another address and CA, and may be another cluster than last time", name)
 
 
 def _exchange(name: str, owner: Cluster | None) -> None:
-    row, known = Cluster.objects.get(name=name), namesakes(name)
+    row, known = Cluster.objects.get(name=name), clusters_named(name)
     keep = row in known
     # No cluster's name can contain a tilde.
     aside = f"{name}~{secrets.token_hex(4)}"

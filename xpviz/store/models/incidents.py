@@ -47,7 +47,7 @@ class IncidentMember(Row):
     last_seen = models.FloatField(null=True)
     """If xpviz cannot see the problem now, or did not see it end: when it last saw it."""
     deleted = models.BooleanField(db_default=False)
-    """It ended because the tree ceased to exist."""
+    """It ended because the tree was deleted."""
     returns = models.IntegerField(db_default=0)
     lulls = models.JSONField(db_default=[])
     """The periods in which the problem was absent, before it returned."""

@@ -169,7 +169,7 @@ def during(since: float | None, until: float | None) -> Q:
 
 
 def first_with(cluster: str, key: str, among: QuerySet[Any, dict[str, Any]]) -> Incident | None:
-    """The first of some `spans` of a problem. One that has it only masked must not confirm it."""
+    """The first of `among` with this problem. A masked problem must not confirm its key."""
     found = (each for row in among[:10] for each in with_ids(cluster, [row["key"]]))
     return next((each for each in found if any(m.problem == key for m in each.members)), None)
 

@@ -1,4 +1,4 @@
-"""Whose a tree is: the value of a label on its root. `XPVIZ_OWNER_LABEL` says which label."""
+"""A tree's owner: the value of a label on its root. `XPVIZ_OWNER_LABEL` says which label."""
 
 from collections.abc import Iterable, Mapping
 

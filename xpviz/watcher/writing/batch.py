@@ -16,10 +16,10 @@ from xpviz.core.tree.changes import ChangeType, Entry
 from xpviz.store import topics
 from xpviz.store.bulk import Table, Values
 from xpviz.store.models import Change, NodeVersion, Row
-from xpviz.watcher.writing.sightings import Sighting
+from xpviz.watcher.writing.observations import Observation
 from xpviz.watcher.writing.unseen import Unseen
 
-# After this many like entries in an hour, an object gets one row an hour, with a count.
+# After this many similar entries in an hour, an object gets one row an hour, with a count.
 MOST_ALIKE = 10
 _LOOKED_BACK = 4 * MOST_ALIKE
 _OBJECTS = 1024
@@ -38,7 +38,7 @@ class Recent:
         """For each field, the values that were edited again before the provider reported them."""
 
     def forget(self, id: ResourceId) -> None:
-        """Names that never come back would take hours to fill `limits`, and look like a leak."""
+        """Without this, names that are used only once would fill `limits`, like a leak."""
         for of_values in (False, True):
             self.limits.pop((id, of_values), None)
 
@@ -57,7 +57,7 @@ class Batch:
     baseline_trees: Set[ResourceId] = frozenset()
     """These trees have nothing to be compared with."""
     topics: set[str] = field(default_factory=set)
-    sightings: list[Sighting] = field(default_factory=list)
+    observations: list[Observation] = field(default_factory=list)
     """The trees, packages and Operations whose problems have changed."""
     _entries: list[tuple[Entry, ResourceId | None, float]] = field(default_factory=list)
 
@@ -70,7 +70,7 @@ class Batch:
             self._entries.append((entry, root, at or self.now))
 
     def note_or_count(self, entry: Entry) -> None:
-        """Add to the timeline, or to the count of a like entry if there have been many."""
+        """Add to the timeline, or to the count of a similar entry if there have been many."""
         rows = [
             row
             for row in self.latest(entry.resource, entry.type)

@@ -12,7 +12,7 @@ from xpviz.watcher.writing.batch import Batch
 MOST_RESTORED = 20_000
 
 
-def write_creations(batch: Batch, times: UsualTimes, afresh: bool) -> None:
+def write_creations(batch: Batch, times: UsualTimes, from_scratch: bool) -> None:
     batch.table(models.FirstReady).insert(
         [
             {"rid": str(id), "uid": uid, "noted": batch.now, "seen": creation.seen}
@@ -20,8 +20,8 @@ def write_creations(batch: Batch, times: UsualTimes, afresh: bool) -> None:
             for id, uid, creation in times.unstored
         ]
     )
-    table, kinds = batch.table(models.UsualTime), times.kinds if afresh else times.changed
-    if afresh:
+    table, kinds = batch.table(models.UsualTime), times.kinds if from_scratch else times.changed
+    if from_scratch:
         models.UsualTime.objects.filter(cluster=batch.cluster).delete()
     else:
         table.delete(table.find("kind", kinds))

@@ -12,7 +12,7 @@ from xpviz.watcher.writing.batch import Batch
 
 
 def write_discovery(batch: Batch, graph: Graph) -> None:
-    # A cluster's answers about single objects come and go. The stored trees have them.
+    # Reads of single objects change often, and the stored trees have their results.
     read = {q: f for q, f in coverage(graph).items() if not q.name or graph.access is Access.NONE}
     found = write_header("", 0, graph.kinds.values(), read, graph.contents)
     # The names of kinds have not been through redaction, and a file can hold any text.

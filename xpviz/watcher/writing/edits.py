@@ -41,7 +41,7 @@ def edits(
         writer = writer_of_edit(old, new, path)
         if not (record.role in PARENT_ROLES and _is_default(before, path, writer)):
             by_writer.setdefault(writer.manager if writer else "", (writer, []))[1].append(path)
-    # A removed field has no owner. It most likely went in the same write as the other changes.
+    # A removed field has no owner. It was probably removed by the same write as the other changes.
     if len(by_writer) == 2 and "" in by_writer:
         writer, paths = next(each for manager, each in by_writer.items() if manager)
         if writer and not writer.fills_in:

@@ -21,7 +21,7 @@ MOST_DIFF_LINES = 40
 _COPIED = ("type", "rid", "root", "namespace", "summary", "health", "composition", "manager")
 
 
-class Asked(NamedTuple):
+class ChangeSearch(NamedTuple):
     root: ResourceId
     tree: Tree | None
     cause: Cause
@@ -29,21 +29,23 @@ class Asked(NamedTuple):
     """The change is between this time and now."""
 
 
-def last_changes(batch: Batch, asked: Sequence[Asked]) -> Iterator[tuple[float | None, Values]]:
-    """For each question, the change's time and its copy. It takes two queries for all of them."""
-    if batch.unwatched or not asked:
-        yield from ((None, {}) for _ in asked)
+def last_changes(
+    batch: Batch, searches: Sequence[ChangeSearch]
+) -> Iterator[tuple[float | None, Values]]:
+    """For each search, the change's time and its copy. It takes two queries for all of them."""
+    if batch.unwatched or not searches:
+        yield from ((None, {}) for _ in searches)
         return
-    outside = [_outside(each) for each in asked]
+    outside = [_outside(each) for each in searches]
     inside, about = defaultdict(list), defaultdict(list)
-    period = min(each.start for each in asked), batch.now
-    for entry in queries.edits_in(batch.cluster, {str(each.root) for each in asked}, period):
+    period = min(each.start for each in searches), batch.now
+    for entry in queries.edits_in(batch.cluster, {str(each.root) for each in searches}, period):
         inside[entry.root].append(entry)
     for entry in queries.edits_of(batch.cluster, set().union(*outside), period):
         about[entry.rid].append(entry)
     origin = cache(partial(queries.origin_of, batch.cluster))
     moves: dict[str, StoredEntry] = {}
-    for each, rids in zip(asked, outside, strict=True):
+    for each, rids in zip(searches, outside, strict=True):
         entries = [*inside[str(each.root)], *(entry for rid in rids for entry in about[rid])]
         found = preceding(entry for entry in entries if _may_explain(entry, each))
         if found is None:
@@ -58,16 +60,16 @@ def last_changes(batch: Batch, asked: Sequence[Asked]) -> Iterator[tuple[float |
         yield found.at, copy
 
 
-def _outside(asked: Asked) -> set[str]:
+def _outside(search: ChangeSearch) -> set[str]:
     """The packages that a tree depends on, and the object at fault if it is not a member."""
-    dependencies = asked.tree.dependencies if asked.tree else ()
+    dependencies = search.tree.dependencies if search.tree else ()
     packages = (node.id for node in dependencies if node.role is Role.PACKAGE)
-    return set(map(str, (*packages, asked.cause.resource)))
+    return set(map(str, (*packages, search.cause.resource)))
 
 
-def _may_explain(entry: StoredEntry, asked: Asked) -> bool:
-    cause = asked.cause
-    if entry.at < asked.start or cause.category is Category.UNREADABLE:
+def _may_explain(entry: StoredEntry, search: ChangeSearch) -> bool:
+    cause = search.cause
+    if entry.at < search.start or cause.category is Category.UNREADABLE:
         return False
-    # An edit in one tree does not break a package, or mend it.
+    # An edit in one tree does not break or repair a package.
     return cause.resource.group != names.PACKAGE_GROUP or not entry.root

@@ -1,4 +1,4 @@
-"""Storing incidents: when each tree began to have a problem, and when it ceased to."""
+"""Storing incidents: when each tree's problem began, and when it ended."""
 
 import secrets
 from collections import defaultdict
@@ -17,11 +17,11 @@ from xpviz.store.bulk import Values
 from xpviz.store.models import CurrentTree, Incident, IncidentMember, Verdict
 from xpviz.store.models.incidents import RETURN_SECONDS
 from xpviz.watcher.writing.batch import Batch
-from xpviz.watcher.writing.incident_changes import Asked, last_changes
-from xpviz.watcher.writing.sightings import Found, Sighting
+from xpviz.watcher.writing.incident_changes import ChangeSearch, last_changes
+from xpviz.watcher.writing.observations import Found, Observation
 from xpviz.watcher.writing.unseen import is_in
 
-# Of more periods than this in one row, the shortest lull is dropped, or the nearest gaps joined.
+# Above this many periods per row, the shortest recovery is dropped or the nearest gaps joined.
 MOST_PERIODS = 50
 _OPEN = ("incident", "in_tree", "problem", "warning", "began", "last_seen")
 _TO_JUDGE = ("unseen", "readable", "sources", "cause")
@@ -29,26 +29,26 @@ _TO_JUDGE = ("unseen", "readable", "sources", "cause")
 
 def write_incidents(batch: Batch) -> None:
     """Call it after the timeline is written, since a problem's change can be in the same write."""
-    if not batch.sightings:
+    if not batch.observations:
         return
-    sightings = {(str(each.root), each.in_tree): each for each in batch.sightings}
-    batch.sightings.clear()
-    roots = (root for root, _ in sightings)
+    observations = {(str(each.root), each.in_tree): each for each in batch.observations}
+    batch.observations.clear()
+    roots = (root for root, _ in observations)
     stored = batch.table(IncidentMember).find("root", roots, *_OPEN, *_TO_JUDGE, ended=None)
     known, lost = set(), []
     for row in stored:
-        if sighting := sightings.get((row["root"], row["in_tree"])):
-            key = sighting.moves.get(row["problem"], row["problem"])
-            known.add((sighting.root, sighting.in_tree, key))
-            if key in sighting.found:
-                _keep(batch, row, key, sighting.found[key])
+        if observation := observations.get((row["root"], row["in_tree"])):
+            key = observation.moves.get(row["problem"], row["problem"])
+            known.add((observation.root, observation.in_tree, key))
+            if key in observation.found:
+                _keep(batch, row, key, observation.found[key])
             else:
-                lost.append((row, sighting))
+                lost.append((row, observation))
     new = [
-        (key, sighting)
-        for sighting in sightings.values()
-        for key in sighting.found
-        if (sighting.root, sighting.in_tree, key) not in known
+        (key, observation)
+        for observation in observations.values()
+        for key in observation.found
+        if (observation.root, observation.in_tree, key) not in known
     ]
     # In this order, so that a problem that moves from one tree to another has no end between.
     _join(batch, new)
@@ -71,7 +71,7 @@ def settle(batch: Batch, namespaces: Sequence[str]) -> None:
         outside = bool(namespaces) and root.namespace not in ("", *namespaces)
         withdrawn = row["in_tree"] and not data and (outside or row["root"] in left_out)
         tree = codec.decode_tree(data) if data else None
-        lost.append((dict(row), Sighting(root, row["in_tree"], {}, tree, withdrawn=withdrawn)))
+        lost.append((dict(row), Observation(root, row["in_tree"], {}, tree, withdrawn=withdrawn)))
     _leave(batch, lost)
 
 
@@ -99,48 +99,52 @@ def _keep(batch: Batch, row: Values, key: str, found: Found) -> None:
         batch.topics.add(topics.INCIDENTS)
 
 
-def _join(batch: Batch, new: Sequence[tuple[str, Sighting]]) -> None:
-    starts: dict[str, list[tuple[float, Sighting]]] = defaultdict(list)
-    for key, sighting in new:
-        starts[key].append((_began(batch, sighting, sighting.found[key]), sighting))
-    members, rows, asked = batch.table(IncidentMember), [], []
+def _join(batch: Batch, new: Sequence[tuple[str, Observation]]) -> None:
+    starts: dict[str, list[tuple[float, Observation]]] = defaultdict(list)
+    for key, observation in new:
+        starts[key].append((_began(batch, observation, observation.found[key]), observation))
+    members, rows, searches = batch.table(IncidentMember), [], []
     for key, joining in starts.items():
         uid, is_new = _incident_for(batch, key, min(began for began, _ in joining))
-        roots = () if is_new else (sighting.root for _, sighting in joining)
+        roots = () if is_new else (observation.root for _, observation in joining)
         columns = ("in_tree", "ended", "last_seen", "returns", "lulls", "unseen")
         earlier = members.find("root", roots, "incident", *columns)
         before = {(r["root"], r["in_tree"]): r for r in earlier if r["incident"] == uid}
-        for began, sighting in joining:
-            found = sighting.found[key]
-            if old := before.get((str(sighting.root), sighting.in_tree)):
+        for began, observation in joining:
+            found = observation.found[key]
+            if old := before.get((str(observation.root), observation.in_tree)):
                 _return(batch, old, began, key, found)
                 continue
             rows.append(
-                _new_member(batch, sighting, found, began) | {"incident": uid, "problem": key}
+                _new_member(batch, observation, found, began) | {"incident": uid, "problem": key}
             )
-            # A time limit makes a problem of something that began much earlier.
+            # A problem that a time limit raises began much earlier.
             start = min(found.cause.since or began, began) if found.cause.timed else began
-            asked.append(Asked(sighting.root, sighting.tree, found.cause, start - RECENT_SECONDS))
-    for row, (at, change) in zip(rows, last_changes(batch, asked), strict=True):
+            searches.append(
+                ChangeSearch(
+                    observation.root, observation.tree, found.cause, start - RECENT_SECONDS
+                )
+            )
+    for row, (at, change) in zip(rows, last_changes(batch, searches), strict=True):
         row |= {"changed": at, "change": change}
     members.insert(rows)
     if new:
         batch.topics.add(topics.INCIDENTS)
 
 
-def _is_watched(batch: Batch, sighting: Sighting, culprit: ResourceId) -> bool:
+def _is_watched(batch: Batch, observation: Observation, culprit: ResourceId) -> bool:
     unseen = batch.unseen
-    return not (batch.unwatched or unseen.covers(sighting.root) or unseen.covers(culprit))
+    return not (batch.unwatched or unseen.covers(observation.root) or unseen.covers(culprit))
 
 
-def _began(batch: Batch, sighting: Sighting, found: Found) -> float:
+def _began(batch: Batch, observation: Observation, found: Found) -> float:
     cause = found.cause
-    if _is_watched(batch, sighting, cause.resource):
+    if _is_watched(batch, observation, cause.resource):
         return batch.now
     evidence = min(cause.since or batch.now, batch.now)
-    if batch.unseen.covers(sighting.root) or batch.unseen.covers(cause.resource):
+    if batch.unseen.covers(observation.root) or batch.unseen.covers(cause.resource):
         return batch.now if cause.category is Category.UNREADABLE else evidence
-    # A condition from before the gap dates nothing, if the tree did not have the problem then.
+    # Ignore a condition's time from before the gap, if the tree had no such problem then.
     since = batch.unseen.since or 0
     return batch.now if evidence + 1 < since else max(evidence, since)
 
@@ -158,17 +162,17 @@ def _incident_for(batch: Batch, key: str, began: float) -> tuple[str, bool]:
     return uid, True
 
 
-def _new_member(batch: Batch, sighting: Sighting, found: Found, began: float) -> Values:
-    nodes = sighting.tree.nodes if sighting.tree else ()
+def _new_member(batch: Batch, observation: Observation, found: Found, began: float) -> Values:
+    nodes = observation.tree.nodes if observation.tree else ()
     return _described(found) | {
-        "root": str(sighting.root),
-        "in_tree": sighting.in_tree,
+        "root": str(observation.root),
+        "in_tree": observation.in_tree,
         "began": began,
-        "noticed": None if _is_watched(batch, sighting, found.cause.resource) else batch.now,
-        "readable": sorted(_readable_in(batch, sighting.tree)) if sighting.tree else [],
+        "noticed": None if _is_watched(batch, observation, found.cause.resource) else batch.now,
+        "readable": sorted(_readable_in(batch, observation.tree)) if observation.tree else [],
         "sources": found.sources,
         "composition": next((node.composition for node in nodes if node.composition), ""),
-        "labels": sighting.labels,
+        "labels": observation.labels,
     }
 
 
@@ -196,22 +200,22 @@ def _return(batch: Batch, row: Values, began: float, key: str, found: Found) -> 
     batch.table(IncidentMember).update([row], **values, **undone)
 
 
-def _leave(batch: Batch, lost: Sequence[tuple[Values, Sighting]]) -> None:
-    members, ending, asked = batch.table(IncidentMember), [], []
-    for row, sighting in lost:
+def _leave(batch: Batch, lost: Sequence[tuple[Values, Observation]]) -> None:
+    members, ending, searches = batch.table(IncidentMember), [], []
+    for row, observation in lost:
         cause = codec.decode_cause(row["cause"])
         watched = not batch.unwatched and row["last_seen"] is None
         last_seen = row["last_seen"] or (batch.now if watched else batch.unseen.since)
         last_seen = max(last_seen or 0, row["began"])
-        if not _cannot_see(batch, row, sighting, cause.category):
-            deleted = sighting.in_tree and sighting.tree is None
+        if not _cannot_see(batch, row, observation, cause.category):
+            deleted = observation.in_tree and observation.tree is None
             ending.append((row, {"last_seen": None if watched else last_seen, "deleted": deleted}))
             start = max(row["began"] + 0.001, batch.now - RECENT_SECONDS)
-            asked.append(Asked(sighting.root, sighting.tree, cause, start))
+            searches.append(ChangeSearch(observation.root, observation.tree, cause, start))
         elif row["last_seen"] is None:
             members.update([row], last_seen=last_seen)
             batch.topics.add(topics.INCIDENTS)
-    for (row, values), (at, change) in zip(ending, last_changes(batch, asked), strict=True):
+    for (row, values), (at, change) in zip(ending, last_changes(batch, searches), strict=True):
         members.update([row], ended=batch.now, remedied=at, remedy=codec.encode(change), **values)
     _end_empty(batch, {row["incident"] for row, _ in ending})
 
@@ -224,16 +228,16 @@ def _end_empty(batch: Batch, uids: Iterable[str]) -> None:
             incidents.update(incidents.find("uid", [uid]), ended=batch.now)
 
 
-def _cannot_see(batch: Batch, row: Values, sighting: Sighting, category: Category) -> bool:
+def _cannot_see(batch: Batch, row: Values, observation: Observation, category: Category) -> bool:
     """Whether xpviz can no longer read what would show the problem."""
-    tree = sighting.tree
-    if sighting.withdrawn or category is Category.UNREADABLE:
-        return sighting.withdrawn
+    tree = observation.tree
+    if observation.withdrawn or category is Category.UNREADABLE:
+        return observation.withdrawn
     places = batch.unseen.unreadable_now
-    if not sighting.in_tree:
+    if not observation.in_tree:
         return any((kind, "") in places for kind, _ in row["sources"])
     if tree is None:
-        return is_in(sighting.root, places)
+        return is_in(observation.root, places)
     lost = _unreadable_in(batch, tree).intersection(row["readable"])
     if tree.health is Health.HEALTHY and not row["warning"]:
         lost.discard(str(names.EVENT))

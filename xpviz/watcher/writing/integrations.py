@@ -24,9 +24,9 @@ def write_deliveries(batch: Batch, trees: Mapping[ResourceId, Tree | None]) -> N
     table.insert(rows)
 
 
-def write_violations(batch: Batch, graph: Graph, afresh: bool) -> None:
-    """With `afresh`, first delete the rows of an earlier run."""
-    if afresh:
+def write_violations(batch: Batch, graph: Graph, from_scratch: bool) -> None:
+    """With `from_scratch`, first delete the rows of an earlier run."""
+    if from_scratch:
         PolicyResult.objects.filter(cluster=batch.cluster).delete()
     rows = [
         _row(id, found, found.policy, found.rule, found.result, found.severity)

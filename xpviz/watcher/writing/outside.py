@@ -27,8 +27,8 @@ from xpviz.store.models import (
 )
 from xpviz.store.queries.problems import problem_key
 from xpviz.watcher.writing.batch import Batch
+from xpviz.watcher.writing.observations import Found, Observation, Sources
 from xpviz.watcher.writing.problems import as_sources, occurrence_row, replace_occurrences
-from xpviz.watcher.writing.sightings import Found, Sighting, Sources
 
 # A change to the Pod of an unhealthy package is looked for this often.
 POD_SECONDS = 5
@@ -144,7 +144,7 @@ def _note_sightings(
     for cause, quoted in faults:
         subject = (subjects or {}).get(cause.problem, cause.resource)
         found.setdefault(subject, {})[problem_key(cause)] = Found(cause, False, as_sources(quoted))
-    batch.sightings += (Sighting(id, False, problems) for id, problems in found.items())
+    batch.observations += (Observation(id, False, problems) for id, problems in found.items())
 
 
 def _replace(batch: Batch, stored: list[Values], faults: Faults) -> bool:

@@ -19,7 +19,7 @@ def past_row(batch: Batch, old: Values) -> Values | None:
     ended = old["deleted"] or batch.now
     if old["changed"] is None or old["changed"] >= ended:
         return None
-    # One is kept each day even so, or pruning would leave a long failure with none.
+    # One is still kept each day. Otherwise pruning would leave a long failure with no manifest.
     if old["repeat"] and not old["deleted"] and old["changed"] // DAY == ended // DAY:
         return None
     return {
@@ -38,7 +38,7 @@ def is_bookkeeping(path: Path) -> bool:
 def is_repeat(
     batch: Batch, record: Record, old: Manifest, new: Manifest, paths: list[Path]
 ) -> bool:
-    """Whether a change says too little to keep: it is a retry, or one of very many."""
+    """Whether a change is not worth keeping: it is a retry, or one of very many."""
     retried = batch.recent.retries.repeats(record.id, since=batch.now)
     values = status = False
     for path in paths:

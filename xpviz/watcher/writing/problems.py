@@ -14,7 +14,7 @@ from xpviz.store.queries.problems import problem_key
 from xpviz.store.rewriting import move_alerts
 from xpviz.watcher.writing.batch import Batch
 from xpviz.watcher.writing.history import Records, Trees
-from xpviz.watcher.writing.sightings import Found, Sighting, Sources
+from xpviz.watcher.writing.observations import Found, Observation, Sources
 
 
 def write_problems(batch: Batch, trees: Trees, records: Records, withdrawn: bool = False) -> None:
@@ -46,8 +46,10 @@ def write_problems(batch: Batch, trees: Trees, records: Records, withdrawn: bool
     for root, now in trees.items() if differing else ():
         if str(root) in differing:
             labels = records[root].labels if root in records else {}
-            sighting = Sighting(root, True, problems[str(root)], now, labels, moves, withdrawn)
-            batch.sightings.append(sighting)
+            observation = Observation(
+                root, True, problems[str(root)], now, labels, moves, withdrawn
+            )
+            batch.observations.append(observation)
     for old_key, new_key in moves.items():
         if not ProblemOccurrence.objects.filter(cluster=batch.cluster, problem=old_key).exists():
             move_alerts(batch.cluster, old_key, new_key)

@@ -75,7 +75,7 @@ def _end(batch: Batch, row: Values, deleted: bool) -> None:
 
 
 def _composition(tree: Tree) -> str:
-    """A claim has that of its XR."""
+    """A claim has the Composition of its XR."""
     return tree.nodes[: 2 if tree.root.role is Role.CLAIM else 1][-1].composition
 
 

@@ -47,7 +47,7 @@ def write_partial_trees(batch: Batch, trees: Mapping[ResourceId, Tree], records:
 
 
 def withdraw_trees(batch: Batch, roots: Iterable[ResourceId]) -> None:
-    """Take trees out of the present, and leave their history as it is."""
+    """Delete the current rows of these trees, and keep their history."""
     table = batch.table(CurrentTree)
     for chunk in chunks(roots, 200):
         gone: Trees = dict.fromkeys(chunk)
@@ -149,7 +149,7 @@ def _since(batch: Batch, tree: Tree, old: Values | None) -> tuple[float | None, 
     if not (batch.unwatched or (again and any(is_in(node.id, again) for node in tree.nodes))):
         return batch.now, True
     evidence = tree.evidence_since
-    # A condition from before the gap dates nothing, because the tree had another health then.
+    # Ignore a condition's time from before the gap, because the tree had another health then.
     known = old and old["health"] != Health.UNKNOWN and _shape_of(old) != _PARTIAL
     too_old = known and evidence and evidence + 1 < (batch.unseen.since or 0)
     return batch.now if too_old else evidence, False

@@ -17,7 +17,7 @@ CONTENT_POLICY = (
     "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 )
 SIGNING_OUT = ("POST", "/auth/logout")
-# These routes only read too, but their question is too long for a URL.
+# These routes are also read-only, but their input is too long for a URL.
 _TAKES_MANIFESTS = re.compile(r"/(?:api/v1/clusters|c)/[^/]+/impact")
 # These write to xpviz's database.
 _TAKES_ACTIONS = re.compile(r"/(?:api/v1/clusters|c)/[^/]+/incidents/[^/]+/actions(?:/[^/]+/undo)?")

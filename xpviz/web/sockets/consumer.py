@@ -67,7 +67,7 @@ class Admission(NamedTuple):
     """By cluster and scope. A list's topic stays the same when a part of the list is revoked."""
 
     def differs_from(self, earlier: "Admission") -> bool:
-        # A scope that only one of them has came or went with its trees.
+        # If only one side has a scope, its trees were created or deleted.
         flipped = any(earlier.rights.get(key, held) != held for key, held in self.rights.items())
         return flipped or (self.viewer, self.followed) != (earlier.viewer, earlier.followed)
 

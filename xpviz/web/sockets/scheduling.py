@@ -58,14 +58,14 @@ class LivePage:
         self.key = key
         self.subscriptions: set[Subscription] = set()
         self.stale: set[Subscription] = set()
-        """Only these are sent the next rendering. Others may not be allowed to know of a change."""
+        """Only these get the next rendering. Others may not be allowed to know of the change."""
         self.queue: RenderQueue | None = None
         """Where it waits, if it is out of date."""
         self._started, self._took = -math.inf, 0.0
         self._task: asyncio.Task[None] | None = None
 
     def due(self, interval: float) -> float:
-        """A page that keeps changing rests for as long as it took, so that others get a turn."""
+        """A page that keeps changing waits as long as it took to render, so that others can run."""
         rested = self._took + min(self._took, LONGEST_REST)
         return math.inf if self._task else self._started + max(interval, rested)
 

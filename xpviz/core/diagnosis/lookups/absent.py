@@ -1,4 +1,4 @@
-"""What exists in place of an object that does not."""
+"""Finds similar objects for an object that does not exist."""
 
 from collections.abc import Iterator
 
@@ -31,22 +31,22 @@ def near_name(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[Hi
 
 
 def instead_of(id: ResourceId, node: DraftNode, reader: GraphReader) -> Iterator[Hint]:
-    """Objects with its name in another place, one with a name like it, or else the others."""
+    """Objects with the same name elsewhere, one with a similar name, or else others of its kind."""
     kind = id.group_kind
     related = reader.shared(search.related_kinds, kind) if "." in kind.group else []
     for each in (kind, *related):
         search.ask_for_examples(reader, each.named(id.name, id.namespace))
-    namesakes = [
+    same_name = [
         other
         for each in (kind, *related)
         for other in search.searcher(reader, each).shared(_named, each, id.name)
         if other != id and reader.get(other)
     ]
-    namesakes.sort(key=lambda other: (other.namespace not in ("", id.namespace), other.group))
-    for other in namesakes[:2]:
+    same_name.sort(key=lambda other: (other.namespace not in ("", id.namespace), other.group))
+    for other in same_name[:2]:
         yield Hint(_namesake(other, id, node), (other,))
     if aliased := search.searcher(reader, kind).shared(_also_called, id):
-        # Of those with that name in their Compositions, only this tree's own can be meant.
+        # Several trees may have this composition resource name. Only this tree's can be meant.
         members = node.tree.members if node.tree else {}
         for other, what in aliased:
             if (other in members or what == _EXTERNAL) and reader.get(other):
@@ -66,7 +66,7 @@ def instead_of(id: ResourceId, node: DraftNode, reader: GraphReader) -> Iterator
 
 
 def observed(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[Hint]:
-    """What an observed resource is looked for by, and a resource that has nearly that name."""
+    """The name that an observed resource searches for, and a resource with a similar name."""
     record = node.record
     if not (record and node.role is Role.MANAGED and _NOT_THERE.fits(cause.evidence)):
         return

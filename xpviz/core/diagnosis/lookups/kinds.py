@@ -113,11 +113,11 @@ def _similar(reader: GraphReader, kind: GroupKind) -> list[str]:
         return [g for g in sorted(groups) if _is_twin(g, kind.group) and g != kind.group]
     if near := nearest(kind.kind, [other.kind for other in served if other.group == kind.group]):
         return [str(GroupKind(kind.group, near))]
-    namesakes = [other for other in served if other.kind == kind.kind]
-    twins = [other for other in namesakes if _is_twin(other.group, kind.group)]
-    vendors = [other for other in namesakes if search.vendor_of(other) == search.vendor_of(kind)]
+    same_name = [other for other in served if other.kind == kind.kind]
+    twins = [other for other in same_name if _is_twin(other.group, kind.group)]
+    vendors = [other for other in same_name if search.vendor_of(other) == search.vendor_of(kind)]
     # Kubernetes has moved kinds out of groups such as `extensions`.
-    return sorted(map(str, twins or vendors or (namesakes if "." not in kind.group else ())))
+    return sorted(map(str, twins or vendors or (same_name if "." not in kind.group else ())))
 
 
 def _is_twin(one: str, other: str) -> bool:

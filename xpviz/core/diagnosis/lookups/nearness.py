@@ -8,15 +8,15 @@ _SHORTEST_PART = 4
 
 
 def likeness(one: str, other: str) -> float:
-    """From 0 to 1. A slip of one letter, a prefix or a suffix gives at least `ALIKE`."""
+    """From 0 to 1. A typo of one letter, a prefix or a suffix gives at least `ALIKE`."""
     short, long = sorted((one.lower(), other.lower()), key=len)
     matcher = SequenceMatcher(None, short[:100], long[:100])
     ratio = matcher.ratio()
     unmatched = len(long) - sum(block.size for block in matcher.get_matching_blocks())
     # Long names often share their ending, which alone must not make them alike.
-    slip = len(short) > 2 and unmatched <= (1 if len(long) < 8 else max(2, len(long) // 7))
+    typo = len(short) > 2 and unmatched <= (1 if len(long) < 8 else max(2, len(long) // 7))
     part = len(short) >= _SHORTEST_PART and (f"-{short}-" in f"-{long}-" or long.startswith(short))
-    return max(ratio, ALIKE) if slip or part or short == long else ratio * ALIKE
+    return max(ratio, ALIKE) if typo or part or short == long else ratio * ALIKE
 
 
 def nearest(wanted: str, names: Iterable[str]) -> str:

@@ -1,4 +1,4 @@
-"""Finding the objects among which a near miss may be."""
+"""Finds the objects that may have a name similar to a missing one."""
 
 from xpviz.core.graph.details import Config
 from xpviz.core.graph.queries import Access, Query, watched_whole

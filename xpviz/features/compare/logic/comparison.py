@@ -13,7 +13,7 @@ from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
 from xpviz.core.objects.words import counted, listed
 from xpviz.core.tree.tree import Node, Tree
-from xpviz.features.compare.logic.generated import Blanks
+from xpviz.features.compare.logic.generated import Normaliser
 from xpviz.features.compare.logic.matching import Pair, pairs
 from xpviz.features.compare.logic.values import Difference, differing
 
@@ -154,14 +154,14 @@ class Comparison:
 def compare(left: Snapshot, right: Snapshot) -> Comparison:
     matched = pairs(left.tree, right.tree)
     both = [(a, b) for _, a, b in matched if a and b]
-    blanks = _blanks(left, [a for a, _ in both]), _blanks(right, [b for _, b in both])
-    nodes = [_compare(pair, left, right, blanks) for pair in matched]
+    normalisers = _normaliser(left, [a for a, _ in both]), _normaliser(right, [b for _, b in both])
+    nodes = [_compare(pair, left, right, normalisers) for pair in matched]
     nodes.sort(key=lambda n: (n.is_paired, not n.health_differs, not n.fields, n.state == "same"))
     versions = [*_revisions(both), *_packages(left, right)]
     return Comparison(sorted(versions, key=lambda version: version.same is not False), nodes)
 
 
-def _blanks(side: Snapshot, paired: list[Node]) -> Blanks:
+def _normaliser(side: Snapshot, paired: list[Node]) -> Normaliser:
     """The two nodes of a pair get one mark, so that references to them are equal."""
     own = []
     for mark, node in enumerate(paired):
@@ -175,17 +175,17 @@ def _blanks(side: Snapshot, paired: list[Node]) -> Blanks:
             (node.id.namespace, "namespace"),
             (node.uid, "uid"),
         ]
-    return Blanks(own)
+    return Normaliser(own)
 
 
 def _compare(
-    pair: Pair, left: Snapshot, right: Snapshot, blanks: tuple[Blanks, Blanks]
+    pair: Pair, left: Snapshot, right: Snapshot, normalisers: tuple[Normaliser, Normaliser]
 ) -> NodeComparison:
     if not (pair.left and pair.right):
         return NodeComparison(*pair, [])
     a, b = left.manifests[pair.left.id], right.manifests[pair.right.id]
     if isinstance(a, Known) and isinstance(b, Known):
-        fields = differing((a.manifest, b.manifest), (pair.left.role, pair.right.role), blanks)
+        fields = differing((a.manifest, b.manifest), (pair.left.role, pair.right.role), normalisers)
         return NodeComparison(*pair, fields, exact=a.exact and b.exact)
     why_a, why_b = (each if isinstance(each, Unknown) else None for each in (a, b))
     return NodeComparison(*pair, [], why_a, why_b)

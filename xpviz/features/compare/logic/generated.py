@@ -19,7 +19,7 @@ _ID = regex(
 _SUFFIX = r"(?:[-_](?:[bcdfghjklmnpqrstvwxz2456789]{5}|[0-9a-f]{12})(?![a-z0-9]))*"
 
 
-class Blanks:
+class Normaliser:
     """Replaces one tree's own names and ids with marks that are the same for its twin."""
 
     def __init__(self, names: Iterable[tuple[str, str]]) -> None:
@@ -32,11 +32,11 @@ class Blanks:
         longest_first = "|".join(map(re.escape, sorted(marks, key=len, reverse=True))) or "(?!)"
         self._own = re.compile(rf"(?<![A-Za-z0-9])({longest_first}){_SUFFIX}(?![A-Za-z0-9])")
 
-    def blanked(self, value: Any, ids_too: bool) -> Any:
+    def normalised(self, value: Any, ids_too: bool) -> Any:
         if isinstance(value, dict):
-            return {key: self.blanked(item, ids_too) for key, item in value.items()}
+            return {key: self.normalised(item, ids_too) for key, item in value.items()}
         if isinstance(value, list):
-            return [self.blanked(item, ids_too) for item in value]
+            return [self.normalised(item, ids_too) for item in value]
         if not isinstance(value, str):
             return value
         value = _TIME.sub("\0", _ID.sub("\0", value) if ids_too else value)

@@ -29,7 +29,7 @@ def pairs(left: Tree, right: Tree) -> list[Pair]:
         tree = (left, right)[side]
         children = [c for c in tree.children[node.id] if c.id not in seen[side]] if node else []
         seen[side].update(child.id for child in children)
-        # Hidden nodes have no names to go by, so like ones are put in the same order.
+        # Hidden nodes have no names, so they are sorted by shape and health.
         return sorted(
             children,
             key=lambda c: (sorted(n.resource_name for n in tree.children[c.id]), c.health.rank),

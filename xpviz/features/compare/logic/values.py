@@ -14,7 +14,7 @@ from xpviz.core.objects.caching import regex
 from xpviz.core.objects.fields import Manifest, text
 from xpviz.core.objects.kinds import PARENT_ROLES, Role
 from xpviz.core.objects.words import shortened
-from xpviz.features.compare.logic.generated import Blanks
+from xpviz.features.compare.logic.generated import Normaliser
 
 LONGEST_SHOWN = 400
 _ANNOTATIONS = ("metadata", "annotations")
@@ -60,7 +60,9 @@ def _text(value: Any) -> str:
 
 
 def differing(
-    manifests: tuple[Manifest, Manifest], roles: tuple[Role, Role], blanks: tuple[Blanks, Blanks]
+    manifests: tuple[Manifest, Manifest],
+    roles: tuple[Role, Role],
+    normalisers: tuple[Normaliser, Normaliser],
 ) -> list[Difference]:
     uids = {text(manifest, "metadata", "uid") for manifest in manifests}
     # In one object, a new id in a field that is not a reference was put there by an edit.
@@ -72,7 +74,9 @@ def differing(
             return is_twin or left is None or right is None
         if key in _ASSIGNED or _CHOICE.search(key):
             return key in _ASSIGNED
-        return bool(blanks[0].blanked(left, is_twin) == blanks[1].blanked(right, is_twin))
+        return bool(
+            normalisers[0].normalised(left, is_twin) == normalisers[1].normalised(right, is_twin)
+        )
 
     left, right = map(_content, manifests, roles)
     found = [

@@ -86,7 +86,7 @@ def _earlier(board: Board, row: RevisionRow) -> list[CompositionRevision]:
     own, number = row.revision.owner_uid, row.revision.number
     older = (r.revision for r in board.rows if r.revision.number < number)
     before = next((r for r in older if r.owner_uid == own and not _undone_by(row, r)), None)
-    # What it replaced may have been rolled back to since, and then is no step back.
+    # The revision that it replaced may be current again, and is then not a rollback.
     previous = row.previous if row.previous and row.previous.number < number else None
     choices = [before] if before is previous else [before, previous]
     return [revision for revision in choices if revision and revision.live]

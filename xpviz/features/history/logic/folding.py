@@ -25,7 +25,7 @@ REACTION = 10
 QUIET = 120
 # Providers poll at least this often, so an outage reaches all of its trees within this time.
 POLL = 600
-# Nothing is put down to a cause that is older than this.
+# A cause that is older than this explains no entry.
 HORIZON = 3600
 # Fewer trees than this may change together by chance, unless they have the same error.
 FEWEST_TREES_IN_OUTAGE = 3
@@ -80,7 +80,7 @@ def folds(entries: Iterable[StoredEntry], dependencies: Dependencies) -> list[Fo
 
 
 def _periods(entries: list[StoredEntry]) -> Iterator[list[StoredEntry]]:
-    """What was found after a gap is not put down to anything before the gap."""
+    """An entry from before a gap does not explain what was found after the gap."""
     start = 0
     for index, entry in enumerate(entries):
         if entry.unwatched and index and entry.at - entries[index - 1].at > REACTION:
@@ -116,7 +116,7 @@ class _Part:
             return False
         if entry.rid in self.unsettled or (entry.rid in self.broke and idle <= POLL):
             return True
-        # Another node's trouble is news, also in a tree that is still busy with something.
+        # Another node's failure starts a new fold, even if the tree is still changing.
         if entry.breaks or _is_going(entry) or entry.type == ChangeType.REPLACED:
             return idle <= QUIET and age <= (POLL if has_cause else QUIET)
         return idle <= QUIET or (bool(self.unsettled) and entry.type != ChangeType.WARNING)

@@ -1,4 +1,4 @@
-"""What a fold says while it is closed: its cause, and what came of it."""
+"""The headline of a closed fold: its cause and its result."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -26,7 +26,7 @@ Healths = Callable[[Collection[str]], Mapping[tuple[str, str], Health]]
 
 
 class _Later(NamedTuple):
-    """What became of the nodes after each fold."""
+    """The health of the nodes after each fold."""
 
     states: _States
     final: dict[tuple[str, str], Health]
@@ -64,7 +64,7 @@ class Row:
 
     @property
     def error(self) -> str:
-        """The gist of what the lead, or a node that the fold left failing, said.
+        """The short message of the lead, or of a node that still fails after the fold.
 
         Empty for a single entry, since the whole message is shown nowhere else.
         """

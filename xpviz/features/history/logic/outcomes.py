@@ -1,4 +1,4 @@
-"""What became of a tree after a change, such as a new revision or a package's upgrade."""
+"""The outcome for a tree of a change, such as a new revision or a package's upgrade."""
 
 import math
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""Which of a tree's recent changes is the one to name beside its trouble."""
+"""Chooses the recent change that is shown with a tree's failure."""
 
 from collections.abc import Iterable
 
@@ -10,7 +10,7 @@ PRECEDING = (ChangeType.REVISION, ChangeType.SPEC, ChangeType.DRIFT, ChangeType.
 
 
 def preceding(entries: Iterable[StoredEntry]) -> StoredEntry | None:
-    """The latest, unless it is the effect of one shortly before it."""
+    """The latest change, unless a change shortly before it caused it."""
     found = [entry for entry in entries if not (entry.routine or entry.corrects)]
     latest = max((entry.at for entry in found), default=0)
     near = (entry for entry in found if entry.at >= latest - QUIET)

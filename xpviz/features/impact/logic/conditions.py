@@ -66,7 +66,7 @@ def _in_template(step: Step, entry: Entry) -> Hashable:
                 deciding += (*action.within, action.code)
     jumps = any(action.code in ("break", "continue") for action in actions)
     if jumps or not entry.name_line or any(map(_CALLS.search, deciding)):
-        # What decides may be anywhere, so all of the template's logic counts.
+        # The condition may be anywhere, so all of the template's logic counts.
         defined = any(code.startswith("define") for code in around)
         return tuple(a.code for a in actions), () if defined else _defined_text(step, actions)
     return tuple(deciding)

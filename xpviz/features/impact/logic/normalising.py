@@ -1,4 +1,4 @@
-"""Removes from a manifest what is no change: order, defaults, and what servers and tools set."""
+"""Removes what does not count as a change: order, defaults, and fields that others set."""
 
 from typing import Any
 

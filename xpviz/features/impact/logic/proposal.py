@@ -1,4 +1,4 @@
-"""A given manifest beside the live one."""
+"""A manifest that the user gave, paired with the live one."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +17,7 @@ class Proposal:
     live: Manifest
     """Empty if there is none, or if it cannot be read."""
     lack: str
-    """Why there may be a live one all the same."""
+    """Why a live object may exist although none was read."""
     same_key: bool
     """Whether both were redacted with one key, so that their masks can be compared."""
 

@@ -31,7 +31,7 @@ def removals(objects: ItemCache, xrs: Mapping[ResourceId, StepChange]) -> Iterat
 
 
 def _destroys(outcome: Outcome, item: Item) -> bool:
-    """What is held back counts too: Crossplane keeps trying, and the hold may end."""
+    """A blocked deletion counts too: Crossplane keeps trying, and the block may end."""
     fate = outcome.possible or outcome.fate
     if fate is not Fate.DELETED:
         return fate in (Fate.DESTROYED, Fate.UNKNOWN)

@@ -153,7 +153,7 @@ def _cause(cause: Manifest, is_warning: bool) -> str:
     if len(evidence) > _LONGEST_EVIDENCE:
         evidence = cause["excerpt"]
     about = facts(cause["category"], f"{cause['confidence']} confidence")
-    # The command and its caution have lines of their own, so that a cut cannot part them.
+    # The command and its caution have their own lines, so that shortening keeps both.
     advice = cause["next"].removesuffix(f"Run: {cause['command']}").rstrip()
     advice = advice.removesuffix(f"Warning: {cause['caution']}")
     command = line(labelled("  command", cause["command"]), 10**4)

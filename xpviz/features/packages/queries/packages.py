@@ -56,10 +56,10 @@ class Inventory:
         totals = select(
             TreeDependency, cluster, "cluster", totals="COUNT(DISTINCT root)", target=targets
         )
-        blanks = repeated("%s", len(targets))
+        placeholders = repeated("%s", len(targets))
         unhealthy = (
             f"rank < %s AND EXISTS (SELECT 1 FROM {TreeDependency._meta.db_table} d WHERE "
-            f"d.cluster = t.cluster AND d.root = t.root AND target IN ({blanks}))"
+            f"d.cluster = t.cluster AND d.root = t.root AND target IN ({placeholders}))"
         )
         rows = select(CurrentTree, cluster, "health", unhealthy, [WARNED_RANK, *targets])
         counts = Counter(Health(health) for (health,) in rows)

@@ -69,7 +69,7 @@ def pieces(
     """Each trouble on the clock of `watched`, cut where its tree's periods end."""
     end_of, (first, last, lag) = attrgetter("end"), watched.last_before(0)
     for root, health, began, ended in troubles:
-        # A month of flapping has very many rows, and both tests spare most of them a search.
+        # A month of flapping has very many rows. These two tests avoid a search for most of them.
         if ended and first <= began and ended <= last:
             start, end = round(began * 1000) - lag, round(ended * 1000) - lag
         else:

@@ -31,7 +31,7 @@ class Watched:
         return round(min(max(time, began), ended) * 1000) - lag
 
     def last_before(self, time: float) -> tuple[float, float, int]:
-        """The period that began last before a time, or the first, and this clock's lag in it."""
+        """The last period to begin before a time (or the first), and this clock's offset in it."""
         if not self.periods:
             return 0, 0, 0
         index = max(bisect_right(self._starts, time) - 1, 0)
@@ -62,7 +62,7 @@ class Overlaps:
         self.ends: list[int] = []
 
     def totals(self, edges: Sequence[int]) -> list[int]:
-        """One for each two neighbouring edges."""
+        """One sum for each pair of adjacent edges."""
         begun, ended = _time_since(self.starts, edges), _time_since(self.ends, edges)
         so_far = (a - b for a, b in zip(begun, ended, strict=True))
         return [after - before for before, after in pairwise(so_far)]

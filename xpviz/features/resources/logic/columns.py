@@ -114,7 +114,7 @@ def column(name: str) -> Column:
     return field(name)
 
 
-def spelt(name: str) -> str:
+def as_written(name: str) -> str:
     """A stored field's name as a query or a list of columns must write it."""
     if name.lower() in BUILT_IN or name in _SHORT_FIELDS:
         return f"{name}[*]"

@@ -104,7 +104,7 @@ class Pattern:
         )
 
     def as_precise(self, value: str) -> str:
-        """Beside a day or a month, a time counts as its own day or month."""
+        """When it is compared with a day or a month, a time is cut to its day or month."""
         return value[: len(self.text)] if self._is_period and _MOMENT.match(value) else value
 
     @cached_property
@@ -228,7 +228,9 @@ class Query:
         tested = {test.column.name: test.column for test in self.tests}
         # As a column, `name` is the object's name and not the field.
         return [
-            replace(each, name=columns.spelt(name)) if name.lower() in columns.BUILT_IN else each
+            replace(each, name=columns.as_written(name))
+            if name.lower() in columns.BUILT_IN
+            else each
             for name, each in tested.items()
             if not each.built_in
         ]
@@ -285,7 +287,7 @@ def term_for(column: Column, value: str | None) -> str:
 
 
 def nearest(wanted: str, names: Iterable[str], most: int = 3) -> list[str]:
-    """Names that differ by a slip, or that end in the wanted name."""
+    """Names that differ by a typo, or that end in the wanted name."""
     wanted, known = wanted.casefold(), {name.casefold(): name for name in names}
     inside = sorted((name for name in known if len(wanted) > 2 and wanted in name), key=len)
     near = dict.fromkeys([*get_close_matches(wanted, known, most, 0.75), *inside])
@@ -339,9 +341,9 @@ def _add(query: Query, token: str) -> None:
 def _refuse_unless_pasted(name: str, value: str) -> None:
     if name.lower() in _SCHEMES:
         return
-    slip = get_close_matches(name.lower(), QUALIFIERS, 1, 0.75) if value else []
-    if slip and not re.match(r"/|.*:", value):
-        raise _Wrong(f'"{name}:" is not known. Did you mean "{slip[0]}:"?')
+    close = get_close_matches(name.lower(), QUALIFIERS, 1, 0.75) if value else []
+    if close and not re.match(r"/|.*:", value):
+        raise _Wrong(f'"{name}:" is not known. Did you mean "{close[0]}:"?')
     if not _PASTED.match(value):
         raise _Wrong(
             f'"{name}:" is not known. To compare a field write {name}={value}. '

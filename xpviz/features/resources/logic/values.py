@@ -38,7 +38,7 @@ def measure_of(field: str, *values: str, decimal: bool = False) -> Measure | Non
     if "version" in field:
         return None
     unusual = [value for value in values if not value.isdecimal() and not _PLAIN.fullmatch(value)]
-    # Beside 30s, 5m is minutes. By itself it could be a quantity, which has the same order.
+    # Next to 30s, 5m means minutes. Alone it could be a quantity, which sorts in the same way.
     if any(amount(value) is None and milliseconds(value) is not None for value in unusual):
         return milliseconds
     if decimal or _AMOUNT.search(field) or any(amount(value) is not None for value in unusual):
@@ -50,8 +50,8 @@ def amount(value: str, field: str = "memory") -> Decimal | None:
     """A number or a Kubernetes quantity, in lower case. The field says if `m` is milli or mega."""
     unit = value.lstrip("+-.0123456789")
     small = unit in ("n", "u", "k") or (unit == "m" and not _BYTES.search(field))
-    spelt = unit if small else unit.removesuffix("b").capitalize()
-    return quantity(value.removesuffix(unit) + spelt) if len(value) < 40 else None
+    suffix = unit if small else unit.removesuffix("b").capitalize()
+    return quantity(value.removesuffix(unit) + suffix) if len(value) < 40 else None
 
 
 def order_key(value: str, measure: Measure | None = None) -> tuple[int, Any]:

@@ -1,4 +1,4 @@
-"""Tells what a revision did from what a Composition only passed on."""
+"""Separates a revision's effects from the edits of an XR that the Composition only passed on."""
 
 import re
 from collections import Counter
@@ -53,7 +53,7 @@ def _exactly(effect: Effect) -> Hashable:
 
 
 def _holds(written: Any, given: Any) -> bool:
-    """Whether a value came from the XR. Too many fields are true or false to tell by that."""
+    """Whether a value came from the XR. Booleans are too common to show that."""
     if given is None or written is None or isinstance(given, bool):
         return False
     if isinstance(written, str) and isinstance(given, str | int) and given != "":

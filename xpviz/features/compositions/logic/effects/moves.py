@@ -25,7 +25,7 @@ class Move(NamedTuple):
     edits_from: float
     edits_until: float
     until: float
-    """The XR's next move, or the time after which nothing is put down to this one."""
+    """The XR's next move, or the time after which this move explains nothing."""
 
 
 def latest_passage(left: Iterable[float], arrived: Sequence[float]) -> tuple[float, float] | None:

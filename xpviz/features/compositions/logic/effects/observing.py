@@ -251,7 +251,7 @@ def _written(
     """Each changed field, with its field manager if that is known."""
     for path in changed_paths(authored(old, role), authored(new, role)):
         writer = writer_of_edit(old, new, path)
-        # Nobody owns what was removed, but a Composition puts back what it still wants.
+        # A removed field has no owner, but a Composition restores the fields that it still sets.
         owner = writer_of(old, path) if writer is None or value_at(new, path) is None else None
         if owner and owner.controller is Controller.COMPOSITION:
             writer = owner

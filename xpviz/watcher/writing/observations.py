@@ -19,7 +19,7 @@ class Found(NamedTuple):
 
 
 @dataclass(slots=True)
-class Sighting:
+class Observation:
     root: ResourceId
     in_tree: bool
     found: dict[str, Found]
