@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from xpviz.core.fields import flat
 from xpviz.features.resources.logic.columns import as_written, column
-from xpviz.features.resources.logic.query import Mistake, as_words, parse, term_for
+from xpviz.features.resources.logic.query import BadQuery, as_words, parse, term_for
 from xpviz.features.resources.logic.values import Cell, measure_of, order_key
 
 SIGNS = st.text(" \"'\\*,:=<>!-[]().ab1/", max_size=12)
@@ -45,7 +45,7 @@ SIGNS = st.text(" \"'\\*,:=<>!-[]().ab1/", max_size=12)
     ],
 )
 def test_a_mistake_is_pointed_at(query, wrong, advice):
-    with pytest.raises(Mistake) as raised:
+    with pytest.raises(BadQuery) as raised:
         parse(query)
     assert raised.value.wrong == wrong
     assert advice in raised.value.reason
@@ -90,7 +90,7 @@ def test_the_order_of_versions_and_of_amounts():
 
 @given(SIGNS)
 def test_any_text_is_a_query_or_a_mistake_and_can_be_quoted(text):
-    with suppress(Mistake):
+    with suppress(BadQuery):
         parse(text)
     assert not parse(as_words(text)).tests
     (test,) = parse(term_for(column("region"), text)).tests

@@ -30,7 +30,7 @@ def respond(request: HttpRequest, asked: Asked, cluster: Cluster | None) -> Http
     """The whole response, unless it is the JSON of these results."""
     try:
         question = Question.of(query.parse(asked.q), asked.columns, asked.sort, asked.count_by)
-    except query.Mistake as mistake:
+    except query.BadQuery as mistake:
         place = {"start": mistake.start, "end": mistake.end}
         return JsonResponse({"detail": mistake.pointed, **place}, status=400)
     except BadColumn as error:

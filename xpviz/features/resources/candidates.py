@@ -15,7 +15,8 @@ from xpviz.core.health import Health
 from xpviz.core.objects.kinds import ROOT_ROLES
 from xpviz.features.resources.logic import built_in
 from xpviz.features.resources.logic.columns import Column
-from xpviz.features.resources.logic.query import MARKS, Query, Test, Word
+from xpviz.features.resources.logic.query import MARKS, Query
+from xpviz.features.resources.logic.terms import Test, Word
 from xpviz.features.resources.logic.values import Cell
 from xpviz.store.bulk import chunks, with_keys
 from xpviz.store.models import Cluster, CurrentTree, Event, NodeVersion, Resource, ResourceIndex

@@ -64,5 +64,5 @@ def _check(options: Namespace) -> None:
 
     try:
         language.parse(" ".join(options.query))
-    except language.Mistake as mistake:
+    except language.BadQuery as mistake:
         raise UserError(mistake.pointed) from None

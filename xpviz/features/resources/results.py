@@ -12,8 +12,8 @@ from xpviz.core.health import Health
 from xpviz.features.resources import candidates, items, notes
 from xpviz.features.resources.items import Item
 from xpviz.features.resources.logic.columns import Column
-from xpviz.features.resources.logic.query import Word
 from xpviz.features.resources.logic.question import Question
+from xpviz.features.resources.logic.terms import Word
 from xpviz.features.resources.logic.values import Cell, measure_of, order_key
 from xpviz.features.resources.matches import Matches
 from xpviz.store.bulk import chunks

@@ -14,7 +14,7 @@ from xpviz.features.resources.field_names import field_names
 from xpviz.features.resources.logic import columns
 from xpviz.features.resources.logic import query as language
 from xpviz.features.resources.logic.columns import BadColumn, Column
-from xpviz.features.resources.logic.query import CHOICES, QUALIFIERS, Mistake, Query, quoted
+from xpviz.features.resources.logic.query import CHOICES, QUALIFIERS, BadQuery, Query, quoted
 from xpviz.features.resources.logic.question import Question
 from xpviz.features.resources.results import Results
 from xpviz.store.models import Cluster, ResourceIndex
@@ -65,7 +65,7 @@ def fields(typed: str, query: Query, cluster: Cluster | None) -> list[str]:
 def parsed_or_empty(text: str) -> Query:
     try:
         return language.parse(text)
-    except Mistake:
+    except BadQuery:
         return Query()
 
 

@@ -14,7 +14,7 @@ from xpviz.core.tree.causes import Cause
 from xpviz.features.resources.items import FoundIn, Item
 from xpviz.features.resources.links import State
 from xpviz.features.resources.logic.columns import BadColumn
-from xpviz.features.resources.logic.query import Mistake, as_words, parse, term_for
+from xpviz.features.resources.logic.query import BadQuery, as_words, parse, term_for
 from xpviz.features.resources.logic.question import Question
 from xpviz.features.resources.results import Results
 from xpviz.store.models import Cluster, CurrentTree
@@ -89,7 +89,7 @@ def context(
     }
     try:
         query = parse(state.q)
-    except Mistake as mistake:
+    except BadQuery as mistake:
         if lenient:
             words = context(request, replace(state, q=as_words(state.q)), cluster)
             if words.get("rows"):

@@ -11,7 +11,7 @@ from django.urls import reverse
 from xpviz.features.resources import suggestions, table
 from xpviz.features.resources.links import State
 from xpviz.features.resources.logic import columns
-from xpviz.features.resources.logic.query import NOTHING, Mistake, Query, parse
+from xpviz.features.resources.logic.query import NOTHING, BadQuery, Query, parse
 from xpviz.features.resources.logic.question import Question
 from xpviz.features.resources.results import Results
 from xpviz.store import topics
@@ -78,7 +78,7 @@ def _path(cluster: Cluster | None) -> str:
 def _hits(request: HttpRequest, state: State, cluster: Cluster | None) -> HttpResponse:
     try:
         query = parse(state.q) if state.q else NOTHING
-    except Mistake:
+    except BadQuery:
         query = Query.of_words(state.q)
     results = Results(Question(query), cluster)
     hits = results.items(slice(0, HITS_SUGGESTED))

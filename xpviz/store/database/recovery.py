@@ -166,7 +166,7 @@ def _cut_periods_to_verdicts(new: sqlite3.Connection) -> None:
         else:
             spans.append([began, ended or math.inf])
     columns = [name for name in damage.columns(new, "store_treeperiod") if name != "id"]
-    listed, values = ", ".join(columns), ", ".join(f":{name}" for name in columns)
+    listed, params = ", ".join(columns), ", ".join(f":{name}" for name in columns)
     periods = new.execute(f"SELECT {listed} FROM store_treeperiod").fetchall()
     new.execute("DELETE FROM store_treeperiod")
     for row in (dict(zip(columns, values, strict=True)) for values in periods):
@@ -175,7 +175,7 @@ def _cut_periods_to_verdicts(new: sqlite3.Connection) -> None:
             if began < last and first < ended:
                 part = row | {"began": max(began, first)}
                 part |= {"ended": ended, "deleted": False} if ended < last else {}
-                new.execute(f"INSERT INTO store_treeperiod ({listed}) VALUES ({values})", part)
+                new.execute(f"INSERT INTO store_treeperiod ({listed}) VALUES ({params})", part)
                 # Its time to Ready counts once.
                 row |= {"ready": row["ready"] and 0, "seconds": None}
 
