@@ -187,7 +187,7 @@ def without_marks(tree: Tree, allowed: Container[Scope]) -> Tree:
 
 
 def _beyond(tree: Tree, cause: Cause) -> list[ResourceId]:
-    """The objects of which a cause tells more than a whole tree does: fields, or other trees."""
+    """The objects of which a cause shows more than a whole tree does: fields, or other trees."""
     if cause.category not in COUNTING:
         return []
     others = [id for id in cause.involves if id not in tree.by_id]

@@ -157,5 +157,5 @@ def _negated(negation: str, word: str) -> Tone:
     tone = _TONES.get(word, Tone.NONE)
     if tone <= Tone.UNDER_WAY or word in _OPTIONAL:
         return Tone.NONE
-    # `NotStarted` is a wait. `NoChanges` and `NonBlocking` are not.
+    # `NotStarted` means waiting. `NoChanges` and `NonBlocking` do not.
     return Tone.UNREADY if tone is Tone.GOOD or negation == "not" else Tone.NONE

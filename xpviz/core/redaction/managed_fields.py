@@ -1,4 +1,4 @@
-"""Cuts `metadata.managedFields` down to who wrote each field that a person can set.
+"""Reduces `metadata.managedFields` to who wrote each field that a person can set.
 
 The result has the same form as the original, so a snapshot reads like a cluster.
 """

@@ -43,7 +43,7 @@ class Category(StrEnum):
 
 # With a fault in these categories nothing reconciles a resource, so its status is out of date.
 FREEZING = (Category.PACKAGE_UNHEALTHY, Category.PROVIDER_CONFIG, Category.CREDENTIALS)
-# The words of these include a count, which changes while the fault stays the same.
+# The text of these includes a count, which changes while the fault stays the same.
 COUNTING = (Category.NOT_CONVERGING, Category.CONFLICT)
 ACCESS_CATEGORIES = (Category.CREDENTIALS, Category.PROVIDER_CONFIG)
 # Work in progress is not a problem.

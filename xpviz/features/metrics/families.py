@@ -94,7 +94,7 @@ def _alerts(cluster: Cluster) -> Iterator[Sample]:
 
 
 def _counts(cluster: Cluster) -> Iterator[Sample]:
-    # Before the first sync, a zero would say that all is well.
+    # Before the first sync, a zero would wrongly mean that nothing is failing.
     if not cluster.as_of:
         return
     trees, kinds = folded(store.trees(cluster), 1, MOST_VALUES["kind"])

@@ -26,7 +26,7 @@ class NamedClusters(models.Manager["Cluster"]):
         return super().get_queryset().filter(former_name="")
 
     def named(self, name: str) -> "Cluster | None":
-        """Every page begins here, and the ORM would take a millisecond for it."""
+        """Every page runs this query, and the ORM would take a millisecond for it."""
         meta = self.model._meta
         columns = ", ".join(f'"{field.column}"' for field in meta.fields)
         query = f"SELECT {columns} FROM {meta.db_table} WHERE name = %s AND former_name = ''"

@@ -1,4 +1,4 @@
-"""Finds every object that a deletion would reach if nothing held it back."""
+"""Finds every object that a deletion would reach if nothing blocked it."""
 
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What a preview reports for each object: its fate, what holds it back, and why it may hang."""
+"""What a preview reports for each object: its fate, what blocks it, and why it may hang."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -48,7 +48,7 @@ class Outcome:
     snags: tuple[str, ...] = ()
     """Why it may get stuck in deletion."""
     possible: Fate | None = None
-    """What may still happen to it, although its fate is unknown or it is held back."""
+    """What may still happen to it, although its fate is unknown or it is blocked."""
     root: ResourceId | None = None
 
 

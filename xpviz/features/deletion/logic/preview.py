@@ -35,7 +35,7 @@ class Preview:
     refused: bool
     recreated_by: ResourceId | None
     held_by: list[str]
-    """What holds any part of the deletion back, as clauses for the summary."""
+    """What blocks any part of the deletion, as clauses for the summary."""
     open_ended: bool
     """It reaches objects outside the trees, so it is complete only if all kinds were read."""
     takes_mountable: bool

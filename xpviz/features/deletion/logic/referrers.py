@@ -67,7 +67,7 @@ def referrers(cascade: Cascade, simulation: Simulation) -> list[Referrer]:
     found += _dependent_packages(cascade)
     unique: dict[tuple[ResourceId, ResourceId], Referrer] = {}
     for each in sorted(found, key=lambda each: (each.guess, each)):
-        # An XR that is held back stays, and has lost its Composition.
+        # An XR whose deletion is blocked stays, and has lost its Composition.
         broken = each.relation in _BREAKS_AN_XR and each.target in simulation.gone
         if each.source not in deleted or (broken and each.source not in simulation.accepted):
             parent = parents.get(each.target)

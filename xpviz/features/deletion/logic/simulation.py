@@ -1,4 +1,4 @@
-"""Simulates a deletion, to find what Usages, pauses and finalizers would hold back."""
+"""Simulates a deletion, to find what Usages, pauses and finalizers would block."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -38,7 +38,7 @@ class Hold(NamedTuple):
     cause: str = ""
     """A clause for the summary. Empty if the object only waits for another one."""
     indirect: bool = False
-    """Its Usages would be deleted too, but their users are held back."""
+    """Its Usages would be deleted too, but the deletion of their users is blocked."""
 
 
 class Simulation:

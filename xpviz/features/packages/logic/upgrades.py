@@ -1,4 +1,4 @@
-"""The versions that a package has had, and what became of its trees after each upgrade."""
+"""The versions that a package has had, and the outcome of each upgrade for its trees."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -47,7 +47,7 @@ class Upgrade:
 class UpgradeResult:
     upgrade: Upgrade
     health: Health = Health.UNKNOWN
-    """The package's own, when the upgrade was last followed."""
+    """The package's own health, at the end of the period that was examined."""
     message: str = ""
     unhealthy_seconds: float = 0
     trees: list[TreeGroup] = field(default_factory=list)

@@ -51,7 +51,7 @@ def _result(
     at, until = upgrade.at, upgrade.until or math.inf
     statuses = _statuses(cluster, package, at, upgrade.until)
     end = logic.followed_until(list(statuses), at, until)
-    # A package that never came up is followed to this moment.
+    # If the package never became healthy, the examined period ends now.
     end = max(cluster.now, at) + 1 if end == math.inf else end
     was, status = (
         next((status for span, status in statuses.items() if span.began < time <= span.ended), None)
