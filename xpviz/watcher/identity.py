@@ -16,7 +16,7 @@ class Restart(Exception):
     """Nothing has failed, but the cache no longer fits the stored rows."""
 
 
-class IdentityCheck:
+class HistoryCheck:
     """Each method raises `Restart` if the watcher must not go on."""
 
     def __init__(self, source: Source, cache: ClusterCache, committer: Committer) -> None:

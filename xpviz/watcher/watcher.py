@@ -27,7 +27,7 @@ from xpviz.store import topics, unwritten
 from xpviz.store.database import damage, statistics
 from xpviz.watcher.committer import Announce, Committer
 from xpviz.watcher.first_sync import FirstSync
-from xpviz.watcher.identity import IdentityCheck, Restart
+from xpviz.watcher.identity import HistoryCheck, Restart
 from xpviz.watcher.limits import Limits, Timer
 
 log = logging.getLogger(__name__)
@@ -60,7 +60,7 @@ class Watcher:
     thread calls `turn`, and alone uses the cache and the database. Any thread may call `stop` and
     read the state. `announce` is called on the write thread, after the commit.
 
-    Identity. Nothing that a cluster sends is stored until `IdentityCheck` has found its rows. If
+    Identity. Nothing that a cluster sends is stored until `HistoryCheck` has found its rows. If
     another cluster answers later, or the clock goes far back, the watcher ends with `Restart`.
 
     Order. Changes are applied in the order received. Those that are queued together share a
@@ -85,7 +85,7 @@ class Watcher:
         self._limits = limits = limits or Limits()
         self._stopping = threading.Event()
         self._committer = committer = Committer(source, self.cache, announce, limits)
-        self._identity = IdentityCheck(source, self.cache, committer)
+        self._identity = HistoryCheck(source, self.cache, committer)
         self._first_sync: FirstSync | None = FirstSync(
             source.name, self.cache, committer, limits, self._want, self._stopping
         )
