@@ -38,7 +38,7 @@ def markdown(trees: Sequence[Tree], view: View) -> str:
 
 def _findings(tree: Tree, view: View) -> Iterator[str]:
     for cause in tree.causes[:MAX_CAUSES]:
-        yield from _cause(cause, view.now, waiting_line(tree, cause))
+        yield from _cause_in(tree, cause, view)
     if len(tree.causes) > MAX_CAUSES:
         yield f"{len(tree.causes) - MAX_CAUSES} more causes are left out."
     for warning in tree.warnings:
@@ -52,7 +52,7 @@ def _list(trees: Sequence[Tree], view: View) -> Iterator[str]:
     explained = [tree for tree in trees if tree.causes][:MAX_CAUSES]
     for tree in explained:
         yield f"#### {escaped(f'{tree.root.id} {view.state(tree)}')}"
-        yield from _cause(tree.causes[0], view.now, waiting_line(tree, tree.causes[0]))
+        yield from _cause_in(tree, tree.causes[0], view)
         if len(tree.causes) > 1:
             yield f"It has {counted(len(tree.causes) - 1, 'more cause')}."
     roots = {tree.root.id for tree in explained}
@@ -77,15 +77,23 @@ def _differing(tree: Tree) -> str:
     return "\n".join(lines)
 
 
-def _cause(cause: Cause, now: float, aside: str = "", prefix: str = "") -> list[str]:
+def _cause_in(tree: Tree, cause: Cause, view: View) -> list[str]:
+    since = view.since.get(tree.root.id) if cause is tree.causes[0] else None
+    return _cause(cause, view.now, waiting_line(tree, cause), since=since)
+
+
+def _cause(
+    cause: Cause, now: float, aside: str = "", prefix: str = "", since: str | None = None
+) -> list[str]:
     """In the order in which people ask: what, why, since when, after which change, what next."""
+    since = since or (format_time(int(cause.since)) if cause.since else None)
     blocks = [
         f"**{prefix}{escaped(cause.summary(now))}** {escaped(aside)}".rstrip() + " "
         f"({cause.category}, {cause.confidence} confidence)",
         cause.excerpt and f"Error: {escaped(cause.excerpt)}",
         cause.evidence and fenced(cause.evidence, "text"),
         *(_source(cause.source) if cause.source else ()),
-        f"Since: {format_time(int(cause.since))}" if cause.since else "",
+        f"Since: {since}" if since else "",
         *(f"**Change:** {escaped(change)}" for change in cause.changes),
         cause.advice_alone and f"Next: {escaped(cause.advice_alone)}",
         cause.caution and f"**Warning:** {escaped(cause.caution)}",

@@ -43,6 +43,9 @@ class Item:
     @property
     def kinds(self) -> str:
         counts = Counter(node.id.kind for node in self.folded).most_common()
+        if len(counts) == 1 and counts[0][1] == self.hidden:
+            # `count` has said how many.
+            return counts[0][0]
         return ", ".join(f"{count} {kind}" for kind, count in counts)
 
 

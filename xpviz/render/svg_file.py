@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from xpviz.config import variables
 from xpviz.core.objects.ids import ResourceId
+from xpviz.core.objects.words import shortened
 from xpviz.core.tree.tree import Tree, reachable
 from xpviz.render.diagrams import CLUSTER_SCOPED
 from xpviz.render.labels import unassessed_counts
@@ -20,6 +21,7 @@ from xpviz.render.view import View, first_finding, listing
 
 GAP, LINE = 16, 19
 NARROWEST = 620
+LONGEST_ERROR = 300
 # Up to this height, everything is in one column.
 TALL = 2000
 WIDTH_TO_HEIGHT = 1.5
@@ -93,8 +95,10 @@ def _panels(tree: Tree, view: View, alone: bool) -> Iterator[Panel]:
     if view.title or not alone:
         title += f" · {tree.root.id.label} {view.state(tree)}"
     counts = " and ".join(unassessed_counts(tree))
+    error = next((cause.excerpt or cause.evidence for cause in tree.causes), "")
     lines = [
         first_finding(tree, view.now),
+        shortened(error, LONGEST_ERROR),
         counts and f"? In this tree, {counts}.",
         listing(whole.listed) if view.dependencies else "",
     ]

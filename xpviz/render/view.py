@@ -1,10 +1,11 @@
 """What a page shows besides its trees, so that an export can show the same."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from xpviz.core.health import Health
 from xpviz.core.objects.fields import format_time
+from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.words import listed
 from xpviz.core.tree.tree import Node, Tree
 from xpviz.render.outline import Folding
@@ -26,6 +27,8 @@ class View:
     current: bool = True
     complete: bool = True
     is_list: bool = False
+    since: Mapping[ResourceId, str] = field(default_factory=dict)
+    """By root, when history says that the trouble began. A condition's own time can be later."""
 
     @property
     def as_of(self) -> str:
@@ -54,6 +57,7 @@ def first_finding(tree: Tree, now: float) -> str:
 
 def listing(dependencies: list[Node]) -> str:
     """A sentence about the dependencies that have no box, the worst first."""
-    nodes = sorted({node.id: node for node in dependencies}.values(), key=lambda n: n.health.rank)
+    distinct = {node.id: node for node in dependencies}.values()
+    nodes = sorted(distinct, key=lambda node: (node.health.fine, node.health.rank, node.id.label))
     labels = [node.id.label + ("" if node.health.fine else f" ({node.health})") for node in nodes]
     return f"Also depends on {listed(labels, MOST_LISTED)}." if labels else ""

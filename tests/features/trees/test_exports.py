@@ -55,6 +55,21 @@ def test_a_deleted_tree_says_when_it_left(recorder, client):
         assert "is healthy" not in text
 
 
+def test_trouble_has_the_time_and_the_error_that_its_page_gives(recorder, client):
+    def since(what):
+        return re.search("Since: (.*)", client.get(f"/c/test/export/markdown/{what}").text)[1]
+
+    recorder.show(app(first=failing()), 0)
+    assert since(TREE).endswith(" or earlier")
+    recorder.show(app(), 30)
+    for second, error in ((60, "no room"), (120, "no way")):
+        changed = [each | {"lastTransitionTime": when(second)} for each in failing(error)]
+        recorder.show(app(first=changed), second)
+    for what in (TREE, "ns/team-a"):
+        assert since(what) == when(60)
+        assert "no way" in client.get(f"/c/test/export/svg/{what}").text
+
+
 def test_the_toggles_of_the_page_apply(recorder, client):
     error = 'cannot get ProviderConfig: ClusterProviderConfig.aws.m.upbound.io "lake" not found'
     objects = app(first=failing(error))

@@ -1,6 +1,6 @@
 """What an export of stored trees says about them: their time, and the notices of their page."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from xpviz.core.building.masking import is_hidden
@@ -28,11 +28,21 @@ def cluster_view(cluster: Cluster, shown: Sequence[Tree], at: float | None = Non
 
 
 def tree_view(cluster: Cluster, whole: StoredTree, top: ResourceId, at: float | None) -> View:
-    view = cluster_view(cluster, [whole.under(top).tree], at or whole.ended)
+    shown = whole.under(top)
+    view = cluster_view(cluster, [shown.tree], at or whole.ended)
     title, moment = _moment(top, whole, at, is_in_gap(cluster, whole, at))
     part = f"This is only the part of a tree that is under {top.label}."
     notes = (moment, *view.notes, "" if top == whole.tree.root.id else part)
-    return replace(view, title=title, notes=tuple(filter(None, notes)))
+    return replace(view, title=title, notes=tuple(filter(None, notes)), since=beginnings([shown]))
+
+
+def beginnings(shown: Iterable[StoredTree]) -> dict[ResourceId, str]:
+    """What each tree's verdict says after "Since"."""
+    return {
+        each.tree.root.id: f"{format_time(int(each.since))}{' or earlier' * (not each.since_exact)}"
+        for each in shown
+        if each.since
+    }
 
 
 def _moment(top: ResourceId, whole: StoredTree, at: float | None, in_gap: bool) -> tuple[str, str]:

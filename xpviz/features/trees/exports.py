@@ -11,7 +11,7 @@ from xpviz.core.objects.words import counted, listed
 from xpviz.core.tree.kubectl import tree_in_cluster
 from xpviz.core.tree.tree import Tree
 from xpviz.features.history.advice import with_change
-from xpviz.features.trees.captions import cluster_view, tree_view
+from xpviz.features.trees.captions import beginnings, cluster_view, tree_view
 from xpviz.features.trees.lists import read_filter
 from xpviz.features.trees.lookup import whole_tree
 from xpviz.features.trees.source import with_sources
@@ -75,6 +75,7 @@ def namespace(request: HttpRequest, cluster: str, format: str, slug: str) -> Htt
         notes=(*view.notes, *_about_the_list(row, wanted, len(chosen), len(visiting))),
         link=absolute(request, namespace_url(row, name)) + (query and f"?{query}"),
         is_list=True,
+        since=beginnings(found),
     )
     return _download(chosen, view, format, slug.lstrip("_"))
 
