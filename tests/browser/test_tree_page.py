@@ -79,6 +79,13 @@ def test_the_drawer_is_resizable_and_the_table_fits_a_phone(page, url):
     page.locator("#grip").press("ArrowLeft")
     page.reload()
     assert drawer.bounding_box() == {"x": 800, "y": 0, "width": 640, "height": 900}
+    for _ in range(6):
+        links, summary = (
+            page.locator(each).bounding_box() for each in ("#asides", "#remedy > summary")
+        )
+        beside = summary["x"] + summary["width"] <= links["x"]
+        assert beside or summary["y"] >= links["y"] + links["height"]
+        page.locator("#grip").press("ArrowRight")
 
     page.set_viewport_size({"width": 390, "height": 700})
     page.keyboard.press("Escape")
