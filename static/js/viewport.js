@@ -209,6 +209,8 @@ function settle() {
   const selected = find(".node.selected");
   if (selected && !loading && (seek || (selected.id !== was?.selected && !isSeen(selected)))) show(selected);
   else moveTo(view, moved);
+  // A new address still has the old place, which a quick reload would go back to.
+  if (was && was.url !== location.search) save();
 }
 
 document.addEventListener("page:morphing", ({ target }) => {
