@@ -107,8 +107,11 @@ def test_a_parent_is_failing_from_a_failed_run_until_one_succeeds(recorder, prob
     [problem] = problems().values()
     assert (problem["first_seen"], problem["example"]["evidence"]) == (began, "the vault is sealed")
     assert "1 Operation" in client.get("/c/test/").text
+    listed = "/api/v1/clusters/test/resources?q=kind:CronOperation+health:failing"
+    assert client.get(listed).json()["count"] == 1
     recorder.show([nightly, run("n-3", "succeeded", nightly, at=100)], 110)
     assert not problems()
+    assert client.get(listed).json()["count"] == 0
 
 
 def test_an_operation_is_a_problem_until_it_is_deleted(recorder, problems):

@@ -19,7 +19,7 @@ Move = tuple[float, str, str, Member]
 # Trees that change at about the same time share a row, so that there are at most this many.
 MOST_REACH_ROWS = 30
 _SHORTEST_ROW_SECONDS = 15
-_OVER = ("no longer had it", "ceased to exist")
+_OVER = ("no longer had it", "disappeared")
 _DONE = {
     ActionType.ACKNOWLEDGE: ("acknowledged it", "took back the acknowledgement"),
     ActionType.NOTE: ("added a note", "removed a note"),
@@ -125,7 +125,7 @@ def _moves(member: Member) -> Iterator[Move]:
         yield start, "healthy", "lost it for a time", member
         yield end, tone, "got it again", member
     if member.ended is not None and member.deleted:
-        yield member.ended, "unknown", "ceased to exist", member
+        yield member.ended, "unknown", "disappeared", member
     elif member.ended is not None:
         yield member.ended, "healthy", "no longer had it", member
 

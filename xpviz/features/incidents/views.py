@@ -85,7 +85,7 @@ def incident(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
 def _chart(account: Account) -> Chart:
     incident, peak = account.incident, wording.size(account.incident, account.incident.peak)
     margin = max(account.seconds / 20, 5)
-    start, end = incident.began - margin, account.end + margin * (incident.ended is not None)
+    start, end = incident.began - margin, min(account.end + margin, max(account.now, account.end))
     series = Series("trees" if incident.peak_tree_count else "affected", incident.tone)
     everywhere = (period for period, count in account.unseen.items() if count >= incident.peak)
     unwatched = sorted([*account.gaps, *everywhere])

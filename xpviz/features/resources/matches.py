@@ -22,7 +22,8 @@ from xpviz.features.resources.logic import built_in
 from xpviz.features.resources.logic.columns import Column
 from xpviz.features.resources.logic.query import Query
 from xpviz.features.resources.logic.values import Cell
-from xpviz.store.models import Cluster, CurrentTree, Placement
+from xpviz.store.bulk import chunks
+from xpviz.store.models import Cluster, CurrentTree, IncidentMember, Placement, ResourceIndex
 from xpviz.store.models.rows import kind_and_namespace
 from xpviz.store.queries import own_kinds, trees
 from xpviz.store.queries.owners import owner_in
@@ -40,6 +41,7 @@ _STORED = {
 }
 # These need another table, so they are tested last, on the fewest rows.
 _JOINED = ("is", "health", "composition", "tree", "root", "owner")
+_WITH_RUNS = (str(names.CRON_OPERATION), str(names.WATCH_OPERATION))
 _RANKS = {health.value: 2 * health.rank for health in Health}
 _HEALTHS = {rank: health for health, rank in _RANKS.items()} | {trees.WARNED_RANK: "healthy"}
 
@@ -167,7 +169,18 @@ class Matches:
     def _troubled(self) -> dict[str, str]:
         """A tree can find a member worse than its manifest says, as when it is stuck."""
         found = memberships(self.cluster.name, self.rids, candidates.NOT_FINE)
-        return {rid: health for rid, _, health in found}
+        return self._with_failed_runs() | {rid: health for rid, _, health in found}
+
+    def _with_failed_runs(self) -> dict[str, str]:
+        """The manifest of a CronOperation or a WatchOperation does not show that its runs fail."""
+        cluster, lasting = self.cluster.name, "ended IS NULL AND last_seen IS NULL"
+        kinds = [kind for kind in _WITH_RUNS if kind in self.cluster.own_kinds]
+        parents = (rid for (rid,) in select(ResourceIndex, cluster, "rid", kind=kinds))
+        return {
+            rid: Health.FAILING.value
+            for some in chunks(parents, 50)
+            for (rid,) in select(IncidentMember, cluster, "root", lasting, root=some)
+        }
 
     @cached_property
     def _tree_ranks(self) -> dict[str, int]:

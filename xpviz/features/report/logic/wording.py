@@ -100,5 +100,7 @@ def _unwatched(watched: Watched, first: float, now: float) -> str:
         "in the future": end - max(now, start),
     }
     parts = [f"{length(seconds)} {when}" for when, seconds in lengths.items() if seconds > 0]
-    part = share(watched.total, round((end - start) * 1000)) if watched.total else "none"
+    if not watched.total:
+        return f"xpviz watched none of this period: {listed(parts)}."
+    part = share(watched.total, round((end - start) * 1000))
     return f"xpviz watched {part} of this period. The rest is left out: {listed(parts)}."
