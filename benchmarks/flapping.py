@@ -33,7 +33,7 @@ def flapping(stage: Stage, minutes: int = MINUTES) -> Figures:
         "30d": (f"{tree}?range=30d", 'rect class="failing'),
         "fresh_past": (quiet + then, 'data-health="healthy"'),
         "past": (tree + then, 'data-health="failing"'),
-        "timeline": ("/c/test/timeline", "then recovered"),
+        "timeline": ("/c/test/timeline", "went from healthy to failing"),
     }
     try:
         xpviz.wait(lambda: xpviz.api("")["state"] == "live", every=0.2)
