@@ -1,11 +1,12 @@
 """Filters and tags that every template has."""
 
+import re
 from datetime import UTC, datetime
 from functools import cache
 
 from django import template
 from django.conf import settings
-from django.utils.html import format_html, format_html_join
+from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
 from xpviz.config import variables
@@ -75,6 +76,12 @@ def kind_name(group_kind: str) -> str:
 @register.filter
 def kind_group(group_kind: str) -> str:
     return group_kind.partition(".")[2]
+
+
+@register.filter
+def with_code(sentence: str) -> SafeString:
+    """Advice puts commands and fields in backticks, which suits a terminal and Markdown."""
+    return mark_safe(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(sentence)))
 
 
 @register.filter
