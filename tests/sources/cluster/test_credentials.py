@@ -125,7 +125,9 @@ def test_a_waiting_plugin_does_not_hold_up_ctrl_c(device_login):
         process.stderr.read(12)
         process.send_signal(signal.SIGINT)
         try:
-            assert process.wait(30) == 130
+            # If Ctrl-C interrupts an `exec` in an import, Python ends by the signal itself.
+            # A shell reports both as 130.
+            assert process.wait(30) in (130, -signal.SIGINT)
         finally:
             device_login[1].touch()
 
