@@ -11,6 +11,7 @@ import orjson
 from django.db import connection, transaction
 from django.db.models import Max, QuerySet
 
+from xpviz.core.graph.graph import with_descendants
 from xpviz.core.objects.ids import ResourceId
 from xpviz.store.bulk import chunks, in_key_order
 from xpviz.store.models import Cluster, CurrentTree, NodeVersion
@@ -32,7 +33,7 @@ def end_unused(cluster: Cluster, before: float) -> int:
             else:
                 shared[rid] = pk, began
                 links.add_edges_from((rid, target) for target in _targets(data))
-    unused = shared.keys() - _with_links(used, links)
+    unused = shared.keys() - with_descendants(links, used)
     if not unused:
         return 0
     # To find a young version's last use would cost a pass over the history, and free nothing.
@@ -44,7 +45,7 @@ def end_unused(cluster: Cluster, before: float) -> int:
             later = NodeVersion.objects.filter(pk__gt=newest).values_list("cluster", "data")
             again = {rid for name, data in later if name == cluster.name for rid in _targets(data)}
             cluster.refresh_from_db(fields=["as_of"])
-            for rid in set(rids) - _with_links(again, links):
+            for rid in set(rids) - with_descendants(links, again):
                 pk, began = shared[rid]
                 ended = max(began, last_used.get(rid, 0) if exact else cluster.as_of or 0)
                 versions.filter(pk=pk, ended=None).update(ended=ended)
@@ -57,7 +58,7 @@ def _last_uses(cluster: str, unused: set[str], links: "nx.DiGraph[str]") -> dict
         for rid in unused.intersection(_targets(data)) if name == cluster else ():
             direct[rid] = max(direct[rid], ended)
     in_order = sorted(direct, key=direct.__getitem__)
-    return {each: direct[rid] for rid in in_order for each in _with_links({rid}, links)}
+    return {each: direct[rid] for rid in in_order for each in with_descendants(links, {rid})}
 
 
 def _each(versions: QuerySet[NodeVersion]) -> Iterator[tuple[str, float, str]]:
@@ -67,10 +68,6 @@ def _each(versions: QuerySet[NodeVersion]) -> Iterator[tuple[str, float, str]]:
 
 def _targets(data: str) -> list[str]:
     return [str(ResourceId(*link["target"])) for link in orjson.loads(data).get("links", ())]
-
-
-def _with_links(start: set[str], links: "nx.DiGraph[str]") -> set[str]:
-    return start.union(*nx.bfs_layers(links, [rid for rid in start if rid in links]))
 
 
 def _wait_for_writer() -> None:

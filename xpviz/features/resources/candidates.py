@@ -31,6 +31,7 @@ IN_SCOPE: dict[str, Callable[[str], Cell]] = {
 """`scope` applies the tests of these columns, and nothing tests them again."""
 # The characters of stored fields, the commonest first.
 _COMMONEST = f"{flat.START}{flat.VALUES}eaiontsrcp-ldm1u2v.f0gbk463598y7/hxzw"
+_RARITY = {character: place for place, character in enumerate(_COMMONEST)}
 _SHORTEST_PART = 4
 
 
@@ -162,7 +163,7 @@ def _needs_field(test: Test) -> bool:
 def _in_fields(text: str) -> Q:
     """LIKE stops at each copy of its first character, so a rare one rules out rows sooner."""
     starts = range(max(len(text) - _SHORTEST_PART + 1, 1))
-    start = max(starts, key=lambda at: _COMMONEST.find(text[at]) % (len(_COMMONEST) + 1))
+    start = max(starts, key=lambda at: _RARITY.get(text[at], len(_RARITY)))
     return Q(*(Q(fields__contains=part) for part in dict.fromkeys([text[start:], text])))
 
 
@@ -190,9 +191,8 @@ def _having(cluster: str, word: Word, events: Warned) -> Q:
         whole = f"[\1-\5]([a-z]+://)?{re.escape(word.host)}(:[0-9]+)?/?[\1-\5{flat.START}]"
         in_fields |= _in_fields(word.host) & Q(fields__regex=whole)
     if events:
-        about = visible(Event, cluster, with_keys(each.pk for each in events.values())).values(
-            "rid"
-        )
+        keys = with_keys(each.pk for each in events.values())
+        about = visible(Event, cluster, keys).values("rid")
         in_fields |= Q(rid__in=about) & (Q() if word.everywhere else Q(health__in=NOT_FINE))
     found = named | in_fields | integrations.mentioning(cluster, word.text)
     return ~found if word.negated else found

@@ -68,8 +68,7 @@ _lock = threading.Lock()
 
 def cards(cluster: Cluster, rows: Iterable[CurrentTree], namespace: str | None) -> list[Card]:
     """`namespace` is that of the list, which a card need not repeat."""
-    if not (by_root := {ResourceId.parse(row.root): row for row in rows}):
-        return []
+    by_root = {ResourceId.parse(row.root): row for row in rows}
     flapping = {root for root, _ in history.flapping(cluster.name, cluster.now, by_root)}
     return [_card(cluster, row, namespace, row.root in flapping) for row in by_root.values()]
 

@@ -83,7 +83,7 @@ class Test:
 
     def holds(self, cell: Cell) -> bool:
         values = [value.casefold() for value in cell.values + cell.others]
-        if self.operator in ORDERINGS:
+        if self.is_ordering:
             found = any(self._in_order(value, cell.decimal) for value in values)
         else:
             found = any(pattern.matches(value) for pattern in self.patterns for value in values)
