@@ -61,7 +61,6 @@ def event_loop() -> asyncio.Runner:
 def load(options: Namespace, reviewed: list[SelectedCluster]) -> "uvicorn.Server":
     import uvicorn
 
-    from xpviz.server.web_server import WebServer
     from xpviz.web.asgi import application
 
     if options.auth in LOGINS:
@@ -71,7 +70,7 @@ def load(options: Namespace, reviewed: list[SelectedCluster]) -> "uvicorn.Server
 
     # Django would leave this to the first request.
     import_module(settings.PAGE_URLCONF)
-    return WebServer(
+    return uvicorn.Server(
         uvicorn.Config(
             application,
             log_config=None,
