@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from xpviz.sources import clock
-from xpviz.sources.clock import PATIENCE_SECONDS, Clock
+from xpviz.sources.clock import CONFIRM_SECONDS, Clock
 
 HOURS = 7200
 
@@ -59,7 +59,7 @@ def test_a_sleep_is_followed_at_the_first_reply(machine, error):
 def test_without_a_server_a_lasting_jump_is_followed(machine):
     machine.run(3, own := Clock(), None)
     machine.true += HOURS
-    errors = machine.run(PATIENCE_SECONDS + 2, own, None)
+    errors = machine.run(CONFIRM_SECONDS + 2, own, None)
     assert (errors[0], errors[-1]) == (-HOURS, 0)
 
 

@@ -64,7 +64,7 @@ def write_json(document: object) -> None:
 
 
 def harmless(value: str) -> str:
-    """Text from a server, with nothing left in it that would drive a terminal."""
+    """Text from a server, without the control characters that a terminal would act on."""
     if value.replace("\n", "").isprintable():
         return value
     from xpviz.core.redaction.readable import printable

@@ -103,7 +103,7 @@ class Server:
             detail = _refusal(reply, content)
             if detail == _NO_ROUTE:
                 raise ServerError(f"{self.url} cannot answer this. It may be an older xpviz.", 405)
-            # These are about the question, and read as they would without a server.
+            # These are errors in the arguments, so word them as the command does without a server.
             is_plain = reply.status in (400, 404) and text(_json(content), "detail")
             start = "" if is_plain else f"{self.url} answered {reply.status}: "
             raise ServerError(start + detail, reply.status)

@@ -30,7 +30,7 @@ def rest_after(began: float) -> float:
 
 
 async def watch(frames: AsyncIterator[Frame], is_table: bool) -> int:
-    """What is not a table is printed whole at each change."""
+    """Output that is not a table is printed in full at each change."""
     console = Console(highlight=False)
     with ExitStack() as stack:
         if is_table and sys.stdout.isatty() and console.is_interactive:

@@ -20,8 +20,8 @@ from xpviz.errors import UserError
 if TYPE_CHECKING:
     from xpviz.cli.api import Api
 
-# How long the first sync may be held up by a cluster that has begun to answer.
-PATIENCE_SECONDS = 20
+# How long the first sync waits for a cluster that has answered, and then has trouble.
+TROUBLE_SECONDS = 20
 
 
 @contextmanager
@@ -70,14 +70,14 @@ class Local:
         """Waits for the first sync. Raises UserError if it fails, or takes longer than this."""
         from xpviz.store.models import Cluster
 
-        began = untroubled = time.monotonic()
+        began = last_fine = time.monotonic()
         while True:
             row, now = Cluster.objects.get(name=name), time.monotonic()
             if row.ready and not row.syncing:
                 return
             if not row.trouble:
-                untroubled = now
-            elif now - untroubled >= _patience(row.trouble, bool(row.progress.get("kinds"))):
+                last_fine = now
+            elif now - last_fine >= _timeout_for(row.trouble, bool(row.progress.get("kinds"))):
                 raise UserError(row.trouble)
             if now - began > seconds:
                 done = counted(row.progress.get("objects", 0), "object")
@@ -95,13 +95,13 @@ class Local:
             self._written.notify_all()
 
 
-def _patience(trouble: str, has_answered: bool) -> float:
+def _timeout_for(trouble: str, has_answered: bool) -> float:
     # This imports aiohttp, which files and the demo do not need.
     from xpviz.sources.cluster.watch import LOGGING_IN, THROTTLED
 
     if trouble == LOGGING_IN:
         return math.inf
-    return PATIENCE_SECONDS if has_answered or trouble == THROTTLED else 0
+    return TROUBLE_SECONDS if has_answered or trouble == THROTTLED else 0
 
 
 def _exit_on_signals(stack: ExitStack) -> None:

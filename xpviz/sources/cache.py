@@ -63,7 +63,7 @@ class ClusterCache:
         """The real changes of objects that are shown as unknown, to be tried again."""
         self.exposed: dict[ResourceId, list[KnownSecrets]] = {}
         """The objects whose stored rows may repeat a credential that arrived later."""
-        self._repeats = SecretTracker(self.graph)
+        self._secrets = SecretTracker(self.graph)
         self._withheld: dict[ResourceId, bytes | None] = {}
         self._events: list[Event] = []
         self._early_events: set[ResourceId] = set()
@@ -96,8 +96,8 @@ class ClusterCache:
             case changes.Observed(query, record, manifest, secrets):
                 self._isolated.pop(record.id, None)
                 self._put(query, record, manifest, now)
-                self._repeats.learn(record, secrets)
-                self._hide_repeats([record.id], now, arrived=record.id)
+                self._secrets.learn(record, secrets)
+                self._hide_secrets([record.id], now, arrived=record.id)
                 if query in graph.query_status:
                     self._hide_new_secrets(now)
                 if record.id in self._early_events:
@@ -109,7 +109,7 @@ class ClusterCache:
                     self._report(event)
             case changes.Audited(query, id, findings) if findings:
                 self._selected_by(query).add(id)
-                graph.put_report(id, map(self._repeats.hidden_in_entry, findings))
+                graph.put_report(id, map(self._secrets.hidden_in_entry, findings))
             case changes.Mounted(_, id, mounts):
                 self.mounts.put(id, mounts)
             case changes.Removed(query, id) if query.for_mounts:
@@ -204,7 +204,7 @@ class ClusterCache:
     def sweep(self, before: float) -> None:
         """Drop old events about objects outside the graph, and results that no tree uses."""
         self.forest.forget_unread()
-        self._repeats.sweep()
+        self._secrets.sweep()
         self.graph.forget_strays(before)
         self.graph.repeats.sweep(before)
         self._early_events = {id for id in self._early_events if id in self.graph.events}
@@ -236,19 +236,19 @@ class ClusterCache:
             self.unreadable[id] = reason
 
     def _hide_new_secrets(self, now: float) -> None:
-        self._hide_repeats(self._repeats.settle(unwritten=self.manifests), now)
+        self._hide_secrets(self._secrets.settle(unwritten=self.manifests), now)
 
-    def _hide_repeats(
+    def _hide_secrets(
         self, ids: Iterable[ResourceId], now: float, arrived: ResourceId | None = None
     ) -> None:
         for id in ids:
-            if id not in self.graph.records or not (secrets := self._repeats.known_to(id)):
+            if id not in self.graph.records or not (secrets := self._secrets.known_to(id)):
                 continue
             for waiting in (self.manifests, self._withheld):
                 if manifest := waiting.get(id):
                     waiting[id] = hidden_in_manifest(manifest, secrets)
-            in_record = self._repeats.hide_in_record(id, now)
-            if in_reports := self._repeats.hide_in_reports(id):
+            in_record = self._secrets.hide_in_record(id, now)
+            if in_reports := self._secrets.hide_in_reports(id):
                 self._events = [
                     hidden_in_event(event, secrets) if event.about == id else event
                     for event in self._events
@@ -257,7 +257,7 @@ class ClusterCache:
                 self.exposed[id] = secrets
 
     def _report(self, event: Event) -> None:
-        event = hidden_in_event(event, self._repeats.known_to(event.about))
+        event = hidden_in_event(event, self._secrets.known_to(event.about))
         if not self.graph.add_event(event):
             return
         if event.about in self.graph.records:

@@ -8,7 +8,7 @@ STEP_SECONDS = 1
 # The machine's clock counts as right if it is this close to the API server's.
 SKEW_SECONDS = 15
 # A jump that nothing confirms is followed once it has lasted this long.
-PATIENCE_SECONDS = 60
+CONFIRM_SECONDS = 60
 
 
 class Clock:
@@ -34,7 +34,7 @@ class Clock:
                 self._follow(step)
             elif self._differs_since is None:
                 self._differs_since = ticks
-            elif ticks - self._differs_since > PATIENCE_SECONDS:
+            elif ticks - self._differs_since > CONFIRM_SECONDS:
                 self._follow(step)
             return self._base + ticks
 

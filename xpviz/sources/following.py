@@ -53,7 +53,7 @@ class Followed(OneShot):
 async def follow(
     source: Source, thresholds: Thresholds, waits: Iterable[str] = ()
 ) -> AsyncGenerator[Followed]:
-    """Yields when everything is listed, and after each change. `cache.trouble` tells of an outage.
+    """Yields when everything is listed, and after each change. `cache.trouble` reports an outage.
 
     Until the source has answered, any trouble that is not in `waits` raises UserError.
     """

@@ -1,4 +1,4 @@
-"""Takes built trees to the `StoreWriter`, handles a failed write, and announces a good one."""
+"""Passes built trees to the `StoreWriter`, handles its failures, and announces its writes."""
 
 import time
 from collections.abc import Callable
@@ -37,7 +37,7 @@ class Committer:
             self._announce(self._name, touched)
 
     def store(self, trees: Trees, synced: bool) -> bool:
-        """False if the write failed, and what caused that has been replaced for the next one."""
+        """False if the write failed. The object or tree at fault is then replaced for a retry."""
         self.last_active = time.monotonic()
         damage.refuse_writes()
         outbox = self.outbox

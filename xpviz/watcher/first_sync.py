@@ -24,7 +24,7 @@ from xpviz.store import models, unwritten
 from xpviz.store.database import damage
 from xpviz.watcher.committer import Committer
 from xpviz.watcher.limits import Limits, Timer
-from xpviz.watcher.partial import certain_root, partial_tree
+from xpviz.watcher.partial import known_root, partial_tree
 from xpviz.watcher.writing.creations import restore_creations
 
 
@@ -78,7 +78,7 @@ class FirstSync:
         graph, record = self._cache.graph, change.record
         if neighbours := [*graph.above(record.id), *graph.below(record.id)]:
             self._add_scopes([record.id, *neighbours])
-        if self._shows_partial and (root := certain_root(graph, record)):
+        if self._shows_partial and (root := known_root(graph, record)):
             self._stale_partial[root] = None
             if not all(r.status.health.fine for r in (record, *lineage.children(graph, record))):
                 self._stale_partial.move_to_end(root, last=False)

@@ -1,4 +1,4 @@
-"""Keeps the watcher from adding to another cluster's history, or to one that is in the future."""
+"""Checks that the stored history belongs to this cluster, and is not ahead of its clock."""
 
 from collections.abc import Set
 
@@ -9,49 +9,49 @@ from xpviz.sources.changes import Change, Identified, Listed, Observed, Source
 from xpviz.store import rewinding, topics
 from xpviz.store.database import damage
 from xpviz.watcher.committer import Committer
-from xpviz.watcher.recognition import Recognition
+from xpviz.watcher.history_matcher import HistoryMatcher
 
 
 class Restart(Exception):
-    """Nothing has failed, but the cache no longer fits the stored rows."""
+    """Nothing has failed, but the cache no longer matches the stored rows."""
 
 
 class HistoryCheck:
     """Each method raises `Restart` if the watcher must not go on."""
 
     def __init__(self, source: Source, cache: ClusterCache, committer: Committer) -> None:
-        self.unproven: Set[Query] = frozenset()
+        self.unverified_lists: Set[Query] = frozenset()
         """The lists that failed, and whose answer could show that this is another cluster."""
         self._source, self._cache, self._committer = source, cache, committer
-        self._recognition: Recognition | None = None
+        self._matcher: HistoryMatcher | None = None
         self._clock_checked = False
 
     def note(self, change: Change, received: float) -> None:
-        """Call it before the cache applies an `Identified`, or any change while `unproven`."""
-        if isinstance(change, Identified) and not self._recognition:
-            self._recognition = Recognition(self._source.name, change, self._cache)
-            self._committer.writer.recognised = False
+        """Call it before the cache applies `Identified`, or any change if a list is unverified."""
+        if isinstance(change, Identified) and not self._matcher:
+            self._matcher = HistoryMatcher(self._source.name, change, self._cache)
+            self._committer.writer.identity_verified = False
             # The clock may have been corrected by the server's first reply.
             self._committer.now = round(received, 3)
             self._clock_checked = change.clock_checked
         elif isinstance(change, Identified) or (
-            isinstance(change, Observed | Listed) and change.query in self.unproven
+            isinstance(change, Observed | Listed) and change.query in self.unverified_lists
         ):
             raise Restart("it may be another cluster now")
 
-    def recognise(self, listed: bool) -> bool:
+    def verify(self, listed: bool) -> bool:
         """Whether the stored rows are known to be this cluster's."""
         committer, writer = self._committer, self._committer.writer
-        if writer.recognised or not self._recognition:
+        if writer.identity_verified or not self._matcher:
             return True
         damage.refuse_writes()
-        if (is_own := self._recognition.decide(listed)) is None:
+        if (is_own := self._matcher.decide(listed)) is None:
             return False
         if not is_own:
             committer.announce({topics.EVERYTHING})
-            raise Restart("its history has been exchanged")
+            raise Restart("the stored history was another cluster's")
         committer.now = max(committer.now, writer.latest_time())
-        writer.recognised, self.unproven = True, self._recognition.unproven
+        writer.identity_verified, self.unverified_lists = True, self._matcher.unverified_lists
         self.rewind_to_clock()
         return True
 

@@ -23,7 +23,7 @@ from xpviz.core.tree.tree import Node, Tree
 DEEPEST = 20
 
 
-def certain_root(graph: Graph, record: Record) -> ResourceId | None:
+def known_root(graph: Graph, record: Record) -> ResourceId | None:
     """The root above an object, or None if the top object has a parent that has not arrived."""
     for _ in range(DEEPEST):
         if parent := next(lineage.parents(graph, record), None):
@@ -37,7 +37,7 @@ def certain_root(graph: Graph, record: Record) -> ResourceId | None:
 
 def partial_tree(reader: GraphReader, root: ResourceId) -> Tree | None:
     graph = reader.graph
-    if root not in graph.records or certain_root(graph, graph.records[root]) != root:
+    if root not in graph.records or known_root(graph, graph.records[root]) != root:
         return None
     nodes: dict[ResourceId, Node] = {}
     pending: list[tuple[ResourceId, tuple[ResourceId, ...]]] = [(root, ())]

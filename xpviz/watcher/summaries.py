@@ -1,35 +1,29 @@
-"""What is stored about the whole graph, and not about one tree or object."""
+"""Stores what concerns the whole graph, and not one tree or object."""
 
+import json
 import math
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Mapping
 
 from django.db import transaction
 
 from xpviz.core.building import isolation
 from xpviz.core.graph.graph import Graph
-from xpviz.core.graph.queries import Access, rbac_rule
+from xpviz.core.graph.queries import Access
 from xpviz.core.objects import names
 from xpviz.core.objects.ids import GroupKind, ResourceId
-from xpviz.core.objects.kinds import ROOT_ROLES
-from xpviz.core.objects.mounts import WORKLOADS
+from xpviz.core.objects.mounts import WORKLOADS, Mount
 from xpviz.core.objects.names import REPORTS
 from xpviz.core.redaction.readable import printable
-from xpviz.core.tree.coverage import coverage
-from xpviz.features.upgrade.logic.coverage import find_gaps
+from xpviz.features.snapshot.logic.documents import coverage
 from xpviz.sources.cache import ClusterCache
-from xpviz.store import topics
+from xpviz.sources.files.snapshot import write_header
+from xpviz.store import models, topics
 from xpviz.store.unwritten import is_outage
 from xpviz.watcher.writing.batch import Batch
 from xpviz.watcher.writing.creations import write_creations
-from xpviz.watcher.writing.discovery import write_discovery
 from xpviz.watcher.writing.integrations import write_violations
-from xpviz.watcher.writing.mounts import write_mounts
-from xpviz.watcher.writing.outside import write_outside_findings
+from xpviz.watcher.writing.platform_problems import write_platform_problems
 from xpviz.watcher.writing.trend import TrendWriter
-from xpviz.watcher.writing.unseen import Place
-
-Columns = dict[str, Any]
 
 
 class Summaries:
@@ -44,17 +38,17 @@ class Summaries:
 
     def reset(self) -> None:
         """Write every part in full next time, because the last write was rolled back."""
-        self._outside_due: float | None = None
+        self._problems_due: float | None = None
         self._has_violations = self._has_mounts = self._has_times = False
         self._discovered: int | None = None
         self._trend = TrendWriter()
 
     def write(self, batch: Batch) -> None:
         cache = self._cache
-        is_due = self._outside_due is None or batch.now >= self._outside_due
+        is_due = self._problems_due is None or batch.now >= self._problems_due
         if is_due or not batch.topics.isdisjoint((topics.PACKAGES, topics.OPERATIONS)):
             what = "problems of packages and Operations"
-            self._attempt(batch, self._outside, names.PROVIDER, what)
+            self._attempt(batch, self._problems, names.PROVIDER, what)
         if cache.graph.reports.changed or not self._has_violations:
             self._attempt(batch, self._violations, REPORTS[0], "policy violations")
         if cache.mounts.changed or not self._has_mounts:
@@ -68,7 +62,7 @@ class Summaries:
             self._attempt(batch, self._trend.write, names.COMPOSITION, "trend")
 
     def _discovery(self, batch: Batch) -> None:
-        write_discovery(batch, self._cache.graph)
+        _write_discovery(batch, self._cache.graph)
         self._discovered = self._cache.graph.coverage_changes
 
     def _times(self, batch: Batch) -> None:
@@ -76,10 +70,10 @@ class Summaries:
         write_creations(batch, self._cache.graph.usual_times, from_scratch)
         self._has_times = True
 
-    def _outside(self, batch: Batch) -> None:
+    def _problems(self, batch: Batch) -> None:
         graph, thresholds = self._cache.graph, self._cache.forest.thresholds
-        due, self._outside_due = self._outside_due, None
-        self._outside_due = write_outside_findings(batch, graph, thresholds, due)
+        due, self._problems_due = self._problems_due, None
+        self._problems_due = write_platform_problems(batch, graph, thresholds, due)
 
     def _violations(self, batch: Batch) -> None:
         from_scratch, self._has_violations = not self._has_violations, False
@@ -88,7 +82,7 @@ class Summaries:
 
     def _mounts(self, batch: Batch) -> None:
         from_scratch, self._has_mounts, mounts = not self._has_mounts, False, self._cache.mounts
-        write_mounts(batch, mounts.by_workload, None if from_scratch else mounts.changed)
+        _write_mounts(batch, mounts.by_workload, None if from_scratch else mounts.changed)
         self._has_mounts = True
 
     def _attempt(
@@ -108,115 +102,37 @@ class Summaries:
             self._retry_at[key] = batch.now + isolation.RETRY_SECONDS
 
 
-class Coverage:
-    """The columns of the cluster's row that say which kinds are served, and which can be read.
-
-    They take a pass over every kind, so they are cached until a kind changes.
-    """
-
-    def __init__(self, graph: Graph, namespaces: Sequence[str]) -> None:
-        self._graph = graph
-        self._namespaces = namespaces
-        self._known: dict[tuple[int, bool], Columns] = {}
-        self._unreadable: tuple[int, frozenset[Place], frozenset[Place]] = (
-            -1,
-            frozenset(),
-            frozenset(),
-        )
-
-    @property
-    def has_changed(self) -> bool:
-        return (self._graph.coverage_changes, True) not in self._known
-
-    @property
-    def unreadable(self) -> frozenset[Place]:
-        """The kinds whose lists fail."""
-        return self._failed()[0]
-
-    @property
-    def unreadable_with_events(self) -> frozenset[Place]:
-        return self._failed()[1]
-
-    def _failed(self) -> tuple[frozenset[Place], frozenset[Place]]:
-        graph = self._graph
-        if self._unreadable[0] != graph.coverage_changes:
-            failed = [query for query, failure in graph.query_status.items() if failure]
-            places = frozenset((str(q.kind), q.namespace) for q in failed if q.broad)
-            events = frozenset((str(q.kind), q.namespace) for q in failed if q.for_events)
-            self._unreadable = graph.coverage_changes, places, places | events
-        return self._unreadable[1:]
-
-    def columns(self, synced: bool) -> Columns:
-        key = (self._graph.coverage_changes, synced)
-        if key not in self._known:
-            self._known = {key: self._gaps(synced) | self._kinds()}
-        return self._known[key]
-
-    def _gaps(self, synced: bool) -> Columns:
-        gaps = find_gaps(self._graph, self._namespaces) if synced else ()
-        left_out = self._graph.contents.left_out
-        return {
-            "upgrade_gaps": [[gap.message, list(gap.kinds), gap.rbac] for gap in gaps],
-            "left_out": [{"file": left.file, "reason": left.reason} for left in left_out],
-        }
-
-    def _kinds(self) -> Columns:
-        graph = self._graph
-        if not graph.kinds:
-            # Until discovery answers, the stored values are kept.
-            return {"has_crossplane": True}
-        own = (kind for kind in graph.kinds if kind.group in names.CROSSPLANE_GROUPS)
-        has_roots = any(kind.role in ROOT_ROLES for kind in graph.kinds.values())
-        return {
-            "has_crossplane": has_roots or names.XRD in graph.kinds or graph.access is Access.NONE,
-            "own_kinds": sorted(printable(str(kind)) for kind in own),
-            "unreadable": _unreadable(graph),
-            "integrations": coverage(graph),
-            "unread_workloads": sorted(
-                {
-                    str(q.kind)
-                    for q, failure in graph.query_status.items()
-                    if failure and q.for_mounts
-                }
-            ),
-        }
+def _write_discovery(batch: Batch, graph: Graph) -> None:
+    """Store which kinds are served, and which were read."""
+    # Reads of single objects change often, and the stored trees have their results.
+    read = {q: f for q, f in coverage(graph).items() if not q.name or graph.access is Access.NONE}
+    found = write_header("", 0, graph.kinds.values(), read, graph.contents)
+    # The names of kinds have not been through redaction, and a file can hold any text.
+    header = printable(json.dumps(found, ensure_ascii=False))
+    rows = models.Discovery.objects.filter(cluster=batch.cluster)
+    if not rows.filter(header=header).exists():
+        rows.delete()
+        rows.create(cluster=batch.cluster, header=header)
 
 
-def failed_on(reasons: Mapping[ResourceId, str]) -> list[Columns]:
-    """Entries for `unreadable`, since an object on which xpviz has failed may be in no tree."""
-    by_kind: dict[str, list[str]] = {}
-    for id in sorted(reasons):
-        by_kind.setdefault(str(id.group_kind), []).append(reasons[id])
-    return [
-        {
-            "kind": kind,
-            "namespace": None,
-            "forbidden": False,
-            "message": f"{first} It failed on {len(more)} more of this kind." if more else first,
-            "rbac": None,
-        }
-        for kind, (first, *more) in by_kind.items()
-    ]
-
-
-def _unreadable(graph: Graph) -> list[Columns]:
-    # Events have several queries, and need one entry.
-    failures = {
-        query._replace(fields=""): failure
-        for query, failure in graph.query_status.items()
-        if failure and (query.broad or query.for_events)
-    }
-    return [
-        {
-            "kind": str(query.kind),
-            "namespace": query.namespace or None,
-            "forbidden": failure.forbidden,
-            "message": failure.message,
-            "rbac": rbac_rule(graph.kinds[query.kind]) if failure.forbidden else None,
-        }
-        for query, failure in sorted(failures.items(), key=lambda entry: entry[0])
-        if query.kind in graph.kinds
-        and not query.optional
-        # The recommended RBAC rules leave Secrets out, and trees do not need them.
-        and not (query.kind == names.SECRET and failure.forbidden)
-    ]
+def _write_mounts(
+    batch: Batch,
+    mounts: Mapping[ResourceId, tuple[Mount, ...]],
+    changed: Collection[ResourceId] | None,
+) -> None:
+    """For the workloads that are in no tree. If `changed` is None, write all rows again."""
+    table = batch.table(models.Mount)
+    if changed is None:
+        models.Mount.objects.filter(cluster=batch.cluster).delete()
+        changed = mounts.keys()
+    else:
+        table.delete(table.find("holder", changed))
+    table.insert(
+        [
+            {"holder": str(workload), "subject": str(target), "field": field}
+            for workload in changed
+            for target, field in mounts.get(workload, ())
+        ]
+    )
+    if changed:
+        batch.topics.add(topics.SPECS)

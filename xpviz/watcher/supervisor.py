@@ -28,8 +28,8 @@ FIRST_DELAY, LONGEST_DELAY = 1, 60
 MOST_FAILURES = 3
 # A watcher that runs this long resets the count of failures.
 STEADY_SECONDS = 60
-# /healthz passes again while the newest watcher has run this long.
-PROOF_SECONDS = 5
+# /healthz passes again once the newest watcher has run this long.
+RECOVERED_SECONDS = 5
 # Python cannot end a stuck thread, so /healthz fails after this long without progress.
 STUCK_SECONDS = 300
 
@@ -58,7 +58,7 @@ class Supervisor:
     @property
     def keeps_failing(self) -> bool:
         watcher = self._watcher
-        works = watcher and watcher.ready and time.monotonic() - self._started > PROOF_SECONDS
+        works = watcher and watcher.ready and time.monotonic() - self._started > RECOVERED_SECONDS
         return self._failures >= MOST_FAILURES and not works
 
     def start(self) -> None:

@@ -155,7 +155,7 @@ class Watcher:
     def turn(self) -> None:
         """Wait for changes and apply them, then build and store a slice of what is stale."""
         last = self._apply_changes()
-        if self._committer.writer.recognised and not self.cache.trouble:
+        if self._committer.writer.identity_verified and not self.cache.trouble:
             self._identity.rewind_to_clock()
         if self.state is State.SYNCING and self._first_sync:
             self._sync(self._first_sync, idle=last is None)
@@ -248,7 +248,7 @@ class Watcher:
             item = self._changes.get(timeout=self._idle_seconds())
             while item:
                 received, change = item
-                if isinstance(change, Identified) or self._identity.unproven:
+                if isinstance(change, Identified) or self._identity.unverified_lists:
                     self._identity.note(change, received)
                 self.cache.apply_or_isolate(change, received)
                 if self._first_sync:
@@ -274,7 +274,7 @@ class Watcher:
 
     def _sync(self, first: FirstSync, idle: bool) -> None:
         listed = first.is_listed()
-        if not first.step(self._identity.recognise(listed) and listed, idle):
+        if not first.step(self._identity.verify(listed) and listed, idle):
             return
         self._first_sync = None
         self._sweep.reset()

@@ -19,24 +19,25 @@ from xpviz.sources.clock import STEP_SECONDS
 from xpviz.store import topics
 from xpviz.store.models import SILENT_SECONDS, Change, Cluster, CurrentTree, WatchPeriod
 from xpviz.store.rewriting import empty_log
-from xpviz.watcher.summaries import Coverage, Summaries, failed_on
+from xpviz.watcher.coverage import Coverage, failed_on
+from xpviz.watcher.summaries import Summaries
 from xpviz.watcher.writing.batch import Batch, Recent
 from xpviz.watcher.writing.events import write_events
 from xpviz.watcher.writing.history import Trees
-from xpviz.watcher.writing.incidents import note_gap, settle, write_incidents
+from xpviz.watcher.writing.incidents import note_gap, recheck_unseen_members, write_incidents
 from xpviz.watcher.writing.references import write_references
 from xpviz.watcher.writing.resources import hide_exposed, write_resources
-from xpviz.watcher.writing.scope import only_now_seen, write_scope
+from xpviz.watcher.writing.scope import newly_visible_trees, write_scope
 from xpviz.watcher.writing.trees import mark_unknown, write_partial_trees, write_trees
-from xpviz.watcher.writing.unseen import Place, Unseen
+from xpviz.watcher.writing.unseen import KindScope, Unseen
 
 # How long a tree waits for a lookup before it is stored without the answer.
 LOOKUP_SECONDS = 1.0
 # A cluster that is unreachable for this long during the first sync no longer holds up /readyz.
 UNREACHABLE_SECONDS = 2
 # A change to these columns of the cluster's row does not redraw every page.
-_QUIET = frozenset({"ready", "heartbeat", "as_of"})
-_FROZEN = "the database refuses every write of one tree; the log has its name"
+_NOT_SHOWN = frozenset({"ready", "heartbeat", "as_of"})
+_UNWRITABLE = "the database refuses every write of one tree; the log has its name"
 
 
 class Outbox:
@@ -117,19 +118,21 @@ class StoreWriter:
         self._row = row
         self._period: int | None = None
         """The id of the `WatchPeriod` row that the next write extends."""
-        self._troubled_since: float | None = None
+        self._stalled_since: float | None = None
         """In a first sync, since when the source has had trouble and has listed nothing more."""
         self._unstored: dict[ResourceId, str] = {}
         """The trees that could not be stored even as unknown, each with the reason."""
-        self._frozen: set[ResourceId] = set()
+        self._outdated: set[ResourceId] = set()
         """The unstored trees whose old rows could not be marked as unknown."""
         self._unannounced: set[str] = set()
-        self._unreadable: Set[Place] = {(e["kind"], e["namespace"] or "") for e in row.unreadable}
+        self._unreadable: Set[KindScope] = {
+            (e["kind"], e["namespace"] or "") for e in row.unreadable
+        }
         """The kinds that could not be read when every change was last stored."""
-        self._settled: Set[Place] | None = None
-        """What was unreadable when the incidents that cannot be seen were last judged."""
-        self.recognised = True
-        """While it is false, the stored rows may be another cluster's, so no manifest is stored."""
+        self._rechecked_with: Set[KindScope] | None = None
+        """What was unreadable at the last call of `recheck_unseen_members`."""
+        self.identity_verified = True
+        """While false, the stored rows may be another cluster's, so no manifest is stored."""
 
     @property
     def ready(self) -> bool:
@@ -155,15 +158,15 @@ class StoreWriter:
         source has not had time to report.
         """
         cache, row = self._cache, self._row
-        asleep = time.time() - row.heartbeat > SILENT_SECONDS
-        period = None if asleep or pause else self._period
-        if self.recognised:
+        was_silent = time.time() - row.heartbeat > SILENT_SECONDS
+        period = None if was_silent or pause else self._period
+        if self.identity_verified:
             cache.withhold_messages(not (synced or trees))
-        manifests = cache.manifests if self.recognised else {}
+        manifests = cache.manifests if self.identity_verified else {}
         content = Content(manifests, trees, cache.new_events() if synced else ())
         unstored = {root: why for root, why in self._unstored.items() if root not in trees}
-        frozen = self._frozen.difference(trees)
-        trouble = cache.trouble or pause or (_FROZEN if frozen else "")
+        outdated = self._outdated.difference(trees)
+        trouble = cache.trouble or pause or (_UNWRITABLE if outdated else "")
         with self._batch(now, unwatched=period is None) as batch:
             batch.topics |= self._unannounced
             hide_exposed(batch, cache.exposed)
@@ -172,24 +175,24 @@ class StoreWriter:
                 self._summaries.write(batch)
             batch.write_timeline()
             write_incidents(batch)
-            if synced and not behind and self._settled != batch.unseen.unreadable_now:
-                settle(batch, self._namespaces)
+            if synced and not behind and self._rechecked_with != batch.unseen.unreadable_now:
+                recheck_unseen_members(batch, self._namespaces)
             # A gap lasts until everything that happened in it is stored.
             connected = synced and not (cache.trouble or pause) and (period or not behind)
             period = self._extend(batch, period) if connected else None
             state = self._state(synced, trouble, unstored) | ({"as_of": now} if period else {})
             state["clock_offset"] = self._clock_offset()
             updates = {name: value for name, value in state.items() if value != getattr(row, name)}
-            if asleep or updates.keys() - _QUIET:
+            if was_silent or updates.keys() - _NOT_SHOWN:
                 batch.topics.add(topics.EVERYTHING)
             self._update_row(batch, updates)
         vars(row).update(updates)
-        self._period, self._unstored, self._frozen = period, unstored, frozen
+        self._period, self._unstored, self._outdated = period, unstored, outdated
         self._unannounced.clear()
         manifests.clear()
         if synced and not behind:
             self._unreadable = self._coverage.unreadable
-            self._settled = batch.unseen.unreadable_now
+            self._rechecked_with = batch.unseen.unreadable_now
         if cache.exposed:
             cache.exposed.clear()
             empty_log()
@@ -228,14 +231,14 @@ class StoreWriter:
             transaction.set_rollback(True)
 
     def give_up_on(self, unknown: Tree, now: float) -> None:
-        """For a tree that cannot be stored even as unknown: its old rows must not look current."""
+        """Mark the old rows of a tree that cannot be stored, so that they do not look current."""
         root, name = unknown.root.id, self._row.name
         with self._batch(now, unwatched=False) as batch:
             marked = mark_unknown(batch, unknown)
         self._unannounced |= batch.topics
         self._unstored[root] = unknown.root.message
         if not marked and CurrentTree.objects.filter(cluster=name, root=str(root)).exists():
-            self._frozen.add(root)
+            self._outdated.add(root)
 
     def interrupt(self) -> None:
         """A write failed, so the time until the next one is a gap."""
@@ -245,10 +248,14 @@ class StoreWriter:
     @contextmanager
     def _batch(self, now: float, unwatched: bool) -> Iterator[Batch]:
         row, unreadable = self._row, self._unreadable
-        earlier = row.namespaces if row.namespaces != self._namespaces else ()
-        again = unreadable - self._coverage.unreadable
+        earlier_namespaces = row.namespaces if row.namespaces != self._namespaces else ()
+        readable_again = unreadable - self._coverage.unreadable
         unseen = Unseen(
-            row.as_of, earlier, unreadable, again, self._coverage.unreadable_with_events
+            row.as_of,
+            earlier_namespaces,
+            unreadable,
+            readable_again,
+            self._coverage.unreadable_with_events,
         )
         baseline = row.syncing and row.as_of is None
         with transaction.atomic(), connection.cursor() as cursor:
@@ -273,7 +280,7 @@ class StoreWriter:
     def _write_content(self, batch: Batch, content: Content) -> None:
         records, trees = self._cache.graph.records, content.trees
         write_resources(batch, content.manifests, records)
-        batch.baseline_trees = only_now_seen(batch, trees)
+        batch.baseline_trees = newly_visible_trees(batch, trees)
         write_trees(batch, trees, records)
         write_references(batch, content.manifests, records)
         write_events(batch, content.events, records)
@@ -302,7 +309,7 @@ class StoreWriter:
             state |= {"ready": ready, "progress": {}, "namespaces": self._namespaces}
         else:
             progress = self._progress()
-            state |= {"ready": self._has_given_up(progress), "progress": progress}
+            state |= {"ready": self._is_unreachable(progress), "progress": progress}
         state |= self._coverage.columns(synced)
         if "unreadable" in state:
             failures = self._summaries.failures | unstored | cache.unreadable
@@ -315,10 +322,10 @@ class StoreWriter:
         listed = sum(query in graph.query_status for query in asked)
         return {"listed": listed, "kinds": len(asked), "objects": len(graph.records)}
 
-    def _has_given_up(self, progress: dict[str, int]) -> bool:
+    def _is_unreachable(self, progress: dict[str, int]) -> bool:
         """Whether the cluster is unreachable, so that its last stored state should be served."""
         now = time.monotonic()
         # One kind can be in trouble while the lists of all others are still arriving.
         stalled = self._cache.trouble and progress == self._row.progress
-        self._troubled_since = (self._troubled_since or now) if stalled else None
-        return now - (self._troubled_since or now) > UNREACHABLE_SECONDS
+        self._stalled_since = (self._stalled_since or now) if stalled else None
+        return now - (self._stalled_since or now) > UNREACHABLE_SECONDS

@@ -30,7 +30,7 @@ HASTE = {
     "grace": 0.5,
     "longest_delay": 0.5,
     "longest_delay_when_forbidden": 0.5,
-    "patience": 2,
+    "failure_timeout": 2,
     "discovery": 0.5,
     "discovery_retry": 0.2,
 }

@@ -47,7 +47,7 @@ def test_a_server_that_answers_429_to_everything(drill, proxy):
         cast.disturb()
         drill.says_stale(cast, "too busy")
         # For longer than one kind would be waited for.
-        time.sleep(Tuning().patience if REAL_WAITS else HASTE["patience"])
+        time.sleep(Tuning().failure_timeout if REAL_WAITS else HASTE["failure_timeout"])
         # Each watch begins its next attempt by asking which cluster this is.
         refused = proxy.count("/kube-system")
         drill.until(lambda: proxy.count("/kube-system") > refused + 2)

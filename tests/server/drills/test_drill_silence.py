@@ -12,7 +12,7 @@ HASTE = {
     "discovery.SILENCE": 3,
     "slack": 3,
     "watch": 2,
-    "patience": 60,
+    "failure_timeout": 60,
 }
 
 

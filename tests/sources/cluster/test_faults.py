@@ -107,7 +107,9 @@ def test_rights_that_are_taken_away_are_noticed_on_an_open_watch(server, ns):
 def test_a_kind_whose_watches_close_at_once_is_polled_and_said_to_be_behind(server, proxy, ns):
     queue = server.create(managed("jobs", ns))
     proxy.intercept = refusing("/topics?watch", answers := [(200, {}, b"\n")] * 100)
-    with Live(server.kubeconfig(url=proxy.url), ns, synced=False, grace=0, patience=0) as live:
+    with Live(
+        server.kubeconfig(url=proxy.url), ns, synced=False, grace=0, failure_timeout=0
+    ) as live:
         live.expect(id_of(queue), "healthy")
         server.patch_status(queue, BROKEN)
         live.expect(id_of(queue), "failing")
@@ -167,7 +169,7 @@ def test_trace_waits_out_a_busy_server(server, proxy, ns):
 def test_a_reply_that_is_not_json_fails_only_one_kind(server, proxy, ns):
     app = compose(server, "shop", ns, managed("jobs", ns))
     proxy.intercept = refusing("/topics", [(200, {}, b"<html>Sign in</html>")] * 100)
-    with Live(server.kubeconfig(url=proxy.url), ns, patience=0) as live:
+    with Live(server.kubeconfig(url=proxy.url), ns, failure_timeout=0) as live:
         assert live.failures.keys() == {QUEUE}
         assert live.health(id_of(app)) == "healthy"
         assert live.trees[id_of(app)].health == "unknown"

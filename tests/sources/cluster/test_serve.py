@@ -73,7 +73,7 @@ def test_a_server_that_is_killed_while_objects_change(bare, ns, tmp_path):
     for kind, options in KINDS.items():
         bare.install_crd(kind, **options)
     # A starting server is busy for a while, and its kinds must be waited for as they really are.
-    haste = {"patience": Tuning.patience}
+    haste = {"failure_timeout": Tuning.failure_timeout}
     with (
         Drill(bare, ns, bare.kubeconfig(), tmp_path, haste, scoped=False) as drill,
         drill.fault() as cast,

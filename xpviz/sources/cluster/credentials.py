@@ -24,7 +24,6 @@ from urllib.request import getproxies_environment
 from xpviz.core.objects.fields import Manifest, moment, text
 from xpviz.errors import UserError
 from xpviz.sources.cluster.kubeconfig import Context, Entry, read_context
-from xpviz.sources.cluster.plugins import run_plugin
 
 # The kubelet rotates token files, and client-go reads them again after this many seconds.
 REREAD_FILES = 60
@@ -203,6 +202,8 @@ def _authenticate(cluster: Entry, user: Entry) -> _UserAuth:
     if token:
         return _UserAuth(f"Bearer {token}")
     if fields.get("exec"):
+        from xpviz.sources.cluster.plugins import run_plugin
+
         status = run_plugin(fields["exec"], cluster.fields, str(user.folder))
         pem = [text(status, key) for key in ("clientCertificateData", "clientKeyData")]
         return _UserAuth(

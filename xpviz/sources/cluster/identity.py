@@ -48,9 +48,9 @@ class IdentityCheck:
     def forget(self, query: Query) -> None:
         self._known.pop(query, None)
 
-    async def check(self, doubted: bool = True, lost_kinds: bool = False) -> None:
+    async def check(self, suspect: bool = True, lost_kinds: bool = False) -> None:
         """Await it before using a new connection's replies. Callers share one request."""
-        if not (doubted or self._uid or self._uid is None):
+        if not (suspect or self._uid or self._uid is None):
             return
         if self._running is None or self._running.done():
             self._running = asyncio.create_task(self._is_verified())

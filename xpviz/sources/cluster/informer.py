@@ -125,7 +125,7 @@ class Informer:
 
     def is_overdue(self, now: float) -> bool:
         """Whether pages rely on it, and nothing has arrived for too long."""
-        if now - self.reader.heard <= self._watch_seconds + self._tuning.slack:
+        if now - self.reader.last_heard <= self._watch_seconds + self._tuning.slack:
             return False
         query = self.reader.query
         return self._state is not State.UNLISTED and not (query.optional or query.occasion)
@@ -236,13 +236,13 @@ class Informer:
         reader, started = self.reader, time.monotonic()
         if self._next_watch is NextWatch.FIRST:
             # The time spent waiting for the limiter is not silence from the server.
-            reader.heard = started
+            reader.last_heard = started
             return await self._stream(seconds)
         check = asyncio.create_task(reader.drops_events())
         stream = asyncio.create_task(self._stream(seconds))
         try:
             await asyncio.wait([check, stream], return_when=asyncio.FIRST_COMPLETED)
-            if late := not check.done() and not stream.exception() and reader.heard < started:
+            if late := not check.done() and not stream.exception() and reader.last_heard < started:
                 await asyncio.wait([check], timeout=self._tuning.slack)
             if check.done() and check.result():
                 # A later event would move the version past those that were dropped, so list again.
@@ -254,7 +254,7 @@ class Informer:
                 if not task.cancel() and not task.cancelled():
                     # Otherwise asyncio logs that the exception was never retrieved.
                     task.exception()
-        if reader.heard < started:
+        if reader.last_heard < started:
             raise ApiError(504, SILENT)
         # If the check was late, events arrive now, but may not have while that watch was open.
         return await self._stream(PROBE_SECONDS) if late else next_watch
@@ -289,7 +289,7 @@ class Informer:
         elif error.status == 429 and self._owner.throttled:
             # This kind is not at fault, and the last known trees are more useful than unknown ones.
             self._backoff.failing_since = None
-        elif refused or self._backoff.lasted() > tuning.patience:
+        elif refused or self._backoff.lasted() > tuning.failure_timeout:
             if listed:
                 self._next_watch = NextWatch.BROKEN
                 await self._list_or_give_up()

@@ -60,7 +60,7 @@ class Reader:
         """The resourceVersion to watch from."""
         self.idle = False
         """It is a managed kind of which no object has been seen."""
-        self.heard = time.monotonic()
+        self.last_heard = time.monotonic()
         """When it was last certain that the server's events for this query arrive."""
         self.tuning = tuning or Tuning()
         self.is_read: Callable[[GroupKind], bool] = lambda kind: True
@@ -75,14 +75,14 @@ class Reader:
         """Emit what the query selects now, then `Listed`. A `cached` list may be a little old."""
         if self.query.name in (".", "..") or {"/", "%"} & set(self.query.name):
             # No object can have such a name, and as a path it would mean something else.
-            self.heard = time.monotonic()
+            self.last_heard = time.monotonic()
             return self._emit(Listed(self.query, frozenset()))
         if self.query.fields == OTHER_EVENTS:
             return await self._emit_all(self._version_only())
         if self.query.naming:
             return await self._list_rivals()
         if self.query.limit:
-            return await self._emit_all(self._examples())
+            return await self._emit_all(self._first_page())
         # Only a list gives a version to watch from, but a GET needs fewer rights.
         if to_watch or not self._gets_directly:
             try:
@@ -102,7 +102,7 @@ class Reader:
                 manifest = mapping(event, "object")
                 if event.get("type") == "ERROR":
                     raise ApiError.from_status(manifest)
-                self.heard = time.monotonic()
+                self.last_heard = time.monotonic()
                 self._apply(text(event, "type"), manifest)
                 self.version = text(manifest, "metadata", "resourceVersion") or self.version
                 count += event.get("type") != "BOOKMARK"
@@ -110,7 +110,7 @@ class Reader:
                     break
         if not self._names:
             # A kind with no objects may get no bookmark, so the end of the watch is the only proof.
-            self.heard = time.monotonic()
+            self.last_heard = time.monotonic()
         return count
 
     async def drops_events(self) -> bool:
@@ -119,7 +119,7 @@ class Reader:
         A watch from version 0 must begin with an event for each object that it selects.
         """
         started = time.monotonic()
-        while self._names and self.heard <= started:
+        while self._names and self.last_heard <= started:
             namespace, name = min(self._names)
             params = {"fieldSelector": _named(name), **_watching("0", CHECK_SECONDS)}
             request = (
@@ -132,16 +132,16 @@ class Reader:
             try:
                 async with self._client.watch(*request) as events:
                     async for _ in events:
-                        self.heard = time.monotonic()
+                        self.last_heard = time.monotonic()
                 # A watch that was cut short shows nothing.
-                if self.heard <= started and time.monotonic() - asked >= CHECK_SECONDS:
+                if self.last_heard <= started and time.monotonic() - asked >= CHECK_SECONDS:
                     return True
             except (Silent, Unreachable):
                 pass
             except ApiError:
                 # A refusal is an answer. If it matters, the real watch gets it too.
-                self.heard = time.monotonic()
-            if self.heard <= started:
+                self.last_heard = time.monotonic()
+            if self.last_heard <= started:
                 await asyncio.sleep(1)
         return False
 
@@ -173,26 +173,26 @@ class Reader:
                 elif id := self._admit(manifest):
                     ids.add(id)
         self.idle = not ids and self.kind.role is Role.MANAGED
-        self.heard = time.monotonic()
+        self.last_heard = time.monotonic()
         self._emit(Listed(self.query, frozenset(ids)))
 
     def _apply(self, type: str, manifest: Manifest) -> None:
         if self._unread:
             self._unread.pop(_name_of(manifest), None)
-        if type in ("ADDED", "MODIFIED") and not self._is_chatter(manifest):
+        if type in ("ADDED", "MODIFIED") and not self._is_irrelevant_event(manifest):
             self._admit(manifest)
         elif type == "DELETED" and self.query.kind != names.EVENT:
             self._names.discard(_name_of(manifest))
             self._emit(Removed(self.query, ResourceId.of(self._typed(manifest))))
 
-    def _is_chatter(self, manifest: Manifest) -> bool:
+    def _is_irrelevant_event(self, manifest: Manifest) -> bool:
         """Most Normal events are about kinds that no tree holds, and are not worth redacting."""
         if self.query.fields != OTHER_EVENTS:
             return False
         return not self.is_read(GroupKind.of(mapping(manifest, "involvedObject")))
 
     def _admit(self, manifest: Manifest) -> ResourceId | None:
-        self.idle, self.heard = False, time.monotonic()
+        self.idle, self.last_heard = False, time.monotonic()
         if self.query.broad and len(self._names) < KEPT_NAMES:
             self._names.add(_name_of(manifest))
         change, readable = try_admit(
@@ -225,7 +225,7 @@ class Reader:
         self.version = text(page, "metadata", "resourceVersion")
         yield None
 
-    async def _examples(self) -> AsyncGenerator[Manifest | None, None]:
+    async def _first_page(self) -> AsyncGenerator[Manifest | None, None]:
         params = {**self._selectors, "limit": str(self.query.limit), **_FROM_CACHE}
         path = self._path(self.query.namespace)
         for item in mappings(await self._client.get(path, params, self._accept("List")), "items"):

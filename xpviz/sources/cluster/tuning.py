@@ -21,7 +21,7 @@ class Tuning:
 
     grace: float = 4
     """How long a kind may go unwatched before the cluster is stale."""
-    patience: float = 20
+    failure_timeout: float = 20
     """How long a kind may fail before it is unreadable. It answers 429 while its cache fills."""
     longest_delay: float = 15
     longest_delay_when_forbidden: float = 60

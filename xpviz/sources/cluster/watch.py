@@ -87,8 +87,8 @@ class ClusterSource:
         self._narrow_watches: set[Query] = set()
         self._short_idle_watches: set[Query] = set()
         self._wanted: frozenset[Query] = frozenset()
-        # A kind that a ref has named stays watched, so that its orphans stay visible.
-        self._adopted: set[Query] = set()
+        # A kind that a reference once named stays watched, so that its orphans stay visible.
+        self._kept: set[Query] = set()
         self._behind: dict[Query | None, str] = {}
         """Why each informer may be missing changes. The key None stands for all of them."""
         self._etcd_failures = 0
@@ -141,7 +141,7 @@ class ClusterSource:
             self.limiter.synced.set()
             self.cached_lists = False
         changed, self._wanted = queries ^ self._wanted, queries
-        self._adopted.update(query for query in changed if query.broad)
+        self._kept.update(query for query in changed if query.broad)
         self._reconcile(changed)
         for query in changed & queries & self._informers.keys():
             informer, task = self._informers[query]
@@ -266,7 +266,7 @@ class ClusterSource:
             self._emit(Discovered(tuple(kinds.values())))
             self._standing = set(standing_queries(kinds.values(), self.namespaces))
             self._standing |= mount_queries(self.namespaces) | other_event_queries(self.namespaces)
-            self._reconcile({*self._informers, *self._standing, *self._adopted, *self._wanted})
+            self._reconcile({*self._informers, *self._standing, *self._kept, *self._wanted})
         self._discovery_works.set()
         self.set_behind(None, "")
 
@@ -305,7 +305,7 @@ class ClusterSource:
             query
             for query in queries
             if query.kind in self._kinds
-            and (query in self._standing or query in self._adopted or query in self._wanted)
+            and (query in self._standing or query in self._kept or query in self._wanted)
         }
         for query in [query for query in queries if query in self._informers]:
             informer, task = self._informers[query]

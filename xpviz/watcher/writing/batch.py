@@ -20,8 +20,8 @@ from xpviz.watcher.writing.observations import Observation
 from xpviz.watcher.writing.unseen import Unseen
 
 # After this many similar entries in an hour, an object gets one row an hour, with a count.
-MOST_ALIKE = 10
-_LOOKED_BACK = 4 * MOST_ALIKE
+MAX_SIMILAR = 10
+_RECENT_ENTRIES = 4 * MAX_SIMILAR
 _OBJECTS = 1024
 
 
@@ -34,13 +34,13 @@ class Recent:
         """How often each object's manifest is kept, for edits and for changes of status."""
         self.deleted: LRUCache[ResourceId, dict[ResourceId, float]] = LRUCache(_OBJECTS)
         """For each XR, the composed resources that were deleted, and when."""
-        self.overtaken: LRUCache[tuple[ResourceId, str], list[Any]] = LRUCache(_OBJECTS)
+        self.superseded: LRUCache[tuple[ResourceId, str], list[Any]] = LRUCache(_OBJECTS)
         """For each field, the values that were edited again before the provider reported them."""
 
     def forget(self, id: ResourceId) -> None:
         """Without this, names that are used only once would fill `limits`, like a leak."""
-        for of_values in (False, True):
-            self.limits.pop((id, of_values), None)
+        for is_edit in (False, True):
+            self.limits.pop((id, is_edit), None)
 
 
 @dataclass
@@ -55,7 +55,7 @@ class Batch:
     recent: Recent
     unseen: Unseen = field(default_factory=Unseen)
     baseline_trees: Set[ResourceId] = frozenset()
-    """These trees have nothing to be compared with."""
+    """The trees for which this write is the baseline."""
     topics: set[str] = field(default_factory=set)
     observations: list[Observation] = field(default_factory=list)
     """The trees, packages and Operations whose problems have changed."""
@@ -76,16 +76,21 @@ class Batch:
             for row in self.latest(entry.resource, entry.type)
             if (row["last"] or row["at"]) > self.now - HOUR
         ]
-        alike = [row for row in rows if row["summary"] == entry.summary]
-        # Some loops write another field each time.
-        if len(rows) < _LOOKED_BACK:
-            alike = [row for row in alike if row["data"].get("paths") == entry.data.get("paths")]
-        if sum(row["count"] for row in alike) >= MOST_ALIKE and alike[0]["at"] > self.now - HOUR:
-            self.count(alike[0], alike[0]["count"] + 1)
+        similar = [row for row in rows if row["summary"] == entry.summary]
+        # With this many recent entries, ignore the fields: some loops write a new one each time.
+        if len(rows) < _RECENT_ENTRIES:
+            similar = [
+                row for row in similar if row["data"].get("paths") == entry.data.get("paths")
+            ]
+        if (
+            sum(row["count"] for row in similar) >= MAX_SIMILAR
+            and similar[0]["at"] > self.now - HOUR
+        ):
+            self.count(similar[0], similar[0]["count"] + 1)
         else:
             self.note(entry)
 
-    def latest(self, id: ResourceId, type: ChangeType, most: int = _LOOKED_BACK) -> list[Values]:
+    def latest(self, id: ResourceId, type: ChangeType, most: int = _RECENT_ENTRIES) -> list[Values]:
         """An object's stored entries of one type, the newest first."""
         columns = ("at", "last", "count", "root", "summary", "data")
         return self.table(Change).newest("at", most, *columns, rid=str(id), type=type.value)
@@ -101,8 +106,8 @@ class Batch:
         self._touch(row["root"] and ResourceId.parse(row["root"]))
 
     def write_timeline(self) -> None:
-        rootless = (entry.resource for entry, root, _ in self._entries if not root)
-        versions = self.table(NodeVersion).find("rid", rootless, "root", ended=None)
+        without_root = (entry.resource for entry, root, _ in self._entries if not root)
+        versions = self.table(NodeVersion).find("rid", without_root, "root", ended=None)
         roots = {version["rid"]: version["root"] for version in versions if version["root"]}
         rows = []
         for entry, root, at in self._entries:

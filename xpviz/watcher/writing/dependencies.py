@@ -1,4 +1,4 @@
-"""Storing what each tree depends on."""
+"""Stores what each tree depends on."""
 
 from collections.abc import Mapping
 

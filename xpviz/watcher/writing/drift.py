@@ -34,31 +34,31 @@ def note_drift(batch: Batch, record: Record, old: Manifest, new: Manifest) -> No
         if value_at(old, field.steps) != value_at(new, field.steps)
     }
     for path in edited.keys() & before.keys():
-        values = batch.recent.overtaken.get((record.id, path), [])
-        batch.recent.overtaken[record.id, path] = [*values[-3:], before[path].wanted]
-    moved = [
+        values = batch.recent.superseded.get((record.id, path), [])
+        batch.recent.superseded[record.id, path] = [*values[-3:], before[path].wanted]
+    changed = [
         field
         for path, field in after.items()
         if path not in edited and (path not in before or before[path].observed != field.observed)
     ]
-    settled = [field for path, field in before.items() if path not in after]
-    if not (moved or settled):
+    resolved = [field for path, field in before.items() if path not in after]
+    if not (changed or resolved):
         return
     drifting = _drifting(batch, record)
-    earlier = compared(old) if moved and reports_values(old) else None
+    earlier = compared(old) if changed and reports_values(old) else None
     drifted = [
         field
-        for field in moved
+        for field in changed
         if (field.path in drifting or (earlier is not None and _was_same(field.steps, earlier)))
-        and field.observed not in batch.recent.overtaken.get((record.id, field.path), ())
+        and field.observed not in batch.recent.superseded.get((record.id, field.path), ())
     ]
     _note(batch, record, "was changed outside Crossplane", drifted)
-    for field in settled:
+    for field in resolved:
         if field.path not in edited:
-            batch.recent.overtaken.pop((record.id, field.path), None)
+            batch.recent.superseded.pop((record.id, field.path), None)
     # A difference that is no longer enforced, or no longer reported, was not corrected.
     now = compared(new) if drifting else []
-    ended = [f for f in settled if f.path in drifting and _was_same(f.steps, now)]
+    ended = [f for f in resolved if f.path in drifting and _was_same(f.steps, now)]
     for summary, fields in (
         ("was set back to the wanted value", [f for f in ended if f.path not in edited]),
         (
@@ -69,7 +69,9 @@ def note_drift(batch: Batch, record: Record, old: Manifest, new: Manifest) -> No
         _note(batch, record, summary, fields, corrected=True)
 
 
-def note_lone_update(batch: Batch, record: Record, event: Event, previous: float | None) -> None:
+def note_unexplained_update(
+    batch: Batch, record: Record, event: Event, previous: float | None
+) -> None:
     """Where a provider reports no values, an update is the only sign of drift.
 
     `previous` is the time of the update before this one. Many updates in a row are a loop.
@@ -85,7 +87,7 @@ def note_lone_update(batch: Batch, record: Record, event: Event, previous: float
         moment(manifest, "metadata", "annotations", CREATE_OUTCOMES[0]),
         *(condition.changed for condition in record.conditions),
     ]
-    # Of two updates, the first says whether they have followed each other since the start.
+    # With two updates, also check whether the first came just after the start.
     times = (event.last, event.first) if event.count == 2 else (event.last,)
     if any(start and abs(at - start) <= SETTLING_SECONDS for start in starts for at in times):
         return

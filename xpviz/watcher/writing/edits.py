@@ -50,7 +50,7 @@ def edits(
         yield _entry(record, before, after, paths, writer)
 
 
-def by(writer: Writer | None) -> str:
+def _by(writer: Writer | None) -> str:
     return f" by {writer.name}" if writer else ""
 
 
@@ -89,7 +89,7 @@ def _entry(
     if summary := _routine(record, before, paths, writer):
         data["routine"] = True
     else:
-        summary = _action(after, paths) + by(writer)
+        summary = _action(after, paths) + _by(writer)
     return Entry(ChangeType.SPEC, record.id, summary, data=data, manager=manager)
 
 
@@ -105,7 +105,7 @@ def _routine(record: Record, before: Manifest, paths: list[Path], writer: Writer
     if controller is Controller.RESOLVER:
         return "had its references resolved by the provider"
     if paths == [_EXTERNAL_NAME] and controller in (Controller.PROVIDER, Controller.CROSSPLANE):
-        return "was given its external name" + by(writer)
+        return "was given its external name" + _by(writer)
     if controller is Controller.PROVIDER:
         # An older provider resolves references under its own name.
         resolved = any(str(key).endswith(("Ref", "Refs")) for path in paths for key in path[2:])
@@ -113,7 +113,7 @@ def _routine(record: Record, before: Manifest, paths: list[Path], writer: Writer
             return "had its references resolved by the provider"
         return "had fields filled in by the provider's late initialisation"
     if record.id.group_kind == names.SECRET and not before.get("data"):
-        return "was given its data" + by(writer)
+        return "was given its data" + _by(writer)
     return ""
 
 
@@ -133,9 +133,9 @@ def _only(value: Any, paths: list[Path]) -> Any:
     for path in paths:
         below.setdefault(path[0], []).append(path[1:])
     if isinstance(value, list):
-        # Keep the key by which a reader knows each item.
-        known_by: list[Path] = [("name",), ("step",)]
-        return [_only(item, below[n] + known_by) for n, item in enumerate(value) if n in below]
+        # Keep each item's name, so that a reader can identify it.
+        name_paths: list[Path] = [("name",), ("step",)]
+        return [_only(item, below[n] + name_paths) for n, item in enumerate(value) if n in below]
     return {key: _only(item, below[key]) for key, item in value.items() if key in below}
 
 
@@ -145,9 +145,9 @@ def _lines(part: Manifest) -> list[str]:
 
 
 def _diff(old: list[str], new: list[str]) -> Iterator[str]:
-    start = max(_shared(old, new) - 2 * _CONTEXT, 0)
+    start = max(_common_prefix(old, new) - 2 * _CONTEXT, 0)
     old, new = old[start:], new[start:]
-    if end := max(_shared(old[::-1], new[::-1]) - _CONTEXT, 0):
+    if end := max(_common_prefix(old[::-1], new[::-1]) - _CONTEXT, 0):
         old, new = old[:-end], new[:-end]
     if min(len(old), len(new)) > _MOST_MATCHED:
         kept = set(old) & set(new)
@@ -158,7 +158,7 @@ def _diff(old: list[str], new: list[str]) -> Iterator[str]:
     yield from ("⋯" if line.startswith("@@") else line for line in lines[3:])
 
 
-def _shared(old: list[str], new: list[str]) -> int:
+def _common_prefix(old: list[str], new: list[str]) -> int:
     """How many lines at the start are the same."""
     differing = (n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
     return next(differing, min(len(old), len(new)))
@@ -179,5 +179,7 @@ def _with_masks_of(new: Any, old: Any, unchanged: bool) -> Any:
         return [_with_masks_of(*pair, unchanged) for pair in zip(new, old, strict=True)]
     if new is None or not MASK.search(f"{old}{new}"):
         return old
-    rehidden = MASK.sub("", str(old)) != MASK.sub("", str(new)) and alike(str(old), str(new))
-    return new if unchanged or rehidden else old
+    masked_differently = MASK.sub("", str(old)) != MASK.sub("", str(new)) and alike(
+        str(old), str(new)
+    )
+    return new if unchanged or masked_differently else old

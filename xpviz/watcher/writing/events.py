@@ -15,7 +15,7 @@ from xpviz.store import models, topics
 from xpviz.store.bulk import Values, chunks
 from xpviz.store.codec import digest, encode
 from xpviz.watcher.writing.batch import Batch
-from xpviz.watcher.writing.drift import note_lone_update
+from xpviz.watcher.writing.drift import note_unexplained_update
 
 MOST_WORDINGS = 5
 """For one reason of one object. Another wording overwrites the oldest."""
@@ -51,7 +51,9 @@ def write_events(
             if event.type == "Warning":
                 _note_warning(batch, event, old, new["count"])
             elif event.reason == UPDATED and event.about in records:
-                note_lone_update(batch, records[event.about], event, old["last"] if old else None)
+                note_unexplained_update(
+                    batch, records[event.about], event, old["last"] if old else None
+                )
         table.delete(replaced)
         table.insert(list(written.values()), replacing=["rid", "topic"])
 

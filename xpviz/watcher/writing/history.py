@@ -33,8 +33,8 @@ _STORED = ("digest", "data", "began")
 RETRIES_SHOWN = 3
 
 
-class _Step(NamedTuple):
-    """A node's open version, if it has one, and what the node is now, if it still exists."""
+class _NodeUpdate(NamedTuple):
+    """A node's open version and its present state. Either is None if it does not exist."""
 
     root: ResourceId | None
     """None for a dependency."""
@@ -74,16 +74,16 @@ def _write_members(
     known: dict[str, dict[str, Values]] = defaultdict(dict)
     for row in batch.table(NodeVersion).find("root", trees, "rid", *_STORED, ended=None):
         known[row["root"]][row["rid"]] = row
-    steps: list[_Step] = []
+    updates: list[_NodeUpdate] = []
     for root, tree in trees.items():
         before = known[str(root)]
         for node, data in zip(tree.nodes, encoded[root], strict=True) if tree else ():
-            steps.append(_Step(root, before.pop(str(node.id), None), node, data))
-        steps += [_Step(root, row, None, "") for row in before.values()]
-    changes = _write_versions(batch, steps)
+            updates.append(_NodeUpdate(root, before.pop(str(node.id), None), node, data))
+        updates += [_NodeUpdate(root, row, None, "") for row in before.values()]
+    changes = _write_versions(batch, updates)
     for owner, old, new in changes:
         if owner and not batch.baseline:
-            _note_step(batch, owner, old, new, records)
+            _note_node_change(batch, owner, old, new, records)
         if old:
             batch.topics.add(topics.namespace(old.id.namespace))
     namespaces = {node.id.namespace for tree in trees.values() if tree for node in tree.nodes}
@@ -96,25 +96,26 @@ def write_dependency_history(batch: Batch, trees: Trees) -> None:
     nodes = {node.id: node for tree in trees.values() if tree for node in tree.dependencies}
     stored = batch.table(NodeVersion).find("rid", nodes, "root", *_STORED, ended=None)
     known = {row["rid"]: row for row in stored if not row["root"]}
-    steps = [
-        _Step(None, known.get(str(id)), node, codec.encode_node(node)) for id, node in nodes.items()
+    updates = [
+        _NodeUpdate(None, known.get(str(id)), node, codec.encode_node(node))
+        for id, node in nodes.items()
     ]
-    for _, old, new in _write_versions(batch, steps):
+    for _, old, new in _write_versions(batch, updates):
         if old and new and new.role is Role.PACKAGE and old.health is not new.health:
             for entry in node_changes(old, new):
                 batch.note(entry)
 
 
 def _write_versions(
-    batch: Batch, steps: Iterable[_Step]
+    batch: Batch, updates: Iterable[_NodeUpdate]
 ) -> list[tuple[ResourceId | None, Node | None, Node | None]]:
     """End and begin versions. Return the root, the old node and the new node of each change.
 
-    A row's digest is that of the last JSON that had its state. It only saves decoding the row.
+    A row's digest is that of the latest JSON with the same state. It saves decoding the row.
     """
     versions = batch.table(NodeVersion)
     changes, ended, begun = [], [], []
-    for root, row, new, data in steps:
+    for root, row, new, data in updates:
         digest = codec.digest(data)
         if row and row["digest"] == digest:
             continue
@@ -122,7 +123,7 @@ def _write_versions(
         comparable = row and row["digest"] != UNCOMPARABLE
         if row and comparable and old and new:
             retries = batch.recent.retries.repeats(new.id, since=row["began"])
-            state = _without_report if retries else node_state
+            state = _without_error if retries else node_state
             # A version that an earlier release stored has no facts, which is no change.
             if state(old) == state(new if old.facts else replace(new, facts=())):
                 versions.update([row], digest=digest)
@@ -148,8 +149,8 @@ def _write_versions(
     return changes
 
 
-def _without_report(node: Node) -> Node:
-    """All of a node that a retry does not rewrite."""
+def _without_error(node: Node) -> Node:
+    """The parts of a node that stay the same from one retry to the next."""
     return replace(node_state(node), summary="", message="", conditions=(), wraps=None)
 
 
@@ -167,7 +168,7 @@ def _count_retries(batch: Batch, root: ResourceId, node: Node, retries: int, sin
         batch.note(entry, root)
 
 
-def _note_step(
+def _note_node_change(
     batch: Batch, root: ResourceId, old: Node | None, new: Node | None, records: Records
 ) -> None:
     for entry in node_changes(old, new, survives=old is not None and old.id in records):
@@ -188,11 +189,11 @@ def _with_writer(batch: Batch, entry: Entry) -> Entry:
 
 def _note_first_ready(batch: Batch, root: ResourceId, xr: Node) -> None:
     """Only for an XR that xpviz saw when it was new. For any other, this may be a recovery."""
-    born, ready = (
+    joined, ready = (
         max((row["at"] for type in types for row in batch.latest(xr.id, type, 1)), default=0)
         for types in ((ChangeType.JOINED, ChangeType.REPLACED), (ChangeType.READY,))
     )
-    if not xr.created or ready >= born or born - xr.created > 60:
+    if not xr.created or ready >= joined or joined - xr.created > 60:
         return
     reported = next(condition.changed for condition in xr.conditions if condition.type == "Ready")
     seconds = (reported if reported and reported >= xr.created else batch.now) - xr.created
@@ -228,7 +229,7 @@ def _write_verdicts(
 
 
 def _is_retry(batch: Batch, tree: Tree, verdict: Values) -> bool:
-    """Whether the causes differ from the stored ones only in what retried objects said."""
+    """Whether the causes differ from the stored ones only in the errors of retried objects."""
     retried = {
         id
         for id in tree.by_id
@@ -237,12 +238,12 @@ def _is_retry(batch: Batch, tree: Tree, verdict: Values) -> bool:
     if not retried or verdict["health"] != tree.health or verdict["digest"] == UNCOMPARABLE:
         return False
 
-    def outline(judged: Tree) -> tuple[set[ResourceId], str]:
+    def summary_of(each: Tree) -> tuple[set[ResourceId], str]:
         def others(causes: tuple[Cause, ...]) -> tuple[Cause, ...]:
             return tuple(c for c in causes if retried.isdisjoint((c.resource, c.seen_at)))
 
-        blamed = {cause.resource for cause in (*judged.causes, *judged.warnings)}
-        rest = replace(tree, causes=others(judged.causes), warnings=others(judged.warnings))
+        blamed = {cause.resource for cause in (*each.causes, *each.warnings)}
+        rest = replace(tree, causes=others(each.causes), warnings=others(each.warnings))
         return blamed, codec.verdict_digest(rest)
 
-    return outline(tree) == outline(codec.decode_tree(verdict["data"]))
+    return summary_of(tree) == summary_of(codec.decode_tree(verdict["data"]))

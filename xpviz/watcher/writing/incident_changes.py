@@ -36,16 +36,16 @@ def last_changes(
     if batch.unwatched or not searches:
         yield from ((None, {}) for _ in searches)
         return
-    outside = [_outside(each) for each in searches]
+    related = [_related_objects(each) for each in searches]
     inside, about = defaultdict(list), defaultdict(list)
     period = min(each.start for each in searches), batch.now
     for entry in queries.edits_in(batch.cluster, {str(each.root) for each in searches}, period):
         inside[entry.root].append(entry)
-    for entry in queries.edits_of(batch.cluster, set().union(*outside), period):
+    for entry in queries.edits_of(batch.cluster, set().union(*related), period):
         about[entry.rid].append(entry)
     origin = cache(partial(queries.origin_of, batch.cluster))
     moves: dict[str, StoredEntry] = {}
-    for each, rids in zip(searches, outside, strict=True):
+    for each, rids in zip(searches, related, strict=True):
         entries = [*inside[str(each.root)], *(entry for rid in rids for entry in about[rid])]
         found = preceding(entry for entry in entries if _may_explain(entry, each))
         if found is None:
@@ -60,7 +60,7 @@ def last_changes(
         yield found.at, copy
 
 
-def _outside(search: ChangeSearch) -> set[str]:
+def _related_objects(search: ChangeSearch) -> set[str]:
     """The packages that a tree depends on, and the object at fault if it is not a member."""
     dependencies = search.tree.dependencies if search.tree else ()
     packages = (node.id for node in dependencies if node.role is Role.PACKAGE)

@@ -1,4 +1,4 @@
-"""Storing incidents: when each tree's problem began, and when it ended."""
+"""Stores incidents: when each tree's problem began, and when it ended."""
 
 import secrets
 from collections import defaultdict
@@ -18,13 +18,13 @@ from xpviz.store.models import CurrentTree, Incident, IncidentMember, Verdict
 from xpviz.store.models.incidents import RETURN_SECONDS
 from xpviz.watcher.writing.batch import Batch
 from xpviz.watcher.writing.incident_changes import ChangeSearch, last_changes
-from xpviz.watcher.writing.observations import Found, Observation
+from xpviz.watcher.writing.observations import FoundProblem, Observation
 from xpviz.watcher.writing.unseen import is_in
 
-# Above this many periods per row, the shortest recovery is dropped or the nearest gaps joined.
+# Above this many periods in a row's column, drop the shortest recovery or join the nearest gaps.
 MOST_PERIODS = 50
 _OPEN = ("incident", "in_tree", "problem", "warning", "began", "last_seen")
-_TO_JUDGE = ("unseen", "readable", "sources", "cause")
+_EVIDENCE = ("unseen", "readable", "sources", "cause")
 
 
 def write_incidents(batch: Batch) -> None:
@@ -34,14 +34,14 @@ def write_incidents(batch: Batch) -> None:
     observations = {(str(each.root), each.in_tree): each for each in batch.observations}
     batch.observations.clear()
     roots = (root for root, _ in observations)
-    stored = batch.table(IncidentMember).find("root", roots, *_OPEN, *_TO_JUDGE, ended=None)
+    stored = batch.table(IncidentMember).find("root", roots, *_OPEN, *_EVIDENCE, ended=None)
     known, lost = set(), []
     for row in stored:
         if observation := observations.get((row["root"], row["in_tree"])):
-            key = observation.moves.get(row["problem"], row["problem"])
+            key = observation.new_keys.get(row["problem"], row["problem"])
             known.add((observation.root, observation.in_tree, key))
             if key in observation.found:
-                _keep(batch, row, key, observation.found[key])
+                _update_member(batch, row, key, observation.found[key])
             else:
                 lost.append((row, observation))
     new = [
@@ -50,15 +50,15 @@ def write_incidents(batch: Batch) -> None:
         for key in observation.found
         if (observation.root, observation.in_tree, key) not in known
     ]
-    # In this order, so that a problem that moves from one tree to another has no end between.
-    _join(batch, new)
-    _leave(batch, lost)
+    # Add first, so that an incident stays open when its problem new_keys to another tree.
+    _add_members(batch, new)
+    _end_members(batch, lost)
 
 
-def settle(batch: Batch, namespaces: Sequence[str]) -> None:
-    """Judge the members that could not be read again. Their trees need not have changed."""
+def recheck_unseen_members(batch: Batch, namespaces: Sequence[str]) -> None:
+    """Check again the members that could not be read, even if their trees have not changed."""
     rows = IncidentMember.objects.filter(cluster=batch.cluster, ended=None, last_seen__gt=0)
-    if not (unseen := list(rows.values("id", "root", *_OPEN, *_TO_JUDGE))):
+    if not (unseen := list(rows.values("id", "root", *_OPEN, *_EVIDENCE))):
         return
     roots = [row["root"] for row in unseen]
     trees = {
@@ -72,7 +72,7 @@ def settle(batch: Batch, namespaces: Sequence[str]) -> None:
         withdrawn = row["in_tree"] and not data and (outside or row["root"] in left_out)
         tree = codec.decode_tree(data) if data else None
         lost.append((dict(row), Observation(root, row["in_tree"], {}, tree, withdrawn=withdrawn)))
-    _leave(batch, lost)
+    _end_members(batch, lost)
 
 
 def note_gap(batch: Batch, start: float) -> None:
@@ -83,13 +83,13 @@ def note_gap(batch: Batch, start: float) -> None:
             batch.table(Incident).update([dict(row)], gaps=_with_gap(row["gaps"], start, batch.now))
 
 
-def _keep(batch: Batch, row: Values, key: str, found: Found) -> None:
+def _update_member(batch: Batch, row: Values, key: str, found: FoundProblem) -> None:
     values: Values = {}
     if row["last_seen"] is not None:
         unseen = _with_gap(row["unseen"], row["last_seen"], batch.now)
         values |= {"last_seen": None, "unseen": unseen}
     if key != row["problem"] or (row["warning"] and not found.warning):
-        values |= _described(found) | {"sources": codec.encode(found.sources), "problem": key}
+        values |= _cause_columns(found) | {"sources": codec.encode(found.sources), "problem": key}
     if key != row["problem"]:
         incidents = batch.table(Incident)
         if not incidents.find("problem", [key], ended=None):
@@ -99,7 +99,7 @@ def _keep(batch: Batch, row: Values, key: str, found: Found) -> None:
         batch.topics.add(topics.INCIDENTS)
 
 
-def _join(batch: Batch, new: Sequence[tuple[str, Observation]]) -> None:
+def _add_members(batch: Batch, new: Sequence[tuple[str, Observation]]) -> None:
     starts: dict[str, list[tuple[float, Observation]]] = defaultdict(list)
     for key, observation in new:
         starts[key].append((_began(batch, observation, observation.found[key]), observation))
@@ -113,12 +113,12 @@ def _join(batch: Batch, new: Sequence[tuple[str, Observation]]) -> None:
         for began, observation in joining:
             found = observation.found[key]
             if old := before.get((str(observation.root), observation.in_tree)):
-                _return(batch, old, began, key, found)
+                _reopen_member(batch, old, began, key, found)
                 continue
             rows.append(
                 _new_member(batch, observation, found, began) | {"incident": uid, "problem": key}
             )
-            # A problem that a time limit raises began much earlier.
+            # If a time limit raised the problem, its change is much earlier than `began`.
             start = min(found.cause.since or began, began) if found.cause.timed else began
             searches.append(
                 ChangeSearch(
@@ -132,12 +132,12 @@ def _join(batch: Batch, new: Sequence[tuple[str, Observation]]) -> None:
         batch.topics.add(topics.INCIDENTS)
 
 
-def _is_watched(batch: Batch, observation: Observation, culprit: ResourceId) -> bool:
+def _is_watched(batch: Batch, observation: Observation, at_fault: ResourceId) -> bool:
     unseen = batch.unseen
-    return not (batch.unwatched or unseen.covers(observation.root) or unseen.covers(culprit))
+    return not (batch.unwatched or unseen.covers(observation.root) or unseen.covers(at_fault))
 
 
-def _began(batch: Batch, observation: Observation, found: Found) -> float:
+def _began(batch: Batch, observation: Observation, found: FoundProblem) -> float:
     cause = found.cause
     if _is_watched(batch, observation, cause.resource):
         return batch.now
@@ -162,9 +162,11 @@ def _incident_for(batch: Batch, key: str, began: float) -> tuple[str, bool]:
     return uid, True
 
 
-def _new_member(batch: Batch, observation: Observation, found: Found, began: float) -> Values:
+def _new_member(
+    batch: Batch, observation: Observation, found: FoundProblem, began: float
+) -> Values:
     nodes = observation.tree.nodes if observation.tree else ()
-    return _described(found) | {
+    return _cause_columns(found) | {
         "root": str(observation.root),
         "in_tree": observation.in_tree,
         "began": began,
@@ -176,7 +178,7 @@ def _new_member(batch: Batch, observation: Observation, found: Found, began: flo
     }
 
 
-def _described(found: Found) -> Values:
+def _cause_columns(found: FoundProblem) -> Values:
     cause = replace(found.cause, affected=(), usual=())
     return {
         "category": cause.category.value,
@@ -186,7 +188,7 @@ def _described(found: Found) -> Values:
     }
 
 
-def _return(batch: Batch, row: Values, began: float, key: str, found: Found) -> None:
+def _reopen_member(batch: Batch, row: Values, began: float, key: str, found: FoundProblem) -> None:
     ended = row["ended"] or began
     lulls = [*row["lulls"], [ended, max(began, ended)]]
     if len(lulls) > MOST_PERIODS:
@@ -195,12 +197,12 @@ def _return(batch: Batch, row: Values, began: float, key: str, found: Found) -> 
     if row["last_seen"] is not None:
         values["unseen"] = _with_gap(row["unseen"], row["last_seen"], ended)
     if not found.warning:
-        values |= _described(found) | {"sources": codec.encode(found.sources)}
-    undone = {"ended": None, "last_seen": None, "deleted": False, "remedy": "{}", "remedied": None}
-    batch.table(IncidentMember).update([row], **values, **undone)
+        values |= _cause_columns(found) | {"sources": codec.encode(found.sources)}
+    reset = {"ended": None, "last_seen": None, "deleted": False, "remedy": "{}", "remedied": None}
+    batch.table(IncidentMember).update([row], **values, **reset)
 
 
-def _leave(batch: Batch, lost: Sequence[tuple[Values, Observation]]) -> None:
+def _end_members(batch: Batch, lost: Sequence[tuple[Values, Observation]]) -> None:
     members, ending, searches = batch.table(IncidentMember), [], []
     for row, observation in lost:
         cause = codec.decode_cause(row["cause"])
@@ -217,10 +219,10 @@ def _leave(batch: Batch, lost: Sequence[tuple[Values, Observation]]) -> None:
             batch.topics.add(topics.INCIDENTS)
     for (row, values), (at, change) in zip(ending, last_changes(batch, searches), strict=True):
         members.update([row], ended=batch.now, remedied=at, remedy=codec.encode(change), **values)
-    _end_empty(batch, {row["incident"] for row, _ in ending})
+    _end_empty_incidents(batch, {row["incident"] for row, _ in ending})
 
 
-def _end_empty(batch: Batch, uids: Iterable[str]) -> None:
+def _end_empty_incidents(batch: Batch, uids: Iterable[str]) -> None:
     incidents = batch.table(Incident)
     for uid in uids:
         batch.topics.add(topics.INCIDENTS)
@@ -233,11 +235,11 @@ def _cannot_see(batch: Batch, row: Values, observation: Observation, category: C
     tree = observation.tree
     if observation.withdrawn or category is Category.UNREADABLE:
         return observation.withdrawn
-    places = batch.unseen.unreadable_now
+    scopes = batch.unseen.unreadable_now
     if not observation.in_tree:
-        return any((kind, "") in places for kind, _ in row["sources"])
+        return any((kind, "") in scopes for kind, _ in row["sources"])
     if tree is None:
-        return is_in(observation.root, places)
+        return is_in(observation.root, scopes)
     lost = _unreadable_in(batch, tree).intersection(row["readable"])
     if tree.health is Health.HEALTHY and not row["warning"]:
         lost.discard(str(names.EVENT))
@@ -253,9 +255,9 @@ def _readable_in(batch: Batch, tree: Tree) -> set[str]:
 def _unreadable_in(batch: Batch, tree: Tree) -> set[str]:
     causes = (*tree.causes, *tree.warnings)
     ids = [cause.resource for cause in causes if cause.category is Category.UNREADABLE]
-    if places := batch.unseen.unreadable_now:
+    if scopes := batch.unseen.unreadable_now:
         events = names.EVENT.named("", tree.root.id.namespace)
-        ids += [id for id in (*tree.by_id, events) if is_in(id, places)]
+        ids += [id for id in (*tree.by_id, events) if is_in(id, scopes)]
     return {str(id.group_kind) for id in ids}
 
 

@@ -1,4 +1,4 @@
-"""Storing what other tools report about an object: deliveries and policy results."""
+"""Stores what other tools report about an object: deliveries and policy results."""
 
 from collections.abc import Mapping
 

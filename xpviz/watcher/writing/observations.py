@@ -12,7 +12,7 @@ Sources = list[tuple[str, str]]
 """The kind and the namespace of each object that a cause names or quotes, in order."""
 
 
-class Found(NamedTuple):
+class FoundProblem(NamedTuple):
     cause: Cause
     warning: bool
     sources: Sources
@@ -22,11 +22,11 @@ class Found(NamedTuple):
 class Observation:
     root: ResourceId
     in_tree: bool
-    found: dict[str, Found]
+    found: dict[str, FoundProblem]
     """All of its problems, by key."""
     tree: Tree | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
-    moves: Mapping[str, str] = field(default_factory=dict)
+    new_keys: Mapping[str, str] = field(default_factory=dict)
     """The new key of each problem that an upgrade of xpviz has reworded."""
     withdrawn: bool = False
     """The tree is no longer watched, and may still exist."""

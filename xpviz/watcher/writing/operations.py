@@ -1,4 +1,4 @@
-"""Indexing the runs of Operations, so that no page has to read all of their manifests."""
+"""Indexes the runs of Operations, so that no page has to read all of their manifests."""
 
 from collections.abc import Iterable, Iterator, Mapping
 

@@ -19,7 +19,7 @@ def past_row(batch: Batch, old: Values) -> Values | None:
     ended = old["deleted"] or batch.now
     if old["changed"] is None or old["changed"] >= ended:
         return None
-    # One is still kept each day. Otherwise pruning would leave a long failure with no manifest.
+    # Keep one repeat each day, or pruning would leave a long failure with no manifest.
     if old["repeat"] and not old["deleted"] and old["changed"] // DAY == ended // DAY:
         return None
     return {
@@ -49,7 +49,7 @@ def is_repeat(
             values = True
         elif not retried:
             status = True
-    if status and _reported(old) != _reported(new):
+    if status and _condition_states(old) != _condition_states(new):
         return False
     if not (values or status):
         return True
@@ -61,5 +61,5 @@ def _is_message(value: object) -> bool:
     return isinstance(value, str) and value.count(" ") > 3 and not value.lstrip().startswith("{")
 
 
-def _reported(manifest: Manifest) -> list[tuple[str, ...]]:
+def _condition_states(manifest: Manifest) -> list[tuple[str, ...]]:
     return [(c.type, c.status, c.reason, c.message) for c in read_conditions(manifest)]

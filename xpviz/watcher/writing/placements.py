@@ -1,4 +1,4 @@
-"""Storing the revision that each XR uses, with the worst health of the XR and its descendants."""
+"""Stores the revision that each XR uses, with the worst health of the XR and its descendants."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Storing which trees have which problems."""
+"""Stores which trees have which problems."""
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
@@ -14,7 +14,7 @@ from xpviz.store.queries.problems import problem_key
 from xpviz.store.rewriting import move_alerts
 from xpviz.watcher.writing.batch import Batch
 from xpviz.watcher.writing.history import Records, Trees
-from xpviz.watcher.writing.observations import Found, Observation, Sources
+from xpviz.watcher.writing.observations import FoundProblem, Observation, Sources
 
 
 def write_problems(batch: Batch, trees: Trees, records: Records, withdrawn: bool = False) -> None:
@@ -22,7 +22,7 @@ def write_problems(batch: Batch, trees: Trees, records: Records, withdrawn: bool
     stored = table.find("root", trees, "problem", "first_seen", "warning", in_tree=True)
     known = {(row["root"], row["problem"]): row["first_seen"] for row in stored}
     found: dict[tuple[str, str], tuple[Values, Sources]] = {}
-    problems: dict[str, dict[str, Found]] = defaultdict(dict)
+    problems: dict[str, dict[str, FoundProblem]] = defaultdict(dict)
     for tree in filter(None, trees.values()):
         for cause in (*tree.causes, *tree.warnings):
             key = (str(tree.root.id), problem_key(cause))
@@ -31,11 +31,11 @@ def write_problems(batch: Batch, trees: Trees, records: Records, withdrawn: bool
                 row = occurrence_row(batch, tree.root.id, cause, known.get(key))
                 row |= {"in_tree": True, "warning": cause not in tree.causes}
                 found[key] = row, as_sources(masking.sources_of(tree, cause))
-                problems[key[0]][key[1]] = Found(cause, row["warning"], found[key][1])
+                problems[key[0]][key[1]] = FoundProblem(cause, row["warning"], found[key][1])
     if found.keys() != known.keys():
         batch.topics.add(topics.COUNTS)
     lost = [row["id"] for row in stored if (row["root"], row["problem"]) not in found]
-    moves = _reworded(lost, found, known) if lost and batch.unwatched else {}
+    new_keys = _changed_keys(lost, found, known) if lost and batch.unwatched else {}
     replace_occurrences(batch, stored, list(found.values()))
     before = {(row["root"], row["problem"], row["warning"]) for row in stored}
     after = {(*key, row["warning"]) for key, (row, _) in found.items()}
@@ -47,31 +47,31 @@ def write_problems(batch: Batch, trees: Trees, records: Records, withdrawn: bool
         if str(root) in differing:
             labels = records[root].labels if root in records else {}
             observation = Observation(
-                root, True, problems[str(root)], now, labels, moves, withdrawn
+                root, True, problems[str(root)], now, labels, new_keys, withdrawn
             )
             batch.observations.append(observation)
-    for old_key, new_key in moves.items():
+    for old_key, new_key in new_keys.items():
         if not ProblemOccurrence.objects.filter(cluster=batch.cluster, problem=old_key).exists():
             move_alerts(batch.cluster, old_key, new_key)
 
 
-def _reworded(
+def _changed_keys(
     lost: list[int],
     found: Mapping[tuple[str, str], tuple[Values, Sources]],
     known: Container[tuple[str, str]],
 ) -> dict[str, str]:
     """After an upgrade, one fault may have another key. Keep its age, and map old keys to new."""
-    new = {_fault(row): row for key, (row, _) in found.items() if key not in known}
-    moves = {}
+    new = {_identity(row): row for key, (row, _) in found.items() if key not in known}
+    new_keys = {}
     for ids in chunks(lost) if new else ():
         for old in ProblemOccurrence.objects.filter(id__in=ids).values():
-            if row := new.get(_fault(dict(old))):
+            if row := new.get(_identity(dict(old))):
                 row["first_seen"] = min(row["first_seen"], old["first_seen"])
-                moves[old["problem"]] = row["problem"]
-    return moves
+                new_keys[old["problem"]] = row["problem"]
+    return new_keys
 
 
-def _fault(row: Values) -> tuple[str, ResourceId, str]:
+def _identity(row: Values) -> tuple[str, ResourceId, str]:
     cause = codec.decode_cause(row["cause"])
     return row["root"], cause.resource, without_numbers((cause.plain or cause).evidence)
 

@@ -1,4 +1,4 @@
-"""Indexing references, so that the delete preview and the upgrade check scan no manifests."""
+"""Indexes references, so that the delete preview and the upgrade check scan no manifests."""
 
 import re
 from collections.abc import Iterator, Mapping

@@ -22,7 +22,7 @@ from xpviz.watcher.writing.batch import Batch
 from xpviz.watcher.writing.edits import diff_of
 
 # A deletion and a creation that are further apart than this are unrelated.
-TOGETHER_SECONDS = 600
+RELATED_SECONDS = 600
 _MOST_SIBLINGS = 50
 
 
@@ -30,7 +30,7 @@ def note_same_name(batch: Batch, record: Record, old: Values, new: Manifest) -> 
     """`old` is the stored row of another object with the same id."""
     if batch.baseline or not (old["uid"] and record.uid):
         return
-    soon = old["deleted"] is None or batch.now - old["deleted"] <= TOGETHER_SECONDS
+    soon = old["deleted"] is None or batch.now - old["deleted"] <= RELATED_SECONDS
     versions = batch.table(NodeVersion).find("rid", [record.id], "root", ended=None)
     still_listed = any(version["root"] for version in versions)
     if still_listed or (soon and (record.role in ROOT_ROLES or record.composed)):
@@ -63,7 +63,7 @@ def note_renames(
     for record in created:
         if owner := _owner(record, records):
             for id, at in recent.get(owner.id, {}).items():
-                if batch.now - at <= TOGETHER_SECONDS:
+                if batch.now - at <= RELATED_SECONDS:
                     pairs[id, record.id] = record
     pairs = {(old, new): r for (old, new), r in pairs.items() if old[:3] == new[:3] and old != new}
     ids = (id for pair in pairs for id in pair)
@@ -75,7 +75,7 @@ def note_renames(
             continue
         old, new = manifests[id], manifests.get(record.id, {})
         gone = read_record(old, record.role)
-        if _takes_place_of(batch, record, gone, old, new):
+        if _replaces(batch, record, gone, old, new):
             matched |= {id, record.id}
             _note(batch, record, gone, old, new)
 
@@ -85,22 +85,22 @@ def _owner(record: Record, records: Mapping[ResourceId, Record]) -> Record | Non
     return owner and (records.get(owner) or records.get(owner._replace(namespace="")))
 
 
-def _takes_place_of(
-    batch: Batch, record: Record, gone: Record, old: Manifest, new: Manifest
-) -> bool:
-    went = moment(old, "metadata", "deletionTimestamp") or batch.now
+def _replaces(batch: Batch, record: Record, gone: Record, old: Manifest, new: Manifest) -> bool:
+    deleted_at = moment(old, "metadata", "deletionTimestamp") or batch.now
     is_newer = (record.created or 0) > (gone.created or 0)
-    if not is_newer or (not batch.unwatched and (record.created or 0) < went - TOGETHER_SECONDS):
+    if not is_newer or (
+        not batch.unwatched and (record.created or 0) < deleted_at - RELATED_SECONDS
+    ):
         return False
     if gone.resource_name and gone.resource_name == record.resource_name:
         return True
     if gone.external_name and gone.external_name == record.external_name:
         return True
-    # A name that the cloud generates is new each time, so only the settings can tell.
-    namer = writer_of(new, ("metadata", "annotations", names.EXTERNAL_NAME))
-    if (namer and not namer.fills_in) or len(mapping(new, "spec", "forProvider")) < 2:
+    # A name that the cloud generates is new each time, so compare the settings.
+    name_writer = writer_of(new, ("metadata", "annotations", names.EXTERNAL_NAME))
+    if (name_writer and not name_writer.fills_in) or len(mapping(new, "spec", "forProvider")) < 2:
         return False
-    at_once = batch.unwatched or (record.created or 0) >= went - 60
+    at_once = batch.unwatched or (record.created or 0) >= deleted_at - 60
     return at_once and all(path[0] != "spec" for path in _differences(record, old, new))
 
 
@@ -129,7 +129,7 @@ def _note(batch: Batch, record: Record, gone: Record, old: Manifest, new: Manife
     if gone.id != record.id:
         data["was"] = str(gone.id)
         summary = f"replaced {gone.id.name}, which was deleted"
-    if _destroys(gone):
+    if _destroys_external_resource(gone):
         data["destroyed"] = True
         summary += ". The old external resource was destroyed, with any data in it"
     if writer := author_of(new):
@@ -138,7 +138,7 @@ def _note(batch: Batch, record: Record, gone: Record, old: Manifest, new: Manife
     batch.note_or_count(Entry(ChangeType.REPLACED, record.id, summary, data=data, manager=manager))
 
 
-def _destroys(gone: Record) -> bool:
-    """By its policy. It takes the provider's finalizer to delete anything."""
+def _destroys_external_resource(gone: Record) -> bool:
+    """Without its finalizer, the provider deletes nothing, whatever the policy says."""
     kept = {Mark.OBSERVE_ONLY, Mark.ORPHAN_ON_DELETE, Mark.PAUSED}
     return names.MANAGED_FINALIZER in gone.finalizers and kept.isdisjoint(gone.policies)

@@ -82,7 +82,7 @@ def write_index(
     changed: Mapping[ResourceId, bytes | None],
     records: Mapping[ResourceId, Record],
 ) -> None:
-    """The row of an unchanged manifest is written only if it is lost, or the rules have changed."""
+    """An unchanged manifest is indexed again only if its row is missing or rules have changed."""
     index = batch.table(models.ResourceIndex)
     stored = {row["rid"]: row for row in index.find("rid", same, "health", "marks")}
     outdated = {

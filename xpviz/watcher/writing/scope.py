@@ -47,7 +47,7 @@ def write_scope(batch: Batch, cache: ClusterCache) -> None:
 def _is_deleted(
     batch: Batch, root: ResourceId, namespaces: Collection[str], records: Records
 ) -> bool:
-    """Whether xpviz would have found the tree if it existed."""
+    """An absent tree is deleted only if the watched namespaces would have shown it."""
     if not namespaces or root.namespace:
         return not namespaces or root.namespace in namespaces
     # A cluster-scoped root is found through its members.
@@ -66,7 +66,7 @@ def _withdraw_objects(batch: Batch, namespaces: Collection[str], records: Record
     write_references(batch, dict.fromkeys(ids.values()), records)
 
 
-def only_now_seen(batch: Batch, trees: Trees) -> set[ResourceId]:
+def newly_visible_trees(batch: Batch, trees: Trees) -> set[ResourceId]:
     """The trees that are older than the history, and that xpviz could not see until now."""
     unseen = {root: tree for root, tree in trees.items() if tree and batch.unseen.covers(root)}
     if not unseen:

@@ -15,7 +15,7 @@ from xpviz.store.models.report import OTHER, READY_BUCKETS
 from xpviz.watcher.writing.batch import Batch
 from xpviz.watcher.writing.history import Records, Trees
 
-# The pairs of kind and Composition that come after this many are counted together.
+# After this many pairs of kind and Composition, further pairs share one histogram.
 MOST_HISTOGRAMS = 100
 
 _WAITING: Values = {"ready": None, "seconds": None}
@@ -37,21 +37,23 @@ def write_tree_periods(batch: Batch, trees: Trees, records: Records) -> None:
             continue
         # A new XR has no Composition for a moment, and one that cannot be read shows none.
         composition = _composition(tree) or (row["composition"] if row else "")
-        waits = row is None or row["ready"] is None
-        outcome = _outcome(batch, tree.root, is_first=row is None) if waits else _READY_EARLIER
+        is_waiting = row is None or row["ready"] is None
+        timing = (
+            _time_to_ready(batch, tree.root, is_first=row is None) if is_waiting else _READY_EARLIER
+        )
         values = {"uid": tree.root.uid or (row["uid"] if row else ""), "composition": composition}
         if row and row["composition"] in ("", composition):
-            values |= outcome if waits else {}
+            values |= timing if is_waiting else {}
             if all(row.get(name) == value for name, value in values.items()):
                 continue
             table.update([row], **values)
         else:
             table.update([row] if row else (), ended=batch.now)
-            begun.append({"root": str(root), "began": batch.now, **values, **outcome})
+            begun.append({"root": str(root), "began": batch.now, **values, **timing})
         # A series starts at zero, so that Prometheus sees its first increase.
-        if composition or tree.root.role is Role.MANAGED or outcome["seconds"] is not None:
+        if composition or tree.root.role is Role.MANAGED or timing["seconds"] is not None:
             own = samples.setdefault((str(root.group_kind), composition), [])
-            own += [] if outcome["seconds"] is None else [outcome["seconds"]]
+            own += [] if timing["seconds"] is None else [timing["seconds"]]
     table.insert(begun)
     if samples:
         _count(batch, samples)
@@ -79,8 +81,8 @@ def _composition(tree: Tree) -> str:
     return tree.nodes[: 2 if tree.root.role is Role.CLAIM else 1][-1].composition
 
 
-def _outcome(batch: Batch, root: Node, is_first: bool) -> Values:
-    """For a root that xpviz has not seen Ready. `is_first` if it has not seen it at all."""
+def _time_to_ready(batch: Batch, root: Node, is_first: bool) -> Values:
+    """For a root that has not been Ready yet. `is_first` means that xpviz has just found it."""
     ready, unmeasured = readiness(root.conditions), {"ready": batch.now, "seconds": None}
     if root.health is Health.UNKNOWN and not ready.true:
         return unmeasured if is_first else _WAITING
@@ -94,8 +96,8 @@ def _outcome(batch: Batch, root: Node, is_first: bool) -> Values:
         return {"ready": batch.now, "seconds": seconds}
     missed = is_first or (not watched and (ready.changed or 0) >= (batch.unseen.since or 0))
     # A provider says Creating again when somebody has deleted the external resource.
-    is_again = (root.create_sent or 0) - (root.created or 0) > LONGEST
-    is_new = is_young or (was_never_ready(root, ready) and not is_again)
+    is_recreated = (root.create_sent or 0) - (root.created or 0) > LONGEST
+    is_new = is_young or (was_never_ready(root, ready) and not is_recreated)
     return unmeasured if root.health.fine or (missed and not is_new) else _WAITING
 
 

@@ -190,20 +190,22 @@ def mark_unknown(batch: Batch, tree: Tree) -> bool:
     if not rows or rows[0]["health"] == unknown:
         return bool(rows)
     # Its verdict cannot be ended, so the report must stop counting its time.
-    _works(lambda: withdraw_tree_periods(batch, [root]))
+    _try_write(lambda: withdraw_tree_periods(batch, [root]))
     # Without a digest, the next write of the tree is never skipped.
     columns = {"health": unknown.value, "rank": 2 * unknown.rank, "digest": ""}
     since = {"since": batch.now, "since_exact": True}
-    if not _works(lambda: current.update(rows, data=codec.encode_tree(tree), **columns, **since)):
+    if not _try_write(
+        lambda: current.update(rows, data=codec.encode_tree(tree), **columns, **since)
+    ):
         return False
     for table in map(batch.table, (Placement, CrossNamespaceMember)):
-        _works(lambda: table.update(table.find("root", [root]), health=unknown.value))  # noqa: B023
-    _works(lambda: write_problems(batch, {root: tree}, {}))
+        _try_write(lambda: table.update(table.find("root", [root]), health=unknown.value))  # noqa: B023
+    _try_write(lambda: write_problems(batch, {root: tree}, {}))
     batch.topics.add(topics.EVERYTHING)
     return True
 
 
-def _works(write: Callable[[], object]) -> bool:
+def _try_write(write: Callable[[], object]) -> bool:
     try:
         with transaction.atomic():
             write()

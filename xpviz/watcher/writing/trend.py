@@ -12,7 +12,7 @@ from xpviz.store.models import TreePeriod, Trend
 from xpviz.watcher.writing.batch import Batch
 
 MOST_STEPS = 48
-# A short history has short steps. Each length has the seconds between two updates.
+# A short history has short steps. For each step length: the seconds between two updates.
 _INTERVALS = {10: 4, MINUTE: 9, 5 * MINUTE: 29, 10 * MINUTE: 29, 30 * MINUTE: 59}
 
 _Place = tuple[str, str]
@@ -32,7 +32,7 @@ class TrendWriter:
         return (batch.unseen.since or 0) > self._end + _INTERVALS.get(self._step, 0)
 
     def write(self, batch: Batch) -> None:
-        """It ends at the write before this one, which is the last that has its `WatchPeriod`."""
+        """The trend ends at the previous write: `WatchPeriod` does not cover this one yet."""
         end = batch.unseen.since or 0
         start = max(first_watched(batch.cluster) or end, end - DAY)
         if start >= end:

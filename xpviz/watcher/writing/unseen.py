@@ -1,11 +1,11 @@
-"""What xpviz could not see before a write. A change to it happened at an unknown time."""
+"""What xpviz could not see before a write. The time of a change to such an object is unknown."""
 
 from collections.abc import Collection, Set
 from dataclasses import dataclass
 
 from xpviz.core.objects.ids import ResourceId
 
-Place = tuple[str, str]
+KindScope = tuple[str, str]
 """A `Kind.group` and a namespace, which is empty for all of them."""
 
 
@@ -15,9 +15,9 @@ class Unseen:
     """The last time at which the cluster was watched."""
     earlier_namespaces: Collection[str] = ()
     """If -n has changed: its earlier value, outside of which nothing was seen."""
-    unreadable: Set[Place] = frozenset()
-    readable_again: Set[Place] = frozenset()
-    unreadable_now: Set[Place] = frozenset()
+    unreadable: Set[KindScope] = frozenset()
+    readable_again: Set[KindScope] = frozenset()
+    unreadable_now: Set[KindScope] = frozenset()
     """What this write cannot see. It includes Events."""
 
     def covers(self, id: ResourceId) -> bool:
@@ -25,8 +25,8 @@ class Unseen:
         return bool(outside) or is_in(id, self.unreadable)
 
 
-def is_in(id: ResourceId, places: Set[Place]) -> bool:
-    if not places:
+def is_in(id: ResourceId, scopes: Set[KindScope]) -> bool:
+    if not scopes:
         return False
     kind = str(id.group_kind)
-    return (kind, "") in places or (kind, id.namespace) in places
+    return (kind, "") in scopes or (kind, id.namespace) in scopes

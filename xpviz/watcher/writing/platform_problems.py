@@ -1,4 +1,4 @@
-"""Storing the problems of packages and Operations, which are in no tree."""
+"""Stores the problems of packages and Operations, which are in no tree."""
 
 import math
 from collections import defaultdict
@@ -27,17 +27,17 @@ from xpviz.store.models import (
 )
 from xpviz.store.queries.problems import problem_key
 from xpviz.watcher.writing.batch import Batch
-from xpviz.watcher.writing.observations import Found, Observation, Sources
+from xpviz.watcher.writing.observations import FoundProblem, Observation, Sources
 from xpviz.watcher.writing.problems import as_sources, occurrence_row, replace_occurrences
 
-# A change to the Pod of an unhealthy package is looked for this often.
+# How often the Pod of an unhealthy package is checked for changes.
 POD_SECONDS = 5
 
 Faults = list[tuple[Cause, list[ResourceId]]]
 """Each cause, with the objects that it quotes."""
 
 
-def write_outside_findings(
+def write_platform_problems(
     batch: Batch, graph: Graph, thresholds: Thresholds, due: float | None
 ) -> float:
     """Call this in every write after the first sync, after manifests and events are stored.
@@ -56,7 +56,7 @@ def write_outside_findings(
     faults = package_faults(reader)
     quoted = [(cause, _quoted(reader, cause)) for cause in faults]
     if _replace(batch, stored, quoted):
-        _note_sightings(batch, (ResourceId.parse(row["root"]) for row in stored), quoted)
+        _observe(batch, (ResourceId.parse(row["root"]) for row in stored), quoted)
     return min(reader.wake or math.inf, batch.now + POD_SECONDS if faults else math.inf)
 
 
@@ -80,7 +80,7 @@ def _write_operations(batch: Batch, graph: Graph, changed: list[ResourceId] | No
         members = map(ResourceId.parse, rows.values_list("root", flat=True))
         owners |= {id for id in members if id.group == names.OPERATIONS_GROUP}
     if _replace(batch, stored, faults) or changed is None:
-        _note_sightings(batch, owners, faults, subjects)
+        _observe(batch, owners, faults, subjects)
 
 
 def _fault(cluster: Cluster, owner: ResourceId, record: Record | None) -> Cause | None:
@@ -120,8 +120,8 @@ def _quoted(reader: GraphReader, cause: Cause) -> list[ResourceId]:
     """The objects that a viewer must be allowed to list to see a package's fault."""
     active = active_revision(reader, cause.resource)
     revision = reader.get(active) if active else None
-    troubled = [revision.id] if revision and not revision.status.health.fine else []
-    return [cause.resource, *troubled]
+    unhealthy = [revision.id] if revision and not revision.status.health.fine else []
+    return [cause.resource, *unhealthy]
 
 
 def _stored(batch: Batch) -> list[Values]:
@@ -133,17 +133,19 @@ def _is_operation(row: Values) -> bool:
     return ResourceId.parse(row["root"]).group == names.OPERATIONS_GROUP
 
 
-def _note_sightings(
+def _observe(
     batch: Batch,
-    judged: Iterable[ResourceId],
+    checked: Iterable[ResourceId],
     faults: Faults,
     subjects: Mapping[str, ResourceId] | None = None,
 ) -> None:
-    """`subjects` has, by a problem's text, the object that has it in place of the one at fault."""
-    found: dict[ResourceId, dict[str, Found]] = {id: {} for id in judged}
+    """`subjects` maps a problem to the object that its incident lists, if not the one at fault."""
+    found: dict[ResourceId, dict[str, FoundProblem]] = {id: {} for id in checked}
     for cause, quoted in faults:
         subject = (subjects or {}).get(cause.problem, cause.resource)
-        found.setdefault(subject, {})[problem_key(cause)] = Found(cause, False, as_sources(quoted))
+        found.setdefault(subject, {})[problem_key(cause)] = FoundProblem(
+            cause, False, as_sources(quoted)
+        )
     batch.observations += (Observation(id, False, problems) for id, problems in found.items())
 
 
