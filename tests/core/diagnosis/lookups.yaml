@@ -153,21 +153,21 @@ selector that lacks one of two labels:
 selector in another namespace:
   tree: *selects
   others: [{id: VPC.ec2.aws.m.upbound.io/net/near, metadata: &both {labels: {acme.io/net: core, env: prod}}}]
-  advice: VPC near in namespace net fits, but vpcIdSelector looks in namespace shop
+  advice: VPC near in namespace net would match, but vpcIdSelector looks in namespace shop
 selector in the other scope:
   tree: *selects
   others: [{id: VPC.ec2.aws.upbound.io/near, metadata: *both}, {id: VPC.ec2.aws.m.upbound.io/shop/far}]
   advice: selects only VPC.ec2.aws.m.upbound.io, not VPC.ec2.aws.upbound.io
 selector of another kind:
   tree: {id: Net.example.org/shop/edge, children: [*selects, {id: DefaultNetworkACL.ec2.aws.m.upbound.io/shop/acl, metadata: *both}]}
-  advice: DefaultNetworkACL acl fits, but vpcIdSelector selects another kind
+  advice: DefaultNetworkACL acl would match, but vpcIdSelector selects another kind
 selector with another controller:
   tree:
     id: Stack.example.org/shop/all
     children:
     - {id: Net.example.org/shop/inner, children: [{id: VPC.ec2.aws.m.upbound.io/shop/near}]}
     - {id: Subnet.ec2.aws.m.upbound.io/shop/a, spec: {forProvider: {vpcIdSelector: {matchControllerRef: true}}}, synced: *unmatched}
-  advice: VPC near fits, but another XR composes it
+  advice: VPC near would match, but another XR composes it
 selector with nothing near:
   tree: *selects
   others: [{id: VPC.ec2.aws.m.upbound.io/net/far, metadata: {labels: {acme.io/net: core, env: test}}}]
@@ -194,7 +194,7 @@ composition for another version:
 composition for the claim's kind:
   tree: *unselected
   others: [{id: Composition.apiextensions.crossplane.io/xdb, spec: {compositeTypeRef: {kind: Db}}}]
-  advice: Composition xdb would fit, but it is for Db.example.org
+  advice: Composition xdb would match, but it is for Db.example.org
 revision with another label:
   tree:
     id: XDb.example.org/ledger
@@ -278,7 +278,7 @@ kind that Crossplane may not read:
     id: App.example.org/shop/till
     children: [{id: Queue.sqs.aws.m.upbound.io/shop/q}, {id: Service/shop/s}, {id: Certificate.cert-manager.io/shop/c, absent: true}]
     synced: 'cannot compose resources: cannot get composed resource: Timeout: failed waiting for *unstructured.Unstructured Informer to sync'
-  advice: probably Certificate.cert-manager.io,
+  advice: probably lacks access to Certificate.cert-manager.io.
 permissions that Crossplane does not hold:
   tree:
     id: App.example.org/shop/till
@@ -522,7 +522,7 @@ upgrade to absent image looks healthy:
     status: {currentIdentifier: 'xpkg.upbound.io/crossplane-contrib/provider-nop:v0.2.0'}
     conditions: {Healthy: true, Installed: true}
     events: ['UnpackPackage: cannot unpack package: failed to fetch package digest from remote: GET https://index.docker.io/v2/crossplane/provider-wat/manifests/latest: UNAUTHORIZED: authentication required']
-  advice: 'refuses crossplane/provider-wat:latest'
+  advice: 'refuses access to crossplane/provider-wat:latest'
 invalid name stays in refs:
   tree:
     id: XStore.example.org/media
@@ -578,7 +578,13 @@ mirror refuses package:
   advice: 'packagePullSecrets'
 package never gets a status:
   tree: {id: Provider.pkg.crossplane.io/provider-aws, age: 12m, spec: {package: 'xpkg.upbound.io/crossplane-contrib/provider-aws:v0.51.1'}}
-  advice: 'Check that Crossplane runs'
+  advice: 'Check that Crossplane is running'
 claim lags its ready xr:
   tree: {id: Db.example.org/shop/orders, role: claim, age: 2h, ready: 'Waiting: Claim is waiting for composite resource to become Ready', children: [{id: XDb.example.org/orders-x, children: [{id: Instance.rds.aws.upbound.io/orders-i}]}]}
   advice: 'restart'
+two finalizers of other controllers:
+  tree:
+    id: Bucket.s3.aws.upbound.io/logs
+    deleted: 2h
+    metadata: {finalizers: [example.org/backup, example.org/audit]}
+  advice: The finalizers example.org/backup and example.org/audit have blocked

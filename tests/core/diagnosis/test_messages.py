@@ -94,6 +94,7 @@ def test_a_long_run_of_one_pattern_is_diagnosed(unit):
         "create failed: distribution E{upper}QWRUHAPOM is busy, request id: {request}",
         "create failed: the name is taken by arn:aws:iam::{number}:role/{name}",
         'create failed: "{name}" ' + "and then something went wrong with {name} " * 12,
+        "create failed: attempt {token} was cut short",
         # One of the two trees lives in a namespace called "access".
         "create failed: public access is not allowed",
     ],
@@ -103,6 +104,7 @@ def test_errors_that_differ_in_names_and_ids_are_one_problem(template):
     second = {"name": "pay-eu-2", "namespace": "access", "id": "ffee", "number": 211, "upper": "1Z"}
     first["request"] = "7d1c2f0e-55aa-4c1b-9a70-0c3de1f2a9b4"
     second["request"] = "0b6f7a52-19c3-4e0d-8d55-3a1f6f0e77c1"
+    first["token"], second["token"] = "xkqzpwvmt", "bTqLxZwRkVmd"
     one, other = (
         cause_of(template.format(**v), v["name"], v["namespace"]) for v in (first, second)
     )
@@ -120,6 +122,8 @@ def test_errors_that_differ_in_names_and_ids_are_one_problem(template):
         ("create failed: Permission '{}' denied", "compute.disks.create", "iam.roles.get"),
         ("create failed: it is invalid: {}: Required value", "spec.size", "spec.region"),
         ('x is forbidden: User "u" cannot get resource "{}" in API group ""', "pods", "secrets"),
+        ("create failed: the engine {} went away", "postgresql", "cockroachdb"),
+        ("create failed: something is wrong with {}", "vpcIdRef", "dbSubnetId"),
         ("create failed: " + "a long preamble goes on " * 12 + "{}", "no disk", "no memory"),
     ],
 )

@@ -1,1 +1,1 @@
-"""What a Composition says that it makes. Templates are read, never run."""
+"""Lists the resources that a Composition creates. Templates are read, never run."""

@@ -57,11 +57,11 @@ class Language(StrEnum):
 
 
 class Listing(StrEnum):
-    """How far a step's entries can be trusted."""
+    """How complete a step's list of entries is."""
 
     EXACT = "exact"
     TEMPLATE = "template"
-    """They were read from code, which may also make resources in a way that was not seen."""
+    """The entries were read from code, which may create more resources than xpviz found."""
     NONE = "none"
     """The function is known to make no resources."""
     UNKNOWN = "unknown"
@@ -105,7 +105,7 @@ class Step:
     language: Language | None = None
     entries: tuple[Entry, ...] = ()
     code: str = ""
-    """The text that the function runs, so that the line numbers of its errors apply."""
+    """The code exactly as the function runs it, so that line numbers in its errors match."""
     reason: str = ""
     """Why the listing is unknown, as a clause: "its template is in a file"."""
     input: Manifest = field(default_factory=dict, compare=False)
@@ -121,4 +121,4 @@ class Step:
 
 
 class UnreadableError(Exception):
-    """The code has a syntax error, or is too large to follow. The message is a step's `reason`."""
+    """The code has a syntax error, or is too large to analyse. The message is a step's `reason`."""

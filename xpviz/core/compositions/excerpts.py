@@ -6,7 +6,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True, slots=True)
 class CodeLine:
     number: int | None
-    """None for YAML that xpviz wrote out, whose lines are not those of the author's file."""
+    """None for YAML that xpviz generated, whose line numbers would not match the author's file."""
     text: str
     marked: bool = False
 
@@ -15,7 +15,7 @@ class CodeLine:
 class Excerpt:
     step: str = ""
     place: str = ""
-    """Such as `line 51` or `resources[2].patches[0]`. Empty if it cannot be told."""
+    """Such as `line 51` or `resources[2].patches[0]`. Empty if it is not known."""
     line: int | None = None
     lines: tuple[CodeLine, ...] = ()
     certain: bool = False

@@ -15,7 +15,7 @@ from xpviz.core.objects.words import shortened
 from xpviz.core.redaction import MASK
 
 CONTEXT = 2
-_LONGEST_LINE, _LONGEST_MESSAGE, _MOST_PATCH_LINES = 300, 20_000, 14
+_MAX_LINE, _MAX_MESSAGE, _MAX_PATCH_LINES = 300, 20_000, 14
 
 _NUMBER = r"(\d{1,7})"
 _STEP = regex(r'[Pp]ipeline step \\?"([^"\\]*)')
@@ -33,13 +33,13 @@ _OTHER_REVISION = "The error may come from another revision."
 
 
 def names_a_place(message: str) -> bool:
-    """A quick test, before a revision is read."""
-    message = message[:_LONGEST_MESSAGE]
+    """Whether a message names a line or a patch. This is quick, and needs no revision."""
+    message = message[:_MAX_MESSAGE]
     return any(each.search(message) for each in (_GO, _RENDERED, _KCL, _PYTHON, _PATCH))
 
 
 def failing_part(message: str, composition: Manifest) -> Excerpt | None:
-    message = message[:_LONGEST_MESSAGE]
+    message = message[:_MAX_MESSAGE]
     name = found[1] if (found := _STEP.search(message)) else ""
     step = next((step for step in read_code(composition) if step.name == name), None)
     if step is None or step.language not in _FINDERS:
@@ -77,13 +77,13 @@ def _in_python(message: str, step: Step) -> Excerpt | None:
     return _at_line(step, int(numbers[-1]), "") if numbers else None
 
 
-def _squeezed(text: str) -> str:
+def _without_spaces(text: str) -> str:
     return "".join(text.split())
 
 
 def _at_line(step: Step, number: int, quoted: str) -> Excerpt:
     """`quoted` is the code that the error repeats, if any. It confirms the line."""
-    lines, quoted = step.lines, _squeezed(MASK.split(quoted)[0])
+    lines, quoted = step.lines, _without_spaces(MASK.split(quoted)[0])
     # An error at the end of the text is on the line after the last line break.
     number -= number == len(lines) + 1 and not quoted
     # Redaction turns a value of several lines into one line, which moves all that follows it.
@@ -91,29 +91,29 @@ def _at_line(step: Step, number: int, quoted: str) -> Excerpt:
     if not quoted:
         if not 0 < number <= len(lines):
             return Excerpt(note=f"The code has no line {number}. {_OTHER_REVISION}")
-        note = "A redacted value above may have had more lines, so this line may be too late."
-        return _around(step, number, note=note if masked < number else "")
-    squeezed = list(map(_squeezed, lines))
-    # An action can go on over several lines.
-    fitting = [
+        note = "A redacted value above may have had more lines, so the real line may be earlier."
+        return _excerpt_around(step, number, note=note if masked < number else "")
+    compact = list(map(_without_spaces, lines))
+    # An action can span several lines.
+    matching = [
         n + 1
-        for n, line in enumerate(squeezed)
-        if 0 <= "".join(squeezed[n : n + 8]).find(quoted) < len(line)
+        for n, line in enumerate(compact)
+        if 0 <= "".join(compact[n : n + 8]).find(quoted) < len(line)
     ]
-    if number in fitting:
-        return _around(step, number)
-    if len(moved := [n for n in fitting if masked <= n < number]) == 1:
-        return _around(step, moved[0], shift=number - moved[0])
-    if not fitting:
-        return Excerpt(note=f"The code that the error quotes is not there. {_OTHER_REVISION}")
+    if number in matching:
+        return _excerpt_around(step, number)
+    if len(moved := [n for n in matching if masked <= n < number]) == 1:
+        return _excerpt_around(step, moved[0], shift=number - moved[0])
+    if not matching:
+        return Excerpt(note=f"This step does not contain the quoted code. {_OTHER_REVISION}")
     note = f"The error names line {number}, but the code that it quotes is here. {_OTHER_REVISION}"
-    return _around(step, min(fitting, key=lambda n: abs(n - number)), note=note)
+    return _excerpt_around(step, min(matching, key=lambda n: abs(n - number)), note=note)
 
 
-def _around(step: Step, number: int, shift: int = 0, note: str = "") -> Excerpt:
+def _excerpt_around(step: Step, number: int, shift: int = 0, note: str = "") -> Excerpt:
     first = max(number - CONTEXT, 1)
     lines = tuple(
-        CodeLine(n + shift, shortened(line, _LONGEST_LINE), n == number)
+        CodeLine(n + shift, shortened(line, _MAX_LINE), n == number)
         for n, line in enumerate(step.lines[first - 1 : number + CONTEXT], first)
     )
     line = number + shift
@@ -121,7 +121,7 @@ def _around(step: Step, number: int, shift: int = 0, note: str = "") -> Excerpt:
 
 
 def _in_output(step: Step, number: str, document: str, near: str) -> Excerpt:
-    """A YAML error counts the lines that the template printed. Only its quote helps to find it."""
+    """A YAML error has a line number in the rendered output, so search for the text it quotes."""
     note = f"The error's line {number} is in the rendered YAML, not in the template."
     try:
         printed = list(documents(outline(step)))
@@ -135,17 +135,17 @@ def _in_output(step: Step, number: str, document: str, near: str) -> Excerpt:
             return False
         return Pattern.of(line).fits(near) or (start != near and known[:80] == start[: len(known)])
 
-    fitting = [
+    matching = [
         (n, line) for n, each in enumerate(printed, 1) for line in each if fits(line.text.strip())
     ]
     # The number of a document can be trusted only if all before it are printed exactly once.
     before = (line for each in printed[: int(document or 0)] for line in each[:1])
     if not any(line.conditional or line.looped for line in before):
-        fitting = [(n, line) for n, line in fitting if str(n) == document] or fitting
-    if len(numbers := {line.numbers[-1] for _, line in fitting}) != 1:
+        matching = [(n, line) for n, line in matching if str(n) == document] or matching
+    if len(numbers := {line.numbers[-1] for _, line in matching}) != 1:
         return Excerpt(note=f"{note} xpviz cannot tell which line printed it.")
     note += " This line probably printed it, and the fault may be just above."
-    return _around(step, numbers.pop(), note=note)
+    return _excerpt_around(step, numbers.pop(), note=note)
 
 
 def _in_patches(message: str, step: Step) -> Excerpt | None:
@@ -172,17 +172,17 @@ def _in_patches(message: str, step: Step) -> Excerpt | None:
 
 
 def _patch_lines(patch: Patch, failing: int | None) -> tuple[CodeLine, ...]:
-    """The failing transform is marked. Without one, the fields that the patch reads are."""
+    """Mark the failing transform or, if there is none, the fields that the patch reads."""
     fields = {key: value for key, value in patch.fields.items() if key != "transforms"}
     lines = [(line, failing is None and "fromFieldPath" in line) for line in yaml_lines(fields)]
     transforms = mappings(patch.fields, "transforms")
     lines += [("transforms:", False)] if transforms else []
     for index, transform in enumerate(transforms):
         written = yaml_lines([transform])
-        most = _MOST_PATCH_LINES if index == failing else 3
+        most = _MAX_PATCH_LINES if index == failing else 3
         cut = ["  …"] if len(written) > most else []
         lines += [(line, index == failing) for line in (*written[:most], *cut)]
-    return tuple(CodeLine(None, shortened(line, _LONGEST_LINE), mark) for line, mark in lines[:60])
+    return tuple(CodeLine(None, shortened(line, _MAX_LINE), mark) for line, mark in lines[:60])
 
 
 _FINDERS: dict[Language | None, Callable[[str, Step], Excerpt | None]] = {

@@ -14,15 +14,15 @@ _BLOCKS = ("if", "range", "with", "define", "block")
 _MUTATORS = frozenset(
     {"set", "unset", "merge", "mergeOverwrite", "mustMerge", "mustMergeOverwrite"}
 )
-_MOST_STEPS = 200_000
-_MOST_CALLS = 8
+_MAX_STEPS = 200_000
+_MAX_DEPTH = 8
 _Variables = ChainMap[str, Value]
 
 
 class Line(NamedTuple):
     text: str
     numbers: tuple[int, ...]
-    """The line of each call that leads to it, and then its own."""
+    """The line number of each template call that leads to this line, and then its own."""
     conditional: bool = False
     looped: bool = False
 
@@ -39,7 +39,7 @@ class _Node:
 
 
 @dataclass(frozen=True)
-class _Place:
+class _Context:
     calls: tuple[str, ...] = ()
     numbers: tuple[int, ...] = ()
     conditional: bool = False
@@ -50,7 +50,7 @@ class _Place:
 
 
 def outline(step: Step, request: Value = ANY) -> list[Line]:
-    """`request` is as much as is known of the data that the template is run with."""
+    """`request` is the known part of the data that the template is run with."""
     left, right = text(step.input, "delims", "left"), text(step.input, "delims", "right")
     nodes = list(_nodes(step.code, left or "{{", right or "}}"))
     lines, current = [], list[Line]()
@@ -93,7 +93,7 @@ class _Printer:
         self._defined: dict[str, _Node] = {}
         self._steps = 0
         # The value of a variable that is assigned again depends on the branches that are taken.
-        self._changing = {n.words[0] for n in nodes if n.words[1:2] == ["="]}
+        self._reassigned = {n.words[0] for n in nodes if n.words[1:2] == ["="]}
         self._mutates = any(_MUTATORS.intersection(node.words) for node in nodes)
         blocks = [self._root]
         for node in nodes:
@@ -114,45 +114,45 @@ class _Printer:
             raise UnreadableError("its template has a block with no end")
 
     def pieces(self, request: Value) -> list[Line]:
-        return self._print(self._root.body, ChainMap({".": request, "$": request}), _Place())
+        return self._print(self._root.body, ChainMap({".": request, "$": request}), _Context())
 
-    def _print(self, nodes: list[_Node], outer: _Variables, place: _Place) -> list[Line]:
+    def _print(self, nodes: list[_Node], outer: _Variables, context: _Context) -> list[Line]:
         pieces: list[Line] = []
         variables = outer.new_child()
         self._steps += 1 + sum(len(node.words) or 1 for node in nodes)
-        if self._steps > _MOST_STEPS:
+        if self._steps > _MAX_STEPS:
             raise UnreadableError("its template is too large to follow")
         for node in nodes:
             match node.words:
                 case []:
-                    pieces.append(place.piece(node.text, node))
+                    pieces.append(context.piece(node.text, node))
                 case ["define" | "break" | "continue", *_]:
                     pass
                 case ["if" | "with" | "range", *_]:
-                    pieces += _joined(self._branches(node, variables, place), _open_line(pieces))
+                    pieces += _join(self._branches(node, variables, context), _open_line(pieces))
                     if any(_skips(branch) for branch in (node, *node.others)):
-                        place = replace(place, conditional=True)
+                        context = replace(context, conditional=True)
                 case [_, ":=" | "=", *_]:
-                    self._value(node.words, variables, place)
+                    self._value(node.words, variables, context)
                 case ["template" | "block" | "include", name, *rest] if name[1:-1] in self._defined:
-                    pieces += self._called(node, name[1:-1], rest, variables, place)
+                    pieces += self._print_call(node, name[1:-1], rest, variables, context)
                 case _:
-                    value = self._value(node.words, variables, place)
-                    pieces.append(place.piece(as_text(value), node))
+                    value = self._value(node.words, variables, context)
+                    pieces.append(context.piece(as_text(value), node))
         return pieces
 
-    def _branches(self, node: _Node, outer: _Variables, place: _Place) -> Iterator[list[Line]]:
-        maybe = replace(place, conditional=True)
+    def _branches(self, node: _Node, outer: _Variables, context: _Context) -> Iterator[list[Line]]:
+        conditional_context = replace(context, conditional=True)
         shared = outer.new_child()
         for branch in (node, *node.others):
             keyword, *words = branch.words or [""]
             if keyword != "range":
-                value = self._value(words, shared, place)
+                value = self._value(words, shared, context)
                 inner = shared.new_child({".": value} if keyword == "with" else {})
-                yield self._print(branch.body, inner, maybe)
+                yield self._print(branch.body, inner, conditional_context)
                 continue
             start = next((n + 1 for n, word in enumerate(words[:4]) if word in (":=", "=")), 0)
-            items = self._value(words[start:], shared, place)
+            items = self._value(words[start:], shared, context)
             names = [word for word in words[:start] if word.startswith("$")]
             if known := isinstance(items, list | dict):
                 keys = items if isinstance(items, dict) else map(str, range(len(items)))
@@ -162,13 +162,13 @@ class _Printer:
                 inner = shared.new_child({".": item})
                 for name, value in zip(reversed(names), (item, key), strict=False):
                     self._declare(name, value, inner)
-                looped = replace(place if known else maybe, looped=True)
+                looped = replace(context if known else conditional_context, looped=True)
                 pieces += self._print(branch.body, inner, looped)
             yield pieces
 
-    def _value(self, words: list[str], variables: _Variables, place: _Place) -> Value:
+    def _value(self, words: list[str], variables: _Variables, context: _Context) -> Value:
         def include(name: str, dot: Value) -> str:
-            printed = "".join(piece.text for piece in self._call(name, dot, place))
+            printed = "".join(piece.text for piece in self._call(name, dot, context))
             return printed if name in self._defined and "\n" not in printed.strip() else ANY
 
         if words[1:2] not in ([":="], ["="]):
@@ -178,17 +178,17 @@ class _Printer:
         return value
 
     def _declare(self, name: str, value: Value, variables: _Variables) -> None:
-        changes = name in self._changing or (self._mutates and not isinstance(value, str))
+        changes = name in self._reassigned or (self._mutates and not isinstance(value, str))
         variables[name] = ANY if changes else value
 
-    def _call(self, name: str, dot: Value, place: _Place) -> list[Line]:
-        if name not in self._defined or name in place.calls or len(place.calls) > _MOST_CALLS:
-            return [Line(ANY, place.numbers or (0,))]
-        inner = replace(place, calls=(*place.calls, name))
+    def _call(self, name: str, dot: Value, context: _Context) -> list[Line]:
+        if name not in self._defined or name in context.calls or len(context.calls) > _MAX_DEPTH:
+            return [Line(ANY, context.numbers or (0,))]
+        inner = replace(context, calls=(*context.calls, name))
         return self._print(self._defined[name].body, ChainMap({".": dot, "$": dot}), inner)
 
-    def _called(
-        self, node: _Node, name: str, rest: list[str], variables: _Variables, place: _Place
+    def _print_call(
+        self, node: _Node, name: str, rest: list[str], variables: _Variables, context: _Context
     ) -> list[Line]:
         """A named template keeps its own line numbers, unless more than its indent is changed."""
         margin, start = "", ""
@@ -201,11 +201,11 @@ class _Printer:
             rest[:n].count("(") - sum(w[0] == ")" for w in rest[:n]) for n in range(len(rest))
         )
         if node.words[0] == "include" and ("|", 0) in zip(rest, depths, strict=True):
-            return [place.piece(as_text(self._value(node.words, variables, place)), node)]
-        inner = replace(place, numbers=(*place.numbers, node.number))
-        pieces = self._call(name, self._value(rest, variables, place), inner)
+            return [context.piece(as_text(self._value(node.words, variables, context)), node)]
+        inner = replace(context, numbers=(*context.numbers, node.number))
+        pieces = self._call(name, self._value(rest, variables, context), inner)
         indented = (p._replace(text=p.text.replace("\n", f"\n{margin}")) for p in pieces)
-        return [place.piece(start, node), *indented]
+        return [context.piece(start, node), *indented]
 
 
 def _skips(branch: _Node) -> bool:
@@ -226,8 +226,8 @@ def _open_line(pieces: list[Line]) -> str:
     return line
 
 
-def _joined(branches: Iterator[list[Line]], before: str) -> Iterator[Line]:
-    """Branches that hold lines follow one another. Those that hold part of a line become ANY."""
+def _join(branches: Iterator[list[Line]], before: str) -> Iterator[Line]:
+    """Print branches of whole lines in sequence. Replace branches within a line by ANY."""
     printed = [pieces for pieces in branches if any(piece.text for piece in pieces)]
     for position, pieces in enumerate(printed):
         head, newline, _ = "".join(piece.text for piece in pieces).partition("\n")

@@ -1,4 +1,4 @@
-"""The value of a Go template's pipeline, as far as the template itself decides it."""
+"""Evaluates a Go template's pipeline, as far as that is possible without its input."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -8,7 +8,7 @@ from xpviz.core.objects.caching import regex
 
 NAME_ANNOTATION = "gotemplating.fn.crossplane.io/composition-resource-name"
 STRING = r'"(?>(?:[^"\\\n]|\\.)*)"|`[^`]*+`|\'(?:[^\'\\\n]|\\.)\''
-LONGEST = 2000
+_MAX_LENGTH = 2000
 
 Value = Any
 """A string, in which ANY stands for what is computed, or a list or a dict of values."""
@@ -44,7 +44,7 @@ def evaluate(
         if function == "include" and len(arguments) == 2:
             return include(as_text(arguments[0]), arguments[1])
         value = _call(function, arguments)
-        return ANY if isinstance(value, str) and len(value) > LONGEST else value
+        return ANY if isinstance(value, str) and len(value) > _MAX_LENGTH else value
 
     return pipeline(iter(words))
 

@@ -17,8 +17,8 @@ _ANNOTATION = "krm.kcl.dev/composition-resource-name"
 _INTERPOLATION = regex(r"\$\{([^{}]*)\}")
 _PLACEHOLDER = regex(r"\{[^{}]*\}")
 _SCHEMA = regex(r"(?:\w+\.)?([A-Z]\w*)")
-_MOST_HOPS, _MOST_STEPS = 5, 300_000
-_Bound = dict[str, str]
+_MAX_HOPS, _MAX_STEPS = 5, 300_000
+_Arguments = dict[str, str]
 """The arguments of a call, by the names of the lambda's parameters."""
 
 
@@ -155,7 +155,7 @@ class _Code:
         return False
 
     def _leaves(
-        self, path: str, value: list[Token], bound: _Bound, hops: int
+        self, path: str, value: list[Token], bound: _Arguments, hops: int
     ) -> Iterator[tuple[str, str, int]]:
         """The fields under `metadata`. One that cannot be followed is given as ANY."""
         self._count_step()
@@ -165,7 +165,7 @@ class _Code:
         for part in _split(value, "|"):
             texts = [token.text for token in part]
             inner = self._global(texts[0]) if len(part) == 1 else None
-            if hops > _MOST_HOPS or "if" in texts:
+            if hops > _MAX_HOPS or "if" in texts:
                 yield path, ANY, part[0].line
             elif texts[-1] == "{":
                 for key, item in assignments(part[-1]):
@@ -191,21 +191,21 @@ class _Code:
 
     def _count_step(self, steps: int = 1) -> None:
         self._steps += steps
-        if self._steps > _MOST_STEPS:
+        if self._steps > _MAX_STEPS:
             raise UnreadableError("its code is too large to follow")
 
     def _global(self, name: str) -> list[Token] | None:
         values = self._values.get(name, [])
         return values[0] if len(values) == 1 and name not in self._local else None
 
-    def _text(self, value: list[Token], bound: _Bound, hops: int = 0) -> str:
+    def _text(self, value: list[Token], bound: _Arguments, hops: int = 0) -> str:
         self._count_step()
-        if hops > _MOST_HOPS or any(token.text in ("if", "or", "and", "=") for token in value):
+        if hops > _MAX_HOPS or any(token.text in ("if", "or", "and", "=") for token in value):
             return ANY
         joined = "".join(self._term(part, bound, hops) for part in _split(value[:40], "+"))
         return joined if len(joined) < 500 and len(value) <= 40 else ANY
 
-    def _term(self, part: list[Token], bound: _Bound, hops: int) -> str:
+    def _term(self, part: list[Token], bound: _Arguments, hops: int) -> str:
         def variable(name: str) -> str:
             if name in bound:
                 return bound[name]

@@ -1,4 +1,4 @@
-"""The patches of a patch-and-transform entry, with its patch sets put in their places."""
+"""The patches of a patch-and-transform entry, with its patch sets expanded."""
 
 import json
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from xpviz.core.objects.fields import Manifest, mapping, mappings, text
 from xpviz.core.objects.words import shortened
 
 _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
-_LONGEST_TRANSFORM = 160
+_MAX_TRANSFORM_LENGTH = 160
 
 
 class Side(StrEnum):
@@ -68,7 +68,7 @@ class Patch:
 
 
 def patches_of(step: Step, entry: Entry) -> list[Patch]:
-    """In the order in which they are applied, which the index in an error refers to."""
+    """Return the patches in the order of application, which is how errors number them."""
     sets = {
         text(each, "name"): (index, mappings(each, "patches"))
         for index, each in enumerate(mappings(step.input, "patchSets"))
@@ -114,7 +114,7 @@ def _transform(transform: Manifest) -> str:
             f"{key} {_json(value)}" if named else _json(value) for key, value in options.items()
         )
         details = " ".join([text(given, "type"), *words]).strip()
-    return shortened(f"{kind} {details}".strip(), _LONGEST_TRANSFORM)
+    return shortened(f"{kind} {details}".strip(), _MAX_TRANSFORM_LENGTH)
 
 
 def _json(value: Any) -> str:

@@ -17,7 +17,7 @@ _CONDITIONS = (ast.If, ast.IfExp, ast.Try, ast.Match, *_LOOPS)
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _PLACEHOLDER = regex(r"\{[^{}]*\}|%[-0-9.]*[sd]")
 _ONLY_READS = ("ready", "observed", "status", "conditions", "connection", "connection_details")
-_MOST_HOPS = 3
+_MAX_HOPS = 3
 
 
 def read_entries(step: Step, _composes: GroupKind) -> Iterator[Entry]:
@@ -80,24 +80,24 @@ class _Script:
         )
 
     def _entry(self, node: ast.expr) -> Entry | None:
-        around: list[ast.AST] = [node]
-        while around[-1] in self._parents:
-            around.append(self._parents[around[-1]])
-        statement = next(each for each in around if isinstance(each, ast.stmt))
-        use = around[1]
+        ancestors: list[ast.AST] = [node]
+        while ancestors[-1] in self._parents:
+            ancestors.append(self._parents[ancestors[-1]])
+        statement = next(each for each in ancestors if isinstance(each, ast.stmt))
+        use = ancestors[1]
         reads = isinstance(use, ast.Attribute) and use.attr in _ONLY_READS
         if reads or not isinstance(statement, ast.Assign | ast.AnnAssign | ast.Expr):
             return None
         block = self._block(statement)
         kind, version = self._type_of(block, use if isinstance(use, ast.Call) else None, node)
-        function = next((each for each in around if isinstance(each, _FUNCTIONS)), None)
+        function = next((each for each in ancestors if isinstance(each, _FUNCTIONS)), None)
         helper = function is None or function.name != "compose"
         skipped = function is not None and self._first_exit(function) < statement.lineno
         return Entry(
             kind=kind,
             api_version=version,
-            conditional=helper or any(isinstance(n, _CONDITIONS) for n in around) or skipped,
-            looped=any(isinstance(each, _LOOPS) for each in around),
+            conditional=helper or any(isinstance(n, _CONDITIONS) for n in ancestors) or skipped,
+            looped=any(isinstance(each, _LOOPS) for each in ancestors),
             first=block[0].lineno,
             last=block[-1].end_lineno or block[-1].lineno,
         )
@@ -153,7 +153,7 @@ class _Script:
                 ast.Attribute(ast.Constant(str(form)), "format")
             ):
                 return _PLACEHOLDER.sub(ANY, form)
-            case ast.Name(name) if name in self._once and hops < _MOST_HOPS:
+            case ast.Name(name) if name in self._once and hops < _MAX_HOPS:
                 return self._text(self._once[name].value, hops + 1)
         return ANY
 

@@ -15,7 +15,7 @@ from xpviz.core.objects.caching import regex
 from xpviz.core.objects.fields import Manifest, mapping, mappings, string_map, text
 from xpviz.core.objects.ids import GroupKind
 
-ENVIRONMENT_CONFIG = GroupKind(names.EXTENSIONS_GROUP, "EnvironmentConfig")
+ENVIRONMENT_CONFIG = names.ENVIRONMENT_CONFIG
 
 _ASKS = regex(r"(?:Extra|Required)Resources|\.requirements\b|\.requireds\b|require_resources")
 _SEGMENT = regex(r"\[(\d{1,6})\]|\[['\"]?([^\]]*?)['\"]?\]|([^.\[]+)")
@@ -25,7 +25,7 @@ _COMPUTED = "xpviz-computed"
 class Requirement(NamedTuple):
     step: str
     kind: GroupKind | None = None
-    """None if what the step asks for cannot be told."""
+    """None if xpviz cannot determine what the step asks for."""
     namespace: str = ""
     name: str = ""
     labels: tuple[tuple[str, str], ...] = ()

@@ -14,7 +14,7 @@ ADDS_NOTHING = regex(
     r"|tag-manager"
 )
 """Searched for in a function's name and package, and in the API group of its input."""
-# By the first label of the input's API group.
+# Keyed by the first label of the input's API group.
 _LANGUAGES = {
     "pt": Language.PATCHES,
     "conditional-pt": Language.PATCHES,
@@ -24,7 +24,7 @@ _LANGUAGES = {
     "pythonic": Language.PYTHON,
     "cue": Language.CUE,
 }
-_ELSEWHERE = {
+_EXTERNAL_SOURCES = {
     "FileSystem": "its template is in the function's file system",
     "Environment": "its template is in the environment",
 }
@@ -57,7 +57,7 @@ def _step(fields: Manifest, packages: Mapping[str, str]) -> Step:
         case Language.GO:
             code = text(given, "inline", "template")
             code = code or "\n---\n".join(strings(given, "inline", "templates"))
-            if reason := _ELSEWHERE.get(text(given, "source")):
+            if reason := _EXTERNAL_SOURCES.get(text(given, "source")):
                 return replace(step, reason=reason)
         case Language.KCL:
             code = text(given, "spec", "source")

@@ -1,4 +1,4 @@
-"""Commands to copy. Every name in them comes from a cluster, so every argument is quoted."""
+"""Builds the kubectl commands in advice. Names come from a cluster, so all are quoted."""
 
 import json
 import shlex
@@ -11,7 +11,7 @@ from xpviz.core.objects import names
 from xpviz.core.objects.ids import GroupKind, ResourceId
 from xpviz.core.tree.drafts import DraftNode
 
-_USUAL_NAMESPACE = "crossplane-system"
+_DEFAULT_NAMESPACE = "crossplane-system"
 
 
 def kubectl(*arguments: str) -> str:
@@ -57,7 +57,7 @@ def merge_patch(id: ResourceId, patch: str) -> str:
 
 
 def remove_finalizer(node: DraftNode, finalizer: str) -> str:
-    """The test makes the patch fail if the list has changed since it was read."""
+    """The patch has a `test` operation, so it fails if the finalizers have changed since."""
     if finalizer not in node.finalizers:
         return describe(node.id)
     path = f"/metadata/finalizers/{node.finalizers.index(finalizer)}"
@@ -71,7 +71,8 @@ def crossplane_logs(reader: GraphReader) -> str:
 
 
 def package_logs(package: ResourceId, reader: GraphReader) -> str:
-    # On 1.x the other label has the name from the package's metadata, and not the Provider's.
+    # Prefer the revision label. On 1.x the provider label has the name from the package's metadata,
+    # which may differ from the Provider's name.
     revision = active_revision(reader, package)
     label, name = ("revision", revision.name) if revision else (package.kind.lower(), package.name)
     selector = f"{names.PACKAGE_GROUP}/{label}={name}"
@@ -85,7 +86,7 @@ def crossplane_namespace(reader: GraphReader) -> str:
 def _crossplane_namespace(reader: GraphReader) -> str:
     details = (record.detail for record in reader.indexed("kind", names.FUNCTION_REVISION, ""))
     found = (detail.namespace for detail in details if isinstance(detail, Package))
-    return next(filter(None, found), _USUAL_NAMESPACE)
+    return next(filter(None, found), _DEFAULT_NAMESPACE)
 
 
 def _with_operand(verb: str, operand: str, *arguments: str) -> str:

@@ -1,22 +1,22 @@
-"""Finding the part of a long error that matters."""
+"""Shortens a long error to its most important part."""
 
 from xpviz.core.diagnosis.errors import ParsedError, parse
 from xpviz.core.objects.words import shortened
 
 LONGEST = 300
-_SHORTEST_COMPLAINT = 20
+_MIN_VIOLATION_LENGTH = 20
 # In the other forms the code is part of the sentence, or adds nothing to it.
-_CODE_LEADS = ("aws", "azure", "json", "oauth")
+_FORMS_WITH_CODE_PREFIX = ("aws", "azure", "json", "oauth")
 
 
 def excerpt(message: str) -> str:
     error = parse(message)
-    core = core_of(error)
+    core = error_text(error)
     if len(core) > LONGEST and error.violations[1:]:
-        # Every field matters more than the end of one complaint.
+        # Shorten each violation, so that every invalid field is still named.
         room = LONGEST // len(error.violations)
         core = "; ".join(
-            f"{field}: {shortened(text, max(room - len(field) - 4, _SHORTEST_COMPLAINT))}"
+            f"{field}: {shortened(text, max(room - len(field) - 4, _MIN_VIOLATION_LENGTH))}"
             for field, text in error.violations
         )
     elif len(core) > LONGEST and not error.code:
@@ -25,9 +25,9 @@ def excerpt(message: str) -> str:
     return shortened(core, LONGEST)
 
 
-def core_of(error: ParsedError) -> str:
+def error_text(error: ParsedError) -> str:
     """The error on one line, without its prefixes."""
-    if error.form in _CODE_LEADS:
+    if error.form in _FORMS_WITH_CODE_PREFIX:
         return ": ".join(filter(None, (error.code, error.sentence)))
     if error.form == "sql":
         return f"{error.sentence} ({error.code})"

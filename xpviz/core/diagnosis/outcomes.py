@@ -14,21 +14,21 @@ Outcome = Sequence[Cause | DraftNode]
 
 Rule = Callable[[DraftNode, GraphReader], Outcome]
 
-# Controllers repeat a warning at least this often for as long as it holds.
-_WARNING_LIFE = 3600
+# Controllers repeat a warning at least this often while the problem lasts.
+_WARNING_TTL = 3600
 # An Object, an XNetwork and an IPSet; a Usage and a VPC.
 _STARTS_WITH_VOWEL_SOUND = regex(r"[AEIO]|[FHLMNRSX][A-Z]")
 
 
 def in_progress(
-    node: DraftNode, doing: str, evidence: str = "", since: float | None = None
+    node: DraftNode, activity: str, evidence: str = "", since: float | None = None
 ) -> Cause:
     deleting = node.deleted is not None
     return Cause(
         node.id,
         Category.IN_PROGRESS,
-        f"{node.id.label} has been {doing}",
-        evidence=evidence or state_of(node),
+        f"{node.id.label} has been {activity}",
+        evidence=evidence or status_text(node),
         advice="Wait. Nothing is wrong yet.",
         since=since,
         timed=True,
@@ -36,25 +36,25 @@ def in_progress(
     )
 
 
-def state_of(node: DraftNode) -> str:
+def status_text(node: DraftNode) -> str:
     return node.status.message or f"{node.status.summary}, with no error reported."
 
 
-def warnings_of(node: DraftNode, reader: GraphReader) -> list[Event]:
+def warning_events(node: DraftNode, reader: GraphReader) -> list[Event]:
     """Return the warning events of the node's present problem, newest first."""
     if node.record is None:
         return []
     synced = node.condition("Synced")
     recovered = (synced.changed or 0) if synced.true else 0
-    start = max(recovered, (node.since or 0) - _WARNING_LIFE)
+    start = max(recovered, (node.since or 0) - _WARNING_TTL)
     return [e for e in reader.events(node.record) if e.type == "Warning" and e.last >= start]
 
 
 def last_warning(node: DraftNode, reader: GraphReader) -> str:
-    return next((event.message for event in warnings_of(node, reader)), "")
+    return next((event.message for event in warning_events(node, reader)), "")
 
 
-def awaited_producers(node: DraftNode, message: str) -> list[DraftNode]:
+def unready_producers(node: DraftNode, message: str) -> list[DraftNode]:
     return [producer for producer in named_producers(node, message) if producer.unready]
 
 
@@ -74,6 +74,6 @@ def a(kind: str, start: bool = True) -> str:
     return f"{article.capitalize() if start else article} {kind}"
 
 
-def shared_label(node: DraftNode) -> str:
-    """Name an object in a problem. Its own name is used only if other trees can share it."""
+def problem_label(node: DraftNode) -> str:
+    """Name an object in a `problem`. A member's name is left out, since it differs in each tree."""
     return f"its own {node.id.kind}" if node.member else node.id.label

@@ -6,14 +6,14 @@ from functools import lru_cache
 from xpviz.core.objects.caching import regex
 from xpviz.core.tree.drafts import producer_key
 
-_PART = 2000
+_CLIP_LENGTH = 2000
 _ERROR_LINES = ("\nError: ", "│ Error: ")
 # Names such as `rate-limit-db`, `roles/unauthorized` and `"forbidden"` must not match a pattern.
 _NAME = regex(r"(?<![\w.])[\w.]++(?:[-/][\w.]++)+|(?<=[\"'(])[a-z0-9.]++(?=\\?[\"')])")
 _NOT_NAMES = frozenset({"in-use", "i/o", "rate-limited", "rate-limiting"})
 
 
-def clipped(message: str, part: int = _PART) -> str:
+def clipped(message: str, part: int = _CLIP_LENGTH) -> str:
     """Shorten a long message to its start, its end and one `Error:` line between them."""
     if len(message) <= 3 * part:
         return message
@@ -74,12 +74,13 @@ REJECTED = MessagePattern(
 WRITE_CONFLICT = MessagePattern(
     r"object has been modified|providerconfigusage.{0,200} already exists"
 )
-# Two controllers, or two attempts of one, got in each other's way.
+PIPELINE_UNCHECKED = r"does not have a valid function pipeline: pipeline status unknown"
+# A race between two controllers, or between two attempts of one controller.
 RACE = MessagePattern(
     r"object has been modified|[\"…] already exists|pipeline status unknown",
 )
 IN_USE = MessagePattern(r"is in-use by")
-HELD_BY_DEPENDANT = MessagePattern(
+HAS_DEPENDANTS = MessagePattern(
     r"dependencyviolation|deleteconflict|notempty|inuse|scopelocked|not empty|in use|being used",
     r"has (?:a )?dependen|objects depend on|nested resources|still using|still contains",
     r"still (?:has|attached|associated|referenced)|(?:deletion|termination).?protection",

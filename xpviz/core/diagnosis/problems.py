@@ -1,18 +1,20 @@
-"""The part of an error that many trees share. Causes are grouped into problems by this text."""
+"""Reduces an error to the text that trees share. Causes with equal text are one problem."""
 
 import re
 from collections.abc import Container
 
 from xpviz.core.diagnosis.errors import parse
-from xpviz.core.diagnosis.excerpts import core_of, excerpt
+from xpviz.core.diagnosis.excerpts import error_text, excerpt
 from xpviz.core.diagnosis.patterns import clipped
 from xpviz.core.objects.caching import regex
 from xpviz.core.objects.words import HTTP_STATUS, shortened, without_volatile_parts
+from xpviz.core.redaction import randomness
 from xpviz.core.tree.causes import Cause
 from xpviz.core.tree.drafts import DraftNode
 
 _HEAD, _TAIL = 130, 60
-_LONGEST_TITLE = 200
+_MAX_TITLE_LENGTH = 200
+_MIN_TOKEN_LENGTH = 8
 BLANK = "…"
 
 _QUOTED = regex(r"\"[^\"]*+\"|(?<!\w)'[^']*+'|`[^`]*+`|(?<!\w)\([^() ]++\)|<redacted:\w++>")
@@ -25,6 +27,7 @@ _VALUE = regex(
     r"[a-z][a-z_]*+(?= (?:is|was|must|cannot|does|has|already|contains|not)\b)"
 )
 _GROUP_OF_KIND = regex(r"(?<=[A-Za-z])\.[\w.]{1,253}+(?= \")")  # Ingress.networking.k8s.io "a"
+_CAMEL_CASE = regex(r"[A-Za-z][a-z]++(?>(?:[A-Z][a-z]++)+)")
 _CONSTANT = regex(r"[A-Z][A-Z_]++")
 _TOKEN = regex(rf"(?P<status>{HTTP_STATUS})|[\w@][\w.:/@+=*-]*[\w/*]|\d")
 _WORD = regex(
@@ -39,14 +42,14 @@ _BLANKS = regex(r"…(?>(?:[ ,.]*+…)*)\.?")
 
 
 def title_of(cause: Cause) -> str:
-    """The problem for a reader. If its text has blanks, this cause's error is the example."""
+    """Return a problem's title. Text with placeholders is replaced by this cause's real error."""
     source, _, shared = cause.problem.partition(": ")
     if BLANK not in cause.problem:
         return cause.problem
     if BLANK in source or not shared:
         return cause.statement
     example = cause.excerpt or excerpt((cause.plain or cause).evidence) or cause.statement
-    return shortened(f"{source}: {example}", _LONGEST_TITLE)
+    return shortened(f"{source}: {example}", _MAX_TITLE_LENGTH)
 
 
 def generalised(message: str, node: DraftNode) -> str:
@@ -58,22 +61,30 @@ def generalised(message: str, node: DraftNode) -> str:
 
 
 def without_names(message: str, own: Container[str]) -> str:
-    """`own` has the names that could be taken for ordinary words."""
+    """`own` has the object's own names, which are removed even if they look like words."""
 
     def keep_or_blank(token: re.Match[str]) -> str:
         word = token[0]
-        return word if token["status"] or (_WORD.fullmatch(word) and word not in own) else BLANK
+        is_word = _WORD.fullmatch(word) and word not in own and not _is_random(word)
+        return word if token["status"] or is_word else BLANK
 
-    text = _GROUP_OF_KIND.sub("", without_volatile_parts(clipped(core_of(parse(message)))))
+    text = _GROUP_OF_KIND.sub("", without_volatile_parts(clipped(error_text(parse(message)))))
     text = _QUOTED.sub(_blank_if_name, text)
     text = _TOKEN.sub(keep_or_blank, _VALUE.sub(rf"\1{BLANK}", _NAMED.sub(BLANK, text)))
     text = _BLANKS.sub(BLANK, text).rstrip(". ")
-    # Two errors often open with the same long preamble, and differ at the end.
+    # Two errors often start with the same long prefix, so keep the end too.
     if len(text) <= _HEAD + _TAIL:
         return text
     head = text[:_HEAD].rsplit(" ", 1)[0]
     tail = text[-_TAIL:].split(" ", 1)[-1]
     return _BLANKS.sub(BLANK, f"{head} … {tail}")
+
+
+def _is_random(word: str) -> bool:
+    """Whether it is a generated token. Short words are kept: they may be names like `pgsql`."""
+    if len(word) < _MIN_TOKEN_LENGTH or not word.isalpha() or _CAMEL_CASE.fullmatch(word):
+        return False
+    return randomness.is_unusual(word)
 
 
 def _blank_if_name(quoted: re.Match[str]) -> str:

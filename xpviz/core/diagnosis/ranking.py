@@ -1,4 +1,4 @@
-"""Putting causes in order, and joining those that are one fault."""
+"""Sorts causes by importance, and merges those that are the same fault."""
 
 from collections.abc import Hashable
 from dataclasses import replace
@@ -29,7 +29,7 @@ _TIERS = {
 BY_ELIMINATION = (Category.IN_PROGRESS, Category.READINESS_NOT_REPORTED)
 """These assume that nothing else is wrong, so an unread object lowers their confidence."""
 
-# The fault lies in something that resources share, so it is one cause however many report it.
+# The fault is in something that resources share, so all their reports are one cause.
 _SHARED = (
     Category.CREDENTIALS,
     Category.THROTTLED,
@@ -37,10 +37,10 @@ _SHARED = (
     Category.NOT_RECONCILED,
     Category.UNREADABLE,
 )
-_OF_A_CALL = (Category.PROVIDER_ERROR, Category.INVALID_RESOURCE, Category.RBAC)
+_API_ERRORS = (Category.PROVIDER_ERROR, Category.INVALID_RESOURCE, Category.RBAC)
 
 
-def ranked(causes: list[Cause], members: list[DraftNode]) -> list[Cause]:
+def rank_causes(causes: list[Cause], members: list[DraftNode]) -> list[Cause]:
     if len(causes) < 2:
         return causes
     positions = {member.id: position for position, member in enumerate(members)}
@@ -50,19 +50,19 @@ def ranked(causes: list[Cause], members: list[DraftNode]) -> list[Cause]:
     def rank(cause: Cause) -> tuple[object, ...]:
         # Names are compared last, so that a rename cannot change an order that evidence decides.
         tiebreak = (cause.resource.group_kind, resource_names.get(cause.resource, ""))
-        return *_weight(cause, members[0].id), *tiebreak, cause.resource
+        return *_priority(cause, members[0].id), *tiebreak, cause.resource
 
     groups: dict[Hashable, list[Cause]] = {}
     for position, cause in enumerate(sorted(causes, key=rank)):
         key = (cause.category, cause.problem or cause.statement)
         # The same error on several resources has one fix, usually in their Composition.
-        repeated = cause.category in _OF_A_CALL and cause.resource in managed and not cause.timed
+        repeated = cause.category in _API_ERRORS and cause.resource in managed and not cause.timed
         shared = repeated or cause.category in _SHARED
         groups.setdefault(key if shared else position, []).append(cause)
-    return sorted((_joined(group, positions) for group in groups.values()), key=rank)
+    return sorted((_merged(group, positions) for group in groups.values()), key=rank)
 
 
-def _weight(cause: Cause, root: ResourceId) -> tuple[object, ...]:
+def _priority(cause: Cause, root: ResourceId) -> tuple[object, ...]:
     tier = _TIERS.get(cause.category, _Tier.REPORTED)
     if cause.minor or cause.confidence is Confidence.LOW:
         tier = max(tier, _Tier.WEAK)
@@ -77,17 +77,17 @@ def _weight(cause: Cause, root: ResourceId) -> tuple[object, ...]:
     )
 
 
-def _joined(group: list[Cause], positions: dict[ResourceId, int]) -> Cause:
+def _merged(group: list[Cause], positions: dict[ResourceId, int]) -> Cause:
     first = group[0]
     if len(group) == 1:
         return first
     others = len({cause.resource for cause in group}) - 1
-    extensible = others and first.statement.endswith(first.resource.label)
+    ends_with_label = others and first.statement.endswith(first.resource.label)
     affected = {id for cause in group for id in cause.affected}
     more = f"This tree has {counted(others, 'more object')} with the same problem."
     return replace(
         first,
-        limit=f"{first.limit} {more}".strip() if others and not extensible else first.limit,
-        statement=f"{first.statement} and {others} more" if extensible else first.statement,
+        limit=f"{first.limit} {more}".strip() if others and not ends_with_label else first.limit,
+        statement=f"{first.statement} and {others} more" if ends_with_label else first.statement,
         affected=tuple(sorted(affected, key=positions.__getitem__)),
     )

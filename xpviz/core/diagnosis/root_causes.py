@@ -1,4 +1,4 @@
-"""Applying the rules to each object that is not fine, and following the results to the causes."""
+"""Applies the rules to each unhealthy object, and follows their results to the root causes."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
@@ -10,26 +10,25 @@ from xpviz.core.diagnosis.rules import RULES
 from xpviz.core.diagnosis.rules.fallback import cycle, unexplained
 from xpviz.core.graph.graph import with_descendants
 from xpviz.core.graph.reader import GraphReader
-from xpviz.core.objects.ids import ResourceId
 from xpviz.core.tree.causes import Category, Cause
 from xpviz.core.tree.drafts import DraftNode
 
-# One XR can have several of its resources refused, each for a reason of its own.
-_REFUSALS = (Category.INVALID_RESOURCE, Category.RBAC)
+# The API server can reject several resources of one XR, each for a different reason.
+_REJECTIONS = (Category.INVALID_RESOURCE, Category.RBAC)
 
 
-def causes_of(members: list[DraftNode], reader: GraphReader) -> list[Cause]:
+def find_causes(members: list[DraftNode], reader: GraphReader) -> list[Cause]:
     """Return each cause once, with the members that it affects."""
     troubled = [member for member in members if member.troubled]
     if not troubled:
         return []
-    search = _Search(reader)
+    search = _CauseSearch(reader)
     search.follow(troubled)
     search.explain_cycles()
     return search.causes({member: position for position, member in enumerate(members)})
 
 
-class _Search:
+class _CauseSearch:
     def __init__(self, reader: GraphReader) -> None:
         self._reader = reader
         # An edge leads from an object to another object whose problem it explains.
@@ -60,8 +59,8 @@ class _Search:
         if not rest:
             return
         waits_for = self._explains.subgraph(rest).reverse()
-        cycles = (sorted(found, key=_id) for found in nx.attracting_components(waits_for))
-        for nodes in sorted(cycles, key=lambda nodes: nodes[0].id):
+        cycles = nx.attracting_components(waits_for)
+        for nodes in sorted(cycles, key=lambda nodes: min(node.id for node in nodes)):
             self._add_cause(*cycle(nodes))
 
     def causes(self, positions: dict[DraftNode, int]) -> list[Cause]:
@@ -74,7 +73,7 @@ class _Search:
                 cause,
                 seen_at=self._nearest_member[sources[0]].id,
                 since=cause.since or min(starts, default=None),
-                affected=tuple(map(_id, affected)),
+                affected=tuple(node.id for node in affected),
             )
             causes.append(located)
         return causes
@@ -86,7 +85,7 @@ class _Search:
         return [unexplained(node)]
 
     def _add_cause(self, cause: Cause, source: DraftNode) -> None:
-        reason = cause.statement if cause.category in _REFUSALS else ""
+        reason = cause.statement if cause.category in _REJECTIONS else ""
         key = (cause.resource, cause.category, reason)
         self._found.setdefault(key, cause)
         self._sources.setdefault(key, []).append(source)
@@ -94,7 +93,3 @@ class _Search:
     def _symptoms(self, sources: Iterable[DraftNode]) -> set[DraftNode]:
         """Return the sources, and every object whose problem they explain."""
         return with_descendants(self._explains, sources)
-
-
-def _id(node: DraftNode) -> ResourceId:
-    return node.id

@@ -1,13 +1,17 @@
 """Warnings: problems that do not make any member unhealthy.
 
-Resources stay Ready when their provider stops, and until the moment that they are deleted.
+For example, a resource stays Ready when its provider stops, or when it is about to be deleted.
 """
 
 from dataclasses import replace
 
 from xpviz.core.diagnosis.rules.configs import absent_config, absent_credentials
 from xpviz.core.diagnosis.rules.conflicts import conflicts_of
-from xpviz.core.diagnosis.rules.hazards import definition_deleted, external_name_lost, kept_by_usage
+from xpviz.core.diagnosis.rules.hazards import (
+    definition_deleted,
+    external_name_lost,
+    pending_deletion,
+)
 from xpviz.core.diagnosis.rules.loops import loops_of
 from xpviz.core.diagnosis.rules.packages import (
     broken_family,
@@ -26,7 +30,7 @@ from xpviz.core.tree.drafts import DraftNode, Relation
 _PLATFORM = (Relation.DEFINITION, Relation.PACKAGE, Relation.COMPOSITION, Relation.CONFIG)
 
 
-def warnings_for(
+def find_warnings(
     members: list[DraftNode], outside: list[DraftNode], reader: GraphReader
 ) -> list[Cause]:
     """Return the warnings: pending deletions first, then those that affect the most members."""
@@ -40,7 +44,11 @@ def warnings_for(
         platform = tuple(member.needed(*_PLATFORM))
         if platform not in by_platform:
             by_platform[platform] = _platform_faults(member, reader, any_broken)
-        own = (*kept_by_usage(member, reader), *open_circuit(member), *external_name_lost(member))
+        own = (
+            *pending_deletion(member, reader),
+            *open_circuit(member),
+            *external_name_lost(member),
+        )
         if member.role is Role.PACKAGE:
             own += (*not_upgraded(member, reader),)
         for fault in (*by_platform[platform], *own):
@@ -55,7 +63,7 @@ def warnings_for(
 
 
 def _loops_and_conflicts(members: list[DraftNode], reader: GraphReader) -> list[Cause]:
-    """One for each problem. A provider's updates come last, since they often do no harm."""
+    """Return one warning per problem. Update loops come last, since they are often harmless."""
     by_problem: dict[str, list[Cause]] = {}
     for member in members:
         if (record := member.record) and not record.deleted:
@@ -73,10 +81,10 @@ def _loops_and_conflicts(members: list[DraftNode], reader: GraphReader) -> list[
     def rank(cause: Cause) -> tuple[object, ...]:
         return cause.category is not Category.CONFLICT, cause.minor, cause.resource not in differing
 
-    return sorted((_joined(sorted(causes, key=rank)) for causes in by_problem.values()), key=rank)
+    return sorted((_merged(sorted(causes, key=rank)) for causes in by_problem.values()), key=rank)
 
 
-def _joined(causes: list[Cause]) -> Cause:
+def _merged(causes: list[Cause]) -> Cause:
     first, affected = causes[0], tuple(cause.seen_at or cause.resource for cause in causes)
     more = f"This tree has {counted(len(causes) - 1, 'more object')} with the same problem."
     return replace(first, affected=affected, limit=more if causes[1:] else "")

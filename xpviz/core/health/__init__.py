@@ -4,8 +4,8 @@ from xpviz.core.health import (
     builtin_kinds,
     crossplane,
     custom,
-    external,
     generic,
+    managed_resources,
     operations,
     projects,
 )
@@ -21,9 +21,9 @@ __all__ = ["BROKEN", "TREE_HEALTHS", "Health", "Status", "assess", "worst"]
 RULES: dict[GroupKind | Role, HealthRule] = {
     Role.CLAIM: crossplane.reconciled,
     Role.XR: crossplane.reconciled,
-    Role.MANAGED: external.managed,
+    Role.MANAGED: managed_resources.managed,
     Role.PACKAGE: crossplane.package,
-    Role.CONFIG: generic.only_faults,
+    Role.CONFIG: generic.provider_config,
     **dict.fromkeys(names.USAGES, crossplane.reconciled),
     **dict.fromkeys((names.XRD, names.MRD, names.CRD), crossplane.definition),
     names.OPERATION: operations.run,
@@ -51,7 +51,7 @@ def assess(manifest: Manifest, kind: GroupKind, role: Role, conditions: Conditio
     rule = RULES.get(role) or RULES.get(kind, generic.by_convention)
     status = rule(manifest, conditions)
     if cases := custom.rules.get(kind):
-        status = custom.overrule(cases, status, role, manifest, conditions)
+        status = custom.apply_cases(cases, status, role, manifest, conditions)
     if dig(manifest, "metadata", "deletionTimestamp"):
         return Status(Health.DELETING, "Deleting", status.message)
     return status

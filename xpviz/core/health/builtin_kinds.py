@@ -17,8 +17,8 @@ def deployment(manifest: Manifest, conditions: Conditions) -> Status:
         return Status(Health.PAUSED, "Paused", f"The rollout is paused, with {summary}.")
     if is_behind(manifest):
         return _rollout(summary, done=False)
-    if (refused := find(conditions, "ReplicaFailure")).true:
-        return Status(Health.FAILING, summary, refused.words)
+    if (failure := find(conditions, "ReplicaFailure")).true:
+        return Status(Health.FAILING, summary, failure.words)
     if (progress := find(conditions, "Progressing")).reason == "ProgressDeadlineExceeded":
         return Status(Health.FAILING, summary, progress.words)
     availability = find(conditions, "Available")
@@ -51,7 +51,7 @@ def daemon_set(manifest: Manifest, _conditions: Conditions) -> Status:
     wanted = _count(manifest, "desiredNumberScheduled")
     available = _count(manifest, "numberAvailable")
     updated = _updates_on_delete(manifest) or _count(manifest, "updatedNumberScheduled") >= wanted
-    # Until its controller has seen it, "0 of 0" means nothing.
+    # "0 of 0" counts as ready only after the controller has observed the DaemonSet.
     seen = bool(_count(manifest, "observedGeneration") or wanted) and not is_behind(manifest)
     return _rollout(f"{available}/{wanted} available", seen and updated and available >= wanted)
 
@@ -60,8 +60,8 @@ def replica_set(manifest: Manifest, conditions: Conditions) -> Status:
     wanted = number(manifest, "spec", "replicas", default=1)
     available = _count(manifest, "availableReplicas")
     summary = f"{available}/{wanted} available"
-    if (refused := find(conditions, "ReplicaFailure")).true:
-        return Status(Health.FAILING, summary, refused.words)
+    if (failure := find(conditions, "ReplicaFailure")).true:
+        return Status(Health.FAILING, summary, failure.words)
     return _rollout(summary, available >= wanted and not is_behind(manifest))
 
 
@@ -77,7 +77,7 @@ def job(manifest: Manifest, conditions: Conditions) -> Status:
 
 def cron_job(manifest: Manifest, _conditions: Conditions) -> Status:
     if dig(manifest, "spec", "suspend") is True:
-        # It is a setting, and nothing waits for the next run.
+        # This is not `paused`: suspending is a normal setting, and nothing waits for the next run.
         return Status(Health.PRESENT, "Suspended")
     if dig(manifest, "status", "active"):
         return Status(Health.HEALTHY, "Running")

@@ -6,8 +6,8 @@ from xpviz.core.objects.caching import regex
 from xpviz.core.objects.conditions import Conditions, find
 from xpviz.core.objects.fields import Manifest, dig, text
 
-# The target exists but has no value to give yet. The second form is provider-kubernetes's.
-_WAITS = regex(r"referenced field was empty|cannot patch from referenced resource")
+# The target exists but has no value yet. The second message is from provider-kubernetes.
+_EMPTY_REFERENCE = regex(r"referenced field was empty|cannot patch from referenced resource")
 WAITING = "Waits for a reference"
 
 
@@ -23,7 +23,7 @@ def reconciled(manifest: Manifest, conditions: Conditions) -> Status:
     synced, ready = find(conditions, "Synced"), find(conditions, "Ready")
     if is_paused(manifest) or synced.reason == "ReconcilePaused":
         return Status(Health.PAUSED, "Paused", synced.message or "Reconciliation is paused.")
-    if synced.false and _WAITS.search(synced.message):
+    if synced.false and _EMPTY_REFERENCE.search(synced.message):
         return Status(Health.PROGRESSING, WAITING, synced.message)
     if synced.false:
         return Status(Health.FAILING, "Not synced", synced.words)

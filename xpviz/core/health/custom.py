@@ -7,7 +7,7 @@ from functools import partial
 
 from xpviz.core.health.builtin_kinds import is_behind
 from xpviz.core.health.crossplane import WAITING, reconciled
-from xpviz.core.health.signals import LONGEST_SUMMARY
+from xpviz.core.health.signals import MAX_SUMMARY
 from xpviz.core.health.states import UPDATING, Health, Status
 from xpviz.core.objects.conditions import Conditions, find
 from xpviz.core.objects.fields import Manifest
@@ -17,7 +17,7 @@ from xpviz.core.objects.placeholders import Path, Template, text_at, value_at
 from xpviz.core.objects.words import shortened
 
 ORDER = (Health.PAUSED, Health.FAILING, Health.PROGRESSING, Health.HEALTHY)
-_UNWORDED = Template()
+_NO_TEMPLATE = Template()
 _HALTED = (Health.PAUSED, Health.FAILING)
 
 _NUMERIC: dict[str, Callable[[float, float], bool]] = {"below": operator.lt, "above": operator.gt}
@@ -77,8 +77,8 @@ class Case:
 
     health: Health
     tests: tuple[ConditionTest | FieldTest, ...]
-    summary: Template = _UNWORDED
-    message: Template = _UNWORDED
+    summary: Template = _NO_TEMPLATE
+    message: Template = _NO_TEMPLATE
 
     def __str__(self) -> str:
         return " and ".join(map(str, self.tests))
@@ -88,10 +88,10 @@ rules: Mapping[GroupKind, tuple[Case, ...]] = {}
 """Set once at start-up, from the configuration file."""
 
 
-def overrule(
-    cases: tuple[Case, ...], usual: Status, role: Role, manifest: Manifest, conditions: Conditions
+def apply_cases(
+    cases: tuple[Case, ...], default: Status, role: Role, manifest: Manifest, conditions: Conditions
 ) -> Status:
-    """`cases` are in `ORDER`, and `usual` is what the built-in rule says."""
+    """`cases` are in `ORDER`, and `default` is what the built-in rule says."""
     # A custom rule must not hide that Crossplane has paused or failed to reconcile an object.
     if role in ROOT_ROLES:
         own = reconciled(manifest, conditions)
@@ -102,12 +102,13 @@ def overrule(
             if case.health is Health.HEALTHY and is_behind(manifest):
                 return UPDATING
             return _status(case, manifest, conditions)
-    awaited = [str(case) for case in cases if case.health is Health.HEALTHY]
-    if not awaited or usual.health in _HALTED:
-        return usual
-    rule = f"not healthy until {', or '.join(awaited)}"
-    summary, message = ("Not ready", "") if usual.health.fine else (usual.summary, usual.message)
-    return Status(Health.PROGRESSING, summary, message, rule=rule)
+    healthy_cases = [str(case) for case in cases if case.health is Health.HEALTHY]
+    if not healthy_cases or default.health in _HALTED:
+        return default
+    rule = f"not healthy until {', or '.join(healthy_cases)}"
+    if default.health.fine:
+        return Status(Health.PROGRESSING, "Not ready", rule=rule)
+    return Status(Health.PROGRESSING, default.summary, default.message, rule=rule)
 
 
 def _status(case: Case, manifest: Manifest, conditions: Conditions) -> Status:
@@ -121,7 +122,7 @@ def _status(case: Case, manifest: Manifest, conditions: Conditions) -> Status:
         summary = field(first.path)
     return Status(
         case.health,
-        shortened(case.summary.fill(field) or summary or case.health.capitalize(), LONGEST_SUMMARY),
+        shortened(case.summary.fill(field) or summary or case.health.capitalize(), MAX_SUMMARY),
         case.message.fill(field) or message,
         rule=f"{case.health} when {case}",
     )

@@ -8,22 +8,22 @@ from itertools import islice
 
 from xpviz.core.health.builtin_kinds import is_behind
 from xpviz.core.health.crossplane import is_paused
-from xpviz.core.health.external import managed
-from xpviz.core.health.keys import Holds, read_key
-from xpviz.core.health.scan import Found, Place, scan
+from xpviz.core.health.keys import FieldType, read_key
+from xpviz.core.health.managed_resources import managed
+from xpviz.core.health.scan import FieldSignal, StatusMap, scan
 from xpviz.core.health.signals import Scope, Signal
 from xpviz.core.health.states import NO_STATUS, NOT_UNDERSTOOD, PRESENT, UPDATING, Health, Status
-from xpviz.core.health.vocabulary import FINISHED, Tone
+from xpviz.core.health.vocabulary import FINISHED, Level
 from xpviz.core.objects.caching import regex
 from xpviz.core.objects.conditions import Conditions, find
 from xpviz.core.objects.fields import Manifest, dig, mapping, number
 
-_MOST_FIELDS = 100
+_MAX_FIELDS = 100
 _COUNTS_READY = regex(r"ready|replicas", re.IGNORECASE)
 _RATIO = regex(r"(\d{1,9}) ?/ ?(\d{1,9})")
-_NOTHING_KNOWN = "It reports no condition or state that xpviz knows."
-# The pairs are tried in order: first a waiting signal within one scope, then a good signal within
-# the other.
+_UNKNOWN_MESSAGE = "It reports no condition or state that xpviz knows."
+# Each pair is tried in order: a waiting signal within the first scope, and then a good signal
+# within the second.
 _PRECEDENCE = (
     (Scope.READY, Scope.READY),
     (Scope.PART, Scope.WHOLE),
@@ -43,13 +43,13 @@ def by_convention(manifest: Manifest, conditions: Conditions) -> Status:
     if is_behind(manifest) and status.health is not Health.FAILING:
         status = UPDATING
     if status.health is Health.PROGRESSING and not status.since:
-        # A field has no time of its own. The newest condition is the best guess.
+        # Fields have no timestamps, so use the time of the newest condition.
         changes = [condition.changed for condition in conditions if condition.changed]
         return replace(status, since=max(changes, default=None))
     return status
 
 
-def only_faults(manifest: Manifest, conditions: Conditions) -> Status:
+def provider_config(manifest: Manifest, conditions: Conditions) -> Status:
     """Assess a provider config. Most report nothing, but a few providers check theirs."""
     status = _by_status(manifest, conditions)
     return status if status.health is Health.FAILING else PRESENT
@@ -58,116 +58,120 @@ def only_faults(manifest: Manifest, conditions: Conditions) -> Status:
 def _by_status(manifest: Manifest, conditions: Conditions) -> Status:
     status = manifest.get("status")
     values = status if isinstance(status, dict) else {"state": status}
-    if not _says_anything(values):
-        # Flux's kinds start with -1.
+    if not _has_content(values):
+        # Flux sets observedGeneration to -1 on a new object.
         return NO_STATUS if number(values, "observedGeneration") < 0 else PRESENT
     if "atProvider" in values and find(conditions, "Synced").type:
         return managed(manifest, conditions)
-    found = list(scan(Place(values, "status", Scope.READY)))
-    return _weighed([*_current(found, manifest, conditions), *_counts(manifest)])
+    found = list(scan(StatusMap(values, "status", Scope.READY)))
+    return _combine([*_current_signals(found, manifest, conditions), *_replica_signals(manifest)])
 
 
-def _says_anything(values: Manifest) -> bool:
+def _has_content(values: Manifest) -> bool:
     return any(
         name != "observedGeneration" and value not in (None, "", [], {})
         for name, value in values.items()
     )
 
 
-def _current(found: list[Found], manifest: Manifest, conditions: Conditions) -> Iterator[Signal]:
+def _current_signals(
+    found: list[FieldSignal], manifest: Manifest, conditions: Conditions
+) -> Iterator[Signal]:
     """Yield the signals, except those that the phase or replica count shows to be harmless."""
-    phases = [f.signal for f in found if f.source is Holds.STATE and f.signal.scope is Scope.WHOLE]
-    settled = _end_of_history(conditions) if {p.tone for p in phases} == {Tone.GOOD} else 0
+    states = (each.signal for each in found if each.source is FieldType.STATE)
+    phases = [signal for signal in states if signal.scope is Scope.WHOLE]
+    settled = _history_cutoff(conditions) if {p.level for p in phases} == {Level.GOOD} else 0
     scaled_to_zero = dig(manifest, "spec", "replicas") == 0
     for signal, place, _, _ in found:
         if not place.depth and (signal.since or settled) < settled:
             continue
-        if signal.tone is Tone.UNREADY and scaled_to_zero:
+        if signal.level is Level.UNREADY and scaled_to_zero:
             continue
-        if signal.tone is Tone.UNREADY and signal in phases:
+        if signal.level is Level.UNREADY and signal in phases:
             # A phase such as `BackendNotFound` counts even if Ready is True.
             yield signal._replace(scope=Scope.READY)
         elif place.depth and signal.summary.lower() == "down":
-            # An unused port or a spare link is down too.
+            # An unused port or a spare link is also `down`, so this is only a hint.
             yield signal._replace(scope=Scope.HINT)
         else:
             yield signal
 
 
-def _end_of_history(conditions: Conditions) -> float:
-    """Some controllers add a True condition for each state that they pass, and clear none."""
+def _history_cutoff(conditions: Conditions) -> float:
+    """Some controllers add a True condition for each state that they pass, and never clear one."""
     if not conditions or not all(condition.true for condition in conditions):
         return 0
     last = conditions[-1]
     return (last.changed or 0) if last.type.lower() in ("ready", *FINISHED) else 0
 
 
-def _counts(manifest: Manifest) -> Iterator[Signal]:
+def _replica_signals(manifest: Manifest) -> Iterator[Signal]:
     """Replicas, as a Deployment counts them or as in `tasksReady: 2/3`."""
     status = mapping(manifest, "status")
     wanted = number(status, "desiredReplicas", default=number(status, "replicas", default=-1))
     wanted = number(manifest, "spec", "replicas", default=wanted)
     for name in ("readyReplicas", "availableReplicas"):
         if wanted >= 0 and type(status.get(name)) is int:
-            yield _count(status[name], wanted)
+            yield _replica_signal(status[name], wanted)
     if wanted > 0 and number(status, "unavailableReplicas") >= wanted:
-        yield _count(0, wanted)
+        yield _replica_signal(0, wanted)
     for part in _parts(status):
         ready, replicas = part.get("readyReplicas"), part.get("replicas")
         if part is not status and type(ready) is type(replicas) is int and ready < replicas:
-            yield _count(ready, replicas)
-        for name, value in islice(part.items(), _MOST_FIELDS):
+            yield _replica_signal(ready, replicas)
+        for name, value in islice(part.items(), _MAX_FIELDS):
             ratio = isinstance(value, str) and _RATIO.fullmatch(value)
             if ratio and _COUNTS_READY.search(str(name)):
-                yield _count(int(ratio[1]), int(ratio[2]))
+                yield _replica_signal(int(ratio[1]), int(ratio[2]))
 
 
 def _parts(status: Manifest) -> Iterator[Manifest]:
     """The status, and the maps one level below it."""
     yield status
-    for name, value in islice(status.items(), _MOST_FIELDS):
-        items = value[:_MOST_FIELDS] if isinstance(value, list) else [value]
+    for name, value in islice(status.items(), _MAX_FIELDS):
+        items = value[:_MAX_FIELDS] if isinstance(value, list) else [value]
         yield from (item for item in items if isinstance(item, dict) and read_key(name).current)
 
 
-def _count(ready: int, wanted: int) -> Signal:
-    tone = Tone.GOOD if ready >= wanted else Tone.UNREADY
-    return Signal(tone, Scope.PART, f"{ready}/{wanted} ready")
+def _replica_signal(ready: int, wanted: int) -> Signal:
+    level = Level.GOOD if ready >= wanted else Level.UNREADY
+    return Signal(level, Scope.PART, f"{ready}/{wanted} ready")
 
 
-def _weighed(signals: list[Signal]) -> Status:
+def _combine(signals: list[Signal]) -> Status:
     # The widest scope first, and within it one that has a message.
     signals.sort(key=lambda signal: (signal.scope, not signal.message))
     first = partial(_first, signals)
-    if fault := first(Scope.DETAIL, Tone.ERROR, Tone.REFUSED):
+    if fault := first(Scope.DETAIL, Level.ERROR, Level.REFUSED):
         return fault.status(Health.FAILING)
     # If there is no other signal for the object, a suspended part explains why it is not running.
-    if paused := first(Scope.WHOLE if first(Scope.PART, *Tone) else Scope.DETAIL, Tone.PAUSED):
+    if paused := first(Scope.WHOLE if first(Scope.PART, *Level) else Scope.DETAIL, Level.PAUSED):
         return paused.status(Health.PAUSED)
-    if not first(Scope.PART, Tone.UNDER_WAY) and (lesser := _lesser_fault(signals)):
-        return lesser.status(Health.FAILING)
+    if not first(Scope.PART, Level.IN_PROGRESS) and (minor := _minor_fault(signals)):
+        return minor.status(Health.FAILING)
     # A phase that xpviz does not know may be the important one.
-    unknown_phase = first(Scope.WHOLE, Tone.NONE)
-    for waits, works in _PRECEDENCE:
-        if waiting := first(waits, Tone.UNDER_WAY, Tone.UNREADY):
+    unknown_phase = first(Scope.WHOLE, Level.NONE)
+    for waiting_scope, good_scope in _PRECEDENCE:
+        if waiting := first(waiting_scope, Level.IN_PROGRESS, Level.UNREADY):
             return waiting.status(Health.PROGRESSING)
-        if (good := first(works, Tone.GOOD)) and not (unknown_phase and works > Scope.WHOLE):
+        good = first(good_scope, Level.GOOD)
+        if good and not (unknown_phase and good_scope > Scope.WHOLE):
             return good.status(Health.HEALTHY)
-    unknown = unknown_phase or first(Scope.DETAIL, Tone.NONE)
-    return replace(NOT_UNDERSTOOD, message=unknown.message if unknown else _NOTHING_KNOWN)
+    unknown = unknown_phase or first(Scope.DETAIL, Level.NONE)
+    return replace(NOT_UNDERSTOOD, message=unknown.message if unknown else _UNKNOWN_MESSAGE)
 
 
-def _lesser_fault(signals: list[Signal]) -> Signal | None:
+def _minor_fault(signals: list[Signal]) -> Signal | None:
     """Return a warning, or a possibly old error if no signal shows that it has cleared."""
     first = partial(_first, signals)
-    if warning := first(Scope.DETAIL, Tone.WARNING):
+    if warning := first(Scope.DETAIL, Level.WARNING):
         return warning
-    unready = first(Scope.WHOLE, Tone.UNREADY)
-    if first(Scope.WHOLE if unready else Scope.DETAIL, Tone.GOOD):
+    unready = first(Scope.WHOLE, Level.UNREADY)
+    if first(Scope.WHOLE if unready else Scope.DETAIL, Level.GOOD):
         return None
-    return first(Scope.HINT, Tone.ERROR, Tone.REFUSED, Tone.WARNING)
+    return first(Scope.HINT, Level.ERROR, Level.REFUSED, Level.WARNING)
 
 
-def _first(signals: list[Signal], narrowest: Scope, *tones: Tone) -> Signal | None:
-    """Return the first signal that has one of the tones, and a scope of `narrowest` or wider."""
-    return next((s for s in signals if s.tone in tones and s.scope <= narrowest), None)
+def _first(signals: list[Signal], narrowest: Scope, *levels: Level) -> Signal | None:
+    """Return the first signal that has one of the levels, and a scope of `narrowest` or wider."""
+    return next((s for s in signals if s.level in levels and s.scope <= narrowest), None)

@@ -1,4 +1,4 @@
-"""What the name of a field in a status says about its value."""
+"""Classifies the fields of a status by their names."""
 
 from enum import Enum, auto
 from functools import lru_cache
@@ -26,11 +26,11 @@ _IGNORED = _NOT_CURRENT | word_set(
     "rule rules runs schema selector settings spec tags template threshold tolerated trigger "
     "triggers values variables"
 )
-# `userData` is a copy, and `dataNodes` is a part.
+# These count only as the last word: `userData` is ignored, but `dataNodes` is not.
 _IGNORED_AT_END = word_set("data metadata")
 
 
-class Holds(Enum):
+class FieldType(Enum):
     IGNORED = auto()
     OTHER = auto()
     CONDITIONS = auto()
@@ -42,7 +42,7 @@ class Holds(Enum):
 
 
 class Key(NamedTuple):
-    holds: Holds
+    type: FieldType
     words: list[str]
     scope: Scope = Scope.DETAIL
 
@@ -53,7 +53,7 @@ class Key(NamedTuple):
     @property
     def current(self) -> bool:
         """Whether the field can describe the present state."""
-        return self.holds is not Holds.IGNORED and self.scope < Scope.HINT
+        return self.type is not FieldType.IGNORED and self.scope < Scope.HINT
 
 
 def read_key(name: object) -> Key:
@@ -61,9 +61,9 @@ def read_key(name: object) -> Key:
 
 
 @lru_cache(maxsize=2048)
-def is_ordinary(name: object) -> bool:
+def is_irrelevant(name: object) -> bool:
     """Whether the name says nothing about health. Most names do not."""
-    return read_key(name).holds is Holds.OTHER
+    return read_key(name).type is FieldType.OTHER
 
 
 @lru_cache(maxsize=1024)
@@ -75,20 +75,20 @@ def _read_key(name: str) -> Key:
     state = last in _STATES and first not in _NOT_CURRENT
     ignored = last in _IGNORED_AT_END or not _IGNORED.isdisjoint(words)
     if ignored and not state and last != "conditions":
-        return Key(Holds.IGNORED, words)
+        return Key(FieldType.IGNORED, words)
     if last in ("condition", "conditions"):
-        return Key(Holds.CONDITIONS, words, scope)
+        return Key(FieldType.CONDITIONS, words, scope)
     if _names_an_error(first, last):
-        return Key(Holds.ERROR, words, scope)
+        return Key(FieldType.ERROR, words, scope)
     if state:
         whole = len(words) == 1 or (len(words) == 2 and first in _OVERALL)
-        return Key(Holds.STATE, words, Scope.WHOLE if whole else scope)
+        return Key(FieldType.STATE, words, Scope.WHOLE if whole else scope)
     if words in (["level"], ["severity"]):
-        return Key(Holds.SEVERITY, words)
+        return Key(FieldType.SEVERITY, words)
     # As in `ready`, `isReady` and `readyToUse`.
     if words in ([last], ["is", last], [first, "to", "use"]) and not _FLAGS.isdisjoint(words):
-        return Key(Holds.FLAG, words, Scope.WHOLE)
-    return Key(Holds.MESSAGE if last in MESSAGES else Holds.OTHER, words, scope)
+        return Key(FieldType.FLAG, words, Scope.WHOLE)
+    return Key(FieldType.MESSAGE if last in MESSAGES else FieldType.OTHER, words, scope)
 
 
 def _names_an_error(first: str, last: str) -> bool:

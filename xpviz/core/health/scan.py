@@ -1,24 +1,24 @@
-"""Finding the signals in a status of any shape, from the names and the values of its fields."""
+"""Finds the signals in a status of any shape, from the names and values of its fields."""
 
 from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from xpviz.core.health.keys import Holds, Key, is_ordinary, read_key
-from xpviz.core.health.quotes import errors_in, message_in
+from xpviz.core.health.keys import FieldType, Key, is_irrelevant, read_key
+from xpviz.core.health.messages import errors_in, message_in
 from xpviz.core.health.signals import Scope, Signal, read_signal
-from xpviz.core.health.vocabulary import FINISHED, Tone, tone_of
+from xpviz.core.health.vocabulary import FINISHED, Level, level_of
 from xpviz.core.objects.fields import Manifest, text
 from xpviz.core.objects.words import shortened, word_set
 
-_MOST_VALUES = 2000
-_DEEPEST = 6
+_MAX_VALUES = 2000
+_MAX_DEPTH = 6
 # Values that describe health in a field of any name.
-_PLAIN = word_set("healthy unhealthy degraded faulted failed errored")
+_HEALTH_WORDS = word_set("healthy unhealthy degraded faulted failed errored")
 
 
-class Place(NamedTuple):
+class StatusMap(NamedTuple):
     """A map within a status."""
 
     values: Manifest
@@ -32,71 +32,71 @@ class Place(NamedTuple):
     depth: int = 0
 
 
-class Found(NamedTuple):
+class FieldSignal(NamedTuple):
     signal: Signal
-    place: Place
+    place: StatusMap
     name: str
     """The name of the field in `place` that gave the signal."""
-    source: Holds
+    source: FieldType
     """CONDITIONS, STATE, FLAG or ERROR."""
 
 
-def scan(top: Place) -> Iterator[Found]:
+def scan(top: StatusMap) -> Iterator[FieldSignal]:
     """Yield signals breadth first, so that the top of a huge status is always read."""
-    pending, left = deque([top]), _MOST_VALUES
-    while pending and left > 0:
+    pending, budget = deque([top]), _MAX_VALUES
+    while pending and budget > 0:
         place = pending.popleft()
-        fields = list(islice(place.values.items(), left))
-        left -= len(fields)
+        fields = list(islice(place.values.items(), budget))
+        budget -= len(fields)
         is_status = place.scope is Scope.READY
         for name, value in fields:
             nested = type(value) is dict or type(value) is list
-            if not nested and is_ordinary(name) and not (is_status and _is_plain(value)):
+            if not nested and is_irrelevant(name) and not (is_status and _is_health_word(value)):
                 continue
             key = read_key(name)
-            if key.holds is Holds.IGNORED:
+            if key.type is FieldType.IGNORED:
                 continue
-            if not nested or key.holds is Holds.ERROR:
+            if not nested or key.type is FieldType.ERROR:
                 if found := _from_field(place, str(name), key, value):
                     yield found
-            elif place.depth < _DEEPEST and left > 0:
-                for inner in _places_in(place, name, key, value, left):
-                    left -= 1
-                    if key.holds is not Holds.CONDITIONS or not _is_condition(inner.values):
+            elif place.depth < _MAX_DEPTH and budget > 0:
+                for inner in _nested_maps(place, name, key, value, budget):
+                    budget -= 1
+                    if key.type is not FieldType.CONDITIONS or not _is_condition(inner.values):
                         pending.append(inner)
                     elif signal := _from_condition(place, inner):
-                        yield Found(signal, place, name, Holds.CONDITIONS)
+                        yield FieldSignal(signal, place, name, FieldType.CONDITIONS)
 
 
-def _is_plain(value: Any) -> bool:
-    return isinstance(value, str) and value[:20].lower() in _PLAIN
+def _is_health_word(value: Any) -> bool:
+    return isinstance(value, str) and value[:20].lower() in _HEALTH_WORDS
 
 
-def _places_in(place: Place, name: str, key: Key, value: Any, most: int) -> list[Place]:
+def _nested_maps(place: StatusMap, name: str, key: Key, value: Any, most: int) -> list[StatusMap]:
     wanted = place.wanted.get(name) if isinstance(place.wanted, dict) else None
     path, depth = f"{place.path}.{name}", place.depth + 1
     scope = max(place.scope, key.scope)
-    if key.holds is Holds.CONDITIONS and isinstance(value, dict):
+    if key.type is FieldType.CONDITIONS and isinstance(value, dict):
         value = _listed_conditions(value)
-    elif key.holds is not Holds.CONDITIONS and _holds_past_steps(place, value):
+    elif key.type is not FieldType.CONDITIONS and _holds_past_steps(place, value):
         scope = Scope.HINT
     # `status.health.status` describes the whole object, as `status.health` would.
-    if key.holds is not Holds.STATE or isinstance(value, list):
+    if key.type is not FieldType.STATE or isinstance(value, list):
         scope = max(scope, Scope.DETAIL)
     if isinstance(value, dict):
-        return [Place(value, path, scope, place.listed, wanted, depth)]
+        return [StatusMap(value, path, scope, place.listed, wanted, depth)]
     asked = dict(enumerate(wanted[:most])) if isinstance(wanted, list) else {}
     # Where conditions are appended and never replaced, the newest are at the end.
-    start = max(len(value) - most, 0) if key.holds is Holds.CONDITIONS else 0
+    start = max(len(value) - most, 0) if key.type is FieldType.CONDITIONS else 0
     items = [
-        Place(item, f"{path}[{index}]", scope, True, asked.get(index) or asked.get(0), depth)
+        StatusMap(item, f"{path}[{index}]", scope, True, asked.get(index) or asked.get(0), depth)
         for index, item in enumerate(value[start : start + most], start)
         if isinstance(item, dict)
     ]
-    return _in_force(items) if key.holds is Holds.CONDITIONS else items
+    return _current_conditions(items) if key.type is FieldType.CONDITIONS else items
 
 
-def _holds_past_steps(place: Place, value: Any) -> bool:
+def _holds_past_steps(place: StatusMap, value: Any) -> bool:
     """A run can succeed although some of its steps or attempts failed."""
     if place.path == "status.atProvider" and isinstance(value, dict):
         # Here, `Succeeded` often means only that the resource was created.
@@ -116,7 +116,7 @@ def _listed_conditions(by_type: Manifest) -> list[Manifest]:
     ]
 
 
-def _in_force(conditions: list[Place]) -> list[Place]:
+def _current_conditions(conditions: list[StatusMap]) -> list[StatusMap]:
     """Keep the last condition of each type. An entry with a phase is history, and is dropped."""
     last = {text(each.values, "type"): each for each in conditions if "phase" not in each.values}
     return [
@@ -130,7 +130,7 @@ def _is_condition(entry: Manifest) -> bool:
     return bool(text(entry, "type")) and ("status" in entry or "state" not in entry)
 
 
-def _from_condition(holder: Place, entry: Place) -> Signal | None:
+def _from_condition(holder: StatusMap, entry: StatusMap) -> Signal | None:
     if holder.scope is Scope.READY:
         return read_signal(entry.values)
     signal = read_signal(entry.values, entry.scope)
@@ -141,63 +141,63 @@ def _from_condition(holder: Place, entry: Place) -> Signal | None:
     return signal._replace(message=f"{where}: {signal.message or signal.summary}")
 
 
-def _from_field(place: Place, name: str, key: Key, value: Any) -> Found | None:
+def _from_field(place: StatusMap, name: str, key: Key, value: Any) -> FieldSignal | None:
     scope, path = max(place.scope, key.scope), f"{place.path}.{name}"
-    if key.holds is Holds.ERROR:
-        signal, source = _from_error(path, scope, key, value), Holds.ERROR
+    if key.type is FieldType.ERROR:
+        signal, source = _from_error(path, scope, key, value), FieldType.ERROR
     elif isinstance(value, bool) or value in ("True", "False", "true", "false"):
-        signal, source = _from_flag(place, path, key, str(value).lower()), Holds.FLAG
+        signal, source = _from_flag(place, path, key, str(value).lower()), FieldType.FLAG
     elif not isinstance(value, str) or not value:
         return None
-    elif key.holds is Holds.MESSAGE:
-        signal, source = None if place.depth else _from_message(path, value), Holds.ERROR
+    elif key.type is FieldType.MESSAGE:
+        signal, source = None if place.depth else _from_message(path, value), FieldType.ERROR
     else:
-        signal, source = _from_state(place, path, key, value), Holds.STATE
-    return signal and Found(signal, place, name, source)
+        signal, source = _from_state(place, path, key, value), FieldType.STATE
+    return signal and FieldSignal(signal, place, name, source)
 
 
 def _from_error(path: str, scope: Scope, key: Key, value: Any) -> Signal | None:
     if value is True:
         # `hasErrors: true` is a report, and `suppressFailures: true` is a setting.
         report = len(key.words) == 1 or key.words[0] in ("has", "is", "in")
-        return Signal(Tone.ERROR, scope, "Failed", f"{path} is true.") if report else None
+        return Signal(Level.ERROR, scope, "Failed", f"{path} is true.") if report else None
     if type(value) in (int, float) and value > 0:
         # A count may include all errors since the object was created.
-        return Signal(Tone.ERROR, Scope.HINT, "Reports errors", f"{path} is {value}.")
+        return Signal(Level.ERROR, Scope.HINT, "Reports errors", f"{path} is {value}.")
     errors = errors_in(value)
-    return Signal(Tone.ERROR, scope, "Reports an error", f"{path}: {errors}") if errors else None
+    return Signal(Level.ERROR, scope, "Reports an error", f"{path}: {errors}") if errors else None
 
 
-def _from_flag(place: Place, path: str, key: Key, value: str) -> Signal | None:
+def _from_flag(place: StatusMap, path: str, key: Key, value: str) -> Signal | None:
     # `health: true` is a report, and `evaluateTargetHealth: true` is a setting.
-    if key.holds is not Holds.FLAG and (key.last_word, key.scope) != ("health", Scope.WHOLE):
+    if key.type is not FieldType.FLAG and (key.last_word, key.scope) != ("health", Scope.WHOLE):
         return None
     word = key.words[0] if key.last_word == "use" else key.last_word
     scope, message = max(place.scope, key.scope), _with_message(place, f"{path} is {value}")
     if value == "true":
-        return Signal(Tone.GOOD, scope, word.capitalize(), message)
-    tone = Tone.ERROR if word in ("health", "healthy", "valid") else Tone.UNREADY
-    return Signal(tone, scope, f"Not {word}", message)
+        return Signal(Level.GOOD, scope, word.capitalize(), message)
+    level = Level.ERROR if word in ("health", "healthy", "valid") else Level.UNREADY
+    return Signal(level, scope, f"Not {word}", message)
 
 
 def _from_message(path: str, message: str) -> Signal | None:
-    tone = tone_of(message)
-    if tone > Tone.WARNING:
+    level = level_of(message)
+    if level > Level.WARNING:
         return None
-    return Signal(tone, Scope.HINT, "Reports a problem", f"{path}: {message}")
+    return Signal(level, Scope.HINT, "Reports a problem", f"{path}: {message}")
 
 
-def _from_state(place: Place, path: str, key: Key, state: str) -> Signal | None:
-    tone = tone_of(state)
-    if key.holds is Holds.SEVERITY and tone is not Tone.ERROR:
+def _from_state(place: StatusMap, path: str, key: Key, state: str) -> Signal | None:
+    level = level_of(state)
+    if key.type is FieldType.SEVERITY and level is not Level.ERROR:
         return None
     message = (
-        "" if tone is Tone.GOOD else _with_message(place, f"{path} is {shortened(state, 200)}")
+        "" if level is Level.GOOD else _with_message(place, f"{path} is {shortened(state, 200)}")
     )
-    return Signal(tone, max(place.scope, key.scope), state, message)
+    return Signal(level, max(place.scope, key.scope), state, message)
 
 
-def _with_message(place: Place, fact: str) -> str:
+def _with_message(place: StatusMap, fact: str) -> str:
     # Where the status repeats the spec, a description is the user's own text.
     external = place.path.startswith("status.atProvider")
     message = message_in(place.values, without="description" if external else "")

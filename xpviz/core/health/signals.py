@@ -5,12 +5,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from xpviz.core.health.states import Health, Status
-from xpviz.core.health.vocabulary import FINISHED, JUDGEMENTS, Tone, tone_of, words_of
+from xpviz.core.health.vocabulary import FINISHED, VERDICT_WORDS, Level, level_of, words_of
 from xpviz.core.objects.caching import regex
 from xpviz.core.objects.fields import Manifest, moment, text
 from xpviz.core.objects.words import shortened, word_set
 
-LONGEST_SUMMARY = 80
+MAX_SUMMARY = 80
 
 
 class Scope(IntEnum):
@@ -29,14 +29,14 @@ class Scope(IntEnum):
 
 
 class Signal(NamedTuple):
-    tone: Tone
+    level: Level
     scope: Scope
     summary: str
     message: str = ""
     since: float | None = None
 
     def status(self, health: Health) -> Status:
-        summary = shortened(self.summary, LONGEST_SUMMARY)
+        summary = shortened(self.summary, MAX_SUMMARY)
         if health.fine:
             return Status(health, summary)
         return Status(health, summary, self.message, since=self.since)
@@ -48,66 +48,66 @@ _SUMMARY_TYPES = word_set(
 )
 # Types that describe the whole object, and that report a problem when they are True.
 _TRUE_MEANS = {
-    **dict.fromkeys(("ack.terminal", "ack.recoverable"), Tone.ERROR),
+    **dict.fromkeys(("ack.terminal", "ack.recoverable"), Level.ERROR),
     **dict.fromkeys(
         word_set("paused suspended stopped hibernated reconciliationpaused reconcilepaused"),
-        Tone.PAUSED,
+        Level.PAUSED,
     ),
-    "fallback": Tone.WARNING,
+    "fallback": Level.WARNING,
 }
 # The last word of a type that must be True for the object to work.
-_NEEDED = (JUDGEMENTS - {"allowed", "supported"}) | word_set(
+_REQUIRED_SUFFIXES = (VERDICT_WORDS - {"allowed", "supported"}) | word_set(
     "applied available deployed established healthy installed programmed provisioned ready "
     "reconciled resolved succeeded success successful synced synchronized validated"
 )
-_TROUBLES = (Tone.ERROR, Tone.REFUSED, Tone.WARNING, Tone.PAUSED, Tone.UNREADY)
-# The reason of a part that is not ready because nobody asked for it.
-_SWITCHED_OFF = regex(r"(Disabled|Skipped|Not(Applicable|Enabled|Needed|Requested|Required))$")
+_PROBLEMS = (Level.ERROR, Level.REFUSED, Level.WARNING, Level.PAUSED, Level.UNREADY)
+# Reasons that mean a part is not ready because it is turned off.
+_DISABLED_REASON = regex(r"(Disabled|Skipped|Not(Applicable|Enabled|Needed|Requested|Required))$")
 _ADVISORY = ("Info", "Warning")
 
 
-class _Type(NamedTuple):
+class _ConditionType(NamedTuple):
     """What a condition's type means."""
 
-    tone: Tone
-    """The tone when the condition is True."""
+    level: Level
+    """The level when the condition is True."""
     scope: Scope
     final: bool = False
     """True if False means a failure, and not that the object is waiting."""
 
 
 @lru_cache(maxsize=1024)
-def _read_type(name: str) -> _Type:
+def _read_type(name: str) -> _ConditionType:
     name = name.rpartition("/")[2]
     words, lower = words_of(name) or [""], name.lower()
     if lower == "ready":
-        return _Type(Tone.GOOD, Scope.READY)
+        return _ConditionType(Level.GOOD, Scope.READY)
     if lower in _TRUE_MEANS:
-        return _Type(_TRUE_MEANS[lower], Scope.WHOLE)
+        return _ConditionType(_TRUE_MEANS[lower], Scope.WHOLE)
     if lower in _SUMMARY_TYPES:
-        return _Type(Tone.GOOD, Scope.WHOLE, lower in JUDGEMENTS or lower == "synced")
+        return _ConditionType(Level.GOOD, Scope.WHOLE, lower in VERDICT_WORDS or lower == "synced")
     if lower in ("reconciling", "notready", "unavailable"):
-        return _Type(tone_of(name), Scope.READY)
+        return _ConditionType(level_of(name), Scope.READY)
     # In `FailureDomainsReady` and `MigratingJobSucceeded`, the last word decides.
-    if words[-1] in _NEEDED and not _is_negated(words[-2:]):
+    if words[-1] in _REQUIRED_SUFFIXES and not _is_negated(words[-2:]):
         scope = Scope.HINT if _is_optional(words) else Scope.PART
-        return _Type(Tone.GOOD, scope, words[-1] in JUDGEMENTS)
-    tone = tone_of(name)
+        return _ConditionType(Level.GOOD, scope, words[-1] in VERDICT_WORDS)
+    level = level_of(name)
     # As in `ScalingActive` and `ProvisioningCompleted`.
-    if tone is Tone.UNDER_WAY and words[-1] in ("active", "enabled", "done", *FINISHED):
-        return _Type(Tone.GOOD, Scope.DETAIL)
+    if level is Level.IN_PROGRESS and words[-1] in ("active", "enabled", "done", *FINISHED):
+        return _ConditionType(Level.GOOD, Scope.DETAIL)
     # A warning is often about the spec, and `AutoscalingPaused` pauses only a part.
-    if tone in (Tone.WARNING, Tone.PAUSED):
-        return _Type(Tone.NONE, Scope.HINT)
+    if level in (Level.WARNING, Level.PAUSED):
+        return _ConditionType(Level.NONE, Scope.HINT)
     # `UpgradeBlocked` blocks one action, not the whole object.
     action = len(words) > 1 and words[-1] == "blocked"
-    needed = tone.fault or (tone is Tone.UNREADY and not action)
-    return _Type(tone, Scope.PART if needed else Scope.DETAIL)
+    needed = level.fault or (level is Level.UNREADY and not action)
+    return _ConditionType(level, Scope.PART if needed else Scope.DETAIL)
 
 
 def _is_negated(words: list[str]) -> bool:
     """As in `NotValid` and `PartiallyReady`."""
-    return words[0] in ("not", "non") or tone_of(" ".join(words)) is Tone.UNREADY
+    return words[0] in ("not", "non") or level_of(" ".join(words)) is Level.UNREADY
 
 
 def _is_optional(words: list[str]) -> bool:
@@ -118,89 +118,93 @@ def _is_optional(words: list[str]) -> bool:
 
 def names_a_trouble(condition_type: str) -> bool:
     """Whether True reports a problem, as it does for Degraded and Warning."""
-    return tone_of(condition_type) is Tone.WARNING or _read_type(condition_type).tone in _TROUBLES
+    is_warning = level_of(condition_type) is Level.WARNING
+    return is_warning or _read_type(condition_type).level in _PROBLEMS
 
 
 def read_signal(condition: Manifest, within: Scope = Scope.READY) -> Signal | None:
-    """`within` is the widest scope that a condition in its place can have."""
+    """`within` is the widest scope that a condition at this path can have."""
     name, state = text(condition, "type")[:200], text(condition, "status").capitalize()
     reason, message = text(condition, "reason"), text(condition, "message")
     meaning, severity = _read_type(name), text(condition, "severity")
     scope = max(meaning.scope, within)
     if severity in _ADVISORY and meaning.scope > Scope.WHOLE:
         scope = Scope.HINT
-    if meaning.tone < Tone.GOOD:
+    if meaning.level < Level.GOOD:
         # Some controllers list a condition only while it holds, and give it no status.
-        tone = _when_held(meaning.tone, reason, message) if state in ("True", "") else Tone.NONE
+        is_true = state in ("True", "")
+        level = _abnormal_level(meaning.level, reason, message) if is_true else Level.NONE
         # Progressing=False with ProgressDeadlineExceeded is a fault too.
-        if meaning.tone is Tone.UNDER_WAY and tone_of(reason) is Tone.ERROR:
-            tone = Tone.ERROR
-        if name == "Progressing" and tone_of(reason) is Tone.UNDER_WAY:
+        if meaning.level is Level.IN_PROGRESS and level_of(reason) is Level.ERROR:
+            level = Level.ERROR
+        if name == "Progressing" and level_of(reason) is Level.IN_PROGRESS:
             scope = max(Scope.PART, within)
-        summary = reason if tone_of(reason) < Tone.GOOD else name
-        if tone is Tone.PAUSED:
+        summary = reason if level_of(reason) < Level.GOOD else name
+        if level is Level.PAUSED:
             summary = words_of(name)[-1].capitalize()
     elif state == "True":
-        tone = _when_true(meaning, reason)
-        summary = reason if tone.fault else name
+        level = _true_level(meaning, reason)
+        summary = reason if level.fault else name
     else:
-        tone = _when_not_true(meaning, state, reason, message, severity)
+        level = _not_true_level(meaning, state, reason, message, severity)
         summary = reason or " ".join(["Not", *words_of(name.rpartition("/")[2])])
         # An unknown type may be about an optional feature, even if its message says "cannot".
-        if meaning.scope > Scope.PART and not (tone_of(reason).fault or severity == "Error"):
+        if meaning.scope > Scope.PART and not (level_of(reason).fault or severity == "Error"):
             scope = Scope.HINT
-    if tone is Tone.NONE:
+    if level is Level.NONE:
         return None
-    if tone <= Tone.PAUSED and not message:
+    if level <= Level.PAUSED and not message:
         message = f"{name} is {state or 'reported'}" + (f": {reason}" if reason else ".")
-    return Signal(tone, scope, summary, message, moment(condition, "lastTransitionTime"))
+    return Signal(level, scope, summary, message, moment(condition, "lastTransitionTime"))
 
 
-def _when_held(tone: Tone, reason: str, message: str) -> Tone:
-    """Return the tone of a True condition such as Degraded or Reconciling."""
-    said = tone_of(reason)
-    if tone is Tone.UNDER_WAY:
+def _abnormal_level(level: Level, reason: str, message: str) -> Level:
+    """Return the level of a True condition such as Degraded or Reconciling."""
+    reported = level_of(reason)
+    if level is Level.IN_PROGRESS:
         # As on a Deployment, Progressing stays True when the work is done.
-        return Tone.NONE if said is Tone.GOOD else tone
-    if tone is Tone.UNREADY:
-        return _why_not(reason, message)
-    return tone
+        return Level.NONE if reported is Level.GOOD else level
+    if level is Level.UNREADY:
+        return _unready_level(reason, message)
+    return level
 
 
-def _when_true(meaning: _Type, reason: str) -> Tone:
-    said = tone_of(reason)
-    if meaning.tone is Tone.NONE:
-        return Tone.GOOD if said is Tone.GOOD else Tone.NONE
-    # Complete is also True for a run that ended badly.
-    ended_badly = (
+def _true_level(meaning: _ConditionType, reason: str) -> Level:
+    reported = level_of(reason)
+    if meaning.level is Level.NONE:
+        return Level.GOOD if reported is Level.GOOD else Level.NONE
+    # Complete is also True for a run that failed.
+    failed = (
         meaning.scope is not Scope.PART
-        and said is Tone.ERROR
+        and reported is Level.ERROR
         and reason.lower().endswith(("failed", "failure", "error"))
     )
-    return Tone.ERROR if ended_badly else Tone.GOOD
+    return Level.ERROR if failed else Level.GOOD
 
 
-def _when_not_true(meaning: _Type, state: str, reason: str, message: str, severity: str) -> Tone:
+def _not_true_level(
+    meaning: _ConditionType, state: str, reason: str, message: str, severity: str
+) -> Level:
     if state != "False":
         # Some controllers put a word in place of True or False, as in Available=Degraded.
-        said = tone_of(state)
-        if said.fault or said is Tone.GOOD:
-            return said
-        return Tone.UNREADY if meaning.scope <= Scope.WHOLE else Tone.NONE
-    tone = _why_not(reason, message)
-    if severity == "Error" or (meaning.final and tone is Tone.UNREADY):
-        return Tone.ERROR
-    if meaning.scope > Scope.WHOLE and _SWITCHED_OFF.search(reason[-100:]):
-        return Tone.NONE
-    if tone.fault or meaning.scope <= Scope.PART:
-        return tone
-    return Tone.UNREADY if meaning.tone is Tone.GOOD else Tone.NONE
+        reported = level_of(state)
+        if reported.fault or reported is Level.GOOD:
+            return reported
+        return Level.UNREADY if meaning.scope <= Scope.WHOLE else Level.NONE
+    level = _unready_level(reason, message)
+    if severity == "Error" or (meaning.final and level is Level.UNREADY):
+        return Level.ERROR
+    if meaning.scope > Scope.WHOLE and _DISABLED_REASON.search(reason[-100:]):
+        return Level.NONE
+    if level.fault or meaning.scope <= Scope.PART:
+        return level
+    return Level.UNREADY if meaning.level is Level.GOOD else Level.NONE
 
 
-def _why_not(reason: str, message: str) -> Tone:
+def _unready_level(reason: str, message: str) -> Level:
     """Decide whether an object that is not ready has an error, or is still in progress."""
-    said = tone_of(reason)
-    if said.fault or said is Tone.UNDER_WAY:
-        return said
-    said = tone_of(message)
-    return said if said.fault else Tone.UNREADY
+    reported = level_of(reason)
+    if reported.fault or reported is Level.IN_PROGRESS:
+        return reported
+    reported = level_of(message)
+    return reported if reported.fault else Level.UNREADY

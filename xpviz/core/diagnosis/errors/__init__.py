@@ -1,7 +1,7 @@
-"""Parsing an error into its operation, code, field and sentence, and deciding what it means.
+"""Parses an error into its operation, code, field and sentence, and decides what it means.
 
-Errors wrap each other, so one message may hold several codes. The most specific decides, and of
-two that are equally specific, the innermost. Words count only where the codes leave it open.
+Errors wrap each other, so one message may hold several codes. The most specific code decides, and
+in a tie the innermost. The wording is used only if the codes are missing or too general.
 """
 
 import re
@@ -11,21 +11,21 @@ from typing import NamedTuple
 
 from xpviz.core.diagnosis.errors import codes, forms, sentences, validation, wording
 from xpviz.core.diagnosis.errors.forms import Form
-from xpviz.core.diagnosis.errors.meanings import ABOUT_THE_CALLER, BROAD, Meaning
+from xpviz.core.diagnosis.errors.meanings import BROAD, CALLER_FAULTS, Meaning
 from xpviz.core.diagnosis.errors.validation import Violation
 from xpviz.core.diagnosis.patterns import clipped
 
 __all__ = ["Meaning", "ParsedError", "parse"]
 
-# A Pod's template, printed as a Go struct, fits in this.
-_PART = 8000
-_MOST_MATCHES = 20
+# Long enough for a Pod template that is printed as a Go struct.
+_CLIP_LENGTH = 8000
+_MAX_MATCHES = 20
 _SDKS = ("aws", "azure", "google", "grpc", "sql")
 _VENDORS = (*_SDKS, "json", "oauth")
 # These say no more than an HTTP status, and Google also uses them for faults of the project.
-_LIKE_A_STATUS = ("", "forbidden", "permissiondenied", "resourceexhausted")
-_OF_THE_ACCOUNT = (Meaning.THROTTLED, Meaning.DISABLED, Meaning.POLICY, Meaning.QUOTA)
-_OF_THE_RESOURCE = frozenset(Meaning) - ABOUT_THE_CALLER
+_GENERIC_CODES = ("", "forbidden", "permissiondenied", "resourceexhausted")
+_ACCOUNT_FAULTS = (Meaning.THROTTLED, Meaning.DISABLED, Meaning.POLICY, Meaning.QUOTA)
+_RESOURCE_FAULTS = frozenset(Meaning) - CALLER_FAULTS
 
 
 class ParsedError(NamedTuple):
@@ -44,11 +44,11 @@ class ParsedError(NamedTuple):
 
     @property
     def from_vendor(self) -> bool:
-        """Whether the external system answered with a code, so that no wording may overrule it."""
+        """Whether the external system returned a code. Such a code takes priority over wording."""
         return self.form in _VENDORS and bool(self.code or self.status) and self.code != "Unknown"
 
 
-class _Coded(NamedTuple):
+class _Match(NamedTuple):
     form: Form
     match: re.Match[str]
     code: str
@@ -57,31 +57,31 @@ class _Coded(NamedTuple):
 
     @property
     def rank(self) -> tuple[int, int]:
-        letters = codes.plain(self.code)
-        if letters in ("", "unknown"):
+        code = codes.normalise(self.code)
+        if code in ("", "unknown"):
             specific = 0
         elif self.meaning in BROAD:
             specific = 1
         elif self.form.name == "network":
             specific = 2
         else:
-            specific = 3 if letters in _LIKE_A_STATUS else 4
+            specific = 3 if code in _GENERIC_CODES else 4
         return specific, self.match.start()
 
     @property
     def sentence(self) -> str:
         match = self.match
         text = match.groupdict().get("sentence", match.string[match.end() :])
-        return sentences.of_vendor(text or "", self.form.name)
+        return sentences.vendor_sentence(text or "", self.form.name)
 
 
 def parse(message: str) -> ParsedError:
-    return _parse(clipped(message, _PART))
+    return _parse(clipped(message, _CLIP_LENGTH))
 
 
 @lru_cache(maxsize=64)
 def _parse(text: str) -> ParsedError:
-    found = sorted(_coded(text), key=lambda each: each.rank, reverse=True)
+    found = sorted(_find_codes(text), key=lambda each: each.rank, reverse=True)
     best = found[0] if found else None
     status = next((each.status for each in found if each.status), 0) or _http_status(text, best)
     form = best.form.name if best else "http" if status else ""
@@ -102,7 +102,7 @@ def _parse(text: str) -> ParsedError:
     return ParsedError(form, operation, code, status, field, sentence, violations, meaning, certain)
 
 
-def _coded(text: str) -> list[_Coded]:
+def _find_codes(text: str) -> list[_Match]:
     found = [each for form in forms.FORMS if form.marker in text for each in _matches(form, text)]
     if any(
         each.code and each.form.name not in ("network", "grpc", "terraform", "helm")
@@ -117,10 +117,10 @@ def _coded(text: str) -> list[_Coded]:
     ]
 
 
-def _matches(form: Form, text: str) -> Iterator[_Coded]:
+def _matches(form: Form, text: str) -> Iterator[_Match]:
     start = 0
-    # The sentence of the first holds the whole list.
-    for _ in range(1 if form.name == "kubernetes" else _MOST_MATCHES):
+    # The first Kubernetes match already contains the whole list of errors.
+    for _ in range(1 if form.name == "kubernetes" else _MAX_MATCHES):
         if not (match := form.pattern.search(text, start)):
             return
         # The next one may be inside this one's sentence.
@@ -129,11 +129,11 @@ def _matches(form: Form, text: str) -> Iterator[_Coded]:
         code = parts.get("code", form.code).strip()
         if form.name == "google" and code.isdigit():
             code = dict(enumerate(codes.GRPC)).get(int(code), "Unknown")
-        yield _Coded(form, match, code, int(parts.get("status", 0)), form.meaning(code))
+        yield _Match(form, match, code, int(parts.get("status", 0)), form.meaning(code))
 
 
-def _http_status(text: str, best: _Coded | None) -> int:
-    # Beside a vendor's code, a number in a sentence is not the status.
+def _http_status(text: str, best: _Match | None) -> int:
+    # If there is a vendor's code, a number in the sentence is not taken as the HTTP status.
     from_sdk = best and best.form.name in _SDKS and best.code not in ("", "Unknown")
     found = forms.SDK_STATUS.search(text) or (None if from_sdk else forms.HTTP.search(text))
     return int(next(filter(None, found.groups()))) if found else 0
@@ -147,8 +147,8 @@ def _operation(text: str) -> str:
     return f"{request[1].upper()} {request[2].rstrip(':,')}" if request else ""
 
 
-def _meaning(found: list[_Coded], status: int, sentence: str, text: str) -> tuple[Meaning, bool]:
-    letters = codes.plain(found[0].code) if found else ""
+def _meaning(found: list[_Match], status: int, sentence: str, text: str) -> tuple[Meaning, bool]:
+    code = codes.normalise(found[0].code) if found else ""
     meanings = (each.meaning for each in found if each.meaning is not Meaning.UNKNOWN)
     meaning = next(meanings, Meaning.UNKNOWN)
     known = meaning is not Meaning.UNKNOWN
@@ -158,18 +158,18 @@ def _meaning(found: list[_Coded], status: int, sentence: str, text: str) -> tupl
         # The SDK asks the node for credentials only when it has been given none.
         return Meaning.UNAUTHENTICATED, False
     if meaning is Meaning.DISABLED and "API requires a quota project" in sentence:
-        # The project that lacks the API is Google's own, which a person's login falls back to.
+        # A personal login falls back to Google's own project, where the API is disabled.
         return Meaning.UNAUTHENTICATED, False
     if meaning is Meaning.QUOTA and sentence.rstrip(".") == "Rate exceeded":
         return Meaning.THROTTLED, True
-    if meaning in (Meaning.DENIED, Meaning.THROTTLED) and (not known or letters in _LIKE_A_STATUS):
-        said = wording.suggested(sentence, _OF_THE_ACCOUNT) or meaning
-        return said, said is meaning
+    if meaning in (Meaning.DENIED, Meaning.THROTTLED) and (not known or code in _GENERIC_CODES):
+        guessed = wording.guess_meaning(sentence, _ACCOUNT_FAULTS) or meaning
+        return guessed, guessed is meaning
     if meaning not in BROAD:
         return meaning, True
-    if letters not in ("", "unknown"):
-        said = wording.suggested(sentence, _OF_THE_RESOURCE) or meaning
-        doubt = not known and wording.suggested(sentence, ABOUT_THE_CALLER)
-        return said, said is meaning and not doubt
-    said = wording.suggested(text) or meaning
-    return said, said is meaning and bool(status)
+    if code not in ("", "unknown"):
+        guessed = wording.guess_meaning(sentence, _RESOURCE_FAULTS) or meaning
+        doubt = not known and wording.guess_meaning(sentence, CALLER_FAULTS)
+        return guessed, guessed is meaning and not doubt
+    guessed = wording.guess_meaning(text) or meaning
+    return guessed, guessed is meaning and bool(status)

@@ -93,19 +93,19 @@ GRPC = (
 )
 
 
-def plain(code: str) -> str:
+def normalise(code: str) -> str:
     return _SEPARATORS.sub("", code.lower())
 
 
 @lru_cache(maxsize=RECENT)
 def of_code(code: str) -> Meaning:
-    letters = plain(code)
-    found = (meaning for meaning, pattern in _PATTERNS.items() if pattern.search(letters))
+    normalised = normalise(code)
+    found = (meaning for meaning, pattern in _PATTERNS.items() if pattern.search(normalised))
     return next(found, Meaning.UNKNOWN)
 
 
 def of_oauth(code: str) -> Meaning:
-    """Whatever was wrong with the request for a token, the caller could not log in."""
+    """Any error in a token request, except throttling or a server fault, is a failed login."""
     meaning = of_code(code)
     return meaning if meaning in (Meaning.THROTTLED, Meaning.SERVER) else Meaning.UNAUTHENTICATED
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from xpviz.core.diagnosis.patterns import Extractor
 from xpviz.core.objects.words import shortened
 
-_LONGEST = 250
+_MAX_LENGTH = 250
 _CLAUSE = r"((?:[^.;\n]|\.(?=\S)){2,400})"
 
 
@@ -14,7 +14,7 @@ def _fact(*patterns: str) -> Callable[[str], str]:
 
     def find(text: str) -> str:
         found = next(filter(None, (extractor.first(text) for extractor in extractors)), "")
-        return shortened(found.rstrip(".,:; "), _LONGEST)
+        return shortened(found.rstrip(".,:; "), _MAX_LENGTH)
 
     return find
 

@@ -43,8 +43,8 @@ BROAD = frozenset(
         Meaning.UNKNOWN,
     )
 )
-"""Vendors use such a code for many faults, so the sentence may say more."""
+"""Vendors use these codes for many faults, so the sentence may be more specific."""
 
-ABOUT_ACCESS = frozenset((Meaning.UNAUTHENTICATED, Meaning.DENIED))
-ABOUT_THE_CALLER = ABOUT_ACCESS | {Meaning.THROTTLED}
+ACCESS_FAULTS = frozenset((Meaning.UNAUTHENTICATED, Meaning.DENIED))
+CALLER_FAULTS = ACCESS_FAULTS | {Meaning.THROTTLED}
 """These are faults of the provider's identity, and not of one resource."""

@@ -30,7 +30,7 @@ _IN_BODY = regex(
 _SOURCE_LOCATION = regex(r"(?:on|with|\d+:) |[├╵╷]")
 
 
-def of_vendor(text: str, form: str) -> str:
+def vendor_sentence(text: str, form: str) -> str:
     """The sentence at the start of `text`, which follows a code."""
     if form == "terraform":
         text = _diagnostic(f"Error: {text}")

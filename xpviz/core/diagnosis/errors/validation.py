@@ -6,7 +6,7 @@ from typing import NamedTuple
 from xpviz.core.objects.caching import regex
 from xpviz.core.objects.words import shortened
 
-_LONGEST_VALUE = 60
+_MAX_VALUE_LENGTH = 60
 
 
 class Violation(NamedTuple):
@@ -31,7 +31,7 @@ _AWS_CLIENT = regex(r"- (?P<text>[a-z][\w ]{1,60}+), \w++\.(?P<field>[\w.\[\]]{1
 # Kubernetes prints the whole value, as a Go struct or as JSON, before it says what is wrong.
 _STRUCT = regex(r"Invalid value: (?:\"?[{\[]|&?(?:map)?[\w.*\[\]]{1,100}+[{(])")
 _STRUCT_END = regex(r"(?s:.*)[})\]]\"?: (?=[A-Za-z`])")
-_LONG_VALUE = regex(rf"(?<=value: \")[^\"]{{{_LONGEST_VALUE},}}+")
+_LONG_VALUE = regex(rf"(?<=value: \")[^\"]{{{_MAX_VALUE_LENGTH},}}+")
 
 _PATH = r"[A-Za-z][\w.\[\]/-]{0,200}+"
 _QUOTED = rf"[\"'`]({_PATH})[\"'`]"
@@ -55,16 +55,16 @@ _FIELDS = [
         r"|is (?:not valid|invalid|immutable|not supported))",
     )
 ]
-_BESIDE = regex(r"(?:\"(?:field|target)\\*+\": ?|\bTarget=)\\*+\"([A-Za-z][\w.\[\]]{1,200}+)\\*+\"")
+_TARGET = regex(r"(?:\"(?:field|target)\\*+\": ?|\bTarget=)\\*+\"([A-Za-z][\w.\[\]]{1,200}+)\\*+\"")
 
 
 def violations(sentence: str) -> list[Violation]:
-    """The entries of a list of validation errors, without the values that fill pages."""
+    """Split a list of validation errors into entries, and shorten their long values."""
     if "validation error" in sentence and (listed := list(_AWS_CLIENT.finditer(sentence))):
         return [Violation(entry["field"].rstrip("."), entry["text"]) for entry in listed]
     starts = list((_AWS if "failed to satisfy" in sentence else _KUBERNETES).finditer(sentence))
     found = (
-        Violation(start["field"], _complaint(sentence[start.end() : end and end.start()]))
+        Violation(start["field"], _violation_text(sentence[start.end() : end and end.start()]))
         for start, end in pairwise([*starts, None])
         # An API server adds an entry with no field when it skips some checks.
         if start and (start["field"] != "<nil>" or len(starts) == 1)
@@ -73,14 +73,14 @@ def violations(sentence: str) -> list[Violation]:
 
 
 def field_in(sentence: str, message: str) -> str:
-    """Some vendors name the field in the sentence, and others beside it."""
+    """Some vendors name the field in the sentence, and others in a separate property."""
     head = sentence[:1000]
     named = (found for pattern in _FIELDS if (found := pattern.search(head)))
-    found = next(named, None) or _BESIDE.search(message)
+    found = next(named, None) or _TARGET.search(message)
     return found[1].rstrip(".") if found else ""
 
 
-def _complaint(text: str) -> str:
+def _violation_text(text: str) -> str:
     text = text.partition(" && ")[0].rstrip(",; ")
     if _STRUCT.match(text):
         end = _STRUCT_END.match(text)
@@ -88,4 +88,4 @@ def _complaint(text: str) -> str:
     for opening, closing in ("[]", "()"):
         if text.count(closing) > text.count(opening):
             text = text.removesuffix(closing)
-    return _LONG_VALUE.sub(lambda value: shortened(value[0], _LONGEST_VALUE), text)
+    return _LONG_VALUE.sub(lambda value: shortened(value[0], _MAX_VALUE_LENGTH), text)

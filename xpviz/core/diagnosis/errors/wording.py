@@ -1,4 +1,4 @@
-"""What an error's words suggest, where it has no code or only a broad one."""
+"""Guesses an error's meaning from its words, if it has no code or only a general one."""
 
 from collections.abc import Container
 
@@ -6,7 +6,7 @@ from xpviz.core.diagnosis import patterns
 from xpviz.core.diagnosis.errors.meanings import Meaning
 from xpviz.core.diagnosis.patterns import MessagePattern
 
-# The first that fits decides. Each is a phrase, because a single word may be the name of a field.
+# The first match decides. Each pattern is a phrase, because one word may be a field's name.
 _WORDING = {
     Meaning.THROTTLED: MessagePattern(
         r"\bthrottl(?:ed|ingexception)\b|too ?many ?requests|requestlimitexceeded|rate exceeded",
@@ -63,7 +63,7 @@ _WORDING = {
         r"updates to .{1,300} are forbidden|cannot change|may not change",
     ),
     Meaning.OVERLAP: MessagePattern(r"overlaps? with|conflicts with (?:another|existing) subnet"),
-    Meaning.IN_USE: patterns.HELD_BY_DEPENDANT,
+    Meaning.IN_USE: patterns.HAS_DEPENDANTS,
     Meaning.BUSY: MessagePattern(r"operation.{0,60} in progress|is not ready|try again later"),
     Meaning.NOT_FOUND: MessagePattern(
         r"not found|does ?n[o']t exist|not be found|no such (?!host|field|file)"
@@ -73,6 +73,6 @@ _WORDING = {
 }
 
 
-def suggested(message: str, among: Container[Meaning] = _WORDING) -> Meaning | None:
-    fitting = (each for each, words in _WORDING.items() if each in among and words.fits(message))
-    return next(fitting, None)
+def guess_meaning(message: str, among: Container[Meaning] = _WORDING) -> Meaning | None:
+    matching = (each for each, words in _WORDING.items() if each in among and words.fits(message))
+    return next(matching, None)

@@ -1,12 +1,11 @@
-"""What an expert would look up next for a cause. Each file has one topic, and yields `Hint`s.
+"""Lookups add facts from outside the tree to a cause, as `Hint`s. Each file has one topic.
 
-A lookup gets the cause, and the object that reports it. It never changes which cause is found.
+A lookup gets the cause and the object that reports it. It never changes which cause is found.
 """
 
 from collections.abc import Callable, Iterable, Mapping
 
 from xpviz.core.diagnosis.lookups import (
-    absent,
     changes,
     compositions,
     kinds,
@@ -15,6 +14,7 @@ from xpviz.core.diagnosis.lookups import (
     secrets,
     selectors,
     siblings,
+    similar_names,
 )
 from xpviz.core.graph.reader import GraphReader
 from xpviz.core.objects.ids import ResourceId
@@ -25,39 +25,39 @@ from xpviz.core.tree.drafts import DraftNode
 Lookup = Callable[[Cause, DraftNode, GraphReader], Iterable[Hint]]
 
 LOOKUPS: tuple[Lookup, ...] = (
-    changes.just_before,
+    changes.recent_change,
     packages.pod,
     packages.dependencies,
-    packages.rival,
+    packages.ownership_conflict,
     kinds.stale_ref,
-    kinds.unusable_ref,
-    kinds.near_kind,
-    permissions.refused,
-    compositions.by_labels,
+    kinds.invalid_ref_name,
+    kinds.similar_kind,
+    permissions.denied_access,
+    compositions.candidates_for_xr,
     compositions.revisions,
     compositions.environment,
     compositions.earlier_step,
-    absent.near_name,
-    absent.observed,
+    similar_names.similar_name,
+    similar_names.observed,
     secrets.keys,
-    secrets.behind_config,
-    selectors.near_match,
-    siblings.near_field,
-    siblings.working,
+    secrets.config_credentials,
+    selectors.closest_match,
+    siblings.similar_field,
+    siblings.compare_with_healthy,
 )
-_NOTHING_TO_FIND = (Category.IN_PROGRESS, Category.UNREADABLE, Category.PAUSED, *COUNTING)
-MOST_LOOKED_UP = 5
+_WITHOUT_HINTS = (Category.IN_PROGRESS, Category.UNREADABLE, Category.PAUSED, *COUNTING)
+_MAX_HINTED = 5
 
 
-def with_lookups(
+def add_hints(
     causes: list[Cause], nodes: Mapping[ResourceId, DraftNode], reader: GraphReader
 ) -> tuple[Cause, ...]:
-    first = [looked_up(cause, _reporter(cause, nodes), reader) for cause in causes[:MOST_LOOKED_UP]]
-    return (*first, *causes[MOST_LOOKED_UP:])
+    first = [looked_up(cause, _reporter(cause, nodes), reader) for cause in causes[:_MAX_HINTED]]
+    return (*first, *causes[_MAX_HINTED:])
 
 
 def _reporter(cause: Cause, nodes: Mapping[ResourceId, DraftNode]) -> DraftNode:
-    """A config or a package is blamed for what a member reports."""
+    """Return the object that reports the error. For a config or a package, that is a member."""
     blamed = nodes.get(cause.resource)
     if blamed and blamed.record and blamed.role not in (Role.CONFIG, Role.PACKAGE):
         return blamed
@@ -66,7 +66,7 @@ def _reporter(cause: Cause, nodes: Mapping[ResourceId, DraftNode]) -> DraftNode:
 
 
 def looked_up(cause: Cause, node: DraftNode, reader: GraphReader) -> Cause:
-    if cause.category in _NOTHING_TO_FIND or node.record is None:
+    if cause.category in _WITHOUT_HINTS or node.record is None:
         return cause
     found = (hint for lookup in LOOKUPS for hint in lookup(cause, node, reader))
     return cause.with_hints(dict.fromkeys((*cause.hints, *found)))

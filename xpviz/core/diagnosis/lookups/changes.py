@@ -1,10 +1,10 @@
-"""The change that came just before a fault, as far as the objects' own timestamps show it."""
+"""Finds the change that came just before a fault, from the objects' own timestamps."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from xpviz.core.diagnosis.lookups.compositions import revision_number
-from xpviz.core.diagnosis.lookups.search import placed
+from xpviz.core.diagnosis.lookups.search import qualified_label
 from xpviz.core.diagnosis.patterns import PIPELINE_STEP
 from xpviz.core.diagnosis.rules.packages import providers_of
 from xpviz.core.graph.details import Composite
@@ -18,8 +18,8 @@ from xpviz.core.objects.words import duration, without_volatile_parts
 from xpviz.core.tree.causes import ACCESS_CATEGORIES, Cause, Hint, Overrules
 from xpviz.core.tree.drafts import DraftNode, Relation
 
-# A provider meets a change at its next poll, which by default comes within ten minutes.
-_SHORTLY = 15 * 60
+# A provider notices a change at its next poll, which by default is within ten minutes.
+_CHANGE_WINDOW = 15 * 60
 
 
 class _Change(NamedTuple):
@@ -36,8 +36,8 @@ def change_hint(words: str, sources: tuple[ResourceId, ...]) -> Hint:
     return Hint(f"{words}. Check that change first.", sources, change=True)
 
 
-def just_before(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[Hint]:
-    """A condition gets a new time with each new message, so "reported" is all that it proves."""
+def recent_change(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[Hint]:
+    """A condition's time changes with its message, so the hint says "reported", not "began"."""
     blamed = reader.get(cause.resource) if cause.resource.group == names.PACKAGE_GROUP else None
     record, began = blamed or node.record, cause.since
     if record is None or record.deleted or not began:
@@ -47,36 +47,37 @@ def just_before(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[
         e for e in reader.events(record) if error and without_volatile_parts(e.message) in error
     )
     began = min([began, *(event.first for event in same if event.type == "Warning")])
-    found = _upgrade(blamed, reader) if blamed else _around(cause, node, reader)
-    # Something that never worked was not broken by a change, unless the change is what made it.
-    born = min(each.record.created or 0 for each in (node, *node.ancestors) if each.record)
-    start = began - _SHORTLY if blamed else max(began - _SHORTLY, born + 1)
+    found = _package_changes(blamed, reader) if blamed else _nearby_changes(cause, node, reader)
+    # Ignore changes from before the object was created, unless the faulty object is a package.
+    created = min(each.record.created or 0 for each in (node, *node.ancestors) if each.record)
+    start = began - _CHANGE_WINDOW if blamed else max(began - _CHANGE_WINDOW, created + 1)
     if change := max((each for each in found if start <= each.time <= began), default=None):
         gap = duration(max(began - change.time, 1))
         yield change_hint(f"This was reported {gap} after {change.words}", change.sources)
 
 
-def _around(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[_Change]:
+def _nearby_changes(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[_Change]:
     configs = node.needed(Relation.CONFIG)
     edited = [node, *node.ancestors, *configs]
     if cause.category in ACCESS_CATEGORIES:
         edited += [secret for config in configs for secret in config.needed(Relation.INPUT)]
     for each in edited:
         if each.record and (edit := each.record.edit) and edit.time:
-            yield _Change(edit.time, f"{edit.name} wrote to {placed(each.id, node.id)}", (each.id,))
+            label = qualified_label(each.id, node.id)
+            yield _Change(edit.time, f"{edit.name} wrote to {label}", (each.id,))
     for xr in (node, *node.ancestors):
         if xr.role is Role.XR:
             yield from _new_revision(xr)
-    # Asked for before the functions are known, so that a command waits for no more replies.
+    # Request these early, so that a command needs no extra round trip.
     if node.role is Role.XR or node.parents:
         reader.covers(names.FUNCTION_REVISION)
     for package in (*providers_of(node)[:1], *_functions(cause, node)):
         if package.record:
-            yield from _upgrade(package.record, reader)
+            yield from _package_changes(package.record, reader)
 
 
 def _functions(cause: Cause, node: DraftNode) -> list[DraftNode]:
-    """The function of the step that fails, or else all that have made this object."""
+    """Return the function of the failing step, or else all functions of the object's pipeline."""
     step = PIPELINE_STEP.first(cause.evidence)
     xrs = [node] if node.role is Role.XR else node.parents
     revisions = (revision for xr in xrs for revision in xr.needed(Relation.COMPOSITION))
@@ -97,13 +98,13 @@ def _new_revision(xr: DraftNode) -> Iterator[_Change]:
         yield _Change(made, f"{words}, from {edit.name}", sources)
         return
     yield _Change(made, words, sources)
-    # An edit that undoes another makes no revision: an old one gets a new number.
+    # An edit that reverts a Composition creates no revision: the old revision gets a new number.
     follows = xr.detail.update_policy != "Manual" and not xr.detail.revision_selector
     if edit and edit.time and follows:
         yield _Change(edit.time, f"{edit.name} wrote to Composition {xr.composition}", sources)
 
 
-def _upgrade(package: Record, reader: GraphReader) -> Iterator[_Change]:
+def _package_changes(package: Record, reader: GraphReader) -> Iterator[_Change]:
     id, edit = package.id, package.edit
     if id.group_kind not in names.PACKAGES:
         return

@@ -1,4 +1,4 @@
-"""For a kind that is not served: the kind that is, its provider, and a ref that outlives it."""
+"""Hints for a kind that is not served: a similar kind, its provider, or a stale resourceRef."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ from xpviz.core.compositions.entries import Listing
 from xpviz.core.compositions.steps import read_steps
 from xpviz.core.diagnosis import commands
 from xpviz.core.diagnosis.lookups import search
-from xpviz.core.diagnosis.lookups.nearness import likeness, nearest
+from xpviz.core.diagnosis.lookups.similarity import most_similar, similarity
 from xpviz.core.diagnosis.patterns import Extractor
 from xpviz.core.diagnosis.rules.kinds import kind_in
 from xpviz.core.graph import packages
@@ -20,27 +20,27 @@ from xpviz.core.tree.causes import Category, Cause, Hint, Overrules
 from xpviz.core.tree.drafts import DraftNode
 
 _VERSION = Extractor(r"in version \\?\"(?:[\w.-]++/)?(v\w++)|(?:APIs: |for )[\w.-]++/(v\d\w*+)")
-_READS_A_REF = Extractor(r"cannot get (?:existing )?composed resource")
+_REF_READ_FAILED = Extractor(r"cannot get (?:existing )?composed resource")
 _BAD_NAME = Extractor(r"invalid resource name <quoted>")
-_OF_PROVIDERS = (".upbound.io", ".crossplane.io")
-_SAME_BUT_A_SLIP = 0.95
+_PROVIDER_DOMAINS = (".upbound.io", ".crossplane.io")
+_TYPO_SIMILARITY = 0.95
 
 
 def stale_ref(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[Hint]:
-    """Crossplane reads each listed resource before it runs the Composition, and stops there."""
+    """Crossplane reads all resourceRefs before it runs the Composition, so a bad one blocks it."""
     xr, kind = node.detail, _unserved(cause, node)
-    if kind is None or not isinstance(xr, Composite) or not _READS_A_REF.search(node.error):
+    if kind is None or not isinstance(xr, Composite) or not _REF_READ_FAILED.search(node.error):
         return
-    refs = [n for n, ref in enumerate(xr.refs) if ref.group_kind == kind or not kind.kind]
-    if not (refs := [n for n in refs if xr.refs[n].group == kind.group]):
+    refs = [ref for ref in xr.refs if ref.group == kind.group and kind.kind in ("", ref.kind)]
+    if not refs:
         return
-    ref, field = xr.refs[refs[0]], _refs_field(xr)
+    ref, field = refs[0], _refs_field(xr)
     revision = names.REVISION.named(xr.revision)
-    if reader.shared(_makes, revision, ref.group_kind) is False:
+    if reader.shared(_composes_kind, revision, ref.group_kind) is False:
         text = (
             f"Its Composition no longer makes {ref.kind} in {ref.group}, but {field} still lists "
-            f"{ref.label}, and Crossplane stops there. Remove that entry. If the resource was "
-            "ever created, it stays in the external system."
+            f"{ref.label}, and Crossplane fails when it reads that entry. Remove that entry. If "
+            "the resource was ever created, it stays in the external system."
         )
         yield Hint(text, (revision, node.id), Overrules.ALL, command=commands.on(node.id, "edit"))
     else:
@@ -48,14 +48,15 @@ def stale_ref(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[Hi
         yield Hint(text, last=True)
 
 
-def unusable_ref(cause: Cause, node: DraftNode, _reader: GraphReader) -> Iterator[Hint]:
-    """A name that no object can have is listed before the API server refuses it."""
+def invalid_ref_name(cause: Cause, node: DraftNode, _reader: GraphReader) -> Iterator[Hint]:
+    """Crossplane writes a name into resourceRefs before the API server rejects it as invalid."""
     xr = node.detail
-    found = _READS_A_REF.search(cause.evidence) and _BAD_NAME.search(cause.evidence)
+    found = _REF_READ_FAILED.search(cause.evidence) and _BAD_NAME.search(cause.evidence)
     if found and isinstance(xr, Composite):
         text = (
-            f'No object can be named "{found[1]}". Correct what builds that name in the '
-            f"Composition. Then remove its entry from {_refs_field(xr)}, where Crossplane stops."
+            f'No object can be named "{found[1]}". Correct the part of the Composition that '
+            f"builds that name. Then remove its entry from {_refs_field(xr)}, because Crossplane "
+            "fails when it reads that entry."
         )
         yield Hint(text, overrules=Overrules.ALL)
 
@@ -64,9 +65,9 @@ def _refs_field(xr: Composite) -> str:
     return "spec.crossplane.resourceRefs" if xr.modern else "spec.resourceRefs"
 
 
-def near_kind(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[Hint]:
+def similar_kind(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[Hint]:
     kind = _unserved(cause, node)
-    if kind is None or search.acts_elsewhere(node):
+    if kind is None or search.targets_external_system(node):
         return
     if any(hint.overrules is Overrules.ALL for hint in stale_ref(cause, node, reader)):
         return
@@ -80,7 +81,7 @@ def near_kind(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[Hi
         return
     if similar := reader.shared(_similar, kind):
         yield Hint(f"The cluster does serve {listed(similar)}.")
-    if kind.group.endswith(_OF_PROVIDERS) and kind.group not in names.CROSSPLANE_GROUPS:
+    if kind.group.endswith(_PROVIDER_DOMAINS) and kind.group not in names.CROSSPLANE_GROUPS:
         yield from _provider(kind, reader, bool(similar))
 
 
@@ -93,7 +94,7 @@ def _unserved(cause: Cause, node: DraftNode) -> GroupKind | None:
     return cause.resource.group_kind if cause.resource != node.id else None
 
 
-def _makes(reader: GraphReader, revision: ResourceId, kind: GroupKind) -> bool | None:
+def _composes_kind(reader: GraphReader, revision: ResourceId, kind: GroupKind) -> bool | None:
     """None if the revision cannot be read in full."""
     record = reader.get(revision)
     if record is None or not isinstance(record.detail, Composition):
@@ -106,22 +107,23 @@ def _makes(reader: GraphReader, revision: ResourceId, kind: GroupKind) -> bool |
 
 
 def _similar(reader: GraphReader, kind: GroupKind) -> list[str]:
-    """The same name in a group like its own, or a name like it in the same group."""
+    """Return kinds with a similar name in this group, or with this name in a similar group."""
     served = list(reader.graph.kinds)
     if not kind.kind:
         groups = {other.group for other in served}
-        return [g for g in sorted(groups) if _is_twin(g, kind.group) and g != kind.group]
-    if near := nearest(kind.kind, [other.kind for other in served if other.group == kind.group]):
+        return [g for g in sorted(groups) if _is_similar_group(g, kind.group) and g != kind.group]
+    same_group = [other.kind for other in served if other.group == kind.group]
+    if near := most_similar(kind.kind, same_group):
         return [str(GroupKind(kind.group, near))]
     same_name = [other for other in served if other.kind == kind.kind]
-    twins = [other for other in same_name if _is_twin(other.group, kind.group)]
+    related = [other for other in same_name if _is_similar_group(other.group, kind.group)]
     vendors = [other for other in same_name if search.vendor_of(other) == search.vendor_of(kind)]
     # Kubernetes has moved kinds out of groups such as `extensions`.
-    return sorted(map(str, twins or vendors or (same_name if "." not in kind.group else ())))
+    return sorted(map(str, related or vendors or (same_name if "." not in kind.group else ())))
 
 
-def _is_twin(one: str, other: str) -> bool:
-    return likeness(one.replace(".m.", "."), other.replace(".m.", ".")) >= _SAME_BUT_A_SLIP
+def _is_similar_group(one: str, other: str) -> bool:
+    return similarity(one.replace(".m.", "."), other.replace(".m.", ".")) >= _TYPO_SIMILARITY
 
 
 def _provider(kind: GroupKind, reader: GraphReader, has_similar: bool) -> Iterator[Hint]:
@@ -134,7 +136,8 @@ def _provider(kind: GroupKind, reader: GraphReader, has_similar: bool) -> Iterat
             yield Hint(f"This group usually comes from {name}{state}.", (names.PROVIDER.named(""),))
         return
     provider = record.id if record.id.group_kind == names.PROVIDER else package_of(record)
-    at = f"{provider.label} is at {packages.split_image(record.detail.image)[1] or 'its version'}"
+    version = packages.split_image(record.detail.image)[1]
+    at = f"{provider.label} is at {version or 'an unknown version'}"
     groups, sources = record.detail.groups, (provider, record.id)
     if ".m." in kind.group and groups and not any(".m." in group for group in groups):
         yield Hint(f"{at}, which has no namespaced kinds. Upgrade it to use them.", sources)

@@ -1,15 +1,15 @@
-"""Why a package is unhealthy: its Pod, its dependencies, or a rival for its definitions."""
+"""Why a package is unhealthy: its Pod, its dependencies, or another package that owns its CRDs."""
 
 from collections.abc import Iterator
 
 from xpviz.core.diagnosis import commands
 from xpviz.core.diagnosis.patterns import Extractor
-from xpviz.core.diagnosis.rules.packages import providers_of
+from xpviz.core.diagnosis.rules.packages import providers_of, request_events
 from xpviz.core.diagnosis.rules.pods import fault_of
 from xpviz.core.graph.details import Lock
 from xpviz.core.graph.graph import package_of
 from xpviz.core.graph.packages import active_revision, image_of, split_image
-from xpviz.core.graph.queries import PACKAGE_PODS, Access, Query
+from xpviz.core.graph.queries import PACKAGE_PODS, Access
 from xpviz.core.graph.reader import GraphReader
 from xpviz.core.graph.records import Record
 from xpviz.core.objects import names
@@ -21,11 +21,11 @@ from xpviz.core.tree.drafts import DraftNode, resolve_node
 _WITH_PODS = (names.PROVIDER, names.FUNCTION)
 _RUNTIME_CONFIG = " Its Pod's settings are in its DeploymentRuntimeConfig."
 _CONTROLLED = Extractor(r"is already controlled by ([A-Za-z]+Revision) ([\w.-]++)")
-_WORD = Extractor(r"[\w.-]++(?::\d++)?(?>(?:/[\w.-]++)+)")
+_PACKAGE_SOURCE = Extractor(r"[\w.-]++(?::\d++)?(?>(?:/[\w.-]++)+)")
 
 
 def pod(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[Hint]:
-    """A provider can say Healthy between two crashes, so an idle one is followed too."""
+    """A provider can be Healthy between crashes, so also check its Pod if nothing reconciles."""
     if cause.category is Category.NOT_RECONCILED:
         package = next((each.id for each in providers_of(node)), None)
     else:
@@ -38,7 +38,7 @@ def pod(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[Hint]:
         return
     for found in _pods(package, reader):
         if fault := fault_of(resolve_node(reader, found.id, found), reader):
-            what = ": ".join(filter(None, (fault.what, shortened(fault.said, 200))))
+            what = ": ".join(filter(None, (fault.what, shortened(fault.detail, 200))))
             setting = "" if fault.what.startswith("cannot pull") else _RUNTIME_CONFIG
             text = f"{package.label} {' '.join(what.split()).rstrip('.')}. {fault.advice}{setting}"
             evidence = f"Pod {found.id.namespace}/{found.id.name}: {fault.evidence}"
@@ -47,7 +47,7 @@ def pod(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[Hint]:
 
 
 def dependencies(cause: Cause, _node: DraftNode, reader: GraphReader) -> Iterator[Hint]:
-    """The installed version of each dependency that the message names, against its constraints."""
+    """Compare the installed version of each dependency in the message with its constraints."""
     if cause.category is not Category.PACKAGE_UNHEALTHY or "dependenc" not in cause.evidence:
         return
     for kind in (names.LOCK, *names.PACKAGES, *names.PACKAGE_REVISIONS):
@@ -56,25 +56,25 @@ def dependencies(cause: Cause, _node: DraftNode, reader: GraphReader) -> Iterato
     requirements = lock.detail.requirements if lock and isinstance(lock.detail, Lock) else ()
     installed = [record for kind in names.PACKAGES for record in reader.indexed("kind", kind, "")]
     own = [r for r in installed if r.id == cause.resource]
-    named = dict.fromkeys(found[0].rstrip(".") for found in _WORD.all(cause.evidence))
+    named = dict.fromkeys(found[0].rstrip(".") for found in _PACKAGE_SOURCE.all(cause.evidence))
     for source in [each for each in named if each not in map(_source, own)][:3]:
-        asked = [
+        required = [
             (_package_with(each.revision, reader), each.constraint)
             for each in requirements
             if split_image(each.source)[0] == source
         ]
-        asked.sort(key=lambda pair: pair[0] != cause.resource)
-        needs = "; ".join(f"{who.label} needs {constraint}" for who, constraint in asked[:3])
-        sources = (*(who for who, _ in asked[:3]), *([lock.id] if lock and asked else []))
+        required.sort(key=lambda pair: pair[0] != cause.resource)
+        needs = "; ".join(f"{who.label} needs {constraint}" for who, constraint in required[:3])
+        sources = (*(who for who, _ in required[:3]), *([lock.id] if lock and required else []))
         repository = source.rpartition("/")[2]
         same = [r for r in installed if _source(r).rpartition("/")[2] == repository]
         if record := min(same, key=lambda each: _source(each) != source, default=None):
-            yield _against(record, source, needs, sources)
+            yield _version_hint(record, source, needs, sources)
         elif needs:
             yield Hint(f"{source} is not installed; {needs}.", sources)
 
 
-def rival(cause: Cause, _node: DraftNode, reader: GraphReader) -> Iterator[Hint]:
+def ownership_conflict(cause: Cause, _node: DraftNode, reader: GraphReader) -> Iterator[Hint]:
     """Two packages install the same definition, often one package from two registries."""
     found = cause.category is Category.PACKAGE_UNHEALTHY and _CONTROLLED.search(cause.evidence)
     if not found:
@@ -86,7 +86,7 @@ def rival(cause: Cause, _node: DraftNode, reader: GraphReader) -> Iterator[Hint]
     if owner == cause.resource:
         text = (
             f"Its own earlier revision {record.id.name} ({image}) still controls its objects. "
-            "Read that revision's events for why it has not released them."
+            "Check that revision's events to see why it has not released them."
         )
     else:
         text = f"{owner.label} ({image}) installs the same objects. Keep only one of the two."
@@ -105,10 +105,8 @@ def _pods(package: ResourceId, reader: GraphReader) -> list[Record]:
             reader.ask(query._replace(namespace=commands.crossplane_namespace(reader)))
     pods = [found for found in reader.indexed("runs", revision.name) if not found.deleted]
     unready = [found for found in pods if not found.status.health.fine]
-    if graph.access is Access.FETCH and reader.kind(names.EVENT):
-        for found in unready[:1]:
-            fields = f"involvedObject.uid={found.uid}"
-            reader.want(Query(names.EVENT, found.id.namespace, fields=fields))
+    if unready:
+        request_events(unready[0], reader)
     return unready
 
 
@@ -122,12 +120,12 @@ def _package_with(revision: str, reader: GraphReader) -> ResourceId:
     return next(map(package_of, filter(None, records)), unknown)
 
 
-def _against(record: Record, source: str, needs: str, sources: tuple[ResourceId, ...]) -> Hint:
+def _version_hint(record: Record, source: str, needs: str, sources: tuple[ResourceId, ...]) -> Hint:
     own, version = split_image(image_of(record))
     if own != source:
         text = (
-            f"{record.id.label} is installed from {own}, which Crossplane does not take for "
-            f"{source}. Use one source for both."
+            f"{record.id.label} is installed from {own}, which Crossplane treats as a different "
+            f"package from {source}. Use one source for both."
         )
     else:
         text = (

@@ -1,4 +1,4 @@
-"""What exactly Kubernetes forbids, when the error itself does not say."""
+"""Finds which RBAC permission is missing, when the error does not say."""
 
 from collections.abc import Iterator
 
@@ -15,20 +15,20 @@ _USER = Extractor(r"[Uu]ser <quoted>")
 _EVERY_VERB = "get, list, watch, create, update, patch and delete"
 
 
-def refused(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[Hint]:
+def denied_access(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[Hint]:
     if cause.category is not Category.RBAC or node.record is None:
         return
     message = cause.evidence
     if node.role is Role.MANAGED and (user := _USER.first(message)):
         yield Hint(f"The provider acts as {user}.")
     if rules := _NOT_HELD.all(message):
-        held = [f"{_words(r[3])} on {_resource(_words(r[2]), _words(r[1]))}" for r in rules]
-        yield Hint(f"It can grant only what it holds itself, and it lacks {listed(held)}.")
+        missing = [f"{_words(r[3])} on {_resource(_words(r[2]), _words(r[1]))}" for r in rules]
+        yield Hint(f"It can grant only permissions that it has, and it lacks {listed(missing)}.")
     if rules or DENIED_VERB.search(message) or node.role not in PARENT_ROLES:
         return
     if cause.statement.startswith("Crossplane may not"):
         return
-    # An informer that may not list just times out. The refusal is in an earlier event.
+    # An informer without `list` permission only times out. The denial is in an earlier event.
     events = [event.message for event in reader.events(node.record) if event.type == "Warning"]
     resources = [
         *(
@@ -42,11 +42,11 @@ def refused(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[Hint
         which = listed(list(dict.fromkeys(resources)))
         yield Hint(f"Crossplane was refused {which}, on which it needs {_EVERY_VERB}.")
         return
-    # It has access to the kinds of providers and XRDs from the start.
-    plain = [child for child in node.children if child.role is Role.RESOURCE]
-    suspects = [child for child in plain if child.record is None] or plain
+    # Crossplane has access to the kinds of providers and XRDs by default.
+    built_in = [child for child in node.children if child.role is Role.RESOURCE]
+    suspects = [child for child in built_in if child.record is None] or built_in
     if kinds := sorted({str(child.id.group_kind) for child in suspects}):
-        yield Hint(f"It is probably {listed(kinds)}, on which Crossplane needs {_EVERY_VERB}.")
+        yield Hint(f"Crossplane probably lacks access to {listed(kinds)}. It needs {_EVERY_VERB}.")
 
 
 def _resource(plural: str, group: str) -> str:

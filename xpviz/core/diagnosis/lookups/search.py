@@ -8,11 +8,11 @@ from xpviz.core.objects.ids import GroupKind, ResourceId
 from xpviz.core.objects.kinds import Role
 from xpviz.core.tree.drafts import DraftNode, Relation
 
-MOST_COMPARED = 500
+MAX_COMPARED = 500
 
 
-def ask_for_examples(reader: GraphReader, near: ResourceId, limit: int = EXAMPLES) -> None:
-    """Have the source send some objects of the kind of `near`, and any that have its name."""
+def request_samples(reader: GraphReader, near: ResourceId, limit: int = EXAMPLES) -> None:
+    """Request some objects of the kind of `near`, and all that have its name."""
     kind, graph = reader.kind(near.group_kind), reader.graph
     if kind is None or Query(kind.id) in graph.query_status:
         return
@@ -28,21 +28,21 @@ def ask_for_examples(reader: GraphReader, near: ResourceId, limit: int = EXAMPLE
         reader.ask(Query(kind.id, name=near.name))
 
 
-def searcher(reader: GraphReader, kind_id: GroupKind) -> GraphReader:
-    """The reader to search a kind with. Use `reader` to get what is found.
+def search_reader(reader: GraphReader, kind_id: GroupKind) -> GraphReader:
+    """Return the reader to search a kind with. Read the results through `reader`.
 
     Thousands of trees may have one fault, so they depend on a whole kind only if it rarely changes.
     """
     kind = reader.kind(kind_id)
-    quiet = kind_id.group in names.CROSSPLANE_GROUPS or (kind and kind.role is Role.CONFIG)
-    return reader if quiet else reader.unrecorded()
+    rarely_changes = kind_id.group in names.CROSSPLANE_GROUPS or (kind and kind.role is Role.CONFIG)
+    return reader if rarely_changes else reader.unrecorded()
 
 
 def related_kinds(reader: GraphReader, kind: GroupKind) -> list[GroupKind]:
-    """The kinds that are mistaken for this one: its other scope, or its vendor's other configs."""
-    alike = names.CONFIG_KINDS if kind.kind in names.CONFIG_KINDS else (kind.kind,)
-    served = (other for other in reader.graph.kinds if other.kind in alike and other != kind)
-    if alike is names.CONFIG_KINDS:
+    """Return kinds often confused with this one: its other scope, or its vendor's other configs."""
+    kind_names = names.CONFIG_KINDS if kind.kind in names.CONFIG_KINDS else (kind.kind,)
+    served = (other for other in reader.graph.kinds if other.kind in kind_names and other != kind)
+    if kind_names is names.CONFIG_KINDS:
         return sorted(other for other in served if vendor_of(other) == vendor_of(kind))
     return sorted(other for other in served if _labels(other)[:-2] == _labels(kind)[:-2] != [])
 
@@ -57,7 +57,7 @@ def _labels(kind: GroupKind) -> list[str]:
     return [label for label in kind.group.split(".") if label != "m"]
 
 
-def acts_elsewhere(node: DraftNode) -> bool:
+def targets_external_system(node: DraftNode) -> bool:
     """Whether its errors may be about another cluster, or about no cluster at all."""
     if node.role is not Role.MANAGED:
         return False
@@ -66,7 +66,7 @@ def acts_elsewhere(node: DraftNode) -> bool:
     return not (local and node.id.kind in ("Object", "Release"))
 
 
-def placed(id: ResourceId, seen_from: ResourceId) -> str:
-    """An object's label, with its namespace if that is another."""
+def qualified_label(id: ResourceId, seen_from: ResourceId) -> str:
+    """Return an object's label, with its namespace if that differs from `seen_from`'s."""
     elsewhere = id.namespace and id.namespace != seen_from.namespace
     return f"{id.label} in namespace {id.namespace}" if elsewhere else id.label

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from xpviz.core.diagnosis import patterns
-from xpviz.core.diagnosis.lookups.nearness import nearest
+from xpviz.core.diagnosis.lookups.similarity import most_similar
 from xpviz.core.diagnosis.patterns import Extractor
 from xpviz.core.diagnosis.rules.inputs import not_found
 from xpviz.core.graph.details import Config, Data, Managed
@@ -16,11 +16,11 @@ from xpviz.core.tree.drafts import DraftNode, Relation
 
 _KEY_IN_POD = Extractor(r"find key (\S{1,253}) in (Secret|ConfigMap) ([^\s/]{1,63})/([\w.-]+)")
 _ABOUT_INPUT = Extractor(r"(?i)secret|config.?map|password|\bkey\b|credential")
-_MOST_KEYS = 6
+_MAX_KEYS = 6
 
 
 def keys(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[Hint]:
-    """A key that is read and is not there. Most providers read it as empty, and fail later."""
+    """Report a missing key. Most providers read it as empty, and fail later."""
     wanted: list[tuple[ResourceId, str, ResourceId]] = []
     if found := _KEY_IN_POD.search(cause.evidence):
         id = GroupKind("", found[2]).named(found[4], found[3])
@@ -34,13 +34,13 @@ def keys(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[Hint]:
     for id, key, user in wanted:
         record = reader.get(id)
         if record and isinstance(record.detail, Data) and key not in record.detail.keys:
-            has = nearest(key, record.detail.keys) or listed(record.detail.keys, _MOST_KEYS)
+            has = most_similar(key, record.detail.keys) or listed(record.detail.keys, _MAX_KEYS)
             yield Hint(
                 f"{id.label} has no key {key}, which {user.label} reads. It has {has}.", (id, user)
             )
 
 
-def behind_config(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[Hint]:
+def config_credentials(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator[Hint]:
     if not _blames_config(cause) or any(keys(cause, node, reader)):
         return
     for config in node.needed(Relation.CONFIG):
@@ -48,14 +48,14 @@ def behind_config(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterato
         if not isinstance(detail, Config):
             continue
         secrets = [found.id for found in config.needed(Relation.INPUT)]
-        lacking = (found.id for found in not_found(config.needed(Relation.INPUT), cause.evidence))
-        if away := next((id for id in lacking if own not in ("", id.namespace)), None):
+        missing = (found.id for found in not_found(config.needed(Relation.INPUT), cause.evidence))
+        if foreign := next((id for id in missing if own not in ("", id.namespace)), None):
             text = (
-                f"{config.id.label} names namespace {away.namespace}, but most providers let a "
-                f"namespaced config read only its own. Put {away.label} in namespace {own}, or "
+                f"{config.id.label} names namespace {foreign.namespace}, but most providers let a "
+                f"namespaced config read only its own. Put {foreign.label} in namespace {own}, or "
                 "use a ClusterProviderConfig."
             )
-            yield Hint(text, (config.id, away), Overrules.ALL)
+            yield Hint(text, (config.id, foreign), Overrules.ALL)
         elif not _uses_secrets(detail):
             text = f"{config.id.label} has the credentials source {detail.source}"
             if detail.source not in ("None", "Environment", "Filesystem"):

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from xpviz.core.diagnosis import commands, refusals
-from xpviz.core.diagnosis.outcomes import Outcome, a, in_progress, warnings_of
+from xpviz.core.diagnosis import commands, rejections
+from xpviz.core.diagnosis.outcomes import Outcome, a, in_progress, warning_events
 from xpviz.core.diagnosis.rules.kinds import unserved
 from xpviz.core.graph.queries import rbac_rule
 from xpviz.core.graph.reader import GraphReader, Reason
@@ -17,11 +17,11 @@ from xpviz.core.tree.drafts import DraftNode
 def unreadable(node: DraftNode, reader: GraphReader) -> Outcome:
     absence, id = node.absence, node.id
     if absence is None and is_unreadable(node.status):
-        return [_own_fault(node)]
+        return [_internal_error(node)]
     if absence is None or node.health is not Health.UNKNOWN:
         return []
     kind = reader.kind(id.group_kind)
-    advice = "Fix what stops the API server from listing this kind."
+    advice = "Find out why the API server cannot list this kind."
     statement, problem = f"xpviz cannot read {id.label}", f"xpviz cannot read {id.group_kind}"
     if absence.why is Reason.NOT_IN_FILE:
         if parents := _stalled_parents(node, reader):
@@ -30,14 +30,14 @@ def unreadable(node: DraftNode, reader: GraphReader) -> Outcome:
             return outcome
         statement = f"{id.label} is not in the file"
         problem = f"The file does not cover {id.group_kind}"
-        advice = "Add it to the dump. `xpviz snapshot` writes all that the trees need."
+        advice = "Add it to the dump. `xpviz snapshot` exports every object that the trees need."
     elif absence.why is Reason.FORBIDDEN and kind:
         advice = f"Give xpviz this RBAC rule:\n{rbac_rule(kind)}\n"
     cause = Cause(
         id,
         Category.UNREADABLE,
         statement,
-        evidence=f"{absence.message} {_parents_say(node)}".strip(),
+        evidence=f"{absence.message} {_parent_messages(node)}".strip(),
         advice=advice,
         command=commands.show(id),
         problem=problem,
@@ -59,20 +59,21 @@ def absent(node: DraftNode, reader: GraphReader) -> Outcome:
     if absence.why is Reason.NOT_SERVED:
         return [unserved(id.group_kind, node, absence.message, reader)]
     parent = node.parents[0].id if node.parents else id
-    evidence = f"{parent.label} lists {id}, which does not exist. {_parents_say(node)}"
+    evidence = f"{parent.label} lists {id}, which does not exist. {_parent_messages(node)}"
     cause = Cause(
         id,
         Category.MISSING_RESOURCE,
         f"{id.label} does not exist",
         evidence=evidence.strip(),
-        advice=f"Crossplane should have created it. The events of {parent.label} may say why not.",
+        advice=f"Crossplane should have created it. Check the events of {parent.label} for the "
+        "reason.",
         command=commands.describe(parent),
         problem=f"{a(id.kind)} that {parent.kind} lists does not exist",
     )
     return [cause]
 
 
-def _own_fault(node: DraftNode) -> Cause:
+def _internal_error(node: DraftNode) -> Cause:
     return Cause(
         node.id,
         Category.UNREADABLE,
@@ -85,10 +86,7 @@ def _own_fault(node: DraftNode) -> Cause:
 
 
 def _probably_absent(node: DraftNode, reader: GraphReader) -> Outcome:
-    """A dump has whole categories.
-
-    If it has a kind's definition or related kinds, it would have this object too.
-    """
+    """Dumps hold whole categories, so one with this kind's CRD or family should have the object."""
     id = node.id
     parents = [parent for parent in node.parents if parent.deleted]
     if any(len(parent.troubled_children) > len(parent.unseen_children) for parent in parents):
@@ -101,8 +99,8 @@ def _probably_absent(node: DraftNode, reader: GraphReader) -> Outcome:
         id,
         Category.MISSING_RESOURCE,
         f"{id.label} is not in the file, and probably does not exist",
-        evidence=f"The file holds no {id.group_kind}. {_parents_say(node)}".strip(),
-        advice="See whether it exists, and add it to the dump if it does.",
+        evidence=f"The file holds no {id.group_kind}. {_parent_messages(node)}".strip(),
+        advice="Check whether it exists, and add it to the dump if it does.",
         command=commands.show(id),
         confidence=Confidence.LOW,
         problem=f"The file holds no {id.group_kind}",
@@ -111,29 +109,29 @@ def _probably_absent(node: DraftNode, reader: GraphReader) -> Outcome:
 
 
 def _just_deleted(node: DraftNode, reader: GraphReader) -> Cause | None:
-    leaving = any(parent.deleted for parent in node.parents)
-    if not (leaving or node.status == JUST_DELETED):
+    parent_deleting = any(parent.deleted for parent in node.parents)
+    if not (parent_deleting or node.status == JUST_DELETED):
         return None
     evidence = (
-        "What lists it is being deleted too."
-        if leaving
-        else "It is still listed. Crossplane will create it again, or stop listing it."
+        "Its parent is being deleted too."
+        if parent_deleting
+        else "Its parent still lists it. Crossplane will create it again, or stop listing it."
     )
     cause = in_progress(node, "", evidence, reader.graph.absent_since.get(node.id))
     return replace(cause, statement=f"{node.id.label} was just deleted", timed=False)
 
 
 def _stalled_parents(node: DraftNode, reader: GraphReader) -> list[DraftNode]:
-    """Refs are written before children are applied, so a parent's failure explains an absence."""
+    """An XR lists a child before it applies it, so the XR's error can explain a missing child."""
     return [parent for parent in node.parents if _is_stalled(parent, node, reader)]
 
 
 def _is_stalled(parent: DraftNode, child: DraftNode, reader: GraphReader) -> bool:
     if parent.error or (parent.health is Health.PAUSED and child.gone):
         return True
-    warnings = warnings_of(parent, reader) if parent.troubled and not parent.deleted else []
-    return any(refusals.category_of(event.message) for event in warnings)
+    warnings = warning_events(parent, reader) if parent.troubled and not parent.deleted else []
+    return any(rejections.category_of(event.message) for event in warnings)
 
 
-def _parents_say(node: DraftNode) -> str:
+def _parent_messages(node: DraftNode) -> str:
     return " ".join(parent.condition("Ready").message for parent in node.parents).strip()

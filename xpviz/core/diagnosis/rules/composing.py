@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from xpviz.core.diagnosis import commands, patterns, refusals
-from xpviz.core.diagnosis.outcomes import Outcome, a, awaited_producers, warnings_of
+from xpviz.core.diagnosis import commands, patterns, rejections
+from xpviz.core.diagnosis.outcomes import Outcome, a, unready_producers, warning_events
 from xpviz.core.diagnosis.patterns import Extractor, MessagePattern
 from xpviz.core.graph.details import Composite
 from xpviz.core.graph.reader import GraphReader
@@ -27,17 +27,17 @@ def errors_of(node: DraftNode, reader: GraphReader) -> list[str]:
     if node.role not in PARENT_ROLES:
         return []
     error = node.error
-    silent = not error and not node.deleted and _lacks_children(node, reader)
-    if not silent and not _SEE_EVENTS.fits(error):
+    error_only_in_events = not error and not node.deleted and _has_missing_children(node, reader)
+    if not error_only_in_events and not _SEE_EVENTS.fits(error):
         return [error] if error else []
     # An event may be about a child that has recovered, or about one of the unnamed "4 more".
     unsynced = listed_names(error)
     all_named = bool(unsynced) and not error.endswith(" more")
     latest: dict[str, str] = {}
-    for event in warnings_of(node, reader):
+    for event in warning_events(node, reader):
         child = _CHILD.first(event.message)
-        if silent:
-            relevant = refusals.category_of(event.message) is not None
+        if error_only_in_events:
+            relevant = rejections.category_of(event.message) is not None
         else:
             relevant = child in unsynced if all_named else bool(child)
         if relevant:
@@ -52,7 +52,7 @@ def rejected(node: DraftNode, reader: GraphReader) -> Outcome:
     return [
         _rejection(node, message)
         for message in errors_of(node, reader)
-        if refusals.category_of(message) or _APPLYING.fits(message) or _SEE_EVENTS.fits(message)
+        if rejections.category_of(message) or _APPLYING.fits(message) or _SEE_EVENTS.fits(message)
     ]
 
 
@@ -72,33 +72,33 @@ def claim_unbound(node: DraftNode, _reader: GraphReader) -> Outcome:
     return [cause]
 
 
-def lacks_an_object(node: DraftNode, _reader: GraphReader) -> Outcome:
+def object_not_found(node: DraftNode, _reader: GraphReader) -> Outcome:
     """An object is missing, such as the namespace of a composed resource or of a Secret."""
     error = node.error
-    if node.role not in PARENT_ROLES or refusals.category_of(error):
+    if node.role not in PARENT_ROLES or rejections.category_of(error):
         return []
-    for kind, name in patterns.objects_not_found(error):
-        # If the member that would create the object is absent, it is waiting for this error to
-        # clear.
-        producers = awaited_producers(node, error)
-        if present := [producer for producer in producers if producer.record]:
-            return present
-        if unmade := [producer for producer in producers if producer.gone]:
-            return [_not_created(node, unmade[0])]
-        cause = Cause(
-            node.id,
-            Category.MISSING_RESOURCE,
-            f"{node.id.label} needs the {kind} {name}, which does not exist",
-            evidence=error,
-            advice="Create it, or correct its name in the Composition or the XR.",
-            command=commands.describe(node.id),
-            problem=f"{a(node.id.kind)} needs a {kind} that does not exist",
-        )
-        return [cause]
-    return []
+    if not (missing := patterns.objects_not_found(error)):
+        return []
+    # A producer that does not exist is itself blocked by this error, so it cannot explain it.
+    producers = unready_producers(node, error)
+    if present := [producer for producer in producers if producer.record]:
+        return present
+    if not_created := [producer for producer in producers if producer.gone]:
+        return [_not_created(node, not_created[0])]
+    kind, name = missing[0]
+    cause = Cause(
+        node.id,
+        Category.MISSING_RESOURCE,
+        f"{node.id.label} needs the {kind} {name}, which does not exist",
+        evidence=error,
+        advice="Create it, or correct its name in the Composition or the XR.",
+        command=commands.describe(node.id),
+        problem=f"{a(node.id.kind)} needs a {kind} that does not exist",
+    )
+    return [cause]
 
 
-def selects_nothing(node: DraftNode, _reader: GraphReader) -> Outcome:
+def selector_unmatched(node: DraftNode, _reader: GraphReader) -> Outcome:
     """The Composition selects an input, such as an EnvironmentConfig, and nothing matches."""
     kind = _NONE_SELECTED.first(node.error) if node.role is Role.XR else ""
     if not kind:
@@ -115,26 +115,27 @@ def selects_nothing(node: DraftNode, _reader: GraphReader) -> Outcome:
     return [cause]
 
 
-def _lacks_children(node: DraftNode, reader: GraphReader) -> bool:
+def _has_missing_children(node: DraftNode, reader: GraphReader) -> bool:
     if node.unseen_children:
         return True
-    if not isinstance(node.detail, Composite) or not warnings_of(node, reader):
+    if not isinstance(node.detail, Composite) or not warning_events(node, reader):
         return False
     # In Resources mode a child that fails its dry run never gets a name, so it is no member.
-    made = {child.resource_name for child in node.children}
+    created = {child.resource_name for child in node.children}
     unready = listed_names(node.condition("Ready").message)
-    return any(not ref.name for ref in node.detail.refs) or not made.issuperset(unready)
+    return any(not ref.name for ref in node.detail.refs) or not created.issuperset(unready)
 
 
 def _not_created(node: DraftNode, child: DraftNode) -> Cause:
-    """The first failed apply ends the reconcile, which hides why this child was not created."""
+    """A reconcile stops at its first failed apply, so the error may hide this child's own."""
     return Cause(
         child.id,
         Category.MISSING_RESOURCE,
         f"{child.id.label} has not been created, and the rest of {node.id.label} needs it",
         evidence=node.error,
-        advice="This error may hide the API server's refusal of it. Check its rendered manifest "
-        "with `kubectl apply --dry-run=server`, and have the Composition create it first.",
+        advice="The API server may have rejected it, and this error would hide that. Check its "
+        "rendered manifest with `kubectl apply --dry-run=server`, and make the Composition "
+        "create it first.",
         command=commands.show_composition(node),
         confidence=Confidence.MEDIUM,
         problem=f"{a(node.id.kind)} needs a {child.id.kind} that it has not created",
@@ -146,14 +147,14 @@ def _rejection(node: DraftNode, message: str) -> Cause:
     named = [f'"{name}"' for name in ([child] if child else listed_names(message))]
     what = f"{listed(named)} of {label}" if named else f"a resource of {label}"
     if "composite resource status" in message:
-        what = f"the status that the Composition gives {label}"
-    cause = refusals.refusal(node, message, what)
+        what = f"the status that the Composition sets on {label}"
+    cause = rejections.rejection_cause(node, message, what)
     if _WRONG_SCOPE in message:
         return replace(
             cause,
             statement=f"{label} is namespaced, and cannot compose a cluster-scoped resource",
-            advice="Use the kind's namespaced variant, whose group has `.m.` in it for a managed "
-            "resource, or make the XRD's scope Cluster.",
+            advice="Use the kind's namespaced variant, or set the XRD's scope to Cluster. A "
+            "namespaced managed resource has `.m.` in its API group.",
         )
     if _NO_NAMESPACE.search(message):
         return replace(

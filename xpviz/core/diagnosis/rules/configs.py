@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from xpviz.core.diagnosis import commands, patterns
 from xpviz.core.diagnosis.errors import facts, parse
-from xpviz.core.diagnosis.errors.meanings import ABOUT_ACCESS, ABOUT_THE_CALLER
-from xpviz.core.diagnosis.outcomes import Outcome, shared_label
+from xpviz.core.diagnosis.errors.meanings import ACCESS_FAULTS, CALLER_FAULTS
+from xpviz.core.diagnosis.outcomes import Outcome, problem_label
 from xpviz.core.diagnosis.patterns import Extractor, MessagePattern
 from xpviz.core.diagnosis.problems import generalised
-from xpviz.core.diagnosis.rules.inputs import not_found, unfinished_writers, writers_of
+from xpviz.core.diagnosis.rules.inputs import not_found, unready_writers, writers_of
 from xpviz.core.graph.details import Composite
 from xpviz.core.graph.queries import Query
 from xpviz.core.graph.reader import GraphReader, Reason
@@ -20,7 +20,7 @@ from xpviz.core.tree.drafts import DraftNode, Relation
 
 # A provider that fails on a write has already connected.
 _CONNECTED = MessagePattern(r"^(?:async )?(?:create|update) failed")
-_ABOUT_IDENTITY = MessagePattern(r"credential|authori[sz]er|authenticat|private key")
+_IDENTITY_ERROR = MessagePattern(r"credential|authori[sz]er|authenticat|private key")
 # Some clients log in only at their first read, so these arrive as "observe failed".
 _LOGIN_INCOMPLETE = MessagePattern(
     r"(?:not|unable to) (?:detect|determine|find) (?:\w+ )?(?:user ?name|password|api.?key)",
@@ -46,15 +46,15 @@ def unusable(node: DraftNode, _reader: GraphReader) -> Outcome:
     if _is_absent(config) or (config.record is None and not_found([config], message)):
         return [config] if config.member else [_missing_for(node, config.id)]
     inputs = config.needed(Relation.INPUT)
-    if writers := _awaited_writers(node, inputs):
+    if writers := _pending_writers(node, inputs):
         return writers
     for secret in not_found(inputs, message):
         if secret.record is None:
-            return [_lacks_secret(node, config, secret.id)]
+            return [_secret_missing_for(node, config, secret.id)]
     error = parse(message)
-    if error.meaning in ABOUT_THE_CALLER or patterns.KUBERNETES_RBAC.fits(message):
+    if error.meaning in CALLER_FAULTS or patterns.KUBERNETES_RBAC.fits(message):
         return []
-    # These names are made from the resource's region.
+    # AWS host names contain the resource's region, so the fault is not in the config.
     if error.code == "no such host" and "amazonaws.com" in error.sentence:
         return []
     if error.from_vendor and not message.startswith("connect failed"):
@@ -77,11 +77,11 @@ def absent_credentials(node: DraftNode, reader: GraphReader) -> list[Cause]:
         if secret.id.group_kind == names.SECRET
         and _is_absent(secret)
         and not (secret.member or secret.needed(Relation.WRITER))
-        and _was_looked_for(secret.id, reader)
+        and _was_searched(secret.id, reader)
     ]
 
 
-def _was_looked_for(secret: ResourceId, reader: GraphReader) -> bool:
+def _was_searched(secret: ResourceId, reader: GraphReader) -> bool:
     """Dumps often hold a tree's connection Secrets, and leave out Crossplane's namespace."""
     if Query.for_object(secret) in reader.graph.query_status:
         return True
@@ -92,7 +92,7 @@ def _never_connected(message: str) -> bool:
     if _BASIC_KIND_UNSERVED.search(message) or _SETTING_UNSET.fits(message):
         return True
     if "connect failed" in message and (
-        patterns.UNREACHABLE.fits(message) or _ABOUT_IDENTITY.fits(message)
+        patterns.UNREACHABLE.fits(message) or _IDENTITY_ERROR.fits(message)
     ):
         return True
     blames_config = patterns.CONFIG_UNUSABLE.fits(message) or _LOGIN_INCOMPLETE.fits(message)
@@ -104,16 +104,16 @@ def _is_absent(config: DraftNode) -> bool:
     return config.absence is not None and config.absence.why is Reason.MISSING
 
 
-def _awaited_writers(node: DraftNode, inputs: list[DraftNode]) -> list[DraftNode]:
-    """A config often reads the kubeconfig or password of something that is still being made."""
+def _pending_writers(node: DraftNode, inputs: list[DraftNode]) -> list[DraftNode]:
+    """A config often reads a kubeconfig or password from a resource that is not ready yet."""
     message = node.error
     if not inputs or (_CONNECTED.fits(message) and not patterns.UNREACHABLE.fits(message)):
         return []
-    if unfinished := unfinished_writers(inputs, node):
+    if unfinished := unready_writers(inputs, node):
         return unfinished
     # A token expires if the resource that renews it fails, even while that resource is Ready.
     failing = [writer for writer in writers_of(inputs, node) if writer.error]
-    return failing if parse(message).meaning in ABOUT_ACCESS else []
+    return failing if parse(message).meaning in ACCESS_FAULTS else []
 
 
 def _missing(config: ResourceId) -> Cause:
@@ -131,7 +131,7 @@ def _missing(config: ResourceId) -> Cause:
 
 
 def _missing_for(user: DraftNode, config: ResourceId) -> Cause:
-    cause = replace(_missing(config), evidence=user.error, minor=_awaits_an_xr(user))
+    cause = replace(_missing(config), evidence=user.error, minor=_has_failed_xr_nearby(user))
     # An XR that is being deleted still lists a config that was deleted first and is no longer a
     # member.
     written = (config, config._replace(namespace=""))
@@ -141,10 +141,10 @@ def _missing_for(user: DraftNode, config: ResourceId) -> Cause:
     return cause
 
 
-def _awaits_an_xr(user: DraftNode) -> bool:
+def _has_failed_xr_nearby(user: DraftNode) -> bool:
     """Whether a nearby XR fails before it composes anything. That XR may create the config."""
-    beside = (child for xr in user.ancestors for child in xr.stalled_children)
-    return any(other.role is Role.XR and other.error and not other.children for other in beside)
+    nearby = (child for xr in user.ancestors for child in xr.stalled_children)
+    return any(other.role is Role.XR and other.error and not other.children for other in nearby)
 
 
 def _secret_missing(config: DraftNode, secret: ResourceId) -> Cause:
@@ -161,15 +161,16 @@ def _secret_missing(config: DraftNode, secret: ResourceId) -> Cause:
     )
 
 
-def _lacks_secret(user: DraftNode, config: DraftNode, secret: ResourceId) -> Cause:
+def _secret_missing_for(user: DraftNode, config: DraftNode, secret: ResourceId) -> Cause:
     cause = replace(_secret_missing(config, secret), evidence=user.error)
     if not user.deleted:
         return cause
     return replace(
         cause,
-        statement=f"{cause.statement}, so what uses it cannot be deleted",
-        advice=f"Restore it in namespace {secret.namespace}. If the system it was for is gone, "
-        f"remove the finalizer of each resource that uses it, starting with {user.id.label}.",
+        statement=f"{cause.statement}, so the resources that use it cannot be deleted",
+        advice=f"Restore it in namespace {secret.namespace}. If the external system no longer "
+        "exists, remove the finalizer of each resource that uses it, starting with "
+        f"{user.id.label}.",
         command=commands.remove_finalizer(user, names.MANAGED_FINALIZER),
         caution="anything that still exists outside the cluster is then left behind.",
     )
@@ -178,14 +179,14 @@ def _lacks_secret(user: DraftNode, config: DraftNode, secret: ResourceId) -> Cau
 def _cannot_connect(user: DraftNode, config: DraftNode) -> Cause:
     detail = generalised(user.error, user)
     address = facts.address(user.error)
-    advice = "Check its endpoint, and that its Secret has the key and format that it expects."
+    advice = "Check the config's endpoint, and that its Secret has the expected key and format."
     return Cause(
         config.id,
         Category.PROVIDER_CONFIG,
         f"The provider cannot connect with {config.id.label}",
         evidence=user.error,
-        advice=f"It cannot reach {address}. {advice}" if address else advice,
+        advice=f"The provider cannot reach {address}. {advice}" if address else advice,
         command=commands.show(config.id),
         confidence=Confidence.MEDIUM,
-        problem=f"Cannot connect with {shared_label(config)}: {detail}",
+        problem=f"Cannot connect with {problem_label(config)}: {detail}",
     )

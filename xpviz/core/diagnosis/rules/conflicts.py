@@ -1,12 +1,13 @@
-"""Two writers, resources or XRs that claim one field, name or object."""
+"""Conflicts over one field, external name, composed resource or connection Secret."""
 
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 
 from xpviz.core.diagnosis import commands
-from xpviz.core.diagnosis.outcomes import Outcome, a
+from xpviz.core.diagnosis.outcomes import Outcome, a, last_warning
 from xpviz.core.diagnosis.patterns import MessagePattern
 from xpviz.core.diagnosis.rules.composing import errors_of
-from xpviz.core.diagnosis.rules.loops import by_hand, goes_on, how_often
+from xpviz.core.diagnosis.rules.loops import frequency_text, is_manual, is_ongoing
 from xpviz.core.fields.paths import dotted
 from xpviz.core.graph import lineage
 from xpviz.core.graph.details import Config, Managed
@@ -21,28 +22,32 @@ from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
 from xpviz.core.objects.words import listed
 from xpviz.core.tree.causes import Category, Cause
-from xpviz.core.tree.drafts import DraftNode
+from xpviz.core.tree.drafts import DraftNode, Relation
 
-_MOST_NAMED = 3
+_MAX_NAMED = 3
 _TWO_CONTROLLERS = MessagePattern(r"only one reference can have controller|not controlled by uid")
+_SECRET_TAKEN = MessagePattern(
+    r"secret is not (?:controlled|owned) by uid|refusing to modify uncontrolled secret",
+    r"cannot establish control of existing connection secret",
+)
 
 
 def conflicts_of(node: DraftNode, record: Record, reader: GraphReader) -> Iterator[Cause]:
-    if node.parents and (xrs := _composers(record, reader)):
+    if node.parents and (xrs := _composing_xrs(record, reader)):
         yield _composed_twice(node, record, xrs)
-    if record.external_key and (others := _namesakes(record, reader)):
-        yield _one_external_name(record, others)
+    if record.external_key and (others := _same_external_resource(record, reader)):
+        yield _duplicate_external_name(record, others)
     if activity := reader.repeats(record):
-        fought = {
+        contested = {
             dotted(path): edits
             for path, edits in activity.edits.items()
-            if _alternates(edits) and goes_on(edits.series, reader)
+            if _writers_alternate(edits) and is_ongoing(edits.series, reader)
         }
-        if fought:
-            yield _two_writers(node, fought)
+        if contested:
+            yield _two_writers(node, contested)
 
 
-def taken_by_another_xr(node: DraftNode, reader: GraphReader) -> Outcome:
+def controlled_by_another_xr(node: DraftNode, reader: GraphReader) -> Outcome:
     """The API server refuses an XR's apply, because the object has a controller already."""
     if node.role is not Role.XR or node.record is None:
         return []
@@ -54,34 +59,81 @@ def taken_by_another_xr(node: DraftNode, reader: GraphReader) -> Outcome:
         for child in node.children
         if child.record
         and lineage.controlled_elsewhere(node.record, child.record)
-        and (xrs := _composers(child.record, reader))
+        and (xrs := _composing_xrs(child.record, reader))
     ]
 
 
-def _alternates(edits: Edits) -> bool:
+def secret_conflict(node: DraftNode, reader: GraphReader) -> Outcome:
+    """A connection Secret cannot be written, because another object owns it."""
+    if node.deleted:
+        return []
+    secret = next(iter(node.needed(Relation.CONNECTION)), None)
+    if secret is None:
+        return [_published_name_taken(node)] if _SECRET_TAKEN.fits(node.error) else []
+    owner = _other_owner(secret, node)
+    # A claim writes its Secret just before it turns Ready, and a failure sets no condition.
+    last_step = node.role is Role.CLAIM and node.children and not node.troubled_children
+    message = node.error or (last_warning(node, reader) if last_step else "")
+    if not (_SECRET_TAKEN.fits(message) or (last_step and owner and not node.error)):
+        return []
+    cause = _secret_taken(node, secret.id.label, owner, "writeConnectionSecretToRef")
+    evidence = message or f"{secret.id} is controlled by {owner}."
+    return [replace(cause, evidence=evidence, command=commands.describe(secret.id))]
+
+
+def _published_name_taken(node: DraftNode) -> Cause:
+    """A StoreConfig or a Composition decides where this Secret is, so it is not in the graph."""
+    if name := node.record and node.record.published_as:
+        cause = _secret_taken(node, f"Secret {name}", "", "publishConnectionDetailsTo")
+    else:
+        cause = _secret_taken(node, "its connection Secret", "", "writeConnectionSecretToRef")
+    leftover = "An earlier resource of the same name may have left the Secret behind."
+    return replace(cause, advice=f"{cause.advice} {leftover}")
+
+
+def _secret_taken(node: DraftNode, secret: str, owner: str, field: str) -> Cause:
+    return Cause(
+        node.id,
+        Category.INVALID_RESOURCE,
+        f"{node.id.label} cannot write {secret}, which belongs to {owner or 'something else'}",
+        evidence=node.error,
+        advice=f"Give {field} a name that nothing else uses.",
+        command=commands.describe(node.id),
+        problem=f"{a(node.id.kind)} names a connection Secret that is taken",
+    )
+
+
+def _other_owner(secret: DraftNode, writer: DraftNode) -> str:
+    owner = secret.record.owner if secret.record else None
+    if owner is None or (owner.group_kind, owner.name) == (writer.id.group_kind, writer.id.name):
+        return ""
+    return owner.label
+
+
+def _writers_alternate(edits: Edits) -> bool:
     two = len(edits.turns) == TURNS and len({writer.manager for writer in edits.turns}) == 2
-    return two and not all(map(by_hand, edits.turns))
+    return two and not all(map(is_manual, edits.turns))
 
 
-def _two_writers(node: DraftNode, fought: dict[str, Edits]) -> Cause:
-    edits = fought[min(fought)]
+def _two_writers(node: DraftNode, contested: dict[str, Edits]) -> Cause:
+    edits = contested[min(contested)]
     pair = sorted(edits.turns[-2:], key=lambda writer: (writer.name, writer.manager))
     managers = " and ".join(writer.manager for writer in pair)
     writers = managers if pair[0].name == pair[1].name else f"{pair[0].name} and {pair[1].name}"
-    fields = listed(sorted(fought))
+    fields = listed(sorted(contested))
     return Cause(
         node.id,
         Category.CONFLICT,
-        f"{fields} of {node.id.label} is set in turn by {writers}, {how_often(edits.series)}",
+        f"{fields} of {node.id.label} is set in turn by {writers}, {frequency_text(edits.series)}",
         evidence=f"The field managers {managers} each undo the other's edit of {fields}.",
-        advice="Let only one of them set it. Remove it from what the other one applies.",
+        advice="Let only one of them set it. Remove the field from the other one's manifest.",
         command=commands.show_managers(node.id),
         since=edits.series.first,
         problem=f"Two writers undo each other's edits of {a(node.id.kind, start=False)}",
     )
 
 
-def _composers(record: Record, reader: GraphReader) -> list[ResourceId]:
+def _composing_xrs(record: Record, reader: GraphReader) -> list[ResourceId]:
     """If more than one XR composes an object, return them, with its controller first."""
     graph = reader.graph
     above = list(graph.above(record.id))
@@ -89,7 +141,7 @@ def _composers(record: Record, reader: GraphReader) -> list[ResourceId]:
         return []
     owner = record.owner and graph.scoped(record.owner)
     if owner and owner in above:
-        # A command has not fetched it, and an XR that is gone is in no conflict.
+        # A command must fetch the owner first, because a deleted XR cannot be in a conflict.
         reader.look(owner, fetch=graph.access is Access.FETCH)
     xrs = [
         id
@@ -107,7 +159,7 @@ def _composed_twice(
 ) -> Cause:
     first = xrs[0]
     own = [parent.id for parent in node.parents if parent.id in xrs]
-    named = list(dict.fromkeys([first, *own, *xrs]))[:_MOST_NAMED]
+    named = list(dict.fromkeys([first, *own, *xrs]))[:_MAX_NAMED]
     controls = record.owner is not None and record.owner.name == first.name
     control = f" {_label(first, record.id)} controls it." if controls else ""
     return Cause(
@@ -124,10 +176,10 @@ def _composed_twice(
     )
 
 
-def _namesakes(record: Record, reader: GraphReader) -> list[ResourceId]:
-    """The managed resources that write to the same external resource, with this one among them."""
+def _same_external_resource(record: Record, reader: GraphReader) -> list[ResourceId]:
+    """Return all managed resources that write to this external resource, if there are several."""
     key = ("external", record.external_key)
-    # The graph touches the record itself when a second one gets its key.
+    # No dependency is needed here: the graph marks this record changed when another gets its key.
     if len(reader.graph.index.get(key)) < 2:
         return []
     groups = reader.shared(_by_config, key)
@@ -150,16 +202,16 @@ def _by_config(reader: GraphReader, key: tuple[Hashable, ...]) -> list[dict[Reso
     return list(groups.values())
 
 
-def _one_external_name(record: Record, ids: list[ResourceId]) -> Cause:
+def _duplicate_external_name(record: Record, ids: list[ResourceId]) -> Cause:
     id, name = record.id, record.external_name
-    named = [other for other in ids[: _MOST_NAMED + 1] if other != id][:_MOST_NAMED]
+    named = [other for other in ids[: _MAX_NAMED + 1] if other != id][:_MAX_NAMED]
     config = record.detail.config_name if isinstance(record.detail, Managed) else ""
     return Cause(
         id,
         Category.CONFLICT,
         f"{id.label} manages the same external resource as {_labels(named, len(ids) - 1, id)}",
-        evidence=f"Each has the external name {name} under the provider config {config}. "
-        "No region or parent tells them apart.",
+        evidence=f"Each has the external name {name} under the provider config {config}. They do "
+        "not differ in region or parent.",
         advice=f"Give one of them another {names.EXTERNAL_NAME}, or set its managementPolicies "
         "to [Observe]. Until then, each undoes the other's updates.",
         command=commands.describe(named[0]),
@@ -169,12 +221,12 @@ def _one_external_name(record: Record, ids: list[ResourceId]) -> Cause:
     )
 
 
-def _labels(ids: list[ResourceId], count: int, beside: ResourceId) -> str:
+def _labels(ids: list[ResourceId], count: int, relative_to: ResourceId) -> str:
     more = [f"{count - len(ids):,} more"] if count > len(ids) else []
-    return listed([*(_label(id, beside) for id in ids), *more], _MOST_NAMED + 1)
+    return listed([*(_label(id, relative_to) for id in ids), *more], _MAX_NAMED + 1)
 
 
-def _label(id: ResourceId, beside: ResourceId) -> str:
-    if id.namespace == beside.namespace:
+def _label(id: ResourceId, relative_to: ResourceId) -> str:
+    if id.namespace == relative_to.namespace:
         return id.label
     return f"{id.label} in {id.namespace}" if id.namespace else f"the cluster-scoped {id.label}"

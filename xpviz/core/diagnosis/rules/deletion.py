@@ -14,7 +14,7 @@ from xpviz.core.tree.causes import Category, Cause, Confidence
 from xpviz.core.tree.drafts import DraftNode, Relation
 
 # These finalizers are removed automatically once what they wait for is gone.
-_AUTOMATIC = frozenset(
+_AUTOMATIC_FINALIZERS = frozenset(
     {
         names.MANAGED_FINALIZER,
         names.COMPOSITE_FINALIZER,
@@ -27,15 +27,15 @@ _AUTOMATIC = frozenset(
 )
 _REFERRED_BY = "referred-by-object-"
 # It is never right to remove one of these finalizers by hand.
-_GUARDS = {
-    "kubernetes.io/pvc-protection": "A Pod still mounts it. Delete that Pod, or what runs it.",
-    "kubernetes.io/pv-protection": "A PersistentVolumeClaim is still bound to it. Delete that.",
+_PROTECTION_FINALIZERS = {
+    "kubernetes.io/pvc-protection": "A Pod still mounts it. Delete that Pod, or its workload.",
+    "kubernetes.io/pv-protection": "A PersistentVolumeClaim is bound to it. Delete that claim.",
 }
 
 
-def held_by_finalizer(node: DraftNode, reader: GraphReader) -> Outcome:
-    """A provider starts to delete only when its own finalizer is the last."""
-    foreign = [name for name in node.finalizers if name not in _AUTOMATIC]
+def blocked_by_finalizer(node: DraftNode, reader: GraphReader) -> Outcome:
+    """A provider starts to delete only when its own finalizer is the last one left."""
+    foreign = [name for name in node.finalizers if name not in _AUTOMATIC_FINALIZERS]
     if not node.deleted or not foreign or "delete failed" in node.error:
         return []
     if referrers := _referrers(node, foreign):
@@ -43,19 +43,20 @@ def held_by_finalizer(node: DraftNode, reader: GraphReader) -> Outcome:
     if not reader.elapsed(node.deleted, reader.thresholds.not_reconciled):
         return []
     finalizer = foreign[0]
-    general = "".join(finalizer.partition(_REFERRED_BY)[:2]).removesuffix("-")
+    subject = f"finalizers {listed(foreign)} have" if foreign[1:] else f"finalizer {finalizer} has"
+    without_uid = "".join(finalizer.partition(_REFERRED_BY)[:2]).removesuffix("-")
     cause = Cause(
         node.id,
         Category.DELETION_BLOCKED,
-        f"The finalizer {listed(foreign)} has blocked the deletion of {node.id.label}",
+        f"The {subject} blocked the deletion of {node.id.label}",
         evidence=f"{_finalizers(node)} {node.status.message}".strip(),
         advice="Fix the finalizer's controller. If it no longer exists, remove the finalizer.",
         command=commands.remove_finalizer(node, finalizer),
-        caution="its clean-up is then skipped, and the deletion goes ahead.",
+        caution="the controller's clean-up is then skipped, and the deletion goes ahead.",
         timed=True,
-        problem=f"The finalizer {general} holds a deletion",
+        problem=f"The finalizer {without_uid} holds a deletion",
     )
-    if advice := _GUARDS.get(finalizer):
+    if advice := _PROTECTION_FINALIZERS.get(finalizer):
         return [replace(cause, advice=advice, command=commands.describe(node.id), caution="")]
     return [cause]
 
@@ -80,8 +81,8 @@ def namespace_terminating(node: DraftNode, _reader: GraphReader) -> Outcome:
     return [cause]
 
 
-def held_by_dependants(node: DraftNode, _reader: GraphReader) -> Outcome:
-    """A cloud keeps a network until its subnets are gone, so look at what blocks the subnets."""
+def blocked_by_dependants(node: DraftNode, _reader: GraphReader) -> Outcome:
+    """A cloud cannot delete a network that has subnets, so look at what blocks the subnets."""
     if not node.deleted or parse(node.error).meaning is not Meaning.IN_USE:
         return []
     dependants = node.dependants(Relation.REFERENCE)
@@ -99,7 +100,7 @@ def waiting(node: DraftNode, reader: GraphReader) -> Outcome:
 
 
 def _referrers(node: DraftNode, finalizers: list[str]) -> list[DraftNode]:
-    """provider-kubernetes marks what an Object refers to with that Object's uid."""
+    """provider-kubernetes adds a finalizer with an Object's uid to the objects that it uses."""
     uids = {name.partition(_REFERRED_BY)[2] for name in finalizers} - {""}
     others = node.dependants(Relation.REFERENCE, Relation.INPUT)
     return [
@@ -135,14 +136,15 @@ def _not_blocked(node: DraftNode, reader: GraphReader) -> Cause:
         return replace(
             cause,
             statement=f"{id.label} has been waiting for its provider to delete it",
-            advice="Check that its provider is installed and runs: it removes the finalizer.",
+            advice="Check that its provider is installed and running. Only the provider removes "
+            "the finalizer.",
             command=commands.list_all(names.PROVIDER),
         )
     if role is Role.CONFIG:
-        advice = "It stays until no managed resource uses it. Its ProviderConfigUsages name them."
+        advice = "It is kept while managed resources use it. Its ProviderConfigUsages list them."
         users = id.group_kind._replace(kind="ProviderConfigUsage")
         return replace(cause, advice=advice, command=commands.list_all(users, id.namespace))
     if role in PARENT_ROLES:
-        advice = "Check that Crossplane runs, and that the XRD is established."
+        advice = "Check that Crossplane is running, and that the XRD is established."
         return replace(cause, advice=advice, command=commands.crossplane_logs(reader))
     return cause

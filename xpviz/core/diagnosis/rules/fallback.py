@@ -9,7 +9,7 @@ from xpviz.core.tree.causes import Category, Cause, Confidence
 from xpviz.core.tree.drafts import DraftNode
 
 _ABOUT_A_FUNCTION = MessagePattern(r"function|pipeline|template|render|transform|protobuf|patches")
-_NEAREST = {
+_CATEGORY_BY_ROLE = {
     Role.MANAGED: Category.PROVIDER_ERROR,
     Role.XR: Category.INVALID_RESOURCE,
     Role.RESOURCE: Category.WORKLOAD,
@@ -19,15 +19,15 @@ _NEAREST = {
 
 
 def unexplained(node: DraftNode) -> Cause:
-    """An error that no rule knows still names its object and shows its message."""
+    """Return a generic cause that names the object and shows its message."""
     message = node.error or node.status.message or node.status.summary
     state = "reports an error" if node.error else f"is {node.health}"
-    nearest = _NEAREST.get(node.role, Category.NOT_RECONCILED)
+    category = _CATEGORY_BY_ROLE.get(node.role, Category.NOT_RECONCILED)
     if node.role is Role.XR and _ABOUT_A_FUNCTION.fits(message):
-        nearest = Category.FUNCTION_ERROR
+        category = Category.FUNCTION_ERROR
     return Cause(
         node.id,
-        Category.DELETION_BLOCKED if node.deleted else nearest,
+        Category.DELETION_BLOCKED if node.deleted else category,
         f"{node.id.label} {state}",
         evidence=message,
         advice="xpviz does not recognise this message. Read it, and the object's events.",
@@ -37,9 +37,9 @@ def unexplained(node: DraftNode) -> Cause:
     )
 
 
-def cycle(nodes: list[DraftNode]) -> tuple[Cause, DraftNode]:
+def cycle(nodes: set[DraftNode]) -> tuple[Cause, DraftNode]:
     """Return the cause for objects that only explain each other, and the object to show it on."""
-    ordered = sorted(nodes, key=_depth_first)
+    ordered = sorted(nodes, key=_blame_order)
     first = ordered[0]
     if all(map(references.is_unresolved, nodes)):
         return references.circular(ordered), first
@@ -48,6 +48,6 @@ def cycle(nodes: list[DraftNode]) -> tuple[Cause, DraftNode]:
     return unexplained(first), first
 
 
-def _depth_first(node: DraftNode) -> tuple[object, ...]:
-    shallow = bool(node.children) or node.record is None
-    return not node.error, shallow, node.id.kind, node.resource_name, node.id
+def _blame_order(node: DraftNode) -> tuple[object, ...]:
+    indirect = bool(node.children) or node.record is None
+    return not node.error, indirect, node.id.kind, node.resource_name, node.id

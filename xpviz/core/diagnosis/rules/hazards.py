@@ -1,4 +1,4 @@
-"""Objects that look healthy but are going to be deleted."""
+"""Objects that look healthy, but are about to be deleted or duplicated."""
 
 from dataclasses import replace
 
@@ -13,17 +13,17 @@ from xpviz.core.objects.words import listed
 from xpviz.core.tree.causes import Category, Cause, Confidence
 from xpviz.core.tree.drafts import DraftNode, Relation
 
-_DISOWN = '{"metadata":{"ownerReferences":null}}'
+_REMOVE_OWNERS_PATCH = '{"metadata":{"ownerReferences":null}}'
 
 
-def kept_by_usage(node: DraftNode, reader: GraphReader) -> list[Cause]:
+def pending_deletion(node: DraftNode, reader: GraphReader) -> list[Cause]:
     """A refused delete sets no deletionTimestamp, but it may be retried automatically."""
     record = node.record
     if record is None or node.deleted:
         return []
     usages, refused = protecting(node), record.deletion_refused
     if record.owner and not node.parents and (usages or refused):
-        # Where the owner cannot be read, a refused delete suggests that it has gone.
+        # If the owner cannot be read, a refused delete suggests that the owner was deleted.
         suspected = refused and reader.get(reader.graph.scoped(record.owner)) is None
         if node.orphan or suspected:
             return [_owner_gone(node, record.owner.label, usages)]
@@ -32,7 +32,7 @@ def kept_by_usage(node: DraftNode, reader: GraphReader) -> list[Cause]:
 
 
 def external_name_lost(node: DraftNode) -> list[Cause]:
-    """A provider that learns the id after its create saves it only as late initialisation."""
+    """Some providers get the id after the create, and save it only through late initialisation."""
     record, detail = node.record, node.detail
     if not isinstance(detail, Managed) or record is None or node.deleted:
         return []
@@ -44,9 +44,9 @@ def external_name_lost(node: DraftNode) -> list[Cause]:
         f"{node.id.label} is ready, but its external name was never saved",
         evidence=f"It has no {names.EXTERNAL_NAME} annotation, and its managementPolicies have "
         "Create without LateInitialize.",
-        advice="When its provider restarts, it creates the resource again. Set the annotation to "
-        "status.atProvider.id, add LateInitialize to managementPolicies, and look for duplicates "
-        "in the external system.",
+        advice="When its provider restarts, the provider will create a duplicate. Set the "
+        "annotation to status.atProvider.id, add LateInitialize to managementPolicies, and look "
+        "for duplicates in the external system.",
         command=commands.show(node.id),
         confidence=Confidence.MEDIUM,
         problem=f"{a(node.id.kind)} without LateInitialize has no external name",
@@ -62,14 +62,14 @@ def definition_deleted(node: DraftNode) -> list[Cause]:
     advice = f"Every {kind} is deleted with it. Save their manifests now."
     if node.role is Role.XR and node.id.namespace:
         advice = (
-            f"On Crossplane 2.3 it waits until every {kind} is deleted by hand. Other versions may "
-            "delete them. Save their manifests now, and before any upgrade."
+            f"On Crossplane 2.3 the XRD waits until every {kind} is deleted by hand. Other "
+            "versions may delete them. Save their manifests now, and before any upgrade."
         )
-    sort = "XRD" if node.role in PARENT_ROLES else id.kind
+    display_kind = "XRD" if node.role in PARENT_ROLES else id.kind
     cause = Cause(
         id,
         Category.DELETION_BLOCKED,
-        f"{sort} {id.name} is being deleted",
+        f"{display_kind} {id.name} is being deleted",
         evidence=f"{id} has a deletionTimestamp, which cannot be removed.",
         advice=advice,
         command=commands.list_all(node.id.group_kind, node.id.namespace),
@@ -85,19 +85,19 @@ def _owner_gone(node: DraftNode, owner: str, usages: list[DraftNode]) -> Cause:
         id,
         Category.DELETION_BLOCKED,
         f"{outlived}, and Kubernetes keeps trying to delete it",
-        evidence="Kubernetes deletes an object whose owner is gone, and tries until it succeeds.",
-        advice="It is deleted, with all that it composes or manages, as soon as no Usage protects "
-        "it. To keep it, remove its owner reference first.",
-        command=commands.merge_patch(id, _DISOWN),
+        evidence="Kubernetes deletes an object whose owner is gone, and retries until it succeeds.",
+        advice="It will be deleted, with everything that it composes or manages, as soon as no "
+        "Usage protects it. To keep it, remove its owner reference first.",
+        command=commands.merge_patch(id, _REMOVE_OWNERS_PATCH),
         caution="nothing then owns it, so it stays until it is deleted by hand.",
         confidence=Confidence.HIGH if node.orphan else Confidence.MEDIUM,
         problem=f"{a(id.kind)} has outlived its owner, and only a Usage keeps it",
     )
     if not usages:
         return cause
-    keepers = listed([usage.id.label for usage in usages])
+    usage_labels = listed([usage.id.label for usage in usages])
     verb = "stops" if len(usages) == 1 else "stop"
-    return replace(cause, statement=f"{outlived}, and only {keepers} {verb} its deletion")
+    return replace(cause, statement=f"{outlived}, and only {usage_labels} {verb} its deletion")
 
 
 def _replayed(node: DraftNode, usage: DraftNode) -> Cause:

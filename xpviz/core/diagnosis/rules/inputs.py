@@ -4,35 +4,36 @@ from xpviz.core.diagnosis import commands, patterns
 from xpviz.core.diagnosis.outcomes import (
     Outcome,
     a,
-    awaited_producers,
     in_progress,
     named_producers,
+    unready_producers,
 )
 from xpviz.core.graph.details import Managed
 from xpviz.core.graph.reader import GraphReader
 from xpviz.core.objects import names
 from xpviz.core.objects.caching import regex
+from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
 from xpviz.core.tree.causes import Category, Cause
 from xpviz.core.tree.drafts import EXTERNAL, DraftNode, Relation, producer_key
 
-_ABSENT_OUTSIDE = patterns.MessagePattern(r"not ?found|not be found|does not exist|nosuch")
+_EXTERNAL_NOT_FOUND = patterns.MessagePattern(r"not ?found|not be found|does not exist|nosuch")
 _WORD = regex(r"[\w.-]+")
 # A provider waits at most a minute between attempts.
-_LONGEST_BACKOFF = 75
+_MAX_BACKOFF = 75
 
 
 def missing(node: DraftNode, reader: GraphReader) -> Outcome:
     if node.role is not Role.MANAGED or not node.error:
         return []
-    outside = _missed_outside(node)
-    producers = awaited_producers(node, node.error) or [m for m in outside if m.unready]
+    reported_missing = _reported_missing(node)
+    producers = unready_producers(node, node.error) or [m for m in reported_missing if m.unready]
     if producers and not node.deleted:
         return producers
-    if _awaits_retry(node, [*outside, *named_producers(node, node.error)], reader):
+    if _awaits_retry(node, [*reported_missing, *named_producers(node, node.error)], reader):
         return [in_progress(node, "waiting for its provider to try again")]
-    if lacking := not_found(node.needed(Relation.INPUT), node.error):
-        return unfinished_writers(lacking, node) or [_absent_input(node, lacking[0])]
+    if inputs := not_found(node.needed(Relation.INPUT), node.error):
+        return unready_writers(inputs, node) or [_absent_input(node, inputs[0].id)]
     for kind, name in patterns.objects_not_found(node.error):
         if kind == "namespace":
             return [_absent_namespace(node, name)]
@@ -45,7 +46,7 @@ def not_found(inputs: list[DraftNode], message: str) -> list[DraftNode]:
     return [found for found in inputs if producer_key(found.id.kind, found.id.name) in reported]
 
 
-def unfinished_writers(inputs: list[DraftNode], consumer: DraftNode) -> list[DraftNode]:
+def unready_writers(inputs: list[DraftNode], consumer: DraftNode) -> list[DraftNode]:
     """Return the objects that should have written these Secrets but are not Ready."""
     return [writer for writer in writers_of(inputs, consumer) if writer.unready]
 
@@ -54,7 +55,7 @@ def writers_of(inputs: list[DraftNode], consumer: DraftNode) -> list[DraftNode]:
     secrets = [secret for secret in inputs if secret.id.group_kind == names.SECRET]
     writers = [secret for secret in secrets if secret.member]
     for writer in (found for secret in secrets for found in secret.needed(Relation.WRITER)):
-        writers += _contributors(consumer) if writer in consumer.ancestors else [writer]
+        writers += _detail_writers(consumer) if writer in consumer.ancestors else [writer]
     return [
         writer
         for writer in writers
@@ -63,18 +64,18 @@ def writers_of(inputs: list[DraftNode], consumer: DraftNode) -> list[DraftNode]:
 
 
 def _awaits_retry(node: DraftNode, producers: list[DraftNode], reader: GraphReader) -> bool:
-    """Whether what a new resource lacked has become Ready since it failed."""
+    """Whether a new resource failed on a missing dependency that has since become Ready."""
     if not isinstance(node.detail, Managed) or node.detail.was_created or node.deleted:
         return False
     conditions = (producer.condition("Ready") for producer in producers)
-    arrived = max((ready.changed or 0 for ready in conditions if ready.true), default=0)
+    ready_at = max((ready.changed or 0 for ready in conditions if ready.true), default=0)
     failed = node.condition("Synced").changed or 0
-    return arrived >= failed > 0 and not reader.elapsed(arrived, _LONGEST_BACKOFF)
+    return ready_at >= failed > 0 and not reader.elapsed(ready_at, _MAX_BACKOFF)
 
 
-def _missed_outside(node: DraftNode) -> list[DraftNode]:
+def _reported_missing(node: DraftNode) -> list[DraftNode]:
     """Return the members that the error reports as missing, by kind and external name."""
-    if not _ABSENT_OUTSIDE.fits(node.error):
+    if not _EXTERNAL_NOT_FOUND.fits(node.error):
         return []
     message = patterns.clipped(node.error)
     letters = message.lower().replace(" ", "").replace("_", "")
@@ -87,8 +88,8 @@ def _missed_outside(node: DraftNode) -> list[DraftNode]:
     ]
 
 
-def _contributors(consumer: DraftNode) -> list[DraftNode]:
-    """An XR's connection Secret is made of its children's details."""
+def _detail_writers(consumer: DraftNode) -> list[DraftNode]:
+    """An XR's connection Secret is built from its children's connection details."""
     return [child for parent in consumer.parents for child in parent.stalled_writers]
 
 
@@ -97,8 +98,7 @@ def _reads(node: DraftNode, secrets: list[DraftNode]) -> bool:
     return any(secret in holder.needed(Relation.INPUT) for holder in holders for secret in secrets)
 
 
-def _absent_input(node: DraftNode, lacking: DraftNode) -> Cause:
-    id = lacking.id
+def _absent_input(node: DraftNode, id: ResourceId) -> Cause:
     return Cause(
         id,
         Category.MISSING_RESOURCE,

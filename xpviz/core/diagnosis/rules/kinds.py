@@ -35,7 +35,7 @@ def kind_in(message: str) -> GroupKind:
     return GroupKind("" if _CORE_VERSION.fullmatch(group) else group, found[1])
 
 
-def kind_words(kind: GroupKind) -> str:
+def kind_text(kind: GroupKind) -> str:
     if kind.kind:
         return str(kind)
     return f"the API group {kind.group}" if kind.group else "a kind"
@@ -56,7 +56,7 @@ def unserved(kind: GroupKind, node: DraftNode, message: str, reader: GraphReader
         )
     if broken := unhealthy_provider_of(kind.group, message, reader):
         return broken
-    problem = f"The cluster does not serve {kind_words(kind)}"
+    problem = f"The cluster does not serve {kind_text(kind)}"
     return Cause(
         node.id,
         Category.KIND_NOT_INSTALLED,

@@ -25,15 +25,16 @@ from xpviz.core.tree.causes import Category, Cause, Confidence
 from xpviz.core.tree.drafts import DraftNode
 
 # A normal creation needs one create, or two after a write conflict.
-WRITE_LOOP = 5
-# A new resource has a few updates within seconds, and a busy team corrects a few in a day.
-_BURST_SECONDS, _RARE_SECONDS, _BEYOND_DOUBT = 45, 20 * 60, 10
+MIN_LOOP_WRITES = 5
+# Writes within a few seconds are normal for a new resource, and rare ones may correct real drift.
+# Both need a higher count to be a loop.
+_BURST_SECONDS, _MAX_LOOP_INTERVAL, _MIN_IRREGULAR_WRITES = 45, 20 * 60, 10
 # Some providers repeat an update at each poll until it has finished.
-_LONGEST_UPDATE = 2 * 3600
-_UNDER_WAY = regex(r"(?i)modifying|updating|upgrading|pending|progress|maintenance|scaling|resiz")
+_MAX_UPDATE_SECONDS = 2 * 3600
+_UPDATING = regex(r"(?i)modifying|updating|upgrading|pending|progress|maintenance|scaling|resiz")
 # A tool that is not part of Crossplane may have good reasons for many edits.
-_TOOL_LOOP = 20
-_SCALED = regex(r"(?i)(?:replicas|(?:desired|target)(?:size|capacity|count)|nodecount)\Z")
+_MIN_TOOL_EDITS = 20
+_SCALING_FIELD = regex(r"(?i)(?:replicas|(?:desired|target)(?:size|capacity|count)|nodecount)\Z")
 _GENERATION_SECONDS = 10 * 60
 
 _UNSTABLE_OUTPUT = (
@@ -48,27 +49,27 @@ def loops_of(node: DraftNode, record: Record, reader: GraphReader) -> Iterator[C
         yield cause
     if activity is None:
         return
-    yield from _edited(node, activity, reader)
-    yield from _recreated(node, activity, reader)
-    # An error is a cause of its own, and explains the retries.
+    yield from _edit_loop(node, activity, reader)
+    yield from _recreate_loops(node, activity, reader)
+    # An error is reported as its own cause, and already explains the retries.
     if node.error or record.paused:
         return
     creates, updates = activity.writes.get(CREATED), activity.writes.get(UPDATED)
     if creates and _is_loop(creates.series, creates.series.count, reader):
-        yield created_again(node, creates)
+        yield create_loop_cause(node, creates)
     elif updates and _is_update_loop(record, updates, reader):
-        yield _updated_again(node, record, updates, reader)
+        yield _update_loop(node, record, updates, reader)
 
 
-def by_hand(writer: Writer) -> bool:
+def is_manual(writer: Writer) -> bool:
     return writer.manager.lower().startswith(("kubectl", "mozilla", "k9s"))
 
 
-def goes_on(series: Series, reader: GraphReader) -> bool:
+def is_ongoing(series: Series, reader: GraphReader) -> bool:
     return not reader.elapsed(series.last, series.patience)
 
 
-def how_often(series: Series) -> str:
+def frequency_text(series: Series) -> str:
     if series.last <= series.first:
         return f"{series.count:,} times"
     often = series.interval < 1
@@ -77,21 +78,21 @@ def how_often(series: Series) -> str:
 
 
 def _rounded(seconds: float) -> str:
-    """`duration` rounds down, so that a count and a rate would not fit their time."""
+    """Round to the nearest unit. `duration` rounds down, so count times rate would not add up."""
     if seconds < 120:
         return f"{max(round(seconds), 1)} s"
     return f"{round(seconds / 60)} min" if seconds < 7200 else duration(seconds + 1800)
 
 
-def created_again(node: DraftNode, creates: Writes) -> Cause:
+def create_loop_cause(node: DraftNode, creates: Writes) -> Cause:
     series = creates.series
     return Cause(
         node.id,
         Category.NOT_CONVERGING,
-        f"{node.id.label} has been created {how_often(series)}",
+        f"{node.id.label} has been created {frequency_text(series)}",
         evidence=f"{creates.event.message} ({series.count:,} times)",
-        advice="The provider does not find what it creates. Compare the spec and the "
-        f"{names.EXTERNAL_NAME} annotation with the external system, and look there for "
+        advice="The provider cannot find the resource after creating it. Compare the spec and "
+        f"the {names.EXTERNAL_NAME} annotation with the external system, and look there for "
         "duplicates.",
         command=commands.describe(node.id),
         since=series.first,
@@ -100,9 +101,9 @@ def created_again(node: DraftNode, creates: Writes) -> Cause:
 
 
 def _is_loop(series: Series, unexplained: int, reader: GraphReader) -> bool:
-    regular = series.last - series.first >= _BURST_SECONDS and series.interval <= _RARE_SECONDS
-    enough = unexplained >= (WRITE_LOOP if regular else _BEYOND_DOUBT)
-    return enough and series.interval <= LONGEST_EVENT_PAUSE and goes_on(series, reader)
+    regular = series.last - series.first >= _BURST_SECONDS and series.interval <= _MAX_LOOP_INTERVAL
+    enough = unexplained >= (MIN_LOOP_WRITES if regular else _MIN_IRREGULAR_WRITES)
+    return enough and series.interval <= LONGEST_EVENT_PAUSE and is_ongoing(series, reader)
 
 
 def _is_update_loop(record: Record, updates: Writes, reader: GraphReader) -> bool:
@@ -117,12 +118,12 @@ def _is_update_loop(record: Record, updates: Writes, reader: GraphReader) -> boo
     if operation.reason == "Ongoing" and (operation.changed or 0) < series.last - 2 * series.pause:
         return False
     state = record.detail.state if isinstance(record.detail, Managed) else ""
-    under_way = _UNDER_WAY.search(state) or not record.status.health.fine
-    return not under_way or series.last - series.first > _LONGEST_UPDATE
+    updating = _UPDATING.search(state) or not record.status.health.fine
+    return not updating or series.last - series.first > _MAX_UPDATE_SECONDS
 
 
-def _updated_again(node: DraftNode, record: Record, updates: Writes, reader: GraphReader) -> Cause:
-    statement = f"{node.id.label} has been updated {how_often(updates.series)}"
+def _update_loop(node: DraftNode, record: Record, updates: Writes, reader: GraphReader) -> Cause:
+    statement = f"{node.id.label} has been updated {frequency_text(updates.series)}"
     if record.differing:
         fields = listed(record.differing)
         statement += f", and {fields} never {'settle' if record.differing[1:] else 'settles'}"
@@ -134,7 +135,7 @@ def _updated_again(node: DraftNode, record: Record, updates: Writes, reader: Gra
     else:
         finding = "The provider reports no values, so xpviz cannot tell which field never settles."
         if record.reports_values:
-            finding = "The values that the provider reports agree, so it is another field."
+            finding = "The reported values match the spec, so the difference is in another field."
         advice = (
             "The provider finds a difference at each poll. Its debug log may name the field. If "
             f"every {node.id.kind} does this, it is a bug in the provider."
@@ -144,7 +145,7 @@ def _updated_again(node: DraftNode, record: Record, updates: Writes, reader: Gra
         Category.NOT_CONVERGING,
         statement,
         evidence=f"{finding} No edit explains these events: {updates.event.message} "
-        f"({how_often(updates.series)})",
+        f"({frequency_text(updates.series)})",
         advice=advice,
         command=commands.describe(node.id),
         since=updates.series.first,
@@ -153,11 +154,11 @@ def _updated_again(node: DraftNode, record: Record, updates: Writes, reader: Gra
     )
 
 
-def _edited(node: DraftNode, activity: Activity, reader: GraphReader) -> Iterator[Cause]:
+def _edit_loop(node: DraftNode, activity: Activity, reader: GraphReader) -> Iterator[Cause]:
     looping = {
         path: edits
         for path, edits in activity.edits.items()
-        if edits.streak >= _edit_limit(path, edits.writer) and goes_on(edits.series, reader)
+        if edits.streak >= _edit_limit(path, edits.writer) and is_ongoing(edits.series, reader)
     }
     if not looping:
         return
@@ -168,39 +169,39 @@ def _edited(node: DraftNode, activity: Activity, reader: GraphReader) -> Iterato
     by = f" by {writer.name}" if writer else ""
     parent = next(iter(node.parents), None)
     composed = parent and (writer is None or writer.controller is Controller.COMPOSITION)
+    suspect = "the Composition" if composed else "the controller that writes it"
     yield Cause(
         node.id,
         Category.NOT_CONVERGING,
-        f"{node.id.label} has been edited {how_often(edits.series)}, and {fields} never "
+        f"{node.id.label} has been edited {frequency_text(edits.series)}, and {fields} never "
         f"{'settle' if paths[1:] else 'settles'}",
-        evidence=f"{fields} has been rewritten{by} {how_often(edits.series)}.",
-        advice=f"{'Check the Composition' if composed else 'Check what writes it'}. "
-        f"{_UNSTABLE_OUTPUT}",
+        evidence=f"{fields} has been rewritten{by} {frequency_text(edits.series)}.",
+        advice=f"Check {suspect}. {_UNSTABLE_OUTPUT}",
         command=commands.show_composition(parent)
         if parent and composed
         else commands.show_managers(node.id),
         since=edits.series.first,
-        problem=_edited_problem(node),
+        problem=_edit_loop_problem(node),
     )
 
 
-def _edited_problem(node: DraftNode) -> str:
+def _edit_loop_problem(node: DraftNode) -> str:
     of = f" of {a(node.parents[0].id.kind, start=False)}" if node.parents else ""
     return f"{a(node.id.kind)}{of} is edited again and again"
 
 
 def _edit_limit(path: Path, writer: Writer | None) -> float:
-    """How many edits in a row make a loop. People and autoscalers may edit without end."""
-    if _SCALED.search(str(path[-1])) or (writer and by_hand(writer)):
+    """Return how many edits in a row are a loop. People and autoscalers have no limit."""
+    if _SCALING_FIELD.search(str(path[-1])) or (writer and is_manual(writer)):
         return float("inf")
     if writer and writer.controller:
         return EDIT_LOOP
     # Other controllers keep heartbeats in annotations.
-    return float("inf") if path[0] == "metadata" else _TOOL_LOOP if writer else EDIT_LOOP
+    return float("inf") if path[0] == "metadata" else _MIN_TOOL_EDITS if writer else EDIT_LOOP
 
 
 def _many_generations(node: DraftNode, record: Record, reader: GraphReader) -> Cause | None:
-    """For edits that xpviz did not see: in a file, in a command, or before it started."""
+    """Detect an edit loop from `generation`, for edits that xpviz did not watch."""
     parent, seen = next(iter(node.parents), None), reader.graph.repeats.of(record.id, record.uid)
     if seen and (seen.settled or any(e.series.count >= EDIT_LOOP for e in seen.edits.values())):
         return None
@@ -216,27 +217,27 @@ def _many_generations(node: DraftNode, record: Record, reader: GraphReader) -> C
     return Cause(
         node.id,
         Category.NOT_CONVERGING,
-        f"{node.id.label} has been edited {how_often(series)}",
+        f"{node.id.label} has been edited {frequency_text(series)}",
         evidence=f"It is at generation {record.generation:,}, and {parent.id.label} is at "
         f"{parent.record.generation:,}. xpviz has not seen these edits, so the field is unknown.",
         advice=f"Check the Composition. {_UNSTABLE_OUTPUT}",
         command=commands.show_composition(parent),
         confidence=Confidence.MEDIUM,
         since=record.created,
-        problem=_edited_problem(node),
+        problem=_edit_loop_problem(node),
     )
 
 
-def _recreated(node: DraftNode, activity: Activity, reader: GraphReader) -> Iterator[Cause]:
+def _recreate_loops(node: DraftNode, activity: Activity, reader: GraphReader) -> Iterator[Cause]:
     for kind, deletions in activity.deletions.items():
         series = deletions.series
-        if series.count < FEWEST or not goes_on(series, reader):
+        if series.count < FEWEST or not is_ongoing(series, reader):
             continue
         what = f"{a(kind.kind)} of {node.id.label}" if deletions.renamed else deletions.latest.label
         yield Cause(
             node.id if deletions.renamed else deletions.latest,
             Category.NOT_CONVERGING,
-            f"{what} has been deleted and created again {how_often(series)}",
+            f"{what} has been deleted and created again {frequency_text(series)}",
             evidence=f"No edit of {node.id.label} explains these {series.count:,} deletions."
             + " Its name changes." * deletions.renamed,
             advice="Check that the Composition returns it at every reconcile, under the same "

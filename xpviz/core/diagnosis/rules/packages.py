@@ -7,7 +7,7 @@ from xpviz.core.diagnosis.errors import parse
 from xpviz.core.diagnosis.excerpts import excerpt
 from xpviz.core.diagnosis.outcomes import Outcome, in_progress, last_warning
 from xpviz.core.diagnosis.patterns import Extractor, MessagePattern
-from xpviz.core.diagnosis.remedies import correction
+from xpviz.core.diagnosis.remedies import field_advice
 from xpviz.core.graph.graph import package_of
 from xpviz.core.graph.packages import (
     active_revision,
@@ -40,9 +40,9 @@ _STARTING = MessagePattern(
     r"health is \\?\"unknown|waiting for package runtime|not healthy yet",
     r"deployment (?:has no condition|is unavailable)",
 )
-_START_UP = 120
-_UNTOUCHED = "Nothing has begun to install it. Check that Crossplane runs, and read its log."
-# {image} is filled in. The first that fits decides.
+_STARTUP_SECONDS = 120
+_NOT_STARTED = "It is not being installed. Check that Crossplane is running, and read its log."
+# The first pattern that matches decides. {image} is replaced by the package's image.
 _ADVICE = (
     (
         MessagePattern(r"(?:missing|incompatible|resolve package) dependenc"),
@@ -50,15 +50,15 @@ _ADVICE = (
     ),
     (
         MessagePattern(r"incompatible crossplane version|not compatible with crossplane"),
-        "{image} needs another version of Crossplane. Choose a version of the package that fits.",
+        "{image} needs another version of Crossplane. Choose a compatible version of the package.",
     ),
     (
         MessagePattern(r"already (?:controlled|owned) by"),
-        "Something else controls an object that it installs. Remove the package that does.",
+        "Another package controls an object that this one installs. Remove the other package.",
     ),
     (
         MessagePattern(r"unauthorized|denied(?! the request)|authentication required"),
-        "The registry refuses {image}. Check the name, and give it packagePullSecrets.",
+        "The registry refuses access to {image}. Check the name, and set packagePullSecrets.",
     ),
     (
         MessagePattern(r"manifest.unknown|name.unknown|404 not found|not_found"),
@@ -66,11 +66,13 @@ _ADVICE = (
     ),
     (
         MessagePattern(r"x509|certificate signed"),
-        "Crossplane does not trust the registry of {image}. Give it the registry's CA bundle.",
+        "Crossplane does not trust the registry of {image}. Give Crossplane the registry's CA "
+        "bundle.",
     ),
     (
         MessagePattern(r"cannot (?:unpack|fetch|pull|parse|initialize parser)|failed to fetch"),
-        "Crossplane cannot fetch {image}. Check the name, and that it can reach the registry.",
+        "Crossplane cannot fetch {image}. Check the name, and that Crossplane can reach the "
+        "registry.",
     ),
 )
 
@@ -79,15 +81,15 @@ def unhealthy(node: DraftNode, reader: GraphReader) -> Outcome:
     """Diagnose a package that a Composition installs, or one in the trace of a package."""
     if node.role is not Role.PACKAGE or node.deleted:
         return []
-    if failing := [p for p in node.parents if node in _troubled_revisions(p)]:
+    if failing := [p for p in node.parents if node in _unhealthy_revisions(p)]:
         return failing
     created = node.record.created if node.record else None
-    if _STARTING.fits(node.status.message) and not reader.elapsed(created, _START_UP):
+    if _STARTING.fits(node.status.message) and not reader.elapsed(created, _STARTUP_SECONDS):
         return [in_progress(node, "starting", since=created)]
-    return _faults([node, *_troubled_revisions(node)], reader)
+    return _faults([node, *_unhealthy_revisions(node)], reader)
 
 
-def _troubled_revisions(package: DraftNode) -> list[DraftNode]:
+def _unhealthy_revisions(package: DraftNode) -> list[DraftNode]:
     """A failing package repeats its revision's fault, often without the message."""
     if package.role is not Role.PACKAGE or package.health is not Health.FAILING:
         return []
@@ -95,8 +97,8 @@ def _troubled_revisions(package: DraftNode) -> list[DraftNode]:
     return [c for c in children if c.record and c.id.group_kind in names.PACKAGE_REVISIONS]
 
 
-def deletion_abandoned(node: DraftNode, reader: GraphReader) -> Outcome:
-    """Only the provider can remove the finalizer, so its fault outranks any old error."""
+def deleting_without_provider(node: DraftNode, reader: GraphReader) -> Outcome:
+    """Only the provider can remove the finalizer, so its fault comes before any old error."""
     return broken_provider(node, reader) if node.deleted else []
 
 
@@ -107,30 +109,30 @@ def function_down(node: DraftNode, reader: GraphReader) -> Outcome:
     name = _FUNCTION.first(message)
     broken = broken_functions(node, reader)
     if not name:
-        return [_seen_in(message, cause) for cause in broken if "function pipeline" in message]
+        return [_with_message(message, cause) for cause in broken if "function pipeline" in message]
     id = names.FUNCTION.named(name)
-    if named := [_seen_in(message, cause) for cause in broken if cause.resource == id]:
+    if named := [_with_message(message, cause) for cause in broken if cause.resource == id]:
         return named
     if _NO_REVISION.fits(message) and reader.get(id) is None:
         return [replace(_absent(id), evidence=message)]
     if "missing required capabilities" in message:
         advice = "Install a version of it that declares the capability."
-        cause = _silent(id, "lacks a capability that the pipeline needs", message, reader)
+        cause = _function_fault(id, "lacks a capability that the pipeline needs", message, reader)
         return [replace(cause, advice=advice, command=commands.describe(id))]
-    if any(form.fits(message) for form in (patterns.UNREACHABLE, _NO_REVISION, _NO_ANSWER)):
-        return [_silent(id, "does not answer", message, reader)]
+    if any(pattern.fits(message) for pattern in (patterns.UNREACHABLE, _NO_REVISION, _NO_ANSWER)):
+        return [_function_fault(id, "does not answer", message, reader)]
     return []
 
 
 def conversion_down(node: DraftNode, reader: GraphReader) -> Outcome:
-    """A provider converts its kinds between versions, so none can be read while it is down."""
+    """A provider's webhook converts its kinds between versions, so reads fail while it is down."""
     message = node.error
     group = _CONVERSION.first(message)
     if not group:
         return []
     if broken := unhealthy_provider_of(group, message, reader):
         return [broken]
-    provider = _serving(group, reader)
+    provider = _provider_nodes(group, reader)
     at_fault = provider[0].id if provider else node.id
     logs = (
         commands.package_logs(at_fault, reader) if provider else commands.list_all(names.PROVIDER)
@@ -175,8 +177,9 @@ def not_upgraded(node: DraftNode, reader: GraphReader) -> list[Cause]:
     if running and image_of(running) == image_of(record):
         return []
     warning = _last_warning(node, reader)
+    name, tag = package_name(record), split_image(image_of(record))[1]
     # The warning may be about a version that was tried earlier.
-    if "cannot unpack" not in warning or not all(p in warning for p in _name_and_tag(record)):
+    if not all(part in warning for part in ("cannot unpack", name, tag)):
         return []
     cause = Cause(
         node.id,
@@ -189,21 +192,17 @@ def not_upgraded(node: DraftNode, reader: GraphReader) -> list[Cause]:
     return [cause]
 
 
-def _name_and_tag(package: Record) -> tuple[str, str]:
-    return package_name(package), split_image(image_of(package))[1]
-
-
 def broken_family(node: DraftNode, reader: GraphReader) -> list[Cause]:
-    """In a provider family, one more provider serves the configs of all the others."""
+    """In a provider family, a separate provider serves the configs of all the others."""
     advice = (
-        "It serves the provider configs of its family, and blocks their deletion while they are in "
-        "use. Check its conditions, then its Pod."
+        "It serves the provider configs of its provider family, and protects them from deletion "
+        "while they are in use. Check its conditions, then its Pod."
     )
     return [
         replace(cause, advice=advice)
         for config in node.needed(Relation.CONFIG)
         if config.id.group != node.id.group
-        for cause in _faults(_serving(config.id.group, reader), reader)
+        for cause in _faults(_provider_nodes(config.id.group, reader), reader)
     ]
 
 
@@ -215,8 +214,8 @@ def broken_functions(node: DraftNode, reader: GraphReader) -> list[Cause]:
 
 def unhealthy_provider_of(group: str, message: str, reader: GraphReader) -> Cause | None:
     """The fault of an installed provider that explains a message about its API group."""
-    faults = _faults(_serving(group, reader), reader)
-    return _seen_in(message, faults[0]) if faults else None
+    faults = _faults(_provider_nodes(group, reader), reader)
+    return _with_message(message, faults[0]) if faults else None
 
 
 def fault_of(package: ResourceId, reader: GraphReader) -> list[Cause]:
@@ -225,7 +224,7 @@ def fault_of(package: ResourceId, reader: GraphReader) -> list[Cause]:
     return _faults([resolve_node(reader, id, reader.look(id)) for id in ids], reader)
 
 
-def _serving(group: str, reader: GraphReader) -> list[DraftNode]:
+def _provider_nodes(group: str, reader: GraphReader) -> list[DraftNode]:
     """The installed Provider of an API group, then its revision."""
     found = reader.shared(provider_of, group) if "." in group else None
     record = reader.get(found[0]) if found else None
@@ -241,19 +240,21 @@ def _faults(packages: list[DraftNode], reader: GraphReader, guess: bool = False)
         return []
     id = packages[0].id
     if packages[-1].gone and reader.kind(id.group_kind):
-        return [_unserved(id) if guess else _absent(id)]
+        return [_probably_absent(id) if guess else _absent(id)]
     down = [package for package in packages if _is_down(package, reader)]
     if not down:
         return []
-    report = _reports(down, reader)
-    silent = not any(package.record and package.record.conditions for package in packages)
+    report = _status_report(down, reader)
+    no_conditions = not any(package.record and package.record.conditions for package in packages)
     cause = Cause(
         id,
         Category.PACKAGE_UNHEALTHY,
         f"{id.label} is {'being deleted' if down[0].deleted else 'not healthy'}",
         evidence=report,
-        advice=_UNTOUCHED if silent else _advice(packages[0], report),
-        command=commands.crossplane_logs(reader) if silent else commands.describe(down[-1].id),
+        advice=_NOT_STARTED if no_conditions else _advice(packages[0], report),
+        command=commands.crossplane_logs(reader)
+        if no_conditions
+        else commands.describe(down[-1].id),
         confidence=Confidence.MEDIUM if guess else Confidence.HIGH,
         since=down[0].since,
     )
@@ -262,27 +263,27 @@ def _faults(packages: list[DraftNode], reader: GraphReader, guess: bool = False)
 
 def _advice(package: DraftNode, report: str) -> str:
     image = (package.record and image_of(package.record)) or "its package"
-    for form, advice in _ADVICE:
-        if form.fits(report):
+    for pattern, advice in _ADVICE:
+        if pattern.fits(report):
             return advice.format(image=image)
     if rejected := _REJECTED.search(report):
         where = f" of {rejected[1]} {rejected[2]} in the package"
-        return correction(parse(report), where) or f"The API server rejects a field{where}."
+        return field_advice(parse(report), where) or f"The API server rejects a field{where}."
     if package.id.kind.startswith("Configuration"):
         return "Read the conditions and the events of its active revision."
-    return "Nothing that relies on it is reconciled until it runs. Check its Pod, and its events."
+    return "Resources that need it are not reconciled until it runs. Check its Pod and its events."
 
 
 def _is_down(package: DraftNode, reader: GraphReader) -> bool:
-    """A paused package keeps its Pod, and a new revision gets a moment to start."""
+    """A paused package's Pod still runs, and a new revision is given time to start."""
     if package.record is None or not package.troubled or package.health is Health.PAUSED:
         return False
     starting = package.health is Health.PROGRESSING
     return not starting or reader.elapsed(package.since, reader.thresholds.absent)
 
 
-def _reports(packages: list[DraftNode], reader: GraphReader) -> str:
-    """Early releases give the conditions no message, and the reason is in an event."""
+def _status_report(packages: list[DraftNode], reader: GraphReader) -> str:
+    """Early Crossplane releases put the reason in an event, and not in a condition's message."""
     first, last = (p.status.message or p.status.summary for p in (packages[0], packages[-1]))
     if not any(each.message for p in packages if p.record for each in p.record.conditions):
         last = _last_warning(packages[-1], reader) or last
@@ -290,25 +291,30 @@ def _reports(packages: list[DraftNode], reader: GraphReader) -> str:
 
 
 def _last_warning(package: DraftNode, reader: GraphReader) -> str:
-    """A tree does not ask for the events of packages."""
-    if package.record and reader.graph.access is Access.FETCH and reader.kind(names.EVENT):
-        fields = f"involvedObject.uid={package.record.uid}"
-        reader.want(Query(names.EVENT, "default", fields=fields))
+    if package.record:
+        request_events(package.record, reader)
     return last_warning(package, reader)
 
 
-def _seen_in(message: str, cause: Cause) -> Cause:
+def request_events(record: Record, reader: GraphReader) -> None:
+    """Trees do not fetch the events of packages or their Pods, so a command must request them."""
+    if reader.graph.access is Access.FETCH and reader.kind(names.EVENT):
+        fields = f"involvedObject.uid={record.uid}"
+        reader.want(Query(names.EVENT, record.id.namespace or "default", fields=fields))
+
+
+def _with_message(message: str, cause: Cause) -> Cause:
     """Add a message to the evidence, after the package's own report."""
     return replace(cause, evidence=f"{cause.evidence}\n{message}", excerpt=excerpt(cause.evidence))
 
 
-def _silent(id: ResourceId, fault: str, message: str, reader: GraphReader) -> Cause:
+def _function_fault(id: ResourceId, fault: str, message: str, reader: GraphReader) -> Cause:
     return Cause(
         id,
         Category.PACKAGE_UNHEALTHY,
         f"{id.label} {fault}",
         evidence=message,
-        advice="Check that its Pod runs, and that Crossplane can reach its Service.",
+        advice="Check that its Pod is running, and that Crossplane can reach its Service.",
         command=commands.package_logs(id, reader),
     )
 
@@ -324,13 +330,10 @@ def _absent(id: ResourceId) -> Cause:
     )
 
 
-def _unserved(id: ResourceId) -> Cause:
-    return Cause(
-        id,
-        Category.PACKAGE_UNHEALTHY,
-        f"{id.label} is not installed",
+def _probably_absent(id: ResourceId) -> Cause:
+    return replace(
+        _absent(id),
         evidence="No installed provider serves this API group. The provider's name is a guess.",
         advice="Install it again: nothing else reconciles or deletes its resources.",
-        command=commands.list_all(id.group_kind),
         confidence=Confidence.MEDIUM,
     )

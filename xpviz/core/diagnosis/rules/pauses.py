@@ -31,7 +31,7 @@ def paused(node: DraftNode, _reader: GraphReader) -> Outcome:
         command=commands.on(id, "annotate", f"{names.PAUSED}-"),
         caution="changes made while it was paused are then applied.",
         problem=f"{a(id.kind)} is paused",
-        minor=node.condition("Ready").true and not _holds_anything(node),
+        minor=node.condition("Ready").true and not _blocks_changes(node),
     )
     if record.paused_by_policy:
         evidence = "It is paused because spec.managementPolicies is empty."
@@ -39,7 +39,7 @@ def paused(node: DraftNode, _reader: GraphReader) -> Outcome:
         caution = "the provider may then update and delete the external resource."
         cause = replace(cause, evidence=evidence, command=command, caution=caution)
     if any(parent.role is Role.XR for parent in node.parents):
-        advice = f"{cause.advice} If its Composition pauses it, change that, or it is paused again."
+        advice = f"{cause.advice} If its Composition sets the pause, remove it there instead."
         cause = replace(cause, advice=advice)
     if record.deleted:
         statement = f"{id.label} is paused, which blocks its deletion"
@@ -48,7 +48,7 @@ def paused(node: DraftNode, _reader: GraphReader) -> Outcome:
     return [cause]
 
 
-def _holds_anything(node: DraftNode) -> bool:
+def _blocks_changes(node: DraftNode) -> bool:
     return bool(node.deleted) or any(child.gone for child in node.unseen_children)
 
 
@@ -59,7 +59,8 @@ def _suspended(node: DraftNode) -> Cause:
         Category.PAUSED,
         f"{node.id.label} is {state}",
         evidence=node.status.message or f"Its spec says that it is {state}.",
-        advice="If that is not intended, change the Composition. It would undo a direct edit.",
+        advice="If that is not intended, change the Composition. Crossplane would undo a direct "
+        "edit.",
         command=commands.show(node.id),
         problem=f"{a(node.id.kind)} is {state}",
         minor=True,

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from xpviz.core.diagnosis import commands
-from xpviz.core.diagnosis.outcomes import warnings_of
+from xpviz.core.diagnosis.outcomes import warning_events
 from xpviz.core.diagnosis.problems import generalised
 from xpviz.core.graph.details import Container, Pod
 from xpviz.core.graph.reader import GraphReader
@@ -14,17 +14,17 @@ from xpviz.core.tree.drafts import DraftNode
 class Fault(NamedTuple):
     what: str
     """The text after the workload's name: "cannot pull image X"."""
-    general: str
+    problem: str
     """The same text without names, so that other workloads can share it."""
     evidence: str
     advice: str
     command: str
-    said: str = ""
-    """What the container or Kubernetes says about it, without any count of restarts."""
+    detail: str = ""
+    """The message from the container or Kubernetes, without the restart count."""
 
 
 def fault_of(pod: DraftNode, reader: GraphReader) -> Fault | None:
-    events = [event.message for event in warnings_of(pod, reader)]
+    events = [event.message for event in warning_events(pod, reader)]
     for container in pod.detail.unready if isinstance(pod.detail, Pod) else ():
         if fault := _cannot_start(pod, container, events) or _crashes(pod, container, events):
             return fault
@@ -50,14 +50,14 @@ def _reported(pod: DraftNode, what: str, evidence: str, advice: str) -> Fault:
 def _cannot_start(pod: DraftNode, container: Container, events: list[str]) -> Fault | None:
     evidence = f"{container.waiting}: {container.message}".strip(": ")
     if "Image" in container.waiting:
-        # The Pod says only that it backs off; the registry's answer is in an event.
-        answers = [message for message in events if message.startswith("Failed to pull")]
+        # The Pod's status only says BackOff. The registry's error is in an event.
+        pull_errors = [message for message in events if message.startswith("Failed to pull")]
         what = f"cannot pull image {container.image}"
         advice = "Check the image's name and tag, and the pull secret for its registry."
-        evidence = "\n".join([*answers[:1], evidence])
+        evidence = "\n".join([*pull_errors[:1], evidence])
         return Fault(what, what, evidence, advice, commands.describe(pod.id))
     if container.waiting.endswith("Error"):
-        advice = "Create what the message names, or correct the container's spec."
+        advice = "Create the object that the message names, or correct the container's spec."
         fault = _reported(pod, "cannot start a container", evidence, advice)
         return fault._replace(what=f"cannot start container {container.name}")
     return None
@@ -78,7 +78,7 @@ def _crashes(pod: DraftNode, container: Container, events: list[str]) -> Fault |
             what, "runs out of memory", evidence, "Raise its memory limit.", logs, "OOMKilled"
         )
     what = f"crashes in container {container.name}"
-    general = f"crashes with exit code {container.exit_code}"
-    last_words = "" if container.message.startswith("back-off") else container.message
-    said = f"exit code {container.exit_code}. {last_words}"
-    return Fault(what, general, evidence, "Read the container's log.", logs, said)
+    problem = f"crashes with exit code {container.exit_code}"
+    termination_message = "" if container.message.startswith("back-off") else container.message
+    detail = f"exit code {container.exit_code}. {termination_message}"
+    return Fault(what, problem, evidence, "Read the container's log.", logs, detail)

@@ -1,10 +1,11 @@
-"""Whether an unready object has a running controller that makes progress."""
+"""Unready objects that no controller handles, or that keep being retried."""
 
 from dataclasses import replace
 
 from xpviz.core.diagnosis import commands, patterns
 from xpviz.core.diagnosis.outcomes import Outcome, in_progress, last_warning
-from xpviz.core.diagnosis.rules.loops import WRITE_LOOP, created_again
+from xpviz.core.diagnosis.patterns import MessagePattern
+from xpviz.core.diagnosis.rules.loops import MIN_LOOP_WRITES, create_loop_cause
 from xpviz.core.graph.reader import GraphReader
 from xpviz.core.objects import names
 from xpviz.core.objects.events import CREATED
@@ -12,15 +13,20 @@ from xpviz.core.objects.kinds import PARENT_ROLES, ROOT_ROLES, Role
 from xpviz.core.tree.causes import Category, Cause
 from xpviz.core.tree.drafts import DraftNode, Relation
 
+_TRANSIENT_ERRORS = {
+    patterns.WRITE_CONFLICT: "retrying a write after a conflict",
+    # XRs move to a new revision a moment before Crossplane has checked its pipeline.
+    MessagePattern(patterns.PIPELINE_UNCHECKED): "waiting for Crossplane to check its revision",
+}
 
-def write_conflict(node: DraftNode, reader: GraphReader) -> Outcome:
-    """A write conflict is retried, so it is a fault only if it continues."""
-    if not patterns.WRITE_CONFLICT.fits(node.error):
-        return []
+
+def transient_error(node: DraftNode, reader: GraphReader) -> Outcome:
+    """These errors normally clear at the next attempt, so they are faults only if they continue."""
     since = node.condition("Synced").changed
-    if reader.elapsed(since, reader.thresholds.not_reconciled):
-        return []
-    return [in_progress(node, "retrying a write after a conflict", since=since)]
+    for pattern, activity in _TRANSIENT_ERRORS.items():
+        if pattern.fits(node.error) and not reader.elapsed(since, reader.thresholds.not_reconciled):
+            return [in_progress(node, activity, since=since)]
+    return []
 
 
 def not_reconciled(node: DraftNode, reader: GraphReader) -> Outcome:
@@ -43,7 +49,7 @@ def not_reconciled(node: DraftNode, reader: GraphReader) -> Outcome:
         Category.NOT_RECONCILED,
         f"No controller has acted on {id.label}",
         evidence=last_warning(node, reader) or f"{id} has no conditions.",
-        advice=f"Check that {controller} runs and watches this kind. A restart often helps.",
+        advice=f"Check that {controller} is running and watches this kind. A restart often helps.",
         command=commands.list_all(names.PROVIDER) if managed else commands.crossplane_logs(reader),
         timed=True,
         problem=f"No controller acts on {id.group_kind}",
@@ -61,11 +67,11 @@ def create_loop(node: DraftNode, reader: GraphReader) -> Outcome:
     creates = activity.writes.get(CREATED) if activity else None
     if (
         creates is None
-        or creates.series.count < WRITE_LOOP
+        or creates.series.count < MIN_LOOP_WRITES
         or reader.elapsed(creates.series.last, reader.thresholds.stuck)
     ):
         return []
-    cause = created_again(node, creates)
+    cause = create_loop_cause(node, creates)
     return [replace(cause, statement=f"{cause.statement}, and is still not ready")]
 
 

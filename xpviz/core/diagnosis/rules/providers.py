@@ -2,18 +2,18 @@
 
 from dataclasses import replace
 
-from xpviz.core.diagnosis import commands, patterns, refusals
+from xpviz.core.diagnosis import commands, patterns, rejections
 from xpviz.core.diagnosis.errors import Meaning, ParsedError, facts, parse
-from xpviz.core.diagnosis.errors.meanings import ABOUT_THE_CALLER, BROAD
-from xpviz.core.diagnosis.outcomes import Outcome, shared_label, warnings_of
+from xpviz.core.diagnosis.errors.meanings import BROAD, CALLER_FAULTS
+from xpviz.core.diagnosis.outcomes import Outcome, problem_label, warning_events
 from xpviz.core.diagnosis.patterns import Extractor, MessagePattern
 from xpviz.core.diagnosis.problems import BLANK, generalised
-from xpviz.core.diagnosis.remedies import RETRIES, Failure, Remedy, remedy
-from xpviz.core.diagnosis.rules.kinds import kind_in, kind_words
+from xpviz.core.diagnosis.remedies import RETRY_NOTE, Failure, Remedy, remedy
+from xpviz.core.diagnosis.rules.kinds import kind_in, kind_text
 from xpviz.core.graph.details import Managed
 from xpviz.core.graph.reader import GraphReader
 from xpviz.core.health import Health
-from xpviz.core.health.external import REQUEST_FAILED
+from xpviz.core.health.managed_resources import REQUEST_FAILED
 from xpviz.core.objects import names
 from xpviz.core.objects.events import Event
 from xpviz.core.objects.kinds import Role, family_of
@@ -24,10 +24,10 @@ _VENDORS = {"aws": "AWS", "gcp": "Google Cloud", "tf": "Terraform", "sql": "The 
 _ACTIONS = ("create", "update", "delete", "observe")
 _VERB = Extractor(r"\b(create|update|delete|observe|connect) failed")
 # crossplane-runtime writes this when a resource that may not be created is absent.
-_NOT_THERE = Extractor(r"(?:\A|observe failed: )external resource does not exist")
+_EXTERNAL_ABSENT = Extractor(r"(?:\A|observe failed: )external resource does not exist")
 _INPUT_ABSENT = Extractor(r"(?<=: )(Secret|ConfigMap) <quoted> not found\Z")
 _FAILED_STATE = MessagePattern(r"fail|error|incompatible|inaccessible|degraded|suspended")
-_REPEATED = 2
+_MIN_REPEATS = 2
 _CATEGORIES = {
     Meaning.UNAUTHENTICATED: Category.CREDENTIALS,
     Meaning.DENIED: Category.CREDENTIALS,
@@ -53,7 +53,7 @@ def create_pending(node: DraftNode, reader: GraphReader) -> Outcome:
         f"{names.EXTERNAL_NAME} to its id first. Then remove the annotation.",
         command=commands.on(id, "annotate", f"{names.CREATE_PENDING}-"),
         caution="if it exists and the external name is not set, this creates a duplicate and "
-        "leaks the first.",
+        "orphans the first resource.",
         since=started,
         problem="The outcome of a create is unknown",
     )
@@ -74,29 +74,30 @@ def failed_without_error(node: DraftNode, reader: GraphReader) -> Outcome:
     if node.status.summary == REQUEST_FAILED:
         return [_request_failed(node)]
     if _FAILED_STATE.fits(detail.state):
-        account = detail.state_reason and f"{detail.state}: {detail.state_reason}"
-        message = account or node.status.message or detail.state
+        state_text = detail.state_reason and f"{detail.state}: {detail.state_reason}"
+        message = state_text or node.status.message or detail.state
         statement = f"{_vendor(node)} reports that {node.id.label} is in state {detail.state}"
         cause = replace(classified(node, message), statement=statement)
         if cause.category is Category.PROVIDER_ERROR:
-            cause = replace(cause, confidence=Confidence.HIGH)  # The state shows it.
-        return [replace(cause, advice=cause.advice.replace(RETRIES, _after_failing(node)))]
+            cause = replace(cause, confidence=Confidence.HIGH)  # The state proves the failure.
+        return [replace(cause, advice=cause.advice.replace(RETRY_NOTE, _retry_note(node)))]
     if node.health is Health.FAILING:
-        return [_reported(node)]
+        return [_from_status(node)]
     warning = _recurring_warning(node, reader)
-    return [classified(node, warning.message, Confidence.MEDIUM)] if warning else []
+    if warning is None:
+        return []
+    return [replace(classified(node, warning.message), confidence=Confidence.MEDIUM)]
 
 
-def classified(node: DraftNode, message: str, confidence: Confidence | None = None) -> Cause:
+def classified(node: DraftNode, message: str) -> Cause:
     error = parse(message)
     cause = None if error.from_vendor else _from_kubernetes(node, message)
-    cause = cause or _from_vendor(node, message, error)
-    return replace(cause, confidence=confidence) if confidence else cause
+    return cause or _from_vendor(node, message, error)
 
 
-def _after_failing(node: DraftNode) -> str:
+def _retry_note(node: DraftNode) -> str:
     if node.id.kind != "Release":
-        return "The provider may not repair this by itself."
+        return "The provider might not repair this by itself."
     return "The provider tries again only if the spec changes or spec.rollbackLimit is set."
 
 
@@ -108,20 +109,20 @@ def _request_failed(node: DraftNode) -> Cause:
     advice = cause.advice
     if cause.category is Category.PROVIDER_ERROR and error.meaning is not Meaning.SERVER:
         advice = (
-            f"Check the URL and the body in its spec. If {error.status} is a right answer, its "
-            "test of the response must accept it."
+            f"Check the URL and the body in its spec. If {error.status} is an expected status, "
+            "make its response check accept it."
         )
     return replace(
-        cause, statement=f"HTTP {error.status} is the answer to {node.id.label}", advice=advice
+        cause, statement=f"HTTP {error.status} is returned for {node.id.label}", advice=advice
     )
 
 
-def _reported(node: DraftNode) -> Cause:
+def _from_status(node: DraftNode) -> Cause:
     """The provider's own calls succeed, so the message is not about its credentials."""
     vendor, status = _vendor(node), node.status
     error, label = parse(status.message), node.id.label
     advice = "Correct what the message names, in its spec or in the external system."
-    if error.code and error.meaning not in (*ABOUT_THE_CALLER, *BROAD):
+    if error.code and error.meaning not in (*CALLER_FAULTS, *BROAD):
         advice = remedy(
             Failure(error, status.message, vendor, "manage", label, "its config")
         ).advice
@@ -130,8 +131,8 @@ def _reported(node: DraftNode) -> Cause:
         Category.PROVIDER_ERROR,
         f"{vendor} reports a fault in {node.id.label}",
         evidence=status.message or status.summary,
-        advice=f"{advice.removesuffix(RETRIES).strip()} The provider may not repair this by "
-        f"itself.",
+        advice=f"{advice.removesuffix(RETRY_NOTE).strip()} The provider might not repair this by "
+        "itself.",
         command=commands.show(node.id),
         confidence=Confidence.MEDIUM,
         problem=f"{vendor}: {generalised(status.message or status.summary, node)}",
@@ -139,14 +140,14 @@ def _reported(node: DraftNode) -> Cause:
 
 
 def _recurring_warning(node: DraftNode, reader: GraphReader) -> Event | None:
-    """When creates keep failing, Synced returns to True between them, so age is evidence too."""
-    warnings = warnings_of(node, reader)
+    """Synced is True between failed creates, so an object that is overdue uses older events too."""
+    warnings = warning_events(node, reader)
     if node.record and reader.elapsed(node.since, reader.thresholds.stuck):
         warnings = [event for event in reader.events(node.record) if event.type == "Warning"]
     for event in warnings[:1]:
         if patterns.WRITE_CONFLICT.fits(event.message):
-            continue  # Routine while it is created, and cured by the retry.
-        repeated = event.count >= _REPEATED and not event.reason.startswith("CannotResolve")
+            continue  # Normal during creation, and the retry clears it.
+        repeated = event.count >= _MIN_REPEATS and not event.reason.startswith("CannotResolve")
         if repeated and not reader.elapsed(event.last, reader.thresholds.not_reconciled):
             return event
     return None
@@ -158,26 +159,26 @@ def _vendor(node: DraftNode) -> str:
 
 
 def _from_kubernetes(node: DraftNode, message: str) -> Cause | None:
-    category = refusals.category_of(message)
+    category = rejections.category_of(message)
     applies_manifests = node.id.kind in ("Object", "Release")
     if category is None or not (applies_manifests or category is Category.RBAC):
         return None
     label = node.id.label
     what = label if category is Category.RBAC else f"what {label} applies"
-    cause = refusals.refusal(node, message, what)
+    cause = rejections.rejection_cause(node, message, what)
     if category is not Category.KIND_NOT_INSTALLED:
         return cause
-    problem = f"The target cluster does not serve {kind_words(kind_in(message))}"
+    problem = f"The target cluster does not serve {kind_text(kind_in(message))}"
     return replace(
         cause,
         statement=f"{problem}, which {label} needs",
         advice="Install the CRD there, or correct the apiVersion.",
         problem=problem,
-        minor=_awaits_a_chart(node),
+        minor=_has_failing_release(node),
     )
 
 
-def _awaits_a_chart(node: DraftNode) -> bool:
+def _has_failing_release(node: DraftNode) -> bool:
     """Whether a sibling Release is failing. That Release may be what installs the CRD."""
     siblings = (child for parent in node.parents for child in parent.stalled_children)
     return any(
@@ -194,44 +195,47 @@ def _from_vendor(node: DraftNode, message: str, error: ParsedError) -> Cause:
     config = next(iter(node.needed(Relation.CONFIG)), None)
     config_label = config.id.label if config else "its config"
     source = _vendor(node)
-    said = remedy(Failure(error, message, source, action, id.label, config_label))
+    solution = remedy(Failure(error, message, source, action, id.label, config_label))
     certain = error.certain
-    if _NOT_THERE.search(message):
-        category, certain, said = Category.MISSING_RESOURCE, True, _not_there(node, config_label)
+    if _EXTERNAL_ABSENT.search(message):
+        category, certain = Category.MISSING_RESOURCE, True
+        solution = _external_absent(node, config_label)
     elif not error.from_vendor and (absent := _INPUT_ABSENT.search(message)):
         category, certain = Category.MISSING_RESOURCE, True
-        said = Remedy(
+        solution = Remedy(
             f"{absent[1]} {absent[2]} does not exist, and is needed by {id.label}",
             "Create it, or correct the name and namespace in the spec.",
         )
     if category is Category.CREDENTIALS and config:
-        source = f"{source}, with {shared_label(config)}"
-    waits = " Its deletion waits until this clears." if node.deleted and action != "delete" else ""
+        source = f"{source}, with {problem_label(config)}"
+    advice = solution.advice
+    if node.deleted and action != "delete":
+        advice += " It cannot be deleted until this error clears."
     return Cause(
         id,
         category,
-        said.statement,
+        solution.statement,
         evidence=message,
-        advice=said.advice + waits,
+        advice=advice,
         command=commands.describe(id),
-        caution=said.caution,
+        caution=solution.caution,
         confidence=Confidence.HIGH if certain else Confidence.MEDIUM,
-        problem=f"{source}: {_shared_part(error) or generalised(message, node)}",
+        problem=f"{source}: {_caller_problem(error) or generalised(message, node)}",
     )
 
 
-def _not_there(node: DraftNode, config: str) -> Remedy:
+def _external_absent(node: DraftNode, config: str) -> Remedy:
     name = node.record.external_name if node.record else ""
     return Remedy(
-        f"What {node.id.label} observes does not exist",
-        f"It looks for {name or 'the external name'}. Check its {names.EXTERNAL_NAME} annotation, "
-        f"its region, and the account behind {config}.",
+        f"The external resource that {node.id.label} observes does not exist",
+        f"The provider looks for {name or 'the external name'}. Check its {names.EXTERNAL_NAME} "
+        f"annotation, its region, and the account that {config} uses.",
     )
 
 
-def _shared_part(error: ParsedError) -> str:
-    """Each service words a fault of the caller in its own way, and the fault is still one."""
-    if not error.form or error.meaning not in ABOUT_THE_CALLER:
+def _caller_problem(error: ParsedError) -> str:
+    """Return one text for a fault of the caller, which each service reports in different words."""
+    if not error.form or error.meaning not in CALLER_FAULTS:
         return ""
     if error.meaning is not Meaning.DENIED:
         return f"{error.meaning.name.lower()} {BLANK}"

@@ -6,7 +6,7 @@ from xpviz.core.diagnosis import commands
 from xpviz.core.diagnosis.outcomes import Outcome, a, in_progress, last_warning
 from xpviz.core.diagnosis.patterns import Extractor
 from xpviz.core.diagnosis.rules.packages import broken_functions
-from xpviz.core.diagnosis.rules.pipelines import resource_left_out
+from xpviz.core.diagnosis.rules.pipelines import resource_skipped
 from xpviz.core.graph.details import Composition
 from xpviz.core.graph.reader import GraphReader
 from xpviz.core.health import Health
@@ -16,9 +16,9 @@ from xpviz.core.objects.words import listed
 from xpviz.core.tree.causes import Category, Cause, Confidence
 from xpviz.core.tree.drafts import DraftNode, Relation, listed_names
 
-# Crossplane looks at an unready XR at least once a minute.
-CATCH_UP = 120
-_BUSY = Extractor(r"watch events from (\w++)/(\S{1,253}?)\.?(?: |\Z)")
+# Crossplane reconciles an unready XR at least once a minute.
+_RECONCILE_DELAY = 120
+_EVENT_SOURCE = Extractor(r"watch events from (\w++)/(\S{1,253}?)\.?(?: |\Z)")
 _MARKS_READY = ("auto-ready", "patch-and-transform")
 
 
@@ -30,10 +30,10 @@ def waits_for_children(node: DraftNode, _reader: GraphReader) -> Outcome:
         return node.troubled_children
     # A child that is Ready but failing, or suspended, has its own cause and explains nothing here.
     children = [c for c in node.troubled_children if not _cannot_be_marked(c, node)]
-    return [child for child in children if _holds_back(child) or child.resource_name in unready]
+    return [c for c in children if _blocks_readiness(c) or c.resource_name in unready]
 
 
-def unready_alone(node: DraftNode, reader: GraphReader) -> Outcome:
+def unready_with_healthy_children(node: DraftNode, reader: GraphReader) -> Outcome:
     """The XR or claim is not Ready, although every child looks fine."""
     if node.role not in PARENT_ROLES or node.error or node.record is None:
         return []
@@ -42,15 +42,15 @@ def unready_alone(node: DraftNode, reader: GraphReader) -> Outcome:
     if down := broken_functions(node, reader):
         return down
     unready = _unready_names(node)
-    made = {child.resource_name for child in node.children}
-    unmade = [name for name in unready if name not in made]
-    if (unmade or not unready) and (left_out := resource_left_out(node, reader)):
-        return [left_out]
-    if not reader.elapsed(max(map(_settled, (node, *node.children))), CATCH_UP):
+    created = {child.resource_name for child in node.children}
+    absent = [name for name in unready if name not in created]
+    if (absent or not unready) and (skipped := resource_skipped(node, reader)):
+        return [skipped]
+    if not reader.elapsed(max(map(_ready_since, (node, *node.children))), _RECONCILE_DELAY):
         return [in_progress(node, "waiting for Crossplane to mark it Ready")]
     if node.role is Role.CLAIM or node.condition("Ready").stale:
-        return [_behind(node, reader)]
-    return [_not_marked(node, unready, unmade)]
+        return [_status_outdated(node, reader)]
+    return [_not_marked(node, unready, absent)]
 
 
 def not_understood(node: DraftNode, reader: GraphReader) -> Outcome:
@@ -71,8 +71,8 @@ def not_understood(node: DraftNode, reader: GraphReader) -> Outcome:
         Category.READINESS_NOT_REPORTED,
         f"Crossplane waits for {id.label}, whose status xpviz does not understand",
         evidence=evidence,
-        advice="Read its status. If that is fine, give it a readiness check in the Composition. "
-        "A custom health rule tells xpviz what the status means.",
+        advice="Read its status. If the status is fine, add a readiness check for it in the "
+        "Composition. A custom health rule tells xpviz what the status means.",
         command=commands.show(id),
         confidence=Confidence.MEDIUM,
         since=since,
@@ -85,15 +85,15 @@ def open_circuit(node: DraftNode) -> list[Cause]:
     responsive = node.condition("Responsive")
     if node.role is not Role.XR or not responsive.false:
         return []
-    found = _BUSY.search(responsive.message)
-    busy = f"{found[1]} {found[2]}" if found else "something"
+    found = _EVENT_SOURCE.search(responsive.message)
+    source = f"{found[1]} {found[2]}" if found else "something"
     cause = Cause(
         node.id,
         Category.THROTTLED,
-        f"Crossplane is throttling {node.id.label} because {busy} changes too often",
+        f"Crossplane is throttling {node.id.label} because {source} changes too often",
         evidence=responsive.words,
-        advice="Its changes are delayed until that stops. Find what keeps writing: usually two "
-        "controllers that disagree, or a template whose output differs each time.",
+        advice="Crossplane delays changes to the XR until that stops. Find the writer. Usually "
+        "two controllers disagree, or a template's output differs each time.",
         command=commands.describe(node.id),
         since=responsive.changed,
         problem=f"The circuit breaker is open for {node.id.kind}",
@@ -101,7 +101,7 @@ def open_circuit(node: DraftNode) -> list[Cause]:
     return [cause]
 
 
-def policy_unmet(node: DraftNode, reader: GraphReader) -> Outcome:
+def readiness_policy_unmet(node: DraftNode, reader: GraphReader) -> Outcome:
     """A provider-kubernetes Object stays unready although the object inside it is fine."""
     inner = node.record.wraps if node.record else None
     if inner is None or not inner.status.health.fine:
@@ -129,16 +129,16 @@ def _unready_names(node: DraftNode) -> list[str]:
 
 
 def _cannot_be_marked(child: DraftNode, parent: DraftNode) -> bool:
-    """Without a step that marks resources ready, the XR's list of unready ones means nothing."""
+    """Without a step that marks resources ready, the XR lists even healthy ones as unready."""
     return child.status.unassessed is not None and _lacks_readiness_step(parent)
 
 
-def _holds_back(child: DraftNode) -> bool:
+def _blocks_readiness(child: DraftNode) -> bool:
     suspended = child.health is Health.PAUSED and child.role is Role.RESOURCE
     return child.unready and not suspended
 
 
-def _settled(node: DraftNode) -> float:
+def _ready_since(node: DraftNode) -> float:
     """When it was created, or last became ready."""
     created = node.record.created if node.record else None
     conditions = (node.condition("Ready"), node.condition("Available"))
@@ -147,14 +147,14 @@ def _settled(node: DraftNode) -> float:
     return max(became_ready, default=min(created or 0, node.since or 0))
 
 
-def _behind(node: DraftNode, reader: GraphReader) -> Cause:
+def _status_outdated(node: DraftNode, reader: GraphReader) -> Cause:
     return Cause(
         node.id,
         Category.NOT_RECONCILED,
         f"Crossplane is not keeping up with {node.id.label}",
         evidence=last_warning(node, reader) or node.condition("Ready").words,
-        advice="Check that Crossplane runs, and that the XRD is established and offered. A restart "
-        "often helps.",
+        advice="Check that Crossplane is running, and that the XRD is established and offered. A "
+        "restart often helps.",
         command=commands.crossplane_logs(reader),
         confidence=Confidence.MEDIUM,
         problem=f"Crossplane does not reconcile {node.id.kind}",
@@ -169,9 +169,9 @@ def _lacks_readiness_step(node: DraftNode) -> bool:
     return False
 
 
-def _not_marked(node: DraftNode, unready: list[str], unmade: list[str]) -> Cause:
+def _not_marked(node: DraftNode, unready: list[str], absent: list[str]) -> Cause:
     label, composition = node.id.label, node.composition or node.id.kind
-    silent = [
+    without_condition = [
         child.id.label
         for child in node.children
         if child.resource_name in unready and not child.condition("Ready").type
@@ -189,14 +189,14 @@ def _not_marked(node: DraftNode, unready: list[str], unmade: list[str]) -> Cause
     if _lacks_readiness_step(node):
         advice = "Add function-auto-ready as the pipeline's last step."
         confidence = Confidence.HIGH
-    elif unmade:
-        statement = f"{label} waits for {listed(unmade)}, which the Composition has not created"
+    elif absent:
+        statement = f"{label} waits for {listed(absent)}, which the Composition has not created"
         problem = f"Composition {composition} waits for a resource that it has not created"
-        advice = "See which step should create it, and what that step waits for."
-    elif silent:
+        advice = "Check which step should create it, and what that step waits for."
+    elif without_condition:
         advice = (
-            f"There is no Ready condition on {listed(silent)}. Mark it ready in the Composition: "
-            "a readiness check of type None, or the function's ready annotation."
+            f"There is no Ready condition on {listed(without_condition)}. Mark it ready in the "
+            "Composition: a readiness check of type None, or the function's ready annotation."
         )
         confidence = Confidence.HIGH
     nothing_listed = "Ready is not True, and no resource is listed as unready."

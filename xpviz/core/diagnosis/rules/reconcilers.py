@@ -1,6 +1,6 @@
 """Errors of Crossplane's own reconcilers, which involve no function and no external system."""
 
-from xpviz.core.diagnosis import commands, refusals
+from xpviz.core.diagnosis import commands, rejections
 from xpviz.core.diagnosis.errors import Meaning, parse
 from xpviz.core.diagnosis.outcomes import Outcome, a
 from xpviz.core.diagnosis.patterns import Extractor, MessagePattern
@@ -26,7 +26,7 @@ _TOO_LARGE = MessagePattern(r"request is too large|entity too large|larger than 
 _SERVER_FAULTS = (Meaning.UNREACHABLE, Meaning.TIMEOUT, Meaning.SERVER, Meaning.THROTTLED)
 
 
-def policies_refused(node: DraftNode, _reader: GraphReader) -> Outcome:
+def policies_rejected(node: DraftNode, _reader: GraphReader) -> Outcome:
     if node.role is not Role.MANAGED or not _POLICIES.search(node.error):
         return []
     fault = "does not support this combination of"
@@ -35,7 +35,7 @@ def policies_refused(node: DraftNode, _reader: GraphReader) -> Outcome:
         fault = "has not enabled"
         advice = (
             "Start the provider with --enable-management-policies, in the args of its "
-            "DeploymentRuntimeConfig, or upgrade it to a version that has them."
+            "DeploymentRuntimeConfig, or upgrade it to a version that supports them."
         )
     cause = Cause(
         node.id,
@@ -51,7 +51,7 @@ def policies_refused(node: DraftNode, _reader: GraphReader) -> Outcome:
     return [cause]
 
 
-def removal_refused(node: DraftNode, _reader: GraphReader) -> Outcome:
+def garbage_collection_rejected(node: DraftNode, _reader: GraphReader) -> Outcome:
     found = _OTHER_CONTROLLER.search(node.error) if node.role is Role.XR else None
     if found is None:
         return []
@@ -61,8 +61,8 @@ def removal_refused(node: DraftNode, _reader: GraphReader) -> Outcome:
         Category.CONFLICT,
         f'{node.id.label} still lists "{entry}", which belongs to {kind} {name}',
         evidence=node.error,
-        advice=f"The Composition no longer makes it, and Crossplane may not remove what {kind} "
-        f"{name} controls. Take its entry out of this XR's resourceRefs.",
+        advice="The Composition no longer creates it, but Crossplane cannot delete it, because "
+        f"{kind} {name} controls it. Remove its entry from this XR's resourceRefs.",
         command=commands.show(node.id),
         problem=f"{a(node.id.kind)} lists a resource that {a(kind, start=False)} controls",
     )
@@ -79,8 +79,8 @@ def step_failed(node: DraftNode, reader: GraphReader) -> Outcome:
     error = parse(message) if step else None
     if error is None or error.from_vendor:
         return []
-    if refusals.category_of(message):
-        return [refusals.refusal(node, message, label)]
+    if rejections.category_of(message):
+        return [rejections.rejection_cause(node, message, label)]
     actor = "The provider" if node.role is Role.MANAGED else "Crossplane"
     category = Category.INVALID_RESOURCE
     advice = "No function or external system is involved. Read the message, and the events."

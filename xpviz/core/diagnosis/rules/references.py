@@ -4,10 +4,10 @@ from itertools import islice
 
 from xpviz.core.diagnosis import commands
 from xpviz.core.diagnosis.excerpts import excerpt
-from xpviz.core.diagnosis.outcomes import Outcome, a, awaited_producers, in_progress
+from xpviz.core.diagnosis.outcomes import Outcome, a, in_progress, unready_producers
 from xpviz.core.diagnosis.patterns import Extractor, MessagePattern
 from xpviz.core.diagnosis.rules.composing import errors_of
-from xpviz.core.diagnosis.rules.inputs import not_found, unfinished_writers
+from xpviz.core.diagnosis.rules.inputs import not_found, unready_writers
 from xpviz.core.diagnosis.rules.packages import broken_provider
 from xpviz.core.graph.details import Managed
 from xpviz.core.graph.reader import GraphReader
@@ -22,7 +22,7 @@ from xpviz.core.tree.drafts import DraftNode, Need, Relation
 _UNRESOLVED = MessagePattern(r"cannot resolve (?:resource )?references")
 _FIELD = Extractor(r"resolve references: (?>(?:[\w\[\]]++\.)*)(\w++)(?:\[\w++\])?: ")
 _NOT_FOUND = Extractor(r"referenced resource: (\w++)[\w.]*+ <quoted> not found")
-_REFUSED_KIND = Extractor(r": (\w++)[\w.]*+ (?:<quoted> )?is (?:invalid|forbidden)")
+_REJECTED_KIND = Extractor(r": (\w++)[\w.]*+ (?:<quoted> )?is (?:invalid|forbidden)")
 _CACHE_LAG = 5
 _SUFFIXES = regex(r"s?(?:refs?|selector)?\Z")
 
@@ -34,23 +34,23 @@ def is_unresolved(node: DraftNode) -> bool:
 def unresolved(node: DraftNode, reader: GraphReader) -> Outcome:
     if node.record is None or not is_unresolved(node):
         return []
-    needs = _awaited(node)
-    # It no longer waits for anything to be created.
+    needs = _named_references(node)
+    # A resource that is being deleted is not waiting for a target to be created.
     if node.deleted:
         return [_unresolvable(node, needs)]
     targets = [need.target for need in needs]
     upstream = (
         [target for target in targets if _has_no_value_yet(target)]
-        or unfinished_writers(targets, node)
-        or awaited_producers(node, node.error)
-        or ([] if needs else _suspects(node) or _refused_parents(node, reader))
+        or unready_writers(targets, node)
+        or unready_producers(node, node.error)
+        or ([] if needs else _possible_targets(node) or _rejected_parents(node, reader))
     )
     # With its provider down, the error may be long out of date.
     if explained := upstream or broken_provider(node, reader):
         return explained
-    arrivals = [target.condition("Ready").changed or 0 for target in targets]
-    settled = max([node.record.created or 0, *arrivals])
-    expected = node.waiting or _predates(node, targets)
+    ready_times = [target.condition("Ready").changed or 0 for target in targets]
+    settled = max([node.record.created or 0, *ready_times])
+    expected = node.waiting or _error_predates(node, targets)
     if expected and not reader.elapsed(settled, reader.thresholds.not_reconciled):
         return [in_progress(node, "resolving its references")]
     return [_unresolvable(node, needs)]
@@ -74,8 +74,8 @@ def circular(cycle: list[DraftNode]) -> Cause:
     )
 
 
-def _awaited(node: DraftNode) -> list[Need]:
-    """The references that a resource's error is about; all of them if it does not say."""
+def _named_references(node: DraftNode) -> list[Need]:
+    """Return the references that the error names, or all of them if it names none."""
     needs = [n for n in node.needs if n.relation in (Relation.REFERENCE, Relation.INPUT)]
     field = _field(node)
     if not field:
@@ -100,7 +100,7 @@ def _has_no_value_yet(target: DraftNode) -> bool:
     return seen and (target.unready or bool(target.deleted))
 
 
-def _predates(node: DraftNode, targets: list[DraftNode]) -> bool:
+def _error_predates(node: DraftNode, targets: list[DraftNode]) -> bool:
     """Whether the error is from before its targets existed, so that a retry will clear it."""
     failed = node.condition("Synced").changed or 0
     records = [target.record for target in targets if target.record]
@@ -109,35 +109,36 @@ def _predates(node: DraftNode, targets: list[DraftNode]) -> bool:
     return late and len(records) == len(targets)
 
 
-def _suspects(node: DraftNode) -> list[DraftNode]:
+def _possible_targets(node: DraftNode) -> list[DraftNode]:
     """Return the siblings that may be the target, for a reference whose target is unknown."""
     if not node.parents:
         return []
     parent, field = node.parents[0], _field(node)
     unseen = (other for other in parent.unseen_children if resembles(field, other.id.kind))
-    if fitting := list(islice(unseen, MOST_MATCHES)):
-        return fitting
+    if matching := list(islice(unseen, MOST_MATCHES)):
+        return matching
     if not node.waiting and not _selects_siblings(node):
         return _still_composing(node, field)
-    # "Was empty" means that a target exists, although `allocationId` does not say "EIP".
+    # "Was empty" means that a target exists. Its kind may not be in the field's name:
+    # `allocationId` refers to an EIP.
     selector = selector_of(node) if node.waiting else None
     if selector is None:
         return []
     labels = selector.labels or {}
-    selectable = (other for other in parent.stalled_children if _fits(other, node, labels))
+    selectable = (other for other in parent.stalled_children if _may_match(other, node, labels))
     return list(islice(selectable, MOST_MATCHES))
 
 
 def _still_composing(node: DraftNode, field: str) -> list[DraftNode]:
     """Return what may still provide a target: a listed object, or an XR that has not composed."""
     pending = (other for xr in node.ancestors if not xr.parents for other in xr.uncreated)
-    fitting = (
+    matching = (
         other
         for other in pending
         if other not in node.ancestors
         and (other.role in PARENT_ROLES or resembles(field, other.id.kind))
     )
-    return sorted(fitting, key=lambda other: other.id)[:MOST_MATCHES]
+    return sorted(matching, key=lambda other: other.id)[:MOST_MATCHES]
 
 
 def _selects_siblings(node: DraftNode) -> bool:
@@ -145,7 +146,7 @@ def _selects_siblings(node: DraftNode) -> bool:
     return any(r.same_controller and _stem(r.field) == _field(node) for r in references)
 
 
-def _refused_parents(node: DraftNode, reader: GraphReader) -> list[DraftNode]:
+def _rejected_parents(node: DraftNode, reader: GraphReader) -> list[DraftNode]:
     """A selector matches nothing if the API server rejected the sibling that it should match."""
     field = _field(node)
     if not field or "no resources matched selector" not in node.error:
@@ -154,16 +155,16 @@ def _refused_parents(node: DraftNode, reader: GraphReader) -> list[DraftNode]:
         parent
         for parent in node.parents
         if parent.troubled
-        and any(resembles(field, kind) for kind in _refused_kinds(parent, reader))
+        and any(resembles(field, kind) for kind in _rejected_kinds(parent, reader))
     ]
 
 
-def _refused_kinds(parent: DraftNode, reader: GraphReader) -> list[str]:
-    kinds = map(_REFUSED_KIND.first, errors_of(parent, reader))
+def _rejected_kinds(parent: DraftNode, reader: GraphReader) -> list[str]:
+    kinds = map(_REJECTED_KIND.first, errors_of(parent, reader))
     return [kind.removesuffix("s") for kind in kinds if kind]
 
 
-def _fits(other: DraftNode, source: DraftNode, labels: dict[str, str]) -> bool:
+def _may_match(other: DraftNode, source: DraftNode, labels: dict[str, str]) -> bool:
     related = family_of(other.id.group) == family_of(source.id.group)
     return related and other.record is not None and other.record.has_labels(labels)
 
@@ -176,7 +177,7 @@ def selector_of(node: DraftNode) -> Reference | None:
     return next(iter(named or selectors), None)
 
 
-def _why_empty(node: DraftNode, need: Need) -> str:
+def _empty_value_advice(node: DraftNode, need: Need) -> str:
     """Most references read the target's external name. The others read its status.atProvider."""
     target, value = need.target, _FIELD.first(node.error) or need.label
     if target.role is Role.MANAGED and target.record and not target.record.external_name:
@@ -184,8 +185,8 @@ def _why_empty(node: DraftNode, need: Need) -> str:
     advice = f"Check that the target's status.atProvider has a value for {value}, or set it here."
     if (target.condition("Ready").changed or 0) > (node.condition("Synced").changed or 0):
         advice += (
-            " The target became ready after this error. If it has one, annotate this resource to "
-            "have it reconciled, or restart its provider."
+            " The target became ready after this error. If the value is there, annotate this "
+            "resource to trigger a reconcile, or restart its provider."
         )
     return advice
 
@@ -193,25 +194,28 @@ def _why_empty(node: DraftNode, need: Need) -> str:
 def _unresolvable(node: DraftNode, needs: list[Need]) -> Cause:
     id, error = node.id, node.error
     absent = next((need.target for need in needs if need.target.record is None), None)
-    fault = general = "cannot resolve a reference"
+    fault = problem = "cannot resolve a reference"
     advice = "Check the reference that the message names, and its target."
     confidence = Confidence.MEDIUM
     if "no resources matched selector" in error:
-        fault = general = "has a selector that matches nothing"
-        advice = "Compare matchLabels with the target's labels. matchControllerRef needs one XR."
+        fault = problem = "has a selector that matches nothing"
+        advice = (
+            "Compare matchLabels with the target's labels. With matchControllerRef, both must "
+            "belong to the same XR."
+        )
         confidence = Confidence.HIGH
     elif "not found" in error or (absent and absent.gone):
-        general = "refers to something that does not exist"
+        problem = "refers to something that does not exist"
         # The message gives the target's real kind. The kind from the reference is only a guess.
         reported = _NOT_FOUND.search(error)
         target = f"{reported[1]} {reported[2]}" if reported else absent and absent.id.label
-        fault = f"refers to {target}, which does not exist" if target else general
+        fault = f"refers to {target}, which does not exist" if target else problem
         advice = "Create the target, or correct the name in the reference."
         confidence = Confidence.HIGH
     elif needs and not absent:
-        general = "waits for a value that its target does not have"
+        problem = "waits for a value that its target does not have"
         fault = f"waits for a value that {needs[0].target.id.label} does not have"
-        advice = _why_empty(node, needs[0])
+        advice = _empty_value_advice(node, needs[0])
     field = _FIELD.first(error)
     return Cause(
         id,
@@ -221,5 +225,5 @@ def _unresolvable(node: DraftNode, needs: list[Need]) -> Cause:
         advice=advice,
         command=commands.describe(id),
         confidence=confidence,
-        problem=f"{a(id.kind)} {general}" + (f" ({field})" if field else ""),
+        problem=f"{a(id.kind)} {problem}" + (f" ({field})" if field else ""),
     )

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from xpviz.core.diagnosis import commands
-from xpviz.core.diagnosis.outcomes import Outcome, in_progress
-from xpviz.core.diagnosis.patterns import MessagePattern
+from xpviz.core.diagnosis.outcomes import Outcome
+from xpviz.core.diagnosis.patterns import PIPELINE_UNCHECKED, MessagePattern
 from xpviz.core.graph.details import Composite
 from xpviz.core.graph.reader import GraphReader
 from xpviz.core.objects import names
@@ -12,24 +12,12 @@ from xpviz.core.objects.selectors import label_text
 from xpviz.core.tree.causes import Category, Cause
 from xpviz.core.tree.drafts import DraftNode
 
-_PIPELINE_UNKNOWN = r"does not have a valid function pipeline: pipeline status unknown"
 _SELECTION = MessagePattern(
     r"^cannot (?:select|fetch|validate) composition|no compatible composition",
     r"cannot get composition(?:revision)?:|composition is not compatible",
-    _PIPELINE_UNKNOWN,
+    PIPELINE_UNCHECKED,
 )
-_UNCHECKED = MessagePattern(_PIPELINE_UNKNOWN)
-_LIST = "kubectl get compositions --show-labels"
-
-
-def revision_unchecked(node: DraftNode, reader: GraphReader) -> Outcome:
-    """XRs move to a new revision a moment before Crossplane has checked its pipeline."""
-    if not _UNCHECKED.fits(node.error):
-        return []
-    since = node.condition("Synced").changed
-    if reader.elapsed(since, reader.thresholds.not_reconciled):
-        return []
-    return [in_progress(node, "waiting for Crossplane to check its revision", since=since)]
+_LIST_COMMAND = "kubectl get compositions --show-labels"
 
 
 def no_composition(node: DraftNode, _reader: GraphReader) -> Outcome:
@@ -40,7 +28,7 @@ def no_composition(node: DraftNode, _reader: GraphReader) -> Outcome:
         return [_revision_gone(node, xr)]
     if "cannot get Composition:" in message and xr.composition:
         advice = "Create it, or correct compositionRef."
-        return [_cause(node, f"Composition {xr.composition} does not exist", advice, _LIST)]
+        return [_cause(node, f"Composition {xr.composition} does not exist", advice, _LIST_COMMAND)]
     if "no compatible CompositionRevisions" in message:
         return [_no_revision(node, xr)]
     if "no compatible Compositions" in message or not xr.composition:
@@ -75,19 +63,21 @@ def _revision_gone(node: DraftNode, xr: Composite) -> Cause:
 
 
 def _no_revision(node: DraftNode, xr: Composite) -> Cause:
-    wanted = _having(xr.revision_selector) or "is usable"
-    advice = "Label the Composition to make such a revision, or correct the revision selector."
+    wanted = _labels_clause(xr.revision_selector) or "is usable"
+    advice = (
+        "Label the Composition to create a matching revision, or correct the revision selector."
+    )
     selector = f"{names.COMPOSITION_LABEL}={xr.composition}"
     command = commands.kubectl("get", "compositionrevisions", "-l", selector, "--show-labels")
     return _cause(node, f"No revision of Composition {xr.composition} {wanted}", advice, command)
 
 
 def _no_match(node: DraftNode, xr: Composite) -> Cause:
-    wanted = _having(xr.composition_selector) or "exists"
+    wanted = _labels_clause(xr.composition_selector) or "exists"
     advice = "Correct compositionSelector, or add a Composition for its apiVersion."
     problem = f"No Composition for {node.id.kind} {wanted}"
-    return _cause(node, problem, advice, _LIST)
+    return _cause(node, problem, advice, _LIST_COMMAND)
 
 
-def _having(labels: dict[str, str]) -> str:
+def _labels_clause(labels: dict[str, str]) -> str:
     return f"has the labels {label_text(labels)}" if labels else ""

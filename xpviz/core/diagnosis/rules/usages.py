@@ -27,7 +27,7 @@ def protection_of(node: DraftNode, reader: GraphReader) -> Outcome:
     usages = protecting(node)
     if not usages and node.record.deletion_refused:
         return [_unseen_usage(node, reader)]
-    return [_holder(usage, node) for usage in usages]
+    return [_blocker(usage, node) for usage in usages]
 
 
 def waits_for_user(usage: DraftNode, reader: GraphReader) -> Outcome:
@@ -44,22 +44,23 @@ def waits_for_user(usage: DraftNode, reader: GraphReader) -> Outcome:
     return protection_of(user, reader) or [_waiting(usage, user, "which is not being deleted")]
 
 
-def _holder(usage: DraftNode, target: DraftNode) -> Cause | DraftNode:
+def _blocker(usage: DraftNode, target: DraftNode) -> Cause | DraftNode:
     if usage.deleted:
         return usage
     user = next(iter(usage.needed(Relation.USER)), None)
     # The Usage is deleted when the resource in its `spec.by` is.
     if user and user.deleted and user not in target.ancestors:
         return user
-    for_whom = f" for {user.id.label}" if user else ""
+    for_user = f" for {user.id.label}" if user else ""
     reason = usage.detail.reason if isinstance(usage.detail, Usage) else ""
     evidence = f"{target.id} is in use, so the API server refuses to delete it."
     return Cause(
         usage.id,
         Category.DELETION_BLOCKED,
-        f"{usage.id.label} protects {target.id.label}{for_whom}",
+        f"{usage.id.label} protects {target.id.label}{for_user}",
         evidence=f"{evidence} Reason: {reason}" if reason else evidence,
-        advice="Delete what uses it first, or the Usage if the protection is no longer wanted.",
+        advice="First delete the resource that uses it. If the protection is no longer needed, "
+        "delete the Usage.",
         command=commands.on(usage.id, "delete"),
         caution=f"{target.id.label} is then destroyed.",
         problem=f"{a(target.id.kind)} is protected by a Usage",
@@ -90,7 +91,7 @@ def _waiting(usage: DraftNode, user: DraftNode, why: str) -> Cause:
         advice="Remove the Usage's finalizer, and make spec.by name a resource that is deleted "
         "before it.",
         command=commands.remove_finalizer(usage, FINALIZER),
-        caution="what it protects can then be deleted.",
+        caution="the resource that it protects can then be deleted.",
         confidence=Confidence.HIGH if user.record else Confidence.MEDIUM,
         problem=f"A Usage waits for its {user.id.kind}, {why}",
     )

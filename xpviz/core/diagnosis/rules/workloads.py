@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from xpviz.core.diagnosis import commands, refusals
-from xpviz.core.diagnosis.outcomes import Outcome, a, awaited_producers, last_warning
+from xpviz.core.diagnosis import commands, rejections
+from xpviz.core.diagnosis.outcomes import Outcome, a, last_warning, unready_producers
 from xpviz.core.diagnosis.problems import generalised
 from xpviz.core.diagnosis.rules.pods import Fault, fault_of
 from xpviz.core.graph.details import Scaler, Workload
@@ -15,17 +15,16 @@ from xpviz.core.objects.kinds import Role
 from xpviz.core.tree.causes import Category, Cause, Confidence
 from xpviz.core.tree.drafts import DraftNode, Relation
 
-_REJECTED = Category.INVALID_RESOURCE
-
 
 def wrapped(node: DraftNode, reader: GraphReader) -> Outcome:
     """The object inside a provider-kubernetes Object."""
     inner = node.record.wraps if node.record else None
     if inner is None:
         return []
-    if inner.status.health is Health.FAILING:
+    health = inner.status.health
+    if health is Health.FAILING:
         state = "failing"
-    elif inner.status.health is Health.PROGRESSING and _overdue(node, reader):
+    elif health is Health.PROGRESSING and reader.elapsed(node.since, reader.thresholds.stuck):
         state = "not ready"
     else:
         return []
@@ -34,11 +33,11 @@ def wrapped(node: DraftNode, reader: GraphReader) -> Outcome:
         f"wraps {inner.id.label}, which is {state}",
         f"wraps a {inner.id.kind} that is {state}: {generalised(evidence, node)}",
         evidence,
-        "The Object's status has a copy of it. The object itself is in the cluster that the "
-        "Object's provider config points to.",
+        "The Object's status has a copy of the wrapped object. The original is in the cluster "
+        "that the Object's provider config points to.",
         commands.show(node.id),
     )
-    return awaited_producers(node, evidence) or [_cause(node, fault)]
+    return unready_producers(node, evidence) or [_cause(node, fault)]
 
 
 def waits_for_workload(node: DraftNode, reader: GraphReader) -> Outcome:
@@ -60,16 +59,16 @@ def failing(node: DraftNode, reader: GraphReader) -> Outcome:
         if volumes and _lacks_a_volume(pod):
             return volumes
         if fault := fault_of(pod, reader):
-            return awaited_producers(node, fault.evidence) or [_cause(node, fault)]
+            return unready_producers(node, fault.evidence) or [_cause(node, fault)]
     if node.health is Health.FAILING:
-        return _by_its_own_report(node, "is failing", node.status.message, reader)
+        return _from_own_status(node, "is failing", node.status.message, reader)
     warning = last_warning(node, reader)
     if warning and reader.elapsed(node.since, reader.thresholds.absent):
-        return _by_its_own_report(node, "is not ready", warning, reader)
+        return _from_own_status(node, "is not ready", warning, reader)
     return []
 
 
-def unseen_pods(node: DraftNode, reader: GraphReader) -> str:
+def unread_pods_note(node: DraftNode, reader: GraphReader) -> str:
     """Return the note to add to a cause if the workload's Pods cannot be read."""
     if not isinstance(node.detail, Workload) or node.needed(Relation.POD):
         return ""
@@ -83,24 +82,21 @@ def _was_answered(query: Query, reader: GraphReader) -> bool:
     return absence is None or absence.why not in (Reason.FORBIDDEN, Reason.FAILED)
 
 
-def _overdue(node: DraftNode, reader: GraphReader) -> bool:
-    return reader.elapsed(node.since, reader.thresholds.stuck)
-
-
 def _lacks_a_volume(pod: DraftNode) -> bool:
     return "persistentvolumeclaim" in pod.status.message.lower()
 
 
-def _by_its_own_report(node: DraftNode, what: str, message: str, reader: GraphReader) -> Outcome:
+def _from_own_status(node: DraftNode, what: str, message: str, reader: GraphReader) -> Outcome:
     evidence = message or node.status.summary
     advice = "Correct what the message names, in the Composition or the XR."
-    general = f"{what}: {generalised(evidence, node)}"
-    cause = _cause(node, Fault(what, general, evidence, advice, commands.describe(node.id)))
-    if isinstance(node.detail, Workload) and refusals.category_of(evidence) is _REJECTED:
-        refused = refusals.refusal(node, evidence, f"the Pods of {node.id.label}")
+    problem = f"{what}: {generalised(evidence, node)}"
+    cause = _cause(node, Fault(what, problem, evidence, advice, commands.describe(node.id)))
+    category = rejections.category_of(evidence) if isinstance(node.detail, Workload) else None
+    if category is Category.INVALID_RESOURCE:
+        refused = rejections.rejection_cause(node, evidence, f"the Pods of {node.id.label}")
         cause = replace(cause, statement=refused.statement, advice=refused.advice)
-    doubted = replace(cause, confidence=Confidence.MEDIUM, limit=unseen_pods(node, reader))
-    return awaited_producers(node, evidence) or [doubted]
+    uncertain = replace(cause, confidence=Confidence.MEDIUM, limit=unread_pods_note(node, reader))
+    return unready_producers(node, evidence) or [uncertain]
 
 
 def _cause(node: DraftNode, fault: Fault) -> Cause:
@@ -111,5 +107,5 @@ def _cause(node: DraftNode, fault: Fault) -> Cause:
         evidence=fault.evidence,
         advice=fault.advice,
         command=fault.command,
-        problem=f"{a(node.id.kind)} {fault.general}",
+        problem=f"{a(node.id.kind)} {fault.problem}",
     )

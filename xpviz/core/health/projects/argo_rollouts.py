@@ -5,8 +5,8 @@ from xpviz.core.health.states import NO_STATUS, UPDATING, Health, Status, from_c
 from xpviz.core.objects.conditions import Conditions, find
 from xpviz.core.objects.fields import Manifest, dig, mappings, number, text
 
-_ENDED_BADLY = ("RolloutAborted", "ProgressDeadlineExceeded")
-_ANALYSES = {"Successful": Health.HEALTHY, "Failed": Health.FAILING, "Error": Health.FAILING}
+_FAILURE_REASONS = ("RolloutAborted", "ProgressDeadlineExceeded")
+_ANALYSIS_PHASES = {"Successful": Health.HEALTHY, "Failed": Health.FAILING, "Error": Health.FAILING}
 
 
 def rollout(manifest: Manifest, conditions: Conditions) -> Status:
@@ -18,7 +18,7 @@ def rollout(manifest: Manifest, conditions: Conditions) -> Status:
         return UPDATING
     for condition in conditions:
         refused = condition.type in ("InvalidSpec", "ReplicaFailure") and not condition.false
-        if refused or condition.reason in _ENDED_BADLY:
+        if refused or condition.reason in _FAILURE_REASONS:
             return from_condition(condition, Health.FAILING)
     if phase == "Degraded" or dig(status, "abort") is True:
         return Status(Health.FAILING, "Degraded", message or "The update was aborted.")
@@ -41,6 +41,6 @@ def rollout(manifest: Manifest, conditions: Conditions) -> Status:
 def analysis(manifest: Manifest, _conditions: Conditions) -> Status:
     """An AnalysisRun or an Experiment. Its phase already allows for the failures it tolerates."""
     phase = text(manifest, "status", "phase")
-    health = _ANALYSES.get(phase, Health.PROGRESSING)
+    health = _ANALYSIS_PHASES.get(phase, Health.PROGRESSING)
     message = "" if health.fine else text(manifest, "status", "message")
     return Status(health, phase, message) if phase else NO_STATUS

@@ -13,7 +13,7 @@ _ACME_STATES = {
 
 
 def certificate(manifest: Manifest, conditions: Conditions) -> Status:
-    """It stays Ready while its renewal fails, until the day that it expires."""
+    """A Certificate stays Ready while its renewal fails, until it expires."""
     ready, issuing = find(conditions, "Ready"), find(conditions, "Issuing")
     failed = moment(manifest, "status", "lastFailureTime")
     if issuing.false and (failed or issuing.reason in ("Failed", "Denied")):

@@ -18,9 +18,9 @@ _SERVING = ("", "Cluster in healthy state", "Cluster upgrade delayed")
 def cluster(manifest: Manifest, conditions: Conditions) -> Status:
     if dig(manifest, "metadata", "annotations", "cnpg.io/hibernation") == "on":
         return Status(Health.PAUSED, "Hibernated", "cnpg.io/hibernation is on.")
-    phase, account = text(manifest, "status", "phase"), _account(manifest)
+    phase, phase_text = text(manifest, "status", "phase"), _phase_text(manifest)
     if _FAULT.search(phase):
-        return Status(Health.FAILING, "Failed", account)
+        return Status(Health.FAILING, "Failed", phase_text)
     if (archiving := find(conditions, "ContinuousArchiving")).false:
         return Status(Health.FAILING, "Not archiving", archiving.words, since=archiving.changed)
     # These are also False while a backup runs, and before any instance has reported.
@@ -31,13 +31,13 @@ def cluster(manifest: Manifest, conditions: Conditions) -> Status:
         if (condition := find(conditions, name)).false and condition.reason == reason:
             return from_condition(condition, Health.FAILING)
     if phase == "Waiting for user action":
-        return Status(Health.PAUSED, "Awaiting a switchover", account)
+        return Status(Health.PAUSED, "Awaiting a switchover", phase_text)
     ready = find(conditions, "Ready")
     if not phase and not ready.type:
         return NO_STATUS
     if phase in _SERVING and (ready.true or not ready.type):
         return READY
-    return Status(Health.PROGRESSING, "Not ready", account or ready.words)
+    return Status(Health.PROGRESSING, "Not ready", phase_text or ready.words)
 
 
 def backup(manifest: Manifest, conditions: Conditions) -> Status:
@@ -56,7 +56,7 @@ def scheduled_backup(manifest: Manifest, conditions: Conditions) -> Status:
 def pooler(manifest: Manifest, conditions: Conditions) -> Status:
     phase = text(manifest, "status", "phase")
     if phase == "inactive":
-        return Status(Health.PROGRESSING, "Inactive", _account(manifest))
+        return Status(Health.PROGRESSING, "Inactive", _phase_text(manifest))
     if phase or text(manifest, "status", "error"):
         return by_convention(manifest, conditions)
     # Earlier versions give only a count.
@@ -76,6 +76,6 @@ def applied(manifest: Manifest, _conditions: Conditions) -> Status:
     return UPDATING if is_behind(manifest) else Status(Health.HEALTHY, "Applied")
 
 
-def _account(manifest: Manifest) -> str:
+def _phase_text(manifest: Manifest) -> str:
     parts = (text(manifest, "status", "phase"), text(manifest, "status", "phaseReason"))
     return ": ".join(filter(None, parts))

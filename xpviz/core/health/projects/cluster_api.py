@@ -2,12 +2,12 @@
 
 from xpviz.core.health.builtin_kinds import is_behind
 from xpviz.core.health.states import NO_STATUS, READY, UPDATING, Health, Status, from_condition
-from xpviz.core.health.vocabulary import tone_of
+from xpviz.core.health.vocabulary import level_of
 from xpviz.core.objects.conditions import Condition, Conditions, find
 from xpviz.core.objects.fields import Manifest, dig, mapping, number, text
 
 _PAUSED = Status(Health.PAUSED, "Paused", "Cluster API does not reconcile it.")
-_UNDER_WAY = ("Pending", "Provisioning", "ScalingUp", "ScalingDown", "Updating")
+_PROGRESSING_PHASES = ("Pending", "Provisioning", "ScalingUp", "ScalingDown", "Updating")
 
 
 def provisioned(manifest: Manifest, conditions: Conditions) -> Status:
@@ -34,7 +34,7 @@ def provisioned(manifest: Manifest, conditions: Conditions) -> Status:
         return from_condition(rollout, Health.PROGRESSING)
     # In v1beta2, a MachineSet has neither a phase nor a summary.
     running = phase == "Running" or find(conditions, "MachinesReady").true
-    if phase not in _UNDER_WAY and (summary.true or running):
+    if phase not in _PROGRESSING_PHASES and (summary.true or running):
         return READY
     return Status(Health.PROGRESSING, phase or "Not ready") if status else NO_STATUS
 
@@ -65,4 +65,4 @@ def _is_fault(condition: Condition, conditions: Conditions) -> bool:
         # The probe fails until there is a control plane to answer it.
         return find(conditions, "ControlPlaneInitialized").true
     reason = condition.reason.partition(" @ ")[0]
-    return condition.severity == "Error" or reason == "NodeDeleted" or tone_of(reason).fault
+    return condition.severity == "Error" or reason == "NodeDeleted" or level_of(reason).fault

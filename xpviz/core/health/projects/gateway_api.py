@@ -6,11 +6,11 @@ from xpviz.core.health.states import NO_STATUS, UPDATING, Health, Status, from_c
 from xpviz.core.objects.conditions import Condition, Conditions, read_condition
 from xpviz.core.objects.fields import Manifest, mappings, number, text
 
-_NEEDED = ("Accepted", "ResolvedRefs", "Programmed", "Scheduled", "Ready")
-_UNWANTED = ("Conflicted", "Detached", "PartiallyInvalid")
+_MUST_BE_TRUE = ("Accepted", "ResolvedRefs", "Programmed", "Scheduled", "Ready")
+_MUST_BE_FALSE = ("Conflicted", "Detached", "PartiallyInvalid")
 # A new Gateway has no address until its load balancer exists.
-_WAITS = ("Pending", "Waiting", "NotReconciled", "AddressNotAssigned", "ListenersNotReady")
-_NOT_YET = ("Programmed", "")
+_WAITING = ("Pending", "Waiting", "NotReconciled", "AddressNotAssigned", "ListenersNotReady")
+_NO_REASON = ("Programmed", "")
 
 Report = tuple[str, Condition]
 """The name of a listener or a parent, and a condition about it."""
@@ -18,18 +18,18 @@ Report = tuple[str, Condition]
 
 def gateway(manifest: Manifest, conditions: Conditions) -> Status:
     listeners = list(_reports(manifest, "listeners"))
-    status = _judged([*listeners, *(("", condition) for condition in conditions)], "Programmed")
+    status = _assess([*listeners, *(("", condition) for condition in conditions)], "Programmed")
     if status.health.fine and not any(c.type in ("Programmed", "Ready") for c in conditions):
         return Status(Health.PROGRESSING, "Not programmed yet")
     return status
 
 
 def gateway_class(_manifest: Manifest, conditions: Conditions) -> Status:
-    return _judged([("", condition) for condition in conditions], "Accepted")
+    return _assess([("", condition) for condition in conditions], "Accepted")
 
 
 def attached(manifest: Manifest, _conditions: Conditions) -> Status:
-    return _judged([*_reports(manifest, "parents"), *_reports(manifest, "ancestors")], "Accepted")
+    return _assess([*_reports(manifest, "parents"), *_reports(manifest, "ancestors")], "Accepted")
 
 
 def _reports(manifest: Manifest, field: str) -> Iterator[Report]:
@@ -41,7 +41,7 @@ def _reports(manifest: Manifest, field: str) -> Iterator[Report]:
             yield about if parent or field == "listeners" else "", read_condition(entry, generation)
 
 
-def _judged(reports: list[Report], summary: str) -> Status:
+def _assess(reports: list[Report], summary: str) -> Status:
     # The report of a former parent stays in the list, with an old generation.
     current = [(about, condition) for about, condition in reports if not condition.stale]
     if not current:
@@ -49,11 +49,11 @@ def _judged(reports: list[Report], summary: str) -> Status:
     # Programmed says only that something is invalid. The other conditions give the reason.
     current.sort(key=lambda report: report[1].type in ("Programmed", "Ready"))
     for about, condition in current:
-        waits = condition.reason in _WAITS or (condition.type, condition.reason) == _NOT_YET
-        refused = condition.type in _NEEDED and condition.false and not waits
-        if refused or (condition.type in _UNWANTED and condition.true):
+        waits = condition.reason in _WAITING or (condition.type, condition.reason) == _NO_REASON
+        refused = condition.type in _MUST_BE_TRUE and condition.false and not waits
+        if refused or (condition.type in _MUST_BE_FALSE and condition.true):
             return from_condition(condition, Health.FAILING, about)
     for about, condition in current:
-        if condition.type in _NEEDED and not condition.true:
+        if condition.type in _MUST_BE_TRUE and not condition.true:
             return from_condition(condition, Health.PROGRESSING, about)
     return Status(Health.HEALTHY, summary)

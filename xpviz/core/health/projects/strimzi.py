@@ -1,4 +1,4 @@
-"""Strimzi, which lists only the conditions that hold. A Warning is about the spec, not health."""
+"""Strimzi lists only conditions that are True. Its Warning is about the spec, not health."""
 
 from xpviz.core.health.builtin_kinds import is_behind
 from xpviz.core.health.states import (
@@ -29,9 +29,9 @@ def reconciled(manifest: Manifest, conditions: Conditions) -> Status:
         return connector
     ready, unready = find(conditions, "Ready"), find(conditions, "NotReady")
     if unready.true or ready.false:
-        said = unready if unready.true else ready
+        condition = unready if unready.true else ready
         return from_condition(
-            said, Health.PROGRESSING if said.reason == "Creating" else Health.FAILING
+            condition, Health.PROGRESSING if condition.reason == "Creating" else Health.FAILING
         )
     if is_behind(manifest):
         return UPDATING

@@ -11,7 +11,7 @@ from xpviz.core.tree.causes import Category, Cause
 from xpviz.core.tree.drafts import DraftNode, Relation
 
 
-def stopped(node: DraftNode, _reader: GraphReader) -> Outcome:
+def paused_or_failing(node: DraftNode, _reader: GraphReader) -> Outcome:
     if node.status.rule and node.health is Health.PAUSED:
         return [replace(_cause(node, "is paused"), category=Category.PAUSED, minor=True)]
     if node.status.rule and node.health is Health.FAILING:
@@ -19,17 +19,17 @@ def stopped(node: DraftNode, _reader: GraphReader) -> Outcome:
     return []
 
 
-def held_back(node: DraftNode, reader: GraphReader) -> Outcome:
+def not_ready(node: DraftNode, reader: GraphReader) -> Outcome:
     if not node.status.rule or node.health is not Health.PROGRESSING:
         return []
     # Crossplane's own reasons for Ready=False, and a workload's Pods, say more than the rule.
-    own_kind = node.role is Role.RESOURCE and not node.needed(Relation.POD)
-    if not own_kind and not node.condition("Ready").true:
+    other_controller = node.role is Role.RESOURCE and not node.needed(Relation.POD)
+    if not other_controller and not node.condition("Ready").true:
         return []
     cause = _cause(node, "is not ready")
-    # A field has no time of its own, so only a condition can show that it is stuck.
-    not_fine = [c.changed for c in node.record.conditions if not c.true] if node.record else []
-    since = min(filter(None, not_fine), default=None)
+    # Fields have no timestamps, so only a condition can show for how long it has been unready.
+    change_times = [c.changed for c in node.record.conditions if not c.true] if node.record else []
+    since = min(filter(None, change_times), default=None)
     if since and reader.elapsed(since, reader.thresholds.stuck):
         stuck = f"{node.id.label} has been stuck"
         category = Category.STUCK if node.role is Role.MANAGED else cause.category

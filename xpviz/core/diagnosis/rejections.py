@@ -6,7 +6,7 @@ from xpviz.core.diagnosis import commands, patterns
 from xpviz.core.diagnosis.errors import Meaning, parse
 from xpviz.core.diagnosis.patterns import DENIED_VERB, Extractor
 from xpviz.core.diagnosis.problems import generalised
-from xpviz.core.diagnosis.remedies import correction, unchangeable
+from xpviz.core.diagnosis.remedies import field_advice, immutable_field_remedy
 from xpviz.core.objects.kinds import Role
 from xpviz.core.tree.causes import Category, Cause, Confidence
 from xpviz.core.tree.drafts import DraftNode
@@ -31,10 +31,10 @@ _OWNER_ENFORCED = Extractor(r"cannot set (?:blockOwnerDeletion|an ownerRef)")
 
 
 def category_of(message: str) -> Category | None:
-    return next((category for form, category in _CATEGORIES if form.fits(message)), None)
+    return next((category for pattern, category in _CATEGORIES if pattern.fits(message)), None)
 
 
-def refusal(node: DraftNode, message: str, what: str) -> Cause:
+def rejection_cause(node: DraftNode, message: str, what: str) -> Cause:
     """`what` names the rejected object, for use in a sentence."""
     category = category_of(message) or Category.INVALID_RESOURCE
     cause = Cause(
@@ -51,11 +51,11 @@ def refusal(node: DraftNode, message: str, what: str) -> Cause:
     if category is Category.DELETION_BLOCKED:
         return replace(
             cause,
-            statement=f"A Usage stops the removal of {what}",
-            advice="Delete what uses it, or the Usage that the message names.",
+            statement=f"A Usage blocks the deletion of {what}",
+            advice="Delete the resource that uses it, or the Usage that the message names.",
             caution="the resource is then destroyed.",
         )
-    return _by_admission(cause, what)
+    return _admission_rejection(cause, what)
 
 
 def _forbidden(cause: Cause, node: DraftNode, what: str) -> Cause:
@@ -71,12 +71,12 @@ def _forbidden(cause: Cause, node: DraftNode, what: str) -> Cause:
             cause,
             statement=f"{problem}, which it needs for {what}",
             advice="The cluster enforces permissions on owner references. Grant its service "
-            "account `update` on the owner's `finalizers` subresource, and `delete` on what is "
-            "owned.",
+            "account `update` on the owner's `finalizers` subresource, and `delete` on the owned "
+            "objects.",
             problem=problem,
         )
-    lacks = DENIED_VERB.search(cause.evidence)
-    if lacks is None:
+    denied = DENIED_VERB.search(cause.evidence)
+    if denied is None:
         guessed = "Informer to sync" in cause.evidence
         return replace(
             cause,
@@ -84,7 +84,7 @@ def _forbidden(cause: Cause, node: DraftNode, what: str) -> Cause:
             advice=f"Grant access to the kinds involved {remedy}.",
             confidence=Confidence.MEDIUM if guessed else Confidence.HIGH,
         )
-    verb, resource = lacks[1], f"{lacks[2]}.{lacks[3]}".rstrip(".")
+    verb, resource = denied[1], f"{denied[2]}.{denied[3]}".rstrip(".")
     return replace(
         cause,
         statement=f"{actor} may not {verb} {resource}, which it needs for {what}",
@@ -93,13 +93,13 @@ def _forbidden(cause: Cause, node: DraftNode, what: str) -> Cause:
     )
 
 
-def _by_admission(cause: Cause, what: str) -> Cause:
-    advice = "Make the Composition satisfy it, or give the resource an exception."
-    for sort, form in _POLICIES:
-        if name := form.first(cause.evidence):
-            rejects = f"{sort} {name} rejects"
+def _admission_rejection(cause: Cause, what: str) -> Cause:
+    advice = "Change the Composition to satisfy the policy, or exempt the resource from it."
+    for policy_type, pattern in _POLICIES:
+        if name := pattern.first(cause.evidence):
+            rejects = f"{policy_type} {name} rejects"
             problem = f"{rejects} a resource"
-            if sort == "ResourceQuota":
+            if policy_type == "ResourceQuota":
                 used = _QUOTA_USE.first(cause.evidence)
                 advice = f"Raise the quota, or ask for less{used and f' ({used})'}."
             return replace(cause, statement=f"{rejects} {what}", advice=advice, problem=problem)
@@ -110,18 +110,18 @@ def _by_admission(cause: Cause, what: str) -> Cause:
         return replace(
             cause,
             statement=f"{problem}, so the API server rejects {what}",
-            advice="Fix the Pod or the certificate behind the webhook's Service.",
+            advice="Check the webhook's Service, its Pods and its certificate.",
             command="kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations",
             problem=problem,
         )
-    return _by_field(cause, what)
+    return _field_rejection(cause, what)
 
 
-def _by_field(cause: Cause, what: str) -> Cause:
+def _field_rejection(cause: Cause, what: str) -> Cause:
     error = parse(cause.evidence)
     if error.meaning is Meaning.IMMUTABLE:
-        said = unchangeable(error, what, "")
-        return replace(cause, statement=said.statement, advice=said.advice)
-    if advice := correction(error, ", in the Composition or in its XR"):
+        remedy = immutable_field_remedy(error, what, "")
+        return replace(cause, statement=remedy.statement, advice=remedy.advice)
+    if advice := field_advice(error, ", in the Composition or in its XR"):
         return replace(cause, advice=advice)
     return cause if error.code else replace(cause, confidence=Confidence.MEDIUM)
