@@ -10,7 +10,7 @@ from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
 from xpviz.core.tree.tree import Node, Tree
 from xpviz.features.compare import queries
-from xpviz.features.compare.logic.comparison import Known, Snapshot, Unknown, compare
+from xpviz.features.compare.logic.comparison import StoredManifest, TreeState, Unknown, compare
 from xpviz.features.compare.logic.values import Difference
 from xpviz.store.models import PastManifest
 from xpviz.store.permissions import limited_to
@@ -55,7 +55,7 @@ def compared(client, query, id=SHOP):
     return client.get(f"{API}/compare/{id}?{query}").json()
 
 
-def told(reply):
+def differences(reply):
     return [
         ("/".join(n["path"]), n["state"], [(f["path"], f["left"], f["right"]) for f in n["fields"]])
         for n in reply["items"]
@@ -66,7 +66,7 @@ def told(reply):
 def test_twins_are_the_same_apart_from_generated_ids(recorder, client):
     recorder.show([*app("eu"), *app("us")], 0)
     reply = compared(client, f"with={TWIN}")
-    assert (told(reply), reply["differs"], reply["complete"]) == ([], False, True)
+    assert (differences(reply), reply["differs"], reply["complete"]) == ([], False, True)
     assert "vpcId" not in words(client.get(f"{PAGE}/{SHOP}?with={TWIN}"))
     assert "spec.forProvider.vpcId " in words(client.get(f"{PAGE}/{SHOP}?with={TWIN}&generated=1"))
 
@@ -84,7 +84,7 @@ def test_twins_are_the_same_apart_from_generated_ids(recorder, client):
 )
 def test_a_choice_that_looks_generated_is_a_difference(recorder, client, key, left, right):
     recorder.show([*app("eu", **{key: left}), *app("us", **{key: right})], 0)
-    assert told(compared(client, f"with={TWIN}")) == [
+    assert differences(compared(client, f"with={TWIN}")) == [
         ("main", "differs", [(f"spec.forProvider.{key}", left, right)])
     ]
 
@@ -96,7 +96,7 @@ def test_versions_come_first_then_lone_nodes_health_and_fields(recorder, client)
     assert [(v["left"], v["right"], v["same"]) for v in reply["versions"]] == [
         ("app-1", "app-2", False)
     ]
-    assert told(reply) == [
+    assert differences(reply) == [
         ("cache", "only-right", []),
         ("replica", "only-left", []),
         ("main", "differs", [("spec.forProvider.size", "small", "<b>large</b>")]),
@@ -112,7 +112,7 @@ def test_a_tree_is_compared_with_its_past(recorder, client):
     later[1]["status"]["atProvider"] = {"size": "large"}
     recorder.show(app("eu", size="small"), 0)
     recorder.show(later, 100)
-    assert told(compared(client, f"at={when(50)}")) == [
+    assert differences(compared(client, f"at={when(50)}")) == [
         (
             *("main", "differs"),
             [
@@ -123,8 +123,8 @@ def test_a_tree_is_compared_with_its_past(recorder, client):
     ]
     PastManifest.objects.all().delete()
     reply = compared(client, f"at={when(50)}")
-    assert (told(reply), reply["complete"]) == ([("main", "unknown", [])], False)
-    assert "The manifest of that time was not kept" in words(
+    assert (differences(reply), reply["complete"]) == ([("main", "unknown", [])], False)
+    assert "No manifest is stored for that time" in words(
         client.get(f"{PAGE}/{SHOP}?at={when(50)}")
     )
 
@@ -136,7 +136,8 @@ def test_a_claim_is_compared_with_an_xr_that_has_none(recorder, client):
         own(legacy, child, part)
     recorder.show([*app("eu"), claim("Shop.example.org/us/shop", legacy), legacy, *children], 0)
     states = {
-        path: state for path, state, _ in told(compared(client, "with=Shop.example.org/us/shop"))
+        path: state
+        for path, state, _ in differences(compared(client, "with=Shop.example.org/us/shop"))
     }
     assert (states["claim"], states[""]) == ("only-right", "differs")
     assert "only-left" not in states.values()
@@ -156,24 +157,40 @@ def test_twins_are_suggested_from_every_cluster(recorder, client):
     assert not compared(client, f"with={TWIN}&with_cluster=far")["differs"]
 
 
+def test_a_twin_that_is_a_claim_has_the_health_of_its_whole_tree(recorder, client):
+    objects = []
+    for name in ("eu/shop", "us/shop", "us/blog"):
+        composite = xr(f"XApp.example.org/{name.replace('/', '-')}")
+        composite["spec"]["crossplane"]["compositionRef"] = {"name": "app"}
+        made = claim(f"App.example.org/{name}", composite)
+        made["status"]["conditions"] = failing("cannot bind the claim")
+        objects += [made, composite]
+    recorder.show(objects, 0)
+    items = client.get(f"{API}/twins/{SHOP}").json()["items"]
+    assert [(twin["id"], twin["health"]) for twin in items] == [
+        (TWIN, "failing"),
+        ("App.example.org/us/blog", "failing"),
+    ]
+
+
 @pytest.mark.parametrize("whole_trees", [False, True])
 def test_each_side_is_read_with_the_viewers_rights_in_its_own_cluster(recorder, whole_trees):
     recorder.show(app("eu", size="small"), 0)
     Recorder("far").show(app("us", size="large"), 0)
     rights = {"test": {"App.example.org/", "Instance.rds.aws.m.upbound.io/"}, "far": set()}
     wanted = [
-        queries.Wanted(c, ResourceId.parse(id), None) for c, id in (("test", SHOP), ("far", TWIN))
+        queries.SideRef(c, ResourceId.parse(id), None) for c, id in (("test", SHOP), ("far", TWIN))
     ]
     with limited_to(lambda cluster: FixedPermissions(rights[cluster], whole_trees)):
-        assert queries.twins(queries.side(wanted[0])) == ([], [])
+        assert queries.twins(queries.get_side(wanted[0])) == ([], [])
         with pytest.raises(Exception, match="no tree that you may see"):
-            queries.side(wanted[1])
+            queries.get_side(wanted[1])
         rights["far"].add("App.example.org/us/")
-        found = compare(*(queries.snapshot(queries.side(each)) for each in wanted))
-    assert [(n.right_unknown, n.all_fields) for n in found.having("unknown")] == [
+        found = compare(*(queries.tree_state(queries.get_side(each)) for each in wanted))
+    assert [(n.right_unknown, n.all_fields) for n in found.nodes_in("unknown")] == [
         (Unknown.HIDDEN, [])
     ] * 2
-    assert found.summary == "No difference was found. Not all could be compared."
+    assert found.summary == "No difference was found. Some parts could not be compared."
 
 
 @pytest.mark.parametrize(
@@ -207,8 +224,8 @@ def test_a_package_is_matched_by_its_image_if_its_name_differs():
         root = Node(ResourceId.parse(SHOP), Role.XR, "healthy", "")
         package = Node(names.PROVIDER.named(name), Role.PACKAGE, "healthy", "")
         manifest = obj(str(package.id), spec={"package": image})
-        manifests = {root.id: Unknown.NOT_READ, package.id: Known(manifest, True)}
-        return Snapshot(Tree((root,), (package,)), manifests)
+        manifests = {root.id: Unknown.NOT_READ, package.id: StoredManifest(manifest, True)}
+        return TreeState(Tree((root,), (package,)), manifests)
 
     (version,) = compare(side("rds", "a.io/aws-rds:v1"), side("aws", "b.io/aws-rds:v2")).versions
     assert (version.left.text, version.right.text) == ("a.io/aws-rds:v1", "b.io/aws-rds:v2")

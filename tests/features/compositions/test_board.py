@@ -51,8 +51,8 @@ def board_of(revisions, xrs=()):
 )
 def test_selection_rule(on, policy, selector, standing, target):
     resolver = RevisionResolver(THREE, "db-uid", default_selector=STABLE, foreign={"other-1"})
-    placed = resolver.place(an_xr(on, policy, selector))
-    assert (placed.standing, placed.target and placed.target.name) == (standing, target)
+    resolved = resolver.resolve(an_xr(on, policy, selector))
+    assert (resolved.standing, resolved.target and resolved.target.name) == (standing, target)
 
 
 def test_a_revision_of_an_earlier_composition_of_that_name_is_never_selected():
@@ -60,7 +60,7 @@ def test_a_revision_of_an_earlier_composition_of_that_name_is_never_selected():
 
 
 def test_unreadable_revisions_are_not_called_gone():
-    assert RevisionResolver([], readable=False).place(an_xr("a")).standing == "unknown"
+    assert RevisionResolver([], readable=False).resolve(an_xr("a")).standing == "unknown"
 
 
 def test_a_deleted_revision_keeps_its_row_and_its_xrs():
@@ -71,8 +71,8 @@ def test_a_deleted_revision_keeps_its_row_and_its_xrs():
 
 
 def test_unused_leaves_out_the_latest_and_those_about_to_be_used():
-    assert [row.revision.name for row in board_of(THREE).unused] == ["b", "a"]
-    assert board_of(THREE, [an_xr("a", selector=STABLE)]).unused == []
+    assert board_of(THREE).unused == {"a", "b"}
+    assert board_of(THREE, [an_xr("a", selector=STABLE)]).unused == set()
 
 
 @pytest.mark.parametrize(

@@ -162,7 +162,7 @@ def test_both_texts_can_be_read_back_from_either_layout(old, new):
 
 @given(TEXTS, TEXTS)
 def test_texts_that_are_too_long_for_difflib_can_be_read_back(old, new):
-    with patch.multiple(matching, _MAX_WORK=0, _RUN=2):
+    with patch.multiple(matching, _MAX_WORK=0, _WINDOW_SIZE=2):
         lines = compare_lines("\n".join(old) + "\n", "\n".join(new) + "\n")
     assert [line.text for line in lines if line.old] == old
     assert [(line.text, line.new) for line in lines if line.new] == list(zip(new, count(1)))

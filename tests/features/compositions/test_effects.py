@@ -249,6 +249,6 @@ def test_the_page_shows_them_beside_the_diff_and_for_an_xr_that_may_move(client,
     shown = words(client.get(address))
     assert "What happened to the others: 2 XRs made this move." in shown
     assert 'spec.forProvider.tag went from "a" to "<b>" on 2 Instances' in shown
-    monkeypatch.setattr("xpviz.features.compositions.views.effects.MOVES_PER_PAGE", 1)
+    monkeypatch.setattr("xpviz.features.compositions.views.detail.MOVES_PER_PAGE", 1)
     assert "The totals leave out 1 XR that moved earlier." in words(client.get(address))
     assert "on 2 Instances" in words(client.get(f"{address}&effects=all"))

@@ -118,7 +118,7 @@ def test_what_a_move_would_change(server):
     assert "If it moves to the latest revision, 3: 2 steps changed" in shown
     assert "Unpin it: it follows the latest, now revision 3" in shown
     assert "kubectl patch database.example.org/pinned -n team" in shown
-    assert "cannot say" in words(server, "compositions/db?xr=Database.example.org/team/lost")
+    assert "cannot show" in words(server, "compositions/db?xr=Database.example.org/team/lost")
     assert "is not one of" in words(server, "compositions/db?xr=nonsense")
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.one_shot import read
 from xpviz.core.redaction import Redactor
-from xpviz.features.impact.loaded import LoadedPlane
+from xpviz.features.impact.loaded import InMemoryControlPlane
 from xpviz.features.impact.logic.inputs import select
 from xpviz.features.impact.logic.prediction import predict
 from xpviz.features.impact.schemas import Impacts
@@ -17,7 +17,7 @@ def impact():
 
     def ask(objects, *given):
         source = read(deepcopy(objects))
-        plane = LoadedPlane(source, asyncio.run(source.trees()), is_file=True)
+        plane = InMemoryControlPlane(source, asyncio.run(source.trees()), is_file=True)
         manifests, skipped = select(given, Redactor(b"test"))
         return Impacts.of_all(predict(plane, manifests, True), skipped).document()["items"][0]
 

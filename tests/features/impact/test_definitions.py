@@ -3,7 +3,7 @@ import pytest
 from tests.features.impact.builders import APP, composition, patches, short
 from tests.support.objects import claim, obj, xr
 from xpviz.core.objects import names
-from xpviz.features.impact.logic.validation import faults
+from xpviz.features.impact.logic.validation import validate
 
 FIELDS = {"size": {"type": "integer"}, "tier": {"type": "string"}}
 
@@ -90,4 +90,4 @@ def test_unread_xrs_are_at_risk_only_from_a_narrower_schema(impact):
     ],
 )
 def test_a_rule_of_a_schema(schema, good, bad):
-    assert [len(list(faults(value, schema, "spec"))) for value in (good, bad)] == [0, 1]
+    assert [len(list(validate(value, schema, "spec"))) for value in (good, bad)] == [0, 1]

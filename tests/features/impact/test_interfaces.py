@@ -13,7 +13,7 @@ from tests.support.objects import obj
 from tests.support.paths import ROOT, SHARED
 from xpviz.cli.main import main
 from xpviz.features.impact.comment import comment
-from xpviz.features.impact.views import MOST_BYTES
+from xpviz.features.impact.views import MAX_BYTES
 
 API, PAGE, YAML = "/api/v1/clusters/test/impact", "/c/test/impact", "application/yaml"
 EXAMPLE = ROOT / "examples" / "storage-s3.yaml"
@@ -131,7 +131,7 @@ def test_requests_that_are_refused(recorder, client, url):
     assert client.post(url, body, YAML, headers={"Sec-Fetch-Site": "cross-site"}).status_code == 403
     assert client.options(url).status_code == client.get(url).status_code == 405
     for bad, cause in (
-        ("#" * MOST_BYTES + body, "limit of 2 MB"),
+        ("#" * MAX_BYTES + body, "limit of 2 MB"),
         ("a: [", "line"),
         (f"{body}---\nkind: Composition\nspec: {{mode: Pipeline}}", "without apiVersion"),
         ("1", "no Comp"),

@@ -86,9 +86,9 @@ def test_the_files_hold_what_the_pipeline_is_given(render, capfd):
     assert "hash: '12e34'\n    a: 'y'" in observed
     out, err = capfd.readouterr()
     assert "--observed-resources observed-resources.yaml -e required-resources.yaml" in out
-    for lack in ("function-environmentconfigs", "cannot tell", "a Secret", "XRD", "1 redacted"):
-        assert lack in err
-        assert lack in files["README.txt"]
+    for note in ("function-environmentconfigs", "identify", "a Secret", "XRD", "1 redacted"):
+        assert note in err
+        assert note in files["README.txt"]
 
 
 def test_files_are_replaced_only_with_force(render, tmp_path):

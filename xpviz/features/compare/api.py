@@ -19,7 +19,7 @@ class ComparedTree(Reply):
     id: Id
     at: Time | None
     health: Health = read("tree.health")
-    watched: bool = Field(description="If false, this is the last state that xpviz saw before.")
+    watched: bool = Field(description="If false, this is the last state seen before that time.")
     deleted: Time | None = Field(description="If set, this is the last state of a deleted tree.")
 
 
@@ -43,18 +43,18 @@ class FieldDifference(Reply):
     left: Any
     right: Any
     generated: bool = Field(description="The values differ only in names, ids or times.")
-    observed: bool = Field(description="These are observed values. The wanted ones are the same.")
+    observed: bool = Field(description="The observed values differ, but not the desired ones.")
 
 
 class ComparedNode(Reply):
-    path: list[str] = Field(description="The composition resource names from the top.")
+    path: list[str] = Field(description="The composition resource names from the root.")
     state: Literal["only-left", "only-right", "differs", "unknown", "same"]
     left: NodeOnSide | None
     right: NodeOnSide | None
     fields: list[FieldDifference]
     left_unknown: Unknown | None = Field(description="Why the fields could not be compared.")
     right_unknown: Unknown | None
-    exact: bool = Field(description="If false, a manifest is the last one kept before its moment.")
+    exact: bool = Field(description="If false, a manifest is an earlier copy and may be outdated.")
 
 
 class Comparison(Listing):
@@ -91,15 +91,16 @@ def compare_trees(
     with_at: str = "",
     generated: bool = False,
 ) -> Comparison:
-    """The tree at `at` on the left. On the right is `with` in `with_cluster` at `with_at`.
+    """Compares the tree at `at` (left) with the tree `with` in `with_cluster` at `with_at` (right).
 
-    Those default to the same tree, now. `generated` also lists fields that differ only in ids.
+    The defaults are the same tree, the same cluster and now. `generated` also lists the fields
+    that differ only in ids.
     """
-    wanted = queries.wanted_sides(cluster, id, request.GET)
-    left, right = map(queries.side, wanted)
+    wanted = queries.parse_sides(cluster, id, request.GET)
+    left, right = map(queries.get_side, wanted)
     if wanted[0] == wanted[1]:
         raise BadRequest("Both sides are the same. Give at, with, with_cluster or with_at.")
-    found = compare(queries.snapshot(left), queries.snapshot(right))
+    found = compare(queries.tree_state(left), queries.tree_state(right))
     items = [
         ComparedNode.of(node, fields=node.all_fields if generated else node.fields)
         for node in found.nodes[window.rows]
@@ -110,5 +111,5 @@ def compare_trees(
 @router.get("/clusters/{cluster}/twins/{path:id}", response=Twins)
 def list_twins(request: HttpRequest, cluster: str, id: str, window: Query[Window]) -> Twins:
     """Trees with the same kind and name, or the same Composition: up to 12 in each cluster."""
-    found, unchecked = queries.twins(queries.side(queries.Wanted(cluster, parse_id(id), None)))
+    found, unchecked = queries.twins(queries.get_side(queries.SideRef(cluster, parse_id(id), None)))
     return Twins.of(count=len(found), items=found[window.rows], unchecked=unchecked)

@@ -1,4 +1,4 @@
-"""Reading what happened to the XRs that moved from one revision to another."""
+"""Queries for what happened to the XRs that moved from one revision to another."""
 
 import math
 from collections import defaultdict
@@ -11,20 +11,19 @@ from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
 from xpviz.core.objects.words import HOUR, counted
 from xpviz.core.tree.changes import ChangeType
-from xpviz.features.compositions.logic.effects import totals
-from xpviz.features.compositions.logic.effects.attribution import attribute, changed_words
+from xpviz.features.compositions.logic.effects import attribution, totals
 from xpviz.features.compositions.logic.effects.moves import (
     Move,
-    Switch,
-    latest_passage,
+    RevisionEntry,
+    last_transition,
     moves_between,
 )
 from xpviz.features.compositions.logic.effects.observing import (
-    REACTION,
+    RECONCILE_SECONDS,
     Action,
+    MemberVersion,
     Observation,
-    Row,
-    Version,
+    TimelineEntry,
     observe,
 )
 from xpviz.features.compositions.queries import revision_manifest
@@ -37,12 +36,12 @@ from xpviz.store.models import Change, Cluster, NodeVersion
 from xpviz.store.permissions import is_limited
 from xpviz.store.visibility import masks_nodes, select, visible
 
-MOST_MOVES = 10_000
+MAX_MOVES = 10_000
 _MOVES_PER_QUERY = 200
-_READ = (ChangeType.SPEC, ChangeType.REVISION, ChangeType.LEFT, ChangeType.REPLACED)
+_CHANGE_TYPES = (ChangeType.SPEC, ChangeType.REVISION, ChangeType.LEFT, ChangeType.REPLACED)
 
-Passages = dict[str, tuple[float, float]]
-"""For each XR, when it left the one revision and when it reached the other."""
+Transitions = dict[str, tuple[float, float]]
+"""For each XR, when it left the old revision and when it reached the new one."""
 
 
 @dataclass(frozen=True)
@@ -89,36 +88,37 @@ class Effects:
 
 
 def effects(
-    cluster: Cluster, composition: str, old: str, new: str, most: int = MOST_MOVES
+    cluster: Cluster, composition: str, old: str, new: str, limit: int = MAX_MOVES
 ) -> Effects:
-    """At most `most` moves are read, those of the XRs that arrived last."""
-    passages, reverse = _passages(cluster.name, composition, old, new)
-    moves, unwatched = _moves(cluster.name, passages, most)
-    observed = [seen for batch in _batches(moves) for seen in _observe(cluster.name, batch)]
-    edited = any(effect.rivals for seen in observed for effect in seen.effects)
+    """Reads about `limit` moves, starting with the XRs that moved most recently."""
+    transitions, reverse = _transitions(cluster.name, composition, old, new)
+    moves, unwatched = _moves(cluster.name, transitions, limit)
+    observed = [each for batch in _batches(moves) for each in _observe(cluster.name, batch)]
+    edited = any(effect.other_causes for observation in observed for effect in observation.effects)
     sources = (revision_manifest(cluster, name) for name in (old, new))
-    attribute(observed, changed_words(*sources) if edited else set())
+    words = attribution.changed_words(*sources) if edited else set()
+    attribution.drop_unrelated_effects(observed, words)
     by_xr: dict[str, list[Observation]] = defaultdict(list)
-    for seen in observed:
-        by_xr[seen.move.xr].append(seen)
+    for observation in observed:
+        by_xr[observation.move.xr].append(observation)
     net = [effect for each in by_xr.values() for effect in totals.net_effects(each)]
-    trees, doubtful = _outcomes(by_xr)
-    unread = len(passages) - len(by_xr) - unwatched
+    trees, ambiguous = _outcomes(by_xr)
+    unread = len(transitions) - len(by_xr) - unwatched
     notes = {
         "{} moved while xpviz was not watching, so the effects are not known.": (unwatched, "XR"),
         "The totals leave out {} that moved earlier.": (unread, "XR"),
-        "xpviz stopped watching soon after {}.": (_cut_short(cluster, moves), "move"),
+        "xpviz stopped watching soon after {}.": (_count_interrupted(cluster, moves), "move"),
         "The totals leave out {} that may have another cause, or whose writer is not known.": (
-            sum(seen.unknown for seen in observed),
+            sum(observation.unknown for observation in observed),
             "change",
         ),
-        "{} failed only after somebody else's edit, which may be the cause.": (doubtful, "tree"),
+        "{} failed only after somebody else's edit, which may be the cause.": (ambiguous, "tree"),
     }
     return Effects(
-        xr_count=len(passages),
+        xr_count=len(transitions),
         totalled_count=len(by_xr),
         reverse_xr_count=len(reverse),
-        last_move=max((end for _, end in passages.values()), default=None),
+        last_move=max((end for _, end in transitions.values()), default=None),
         ongoing=any(cluster.now < min(move.until, move.at + FOLLOWED) for move in moves),
         capped=unread > 0,
         fields=totals.field_totals(net),
@@ -126,7 +126,7 @@ def effects(
         deleted=totals.member_totals(net, Action.DELETED),
         replaced=totals.member_totals(net, Action.REPLACED),
         trees=outcomes.grouped(trees),
-        other_edit_count=sum(seen.by_others for seen in observed),
+        other_edit_count=sum(observation.other_edit_count for observation in observed),
         incomplete=[
             *(text.format(counted(*what)) for text, what in notes.items() if what[0]),
             *(["Only what you may see is counted."] if is_limited() else []),
@@ -134,8 +134,10 @@ def effects(
     )
 
 
-def _passages(cluster: str, composition: str, old: str, new: str) -> tuple[Passages, Passages]:
-    """From `old` to `new`, and from `new` to `old`."""
+def _transitions(
+    cluster: str, composition: str, old: str, new: str
+) -> tuple[Transitions, Transitions]:
+    """The XRs that moved from `old` to `new`, and those that moved the other way."""
     if old == new:
         return {}, {}
     moves = visible(Change, cluster, type=ChangeType.REVISION, composition=composition)
@@ -145,36 +147,37 @@ def _passages(cluster: str, composition: str, old: str, new: str) -> tuple[Passa
             for xr, at in moves.filter(**{f"data__{end}": name}).values_list("rid", "at"):
                 times[end, name][xr].append(at)
 
-    def between(start: str, end: str) -> Passages:
+    def between(start: str, end: str) -> Transitions:
         left, arrived = times["from", start], times["to", end]
-        found = ((xr, latest_passage(left[xr], at)) for xr, at in arrived.items())
-        return {xr: passage for xr, passage in found if passage}
+        found = ((xr, last_transition(left[xr], at)) for xr, at in arrived.items())
+        return {xr: transition for xr, transition in found if transition}
 
     return between(old, new), between(new, old)
 
 
-def _moves(cluster: str, passages: Passages, most: int) -> tuple[list[Move], int]:
-    """The moves to read, and the number of XRs that moved during a gap."""
+def _moves(cluster: str, transitions: Transitions, limit: int) -> tuple[list[Move], int]:
+    """The moves to read, and the number of XRs that moved while xpviz was not watching."""
     moves: list[Move] = []
     unwatched = 0
-    for xrs in chunks(sorted(passages, key=lambda xr: (-passages[xr][1], xr)), _MOVES_PER_QUERY):
+    newest_first = sorted(transitions, key=lambda xr: (-transitions[xr][1], xr))
+    for xrs in chunks(newest_first, _MOVES_PER_QUERY):
         period = (
-            min(passages[xr][0] for xr in xrs) - LONGEST,
-            max(passages[xr][1] for xr in xrs) + LONGEST,
+            min(transitions[xr][0] for xr in xrs) - LONGEST,
+            max(transitions[xr][1] for xr in xrs) + LONGEST,
         )
-        switches: dict[str, list[Switch]] = defaultdict(list)
-        # `+ 0` keeps SQLite from the index on the type, which has the changes of all trees.
+        changes: dict[str, list[RevisionEntry]] = defaultdict(list)
+        # `+ 0` stops SQLite from using the index on type and time, which covers all trees.
         columns, where = "rid, at, root, unwatched", "at + 0 BETWEEN %s AND %s"
         for xr, *row in select(Change, cluster, columns, where, period, rid=xrs, type="revision"):
-            switches[xr].append(Switch(*row))
+            changes[xr].append(RevisionEntry(*row))
         for xr in xrs:
-            start, end = passages[xr]
-            if any(switch.unwatched and start <= switch.at <= end for switch in switches[xr]):
+            start, end = transitions[xr]
+            if any(change.unwatched and start <= change.at <= end for change in changes[xr]):
                 unwatched += 1
-            elif len(moves) >= most:
+            elif len(moves) >= limit:
                 return moves, unwatched
             else:
-                moves += moves_between(xr, switches[xr], start, end)
+                moves += moves_between(xr, changes[xr], start, end)
     return moves, unwatched
 
 
@@ -192,8 +195,8 @@ def _batches(moves: list[Move]) -> Iterator[list[Move]]:
 
 def _observe(cluster: str, moves: list[Move]) -> Iterator[Observation]:
     roots = list({move.root for move in moves})
-    start, end = moves[0].at - REACTION, max(move.until for move in moves)
-    versions: dict[str, list[Version]] = defaultdict(list)
+    start, end = moves[0].at - RECONCILE_SECONDS, max(move.until for move in moves)
+    versions: dict[str, list[MemberVersion]] = defaultdict(list)
     columns = "root, rid, data, began, ended, health"
     for root, id, data, *span in periods.overlapping(
         NodeVersion, cluster, columns, moves[0].at, end, root=roots
@@ -201,7 +204,8 @@ def _observe(cluster: str, moves: list[Move]) -> Iterator[Observation]:
         node = orjson.loads(data)
         parents = [str(ResourceId(*parent)) for parent in node.get("parents", ())]
         names = node.get("uid", ""), node.get("resource_name", "")
-        versions[root].append(Version(id, Span.of(*span), parents, Role(node["role"]), *names))
+        version = MemberVersion(id, Span.of(*span), parents, Role(node["role"]), *names)
+        versions[root].append(version)
     rows, manifests = _entries(cluster, roots, start, end, moves[-1].at + FOLLOWED)
     healths = periods.tree_healths(cluster, roots, start, end) if masks_nodes(cluster) else {}
     for move in moves:
@@ -211,25 +215,26 @@ def _observe(cluster: str, moves: list[Move]) -> Iterator[Observation]:
 
 def _entries(
     cluster: str, roots: list[str], start: float, end: float, last_edit: float
-) -> tuple[dict[str, list[Row]], periods.Manifests]:
-    """Each tree's entries, and the manifests of what was edited."""
-    rows: dict[str, list[Row]] = defaultdict(list)
+) -> tuple[dict[str, list[TimelineEntry]], periods.Manifests]:
+    """Each tree's timeline entries, and the manifests of the edited objects."""
+    rows: dict[str, list[TimelineEntry]] = defaultdict(list)
     repeated = []
     for root, last, at, type, id, manager, unwatched, data in select(
         Change,
         cluster,
         "root, last, at, type, rid, manager, unwatched, data",
         "at BETWEEN %s AND %s AND COALESCE(last, at) >= %s AND type || '' IN (%s, %s, %s, %s)",
-        [start - HOUR, end, start, *(type.value for type in _READ)],
+        [start - HOUR, end, start, *(type.value for type in _CHANGE_TYPES)],
         root=roots,
     ):
-        row = Row(at, type, id, manager, bool(unwatched), orjson.loads(data))
+        row = TimelineEntry(at, type, id, manager, bool(unwatched), orjson.loads(data))
         if type != ChangeType.SPEC or not (row.data.get("routine") or at > last_edit):
             rows[root].append(row)
-            repeated += [(root, row, last)] if last and type == ChangeType.SPEC else []
+            if last and type == ChangeType.SPEC:
+                repeated.append((root, row, last))
     edited = {row.id for each in rows.values() for row in each if row.type == ChangeType.SPEC}
     manifests = periods.Manifests(cluster, edited, start, last_edit)
-    # Frequent edits share an entry, but each has its manifest.
+    # Frequent edits are merged into one entry, but each still has a stored manifest.
     for root, row, last in repeated:
         rows[root] += [row._replace(at=at) for at in manifests.times(row.id) if row.at < at <= last]
     return rows, manifests
@@ -238,19 +243,20 @@ def _entries(
 def _outcomes(by_xr: dict[str, list[Observation]]) -> tuple[dict[str, Outcome], int]:
     """Each tree's worst outcome, and how many trees somebody else may have broken."""
     found: dict[str, list[Outcome]] = defaultdict(list)
-    doubtful = set()
+    ambiguous = set()
     for observed in by_xr.values():
         root, outcome = observed[-1].move.root, totals.outcome(observed)
         failed = outcome in (Outcome.BROKE, Outcome.INTERRUPTED)
-        if failed and all(seen.failed_after_edit for seen in observed if seen.failed):
-            doubtful.add(root)
+        if failed and all(each.failed_after_edit for each in observed if each.failed):
+            ambiguous.add(root)
         elif outcome:
             found[root].append(outcome)
-    return {root: min(each, key=list(Outcome).index) for root, each in found.items()}, len(doubtful)
+    worst = {root: min(each, key=list(Outcome).index) for root, each in found.items()}
+    return worst, len(ambiguous)
 
 
-def _cut_short(cluster: Cluster, moves: list[Move]) -> int:
-    """How many of the moves were followed by a gap."""
+def _count_interrupted(cluster: Cluster, moves: list[Move]) -> int:
+    """The number of moves during whose observation xpviz stopped watching."""
     first = min((move.at for move in moves), default=math.inf)
     starts = [gap.start for gap in history.gaps(cluster, first, cluster.now)] if moves else []
     return sum(any(m.at <= at < min(m.until, m.at + FOLLOWED) for at in starts) for m in moves)

@@ -1,4 +1,4 @@
-"""Reading Compositions, their revisions and XRs, and the XRDs that they implement."""
+"""Queries for Compositions, their revisions and XRs, and the XRDs that they implement."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ from xpviz.store.visibility import visible
 
 
 @dataclass(frozen=True, slots=True)
-class _Header:
+class _CompositionInfo:
     uid: str
     composes: GroupKind
     mode: str
@@ -40,7 +40,7 @@ class _Header:
 
 @dataclass(frozen=True)
 class Rollout:
-    """One Composition. It has a page for as long as a revision or an XR names it."""
+    """One Composition. Its page exists for as long as a revision or an XR refers to it."""
 
     name: str
     composes: GroupKind | None
@@ -51,13 +51,13 @@ class Rollout:
     board: Board
 
 
-def _read_header(source: Manifest) -> _Header:
+def _read_info(source: Manifest) -> _CompositionInfo:
     pipeline = read_pipeline(source)
-    return _Header(text(source, "metadata", "uid"), pipeline.composes, pipeline.mode)
+    return _CompositionInfo(text(source, "metadata", "uid"), pipeline.composes, pipeline.mode)
 
 
 _REVISIONS = Parsed(read_revision)
-_HEADERS = Parsed(_read_header)
+_COMPOSITIONS = Parsed(_read_info)
 _XRDS = Parsed(read_xrd)
 
 
@@ -69,39 +69,41 @@ def rollouts(
     cluster: Cluster, only: str | None = None, namespaces: Sequence[str] = ()
 ) -> list[Rollout]:
     """Compositions with failing XRs come first, then those with XRs that are behind."""
-    own, revision_rows = rows_of(cluster, names.COMPOSITION), rows_of(cluster, names.REVISION)
+    composition_rows = rows_of(cluster, names.COMPOSITION)
+    revision_rows = rows_of(cluster, names.REVISION)
     placements = visible(Placement, cluster.name)
     if namespaces:
-        visiting = visible(CrossNamespaceMember, cluster.name, namespace__in=namespaces)
-        here = Q(root_namespace__in=namespaces) | Q(root__in=visiting.values("root"))
-        placements = placements.filter(here)
+        members = visible(CrossNamespaceMember, cluster.name, namespace__in=namespaces)
+        in_namespaces = Q(root_namespace__in=namespaces) | Q(root__in=members.values("root"))
+        placements = placements.filter(in_namespaces)
     if only is not None:
-        own, revision_rows = own.filter(name=only), revision_rows.filter(parent=only)
+        composition_rows = composition_rows.filter(name=only)
+        revision_rows = revision_rows.filter(parent=only)
         placements = placements.filter(composition=only)
-    headers = {row["name"]: (header, row["deleted"]) for header, row in _HEADERS.of(own, "deleted")}
+    parsed = _COMPOSITIONS.of(composition_rows, "deleted")
+    infos = {row["name"]: (info, row["deleted"]) for info, row in parsed}
     revisions: dict[str, list[CompositionRevision]] = defaultdict(list)
     for revision, row in _REVISIONS.of(revision_rows, "deleted", "numbers"):
-        held = replace(revision, deleted=row["deleted"], numbers=tuple(row["numbers"]))
-        if len(held.numbers) > 1:
-            held = replace(held, renumbered=_rollback_seen(cluster, held) or held.renumbered)
-        revisions[revision.composition].append(held)
+        stored = replace(revision, deleted=row["deleted"], numbers=tuple(row["numbers"]))
+        if len(stored.numbers) > 1 and (at := _rollback_time(cluster, stored)):
+            stored = replace(stored, renumbered=at)
+        revisions[revision.composition].append(stored)
     xrs = _by_composition(placements)
     definitions = {xrd.kind: xrd for xrd in xrds(cluster)}
-    revisions_lack, compositions_lack = (
-        lack(cluster, kind) for kind in (names.REVISION, names.COMPOSITION)
-    )
+    revisions_gap = lack(cluster, names.REVISION)
+    compositions_gap = lack(cluster, names.COMPOSITION)
     found = []
-    for name in filter(None, headers.keys() | revisions.keys() | xrs.keys()):
-        header, deleted = headers.get(name, (None, None))
-        if header is None:
-            absence = compositions_lack or "This Composition does not exist."
+    for name in filter(None, infos.keys() | revisions.keys() | xrs.keys()):
+        info, deleted = infos.get(name, (None, None))
+        if info is None:
+            absence = compositions_gap or "This Composition does not exist."
         else:
             absence = "This Composition was deleted." if deleted else ""
-        uid = header.uid if header else ""
-        if header is None and revisions[name]:
+        uid = info.uid if info else ""
+        if info is None and revisions[name]:
             newest = max(revisions[name], key=lambda revision: revision.number)
-            header = _read_header(revision_manifest(cluster, newest.name))
-        kind = header.composes if header else next((xr.id.group_kind for xr in xrs[name]), None)
+            info = _read_info(revision_manifest(cluster, newest.name))
+        kind = info.composes if info else next((xr.id.group_kind for xr in xrs[name]), None)
         xrd = definitions.get(kind) if kind else None
         unknown = {xr.revision for xr in xrs[name]} - {r.name for r in revisions[name]} - {""}
         resolver = RevisionResolver(
@@ -109,20 +111,18 @@ def rollouts(
             uid=uid,
             default_selector=xrd.default_selector if xrd else None,
             foreign=_existing_revisions(cluster, unknown),
-            readable=not revisions_lack,
+            readable=not revisions_gap,
         )
-        left_out = gap(cluster, kind, xrs[name], namespaces)
-        board = build_board(name, revisions[name], xrs[name], resolver, left_out)
-        found.append(Rollout(name, kind, header.mode if header else "", absence, xrd, board))
+        xrs_gap = gap(cluster, kind, xrs[name], namespaces)
+        board = build_board(name, revisions[name], xrs[name], resolver, xrs_gap)
+        found.append(Rollout(name, kind, info.mode if info else "", absence, xrd, board))
     return sorted(found, key=lambda r: (-r.board.failing, -r.board.behind, bool(r.absence), r.name))
 
 
-def _rollback_seen(cluster: Cluster, revision: CompositionRevision) -> float | None:
-    """When xpviz saw it get its present number."""
-    about = str(names.COMPOSITION.named(revision.composition))
-    rows = visible(
-        Change, cluster.name, rid=about, type=ChangeType.REVISION, data__to=revision.name
-    )
+def _rollback_time(cluster: Cluster, revision: CompositionRevision) -> float | None:
+    """When the revision got its current number, if xpviz was watching then."""
+    id = str(names.COMPOSITION.named(revision.composition))
+    rows = visible(Change, cluster.name, rid=id, type=ChangeType.REVISION, data__to=revision.name)
     last = rows.order_by("-at", "-pk").first()
     return last.at if last and not last.unwatched else None
 
@@ -169,20 +169,20 @@ def gap(
     if namespaces or cluster.namespaces:
         return f"Only XRs in {listed(namespaces or cluster.namespaces)} are read."
     # If some XRs were found and every kind is readable, no further query is needed.
-    settled = found and cluster.ready and not cluster.unreadable
-    return lack(cluster, kind) if kind and not settled else ""
+    complete = found and cluster.ready and not cluster.unreadable
+    return lack(cluster, kind) if kind and not complete else ""
 
 
 def _by_composition(placements: QuerySet[Placement]) -> dict[str, list[XR]]:
     fields = ("composition", "rid", "root", "health", "revision", "update_policy")
-    placed: dict[str, tuple[str, XR]] = {}
-    for name, id, root, health, *choice in placements.values_list(*fields, "revision_selector"):
-        xr = XR(ResourceId.parse(id), ResourceId.parse(root), Health(health), *choice)
+    by_id: dict[str, tuple[str, XR]] = {}
+    for name, id, root, health, *selection in placements.values_list(*fields, "revision_selector"):
+        xr = XR(ResourceId.parse(id), ResourceId.parse(root), Health(health), *selection)
         # An XR that is in several trees counts once, with the worst health among them.
-        if id not in placed or _worst_first(xr) < _worst_first(placed[id][1]):
-            placed[id] = name, xr
+        if id not in by_id or _worst_first(xr) < _worst_first(by_id[id][1]):
+            by_id[id] = name, xr
     found: dict[str, list[XR]] = defaultdict(list)
-    for name, xr in placed.values():
+    for name, xr in by_id.values():
         found[name].append(xr)
     return found
 
@@ -194,15 +194,14 @@ def _worst_first(xr: XR) -> tuple[int, ResourceId]:
 def _existing_revisions(cluster: Cluster, wanted: set[str]) -> set[str]:
     ids = (str(names.REVISION.named(name)) for name in wanted)
     parts = (visible(Resource, cluster.name, rid__in=part) for part in chunks(ids))
-    return {
-        name for rows in parts for name, gone in rows.values_list("name", "deleted") if not gone
-    }
+    found = (row for rows in parts for row in rows.values_list("name", "deleted"))
+    return {name for name, deleted in found if not deleted}
 
 
 def get_rollout(cluster: Cluster, name: str) -> Rollout:
     found = rollout(cluster, name)
     if found is None:
-        doubt = lack(cluster, names.COMPOSITION)
-        absent = f"{cluster.name} has no Composition {name}. {doubt}".strip()
+        reason = lack(cluster, names.COMPOSITION)
+        absent = f"{cluster.name} has no Composition {name}. {reason}".strip()
         raise Http404(refusal(cluster, names.COMPOSITION) or absent)
     return found

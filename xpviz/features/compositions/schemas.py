@@ -83,8 +83,8 @@ class Revision(XRCounts):
     latest: bool
     unused: bool
     rollback: bool
-    numbers: list[int] = Field(description="The numbers it is known to have had, oldest first.")
-    rolled_back: Time | None = Field(description="When it got its present number, if known.")
+    numbers: list[int] = Field(description="Its known numbers, oldest first.")
+    rolled_back: Time | None = Field(description="When it got its current number, if known.")
     previous: str | None = read("previous.name", "The revision that it replaced.", default=None)
     previous_number: int | None = Field(description="The number that `previous` had at that time.")
     metadata_only: bool
@@ -109,18 +109,17 @@ class Revisions(RolloutState):
         rows: slice = slice(None),
         times: Mapping[str, tuple[float, int]] | None = None,
     ) -> Self:
-        unused = {row.revision.name for row in board.unused}
         items = [
             Revision.of(
                 row,
                 row.revision,
-                unused=row.revision.name in unused,
+                unused=row.revision.name in board.unused,
                 numbers=[*row.earlier_numbers, row.revision.number],
                 time_to_ready=(times or {}).get(row.revision.name),
             )
             for row in board.rows[rows]
         ]
-        elsewhere = [placed for group in board.strays.values() for placed in group.xrs]
+        elsewhere = [resolved for group in board.unlisted.values() for resolved in group.xrs]
         return cls.of(board, items=items, finding=find_suspect(board), elsewhere=elsewhere)
 
 
@@ -168,7 +167,7 @@ class ComparedRevision(Reply):
     number: int
     former_number: int | None = Field(
         None,
-        description="If a rollback gave it a new number: the one it had when `to` replaced it.",
+        description="Its number when `to` replaced it, if a rollback has renumbered it since.",
     )
     composition: str
 

@@ -1,6 +1,6 @@
-"""Keeps the composed resources that are fine out of the graph, until a diagnosis reads one.
+"""Keeps healthy composed resources out of the graph until a diagnosis needs them.
 
-They are most of a cluster, and to make a record of one takes five times as long as to assess it.
+They are most of a cluster, and building a record takes five times as long as assessing health.
 """
 
 from collections import defaultdict
@@ -59,7 +59,7 @@ class SetAside:
         return True
 
     def restore(self, reads: Iterable[Hashable]) -> bool:
-        """Puts into the graph whatever these keys could find. False if that is nothing."""
+        """Adds to the graph the objects that these keys could find. False if there are none."""
         cache, ids = self._source.cache, list[ResourceId]()
         for key in reads:
             if isinstance(key, ResourceId):

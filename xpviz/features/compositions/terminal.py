@@ -10,20 +10,20 @@ from xpviz.core.objects.words import counted, duration
 from xpviz.features.compositions.logic.board import Board, XRGroup
 from xpviz.features.compositions.logic.diff import Block, Diff, Part
 from xpviz.features.compositions.logic.lines import Fold, Op, folded
-from xpviz.features.compositions.logic.selection import XRStanding
+from xpviz.features.compositions.logic.selection import ResolvedXR
 from xpviz.features.compositions.logic.suspect import find_suspect
 from xpviz.features.compositions.logic.wording import (
     SECRET_CHANGED,
     SIGNS,
     STANDINGS,
     block_title,
-    gathered,
+    collapse_unchanged,
     part_facts,
     part_title,
     previous_title,
     row_notes,
     standing_sentence,
-    stray_title,
+    unlisted_title,
 )
 from xpviz.render.labels import MARKS
 from xpviz.render.printout import Output
@@ -57,28 +57,27 @@ def _board_lines(board: Board, now: float, program: str) -> Iterator[Text]:
         yield Text(finding.summary, "bold red")
         names = f"{finding.baseline.name} {finding.suspect.name}"
         yield Text(f"See what changed: {program} diff {names}")
-    unused = {row.revision.name for row in board.unused}
     table = [["REVISION", "NAME", "AGE", "REPLACED", "LABELS", "XRS", "HEALTH", "NOTES"]]
     for row in board.rows:
         revision = row.revision
         notes = [
-            "Latest" if row.latest else "Unused" if revision.name in unused else "",
+            "Latest" if row.latest else "Unused" if revision.name in board.unused else "",
             *row_notes(row, now),
             *(f"{c.type}={c.status}: {c.words}" for c in revision.conditions if not c.true),
         ]
         age = duration(now - revision.created) if revision.created else ""
-        about = [str(revision.number), revision.name, age, previous_title(row)]
-        about.append(label_text(revision.own_labels))
-        table.append([*about, *_group_cells(row, notes)])
-    for name, group in board.strays.items():
-        table.append(["", name, "", "", "", *_group_cells(group, [stray_title(name, group)])])
+        cells = [str(revision.number), revision.name, age, previous_title(row)]
+        cells.append(label_text(revision.own_labels))
+        table.append([*cells, *_group_cells(row, notes)])
+    for name, group in board.unlisted.items():
+        table.append(["", name, "", "", "", *_group_cells(group, [unlisted_title(name, group)])])
     if len(table) > 1:
         yield Text()
         yield from _aligned(table)
     notable = [p for p in board.xrs if p.standing.behind or p.xr.health is not Health.HEALTHY]
     if notable:
         yield Text()
-        shown = (_xr_cells(board, placed) for placed in notable[:_LISTED_XRS])
+        shown = (_xr_cells(board, resolved) for resolved in notable[:_LISTED_XRS])
         yield from _aligned([["NEEDS ATTENTION", "HEALTH", "REVISION", "STANDING"], *shown])
     if len(notable) > _LISTED_XRS:
         yield Text(f"… and {len(notable) - _LISTED_XRS:,} more; -o json lists every XR", "dim")
@@ -90,10 +89,10 @@ def _group_cells(group: XRGroup, notes: list[str]) -> list[str]:
     return [f"{len(group.xrs):,}", healths, " · ".join(filter(None, [*notes, standings]))]
 
 
-def _xr_cells(board: Board, placed: XRStanding) -> list[str]:
-    xr, row = placed.xr, board.by_name.get(placed.xr.revision)
+def _xr_cells(board: Board, resolved: ResolvedXR) -> list[str]:
+    xr, row = resolved.xr, board.by_name.get(resolved.xr.revision)
     revision = str(row.revision.number) if row else xr.revision
-    return [str(xr.id), f"{MARKS[xr.health]} {xr.health}", revision, standing_sentence(placed)]
+    return [str(xr.id), f"{MARKS[xr.health]} {xr.health}", revision, standing_sentence(resolved)]
 
 
 def _aligned(table: list[list[str]]) -> Iterator[Text]:
@@ -116,13 +115,13 @@ def diff_lines(diff: Diff) -> Iterator[Text]:
         yield from _parts_lines(diff.parts, "")
 
 
-def _parts_lines(parts: Sequence[Part], within: str) -> Iterator[Text]:
-    for part in gathered(parts):
+def _parts_lines(parts: Sequence[Part], prefix: str) -> Iterator[Text]:
+    for part in collapse_unchanged(parts):
         yield Text()
         if isinstance(part, str):
             yield Text(f"⋯ {part}", "dim")
             continue
-        title = within + ("step " if part.kind == "step" else "") + part_title(part)
+        title = prefix + ("step " if part.kind == "step" else "") + part_title(part)
         facts = "".join(f" · {fact}" for fact in part_facts(part))
         yield Text.assemble((title, "bold"), f": {part.change}{facts}")
         for block in part.blocks:

@@ -10,7 +10,7 @@ from xpviz.core.objects.fields import Manifest
 from xpviz.core.redaction import Redactor
 from xpviz.errors import UserError
 from xpviz.features.impact.comment import comment
-from xpviz.features.impact.loaded import LoadedPlane
+from xpviz.features.impact.loaded import InMemoryControlPlane
 from xpviz.features.impact.logic.inputs import select
 from xpviz.features.impact.logic.prediction import predict
 from xpviz.features.impact.schemas import Impacts
@@ -29,7 +29,7 @@ async def impact(options: Namespace) -> int:
             raise UserError(f"{server.url} did not answer as xpviz does")
     else:
         async with open_source(options, key=key) as source:
-            plane = LoadedPlane(source, await source.trees(), is_file=bool(options.file))
+            plane = InMemoryControlPlane(source, await source.trees(), is_file=bool(options.file))
         # A snapshot was redacted when it was taken, with another key.
         same_key = all(query.occasion != "snapshot" for query in source.cache.graph.query_status)
         reply = Impacts.of_all(predict(plane, manifests, same_key), skipped).document()

@@ -1,10 +1,8 @@
-"""Answers the prediction's questions from a source that a command has read into memory."""
+"""The `ControlPlane` of a command, which has read its source into memory."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
-
-import orjson
 
 from xpviz.core.graph.details import Managed
 from xpviz.core.graph.graph import composition_of
@@ -20,7 +18,7 @@ from xpviz.features.deletion.logic.index import reference_keys
 from xpviz.sources.one_shot import OneShot
 
 
-class LoadedPlane:
+class InMemoryControlPlane:
     def __init__(self, source: OneShot, trees: list[Tree], is_file: bool) -> None:
         self._source, self._is_file, self._graph = source, is_file, source.cache.graph
         self.trees, self.records = trees, self._graph.records
@@ -29,8 +27,7 @@ class LoadedPlane:
             self._by_kind[id.group_kind].append(id)
 
     def manifest(self, id: ResourceId) -> Manifest:
-        manifest: Manifest = orjson.loads(self._source.cache.manifests.get(id) or b"{}")
-        return manifest
+        return self._source.manifest(id) or {}
 
     def manifests(self, kind: GroupKind) -> list[Manifest]:
         return [*map(self.manifest, self._by_kind[kind])]
@@ -41,22 +38,19 @@ class LoadedPlane:
             self.manifest(i) for i in ids if composition_of(self.records[i]).name == composition
         ]
 
-    def lack(self, kind: GroupKind) -> str:
+    def kind_gap(self, kind: GroupKind) -> str:
         graph = self._graph
-        asked = {
-            query: failure for query, failure in graph.query_status.items() if query.kind == kind
-        }
-        if failure := next(
-            (failure for query, failure in asked.items() if query.broad and failure), None
-        ):
-            return f"Cannot read {kind}: {failure.message}"
+        for query, failure in graph.query_status.items():
+            if failure and query.broad and query.kind == kind:
+                return f"Cannot read {kind}: {failure.message}"
         if unread := [id for id in self._source.cache.unreadable if id.group_kind == kind]:
             return f"Cannot read {unread[0]}."
         if self._source.namespaces and kind.group not in names.CROSSPLANE_GROUPS:
             return f"Only objects in {listed(self._source.namespaces)} are read."
         if not self._is_file:
             return ""
-        if Query(kind) not in asked or any(f.may_hold(kind) for f in graph.contents.left_out):
+        in_unread_file = any(file.may_hold(kind) for file in graph.contents.left_out)
+        if in_unread_file or Query(kind) not in graph.query_status:
             holds = "may not hold every" if self._by_kind[kind] else "holds no"
             return f"The file {holds} {kind}."
         return ""
@@ -64,8 +58,8 @@ class LoadedPlane:
     def roots_relying_on(self, ids: Collection[ResourceId]) -> list[ResourceId]:
         return sorted(tree.root.id for tree in self.trees if not tree.by_id.keys().isdisjoint(ids))
 
-    def lookup(self) -> "LoadedLookup":
-        return LoadedLookup(self)
+    def lookup(self) -> "InMemoryLookup":
+        return InMemoryLookup(self)
 
     def tree_gaps(self) -> list[str]:
         failed = (query for query, failure in self._graph.query_status.items() if failure)
@@ -87,12 +81,12 @@ class LoadedPlane:
         return found
 
 
-class LoadedLookup:
+class InMemoryLookup:
     """The delete preview's `ClusterLookup`."""
 
-    def __init__(self, plane: LoadedPlane) -> None:
+    def __init__(self, plane: InMemoryControlPlane) -> None:
         self._plane, self._records = plane, plane.records
-        self._unopened = {tree.root.id: tree for tree in plane.trees}
+        self._remaining = {tree.root.id: tree for tree in plane.trees}
         self.knows_usages = not plane.tree_gaps()
 
     def masked_id(self, id: ResourceId) -> ResourceId:
@@ -102,10 +96,10 @@ class LoadedLookup:
         return [(self._records[id], self._plane.manifest(id)) for id in ids if id in self._records]
 
     def trees_containing(self, ids: Collection[ResourceId]) -> list[Tree]:
-        return self._open(root for id in ids for root in self._homes.get(id, ()))
+        return self._pop_trees(root for id in ids for root in self._roots_by_member.get(id, ()))
 
     def trees_relying_on(self, ids: Collection[ResourceId]) -> list[Tree]:
-        return self._open(self._plane.roots_relying_on(ids))
+        return self._pop_trees(self._plane.roots_relying_on(ids))
 
     def referring_to(self, keys: Collection[str]) -> list[tuple[str, ResourceId]]:
         return [(key, id) for key in keys for id in self._plane.referrers.get(key, ())]
@@ -131,12 +125,13 @@ class LoadedLookup:
                 yield id
 
     @cached_property
-    def _homes(self) -> dict[ResourceId, list[ResourceId]]:
-        homes = defaultdict(list)
+    def _roots_by_member(self) -> dict[ResourceId, list[ResourceId]]:
+        roots = defaultdict(list)
         for tree in self._plane.trees:
             for node in tree.nodes:
-                homes[node.id].append(tree.root.id)
-        return homes
+                roots[node.id].append(tree.root.id)
+        return roots
 
-    def _open(self, roots: Iterable[ResourceId]) -> list[Tree]:
-        return [self._unopened.pop(root) for root in sorted(set(roots)) if root in self._unopened]
+    def _pop_trees(self, roots: Iterable[ResourceId]) -> list[Tree]:
+        """Each tree is returned only once."""
+        return [self._remaining.pop(root) for root in sorted(set(roots)) if root in self._remaining]

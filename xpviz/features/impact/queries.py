@@ -1,4 +1,4 @@
-"""Answers the prediction's questions from the store, with the viewer's rights."""
+"""The `ControlPlane` of a server: it reads the store with the viewer's permissions."""
 
 import secrets
 from collections.abc import Collection, Iterable
@@ -23,12 +23,12 @@ from xpviz.store.visibility import may_list, visible
 
 
 def impacts_of(cluster: Cluster, given: Iterable[Manifest]) -> Impacts:
-    # With the server's key, a viewer could test guesses against the masks on other pages.
+    # With the server's key, a viewer could guess a secret and compare its mask with a stored one.
     manifests, skipped = select(given, Redactor(secrets.token_bytes(32)))
-    return Impacts.of_all(predict(StoredPlane(cluster), manifests, same_key=False), skipped)
+    return Impacts.of_all(predict(StoredControlPlane(cluster), manifests, same_key=False), skipped)
 
 
-class StoredPlane:
+class StoredControlPlane:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
         self._live = cache(lambda kind: own_kinds.live(cluster, kind))
@@ -41,7 +41,7 @@ class StoredPlane:
         stored = rows.values_list("manifest", "deleted")
         return [orjson.loads(manifest) for manifest, deleted in stored if not deleted]
 
-    def lack(self, kind: GroupKind) -> str:
+    def kind_gap(self, kind: GroupKind) -> str:
         cluster = self._cluster
         if not may_list(cluster.name, kind):
             return f"You may not list every {kind.kind}."

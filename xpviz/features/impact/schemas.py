@@ -24,16 +24,16 @@ class RemovedResource(Reply):
     resource: Id = read("outcome.id")
     xr: Id
     entry: OrNull[str] = Field(description="Its composition resource name.")
-    certain: bool = Field(description="False if it only may be removed.")
+    certain: bool = Field(description="False if its removal is possible but not certain.")
     reason: str
     destroys: bool = Field(description="An external resource or stored data would or may be lost.")
     outcome: DeletionOutcome = Field(description="What the delete preview says about it.")
-    below: list[DeletionOutcome] = Field(description="What else its deletion reaches.")
+    below: list[DeletionOutcome] = Field(description="The other objects that its deletion affects.")
 
 
 class BrokenObject(Reply):
     resource: Id = read("id")
-    certain: bool = Field(description="False if it only may break.")
+    certain: bool = Field(description="False if the breakage is possible but not certain.")
     reason: str
 
 

@@ -1,6 +1,6 @@
 """An item of the JSON reply as sections of rows, for the terminal, Markdown and the page.
 
-They read the JSON, so that the reply of a server is shown like a local result.
+The input is JSON, so that a server's reply is shown in the same way as a local result.
 """
 
 from collections.abc import Iterator
@@ -37,7 +37,7 @@ def title(item: Manifest) -> str:
 
 
 def sections(item: Manifest) -> Iterator[Section]:
-    """The worst comes first."""
+    """The most harmful section comes first."""
     removals = sorted(item["removals"], key=lambda removal: not removal["destroys"])
     if removals:
         rows = [row for removal in removals for row in _removal_rows(removal)]
@@ -51,16 +51,14 @@ def sections(item: Manifest) -> Iterator[Section]:
     if item["change"] == "unchanged":
         return
     if xrs := sorted(item["xrs"], key=lambda xr: (xr["namespace"] or "", not xr["moves"])):
-        moving, staying = len(item["moving"]), len(item["staying"])
-        yield Section(
-            f"XRs by namespace: {moving:,} moving, {staying:,} staying", [*map(_xr_row, xrs)]
-        )
+        counts = f"{len(item['moving']):,} moving, {len(item['staying']):,} staying"
+        yield Section(f"XRs by namespace: {counts}", [*map(_xr_row, xrs)])
     if trees := item["trees"]:
         yield Section(f"Relied on by {counted(len(trees), 'tree')}", [*map(Row, trees)])
 
 
 def namespace_counts(item: Manifest) -> list[str]:
-    """Such as `team-a: 3 of 4`. A list of XRs that is cut short does not show every namespace."""
+    """Such as `3 of 4 in team-a`. These cover every namespace even if the XR list is truncated."""
     moves: dict[str, list[bool]] = {}
     for xr in item["xrs"] if item["change"] != "unchanged" else ():
         moves.setdefault(xr["namespace"] or CLUSTER_SCOPED, []).append(xr["moves"])
@@ -77,8 +75,8 @@ def _removal_rows(removal: Manifest) -> Iterator[Row]:
     for outcome in (removal["outcome"], *removal["below"]):
         nested = outcome is not removal["outcome"]
         fate = outcome["possible_fate"] or outcome["fate"]
-        sure = removal["certain"] and not (outcome["possible_fate"] or outcome["held"])
-        verdict = fate if sure or fate in ("kept", "absent") else f"may be {fate}"
+        certain = removal["certain"] and not (outcome["possible_fate"] or outcome["held"])
+        verdict = fate if certain or fate in ("kept", "absent") else f"may be {fate}"
         name, own_name = outcome["external_name"], outcome["resource"].rpartition("/")[2]
         sentences = (
             "" if nested else removal["reason"],
@@ -96,10 +94,10 @@ def _removal_rows(removal: Manifest) -> Iterator[Row]:
         )
 
 
-def diff_lines(changes: list[Manifest], within: str = "") -> Iterator[str]:
+def diff_lines(changes: list[Manifest], prefix: str = "") -> Iterator[str]:
     """A unified diff: each line begins with `@`, `+`, `-` or a space."""
     for part in changes:
-        name = f"{within}{part['kind']} {part['name']}"
+        name = f"{prefix}{part['kind']} {part['name']}"
         facts = list(_part_facts(part))
         if part["blocks"] or facts or not part["changes"]:
             yield f"@@ {' '.join(name.split())}: {', '.join([part['change'], *facts])}"
@@ -114,7 +112,7 @@ def diff_lines(changes: list[Manifest], within: str = "") -> Iterator[str]:
 
 
 def _part_facts(part: Manifest) -> Iterator[str]:
-    """The changes that its lines do not show."""
+    """The changes to a part that the line diff does not show."""
     if part["moved"]:
         yield f"moved from position {part['from_position']} to {part['to_position']}"
     if any(block["secret_changed"] for block in part["blocks"]):

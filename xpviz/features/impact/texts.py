@@ -5,16 +5,16 @@ from xpviz.errors import UserError
 from xpviz.sources.files import parsing
 from xpviz.sources.files.documents import Dump, add_documents
 
-MOST_BYTES = 2 * 1024**2
+MAX_BYTES = 2 * 1024**2
 _IDENTITY = (("apiVersion",), ("kind",), ("metadata", "name"))
 
 
 def read_manifests(body: bytes, name: str) -> list[Manifest]:
     dump = Dump()
-    if len(body) > MOST_BYTES:
-        raise UserError(f"{name} is larger than the limit of {MOST_BYTES // 1024**2} MB")
+    if len(body) > MAX_BYTES:
+        raise UserError(f"{name} is larger than the limit of {MAX_BYTES // 1024**2} MB")
     documents = parsing.parse(name, body, lambda _: None)
-    # The file reader only logs that it leaves these out, and the viewer does not see the log.
+    # The file reader would skip these with a log message, which the viewer cannot see.
     for document in documents:
         if mapping(document, "spec") and not all(text(document, *path) for path in _IDENTITY):
             raise UserError(f"{name} has a manifest without apiVersion, kind or metadata.name")

@@ -11,14 +11,14 @@ from xpviz.core.redaction.readable import printable
 from xpviz.errors import UserError
 from xpviz.features.impact.queries import impacts_of
 from xpviz.features.impact.sections import diff_lines, namespace_counts, sections, title
-from xpviz.features.impact.texts import MOST_BYTES, read_manifests
+from xpviz.features.impact.texts import MAX_BYTES, read_manifests
 from xpviz.web.clusters import get_cluster
 
-_MOST_ROWS, _MOST_LINES = 100, 600
+_MAX_ROWS, _MAX_LINES = 100, 600
 _DIFF_CLASSES = {"+": "added", "-": "removed", "@": "muted"}
 
 
-# A page's HTML is shared by its viewers and has no token. `guards` refuses other sites instead.
+# Viewers share a page's HTML, so it has no CSRF token. `guards` refuses cross-site requests.
 @csrf_exempt
 @require_POST
 def impact(request: HttpRequest, cluster: str) -> HttpResponse:
@@ -28,23 +28,23 @@ def impact(request: HttpRequest, cluster: str) -> HttpResponse:
     except UserError as error:
         context = {"error": printable(str(error))}
         return HttpResponse(render_to_string("impact/result.html", context), status=400)
-    shown = {"items": map(_shown, reply["items"]), "skipped": listed(reply["skipped"], 10)}
-    return HttpResponse(render_to_string("impact/result.html", shown | {"cluster": row}))
+    result = {"items": map(_item_context, reply["items"]), "skipped": listed(reply["skipped"], 10)}
+    return HttpResponse(render_to_string("impact/result.html", result | {"cluster": row}))
 
 
 def read_body(request: HttpRequest, name: str) -> list[Manifest]:
-    return read_manifests(request.read(MOST_BYTES + 1), name)
+    return read_manifests(request.read(MAX_BYTES + 1), name)
 
 
-def _shown(item: Manifest) -> Manifest:
+def _item_context(item: Manifest) -> Manifest:
     lines = list(diff_lines(item["changes"]))
     return item | {
         "title": title(item),
         "tone": "failing" if item["harmful"] else "deleting" if item["removed"] else "unknown",
         "namespaces": listed(namespace_counts(item), 20),
         "sections": [
-            (heading, rows[:_MOST_ROWS], len(rows[_MOST_ROWS:])) for heading, rows in sections(item)
+            (heading, rows[:_MAX_ROWS], len(rows[_MAX_ROWS:])) for heading, rows in sections(item)
         ],
-        "lines": [(_DIFF_CLASSES.get(line[0], ""), line) for line in lines[:_MOST_LINES]],
-        "more_lines": len(lines[_MOST_LINES:]),
+        "lines": [(_DIFF_CLASSES.get(line[0], ""), line) for line in lines[:_MAX_LINES]],
+        "more_lines": len(lines[_MAX_LINES:]),
     }

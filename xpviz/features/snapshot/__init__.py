@@ -1,1 +1,1 @@
-"""`xpviz snapshot`: the control plane as redacted YAML."""
+"""`xpviz snapshot`: the control plane as redacted YAML, and the inputs of `crossplane render`."""

@@ -14,10 +14,10 @@ from xpviz.core.graph.queries import Access, Query
 from xpviz.core.objects.fields import Manifest, mappings
 from xpviz.core.objects.kinds import ROOT_ROLES
 from xpviz.features.snapshot.logic.documents import (
+    contents_in_namespaces,
     coverage,
     event_manifest,
-    narrowed,
-    narrowed_contents,
+    status_in_namespaces,
 )
 from xpviz.features.snapshot.rendering import write_render_inputs
 from xpviz.render.manifests import to_yaml
@@ -62,9 +62,9 @@ def snapshot_documents(source: OneShot) -> Iterator[bytes]:
     contents = graph.contents
     # A cluster sends only the namespaces given with -n, but files and the demo send all.
     if source.namespaces and graph.access is Access.NONE:
-        query_status = narrowed(query_status, graph.kinds, source.namespaces)
+        query_status = status_in_namespaces(query_status, graph.kinds, source.namespaces)
         ids = [id for id in ids if id.namespace in ("", *source.namespaces)]
-        contents = narrowed_contents(contents, source.namespaces)
+        contents = contents_in_namespaces(contents, source.namespaces)
     mentioned = {query.kind for query in query_status} | {id.group_kind for id in ids}
     if source.namespaces:
         # The file then shows which kinds were not read because of -n.

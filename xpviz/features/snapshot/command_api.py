@@ -1,4 +1,4 @@
-"""`xpviz snapshot --server`. The command makes the YAML, which would hold up the server."""
+"""`xpviz snapshot --server`. The client writes the YAML, which is too slow for the server."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -20,9 +20,9 @@ from xpviz.core.objects.ids import ResourceId, version_of
 from xpviz.core.objects.kinds import ROOT_ROLES
 from xpviz.features.snapshot.logic.documents import (
     QueryStatus,
+    contents_in_namespaces,
     event_manifest,
-    narrowed,
-    narrowed_contents,
+    status_in_namespaces,
 )
 from xpviz.features.snapshot.queries import stored_render_inputs
 from xpviz.features.trees.discovery import stored_header
@@ -59,19 +59,20 @@ def get_snapshot(request: HttpRequest, cluster: str, namespace: Namespaces) -> H
     row = get_cluster(cluster)
     header = stored_header(row)
     if header is None:
-        raise Http404(f"{row.name} has not been read to its end yet, so there is no snapshot.")
-    place: dict[str, Any] = {"namespace": ["", *namespace]} if namespace else {}
-    rows = select(models.Resource, cluster, "rid, uid, manifest", "deleted IS NULL", **place)
+        raise Http404(f"{row.name} has not been read completely yet, so there is no snapshot.")
+    filters: dict[str, Any] = {"namespace": ["", *namespace]} if namespace else {}
+    rows = select(models.Resource, cluster, "rid, uid, manifest", "deleted IS NULL", **filters)
     stored = dict(sorted((ResourceId.parse(rid), (uid, source)) for rid, uid, source in rows))
     kinds, violations = {kind.id: kind for kind in header.kinds}, _violations(cluster)
-    items: list[object] = [_header(row, header, list(stored), namespace)]
+    items: list[Any] = [_header(row, header, list(stored), namespace)]
     for id, (uid, source) in stored.items():
         items.append(orjson.Fragment(source))
         if found := violations.get(str(id)):
             items.append(report_manifest(kinds, id, version_of(orjson.loads(source)), uid, found))
     items += _events(cluster, {id: uid for id, (uid, _) in stored.items()})
-    body = orjson.dumps({"limited": is_limited(), "items": list(filter(None, items))})
-    return HttpResponse(body, "application/json")
+    # The stored JSON is passed on without being parsed, so pydantic cannot validate it.
+    reply = Snapshot.model_construct(items=list(filter(None, items)))
+    return HttpResponse(orjson.dumps(dict(reply)), "application/json")
 
 
 @router.get("/clusters/{cluster}/commands/render-inputs", response=RenderFiles)
@@ -87,33 +88,34 @@ def _header(
     row: models.Cluster, header: Header, ids: list[ResourceId], namespaces: Sequence[str]
 ) -> Manifest:
     kinds, contents = {kind.id: kind for kind in header.kinds}, header.contents
-    read = header.query_status | _absences(row, header)
+    missing = _missing_objects(row, header)
+    query_status = header.query_status | missing
     if is_limited():
-        # Of what the watcher read, a viewer may learn only that their own objects are complete.
-        places = {queries.Query(id.group_kind, id.namespace) for id in ids}
-        whole = {query for query, failure in header.query_status.items() if not failure}
-        known = (q for q in places if q in whole or q._replace(namespace="") in whole)
-        read = _absences(row, header) | dict.fromkeys(known if row.origin != "file" else ())
+        # A limited viewer may learn only which lists of their own objects are complete.
+        lists = {queries.Query(id.group_kind, id.namespace) for id in ids}
+        succeeded = {query for query, failure in header.query_status.items() if not failure}
+        known = (q for q in lists if q in succeeded or q._replace(namespace="") in succeeded)
+        query_status = missing | dict.fromkeys(known if row.origin != "file" else ())
         contents = Contents()
     if namespaces:
-        read = narrowed(read, kinds, namespaces)
-        contents = narrowed_contents(contents, namespaces)
-    mentioned = {query.kind for query in read} | {id.group_kind for id in ids}
+        query_status = status_in_namespaces(query_status, kinds, namespaces)
+        contents = contents_in_namespaces(contents, namespaces)
+    mentioned = {query.kind for query in query_status} | {id.group_kind for id in ids}
     # A file then shows which kinds were not read because of -n.
     all_roots = bool(namespaces or row.namespaces) and not is_limited()
     shown = (k for k in header.kinds if k.id in mentioned or (all_roots and k.role in ROOT_ROLES))
     taken = row.now if row.state == "live" else row.as_of or row.now
     context = "".join(split(row.kubectl_flags)[1:2])
-    return write_header(row.name, taken, shown, read, contents, context)
+    return write_header(row.name, taken, shown, query_status, contents, context)
 
 
-def _absences(row: models.Cluster, header: Header) -> QueryStatus:
-    """The objects that trees name, and that are known not to exist."""
+def _missing_objects(row: models.Cluster, header: Header) -> QueryStatus:
+    """The objects that trees refer to, and that are known not to exist."""
     served = {kind.id for kind in header.kinds}
-    troubled = visible(models.CurrentTree, row.name).exclude(health=Health.HEALTHY)
+    unhealthy = visible(models.CurrentTree, row.name).exclude(health=Health.HEALTHY)
     return {
         queries.Query.for_object(id): None
-        for current in troubled.iterator()
+        for current in unhealthy.iterator()
         for id, node in StoredTree.of(current).tree.by_id.items()
         if not is_hidden(id)
         if node.health is Health.MISSING
@@ -123,9 +125,8 @@ def _absences(row: models.Cluster, header: Header) -> QueryStatus:
 
 def _violations(cluster: str) -> dict[str, list[Violation]]:
     found = defaultdict(list)
-    for rid, data in (
-        visible(models.PolicyResult, cluster).order_by("pk").values_list("rid", "data")
-    ):
+    rows = visible(models.PolicyResult, cluster).order_by("pk")
+    for rid, data in rows.values_list("rid", "data"):
         found[rid].append(Violation(**orjson.loads(data)))
     return found
 

@@ -16,9 +16,9 @@ from xpviz.store.queries import own_kinds, resources
 from xpviz.store.visibility import may_list, visible
 
 
-def stored_render_inputs(row: Cluster, top: ResourceId, at: float | None) -> RenderInputs:
+def stored_render_inputs(row: Cluster, target: ResourceId, at: float | None) -> RenderInputs:
     cluster = row.name
-    whole = whole_tree(row, top, at, deleted_too=True)
+    whole = whole_tree(row, target, at, deleted_too=True)
     if not may_list(cluster, names.REVISION):
         raise Http404("These files hold a CompositionRevision, which you may not list.")
     inexact: list[str] = []
@@ -31,17 +31,18 @@ def stored_render_inputs(row: Cluster, top: ResourceId, at: float | None) -> Ren
             inexact.append(id.label)
         return manifest
 
-    def select(need: Requirement) -> tuple[list[Manifest], bool]:
-        assert need.kind
-        place = {"namespace": need.namespace} if need.namespace else {}
-        rows = visible(Resource, cluster, group=need.kind.group, kind=need.kind.kind, **place)
+    def select(requirement: Requirement) -> tuple[list[Manifest], bool]:
+        kind, namespace = requirement.kind, requirement.namespace
+        assert kind
+        filters = {"namespace": namespace} if namespace else {}
+        rows = visible(Resource, cluster, group=kind.group, kind=kind.kind, **filters)
         ids = map(ResourceId.parse, rows.order_by("rid").values_list("rid", flat=True))
-        watched = need.kind.group in names.CROSSPLANE_GROUPS and not own_kinds.lack(row, need.kind)
-        complete = watched and may_list(cluster, need.kind, need.namespace)
+        watched = kind.group in names.CROSSPLANE_GROUPS and not own_kinds.lack(row, kind)
+        complete = watched and may_list(cluster, kind, namespace)
         return list(filter(None, map(read, ids))), complete
 
     try:
-        xr = xr_for(whole.tree, top)
+        xr = xr_for(whole.tree, target)
         if is_hidden(xr.id) or not may_list(cluster, xr.id.group_kind, xr.id.namespace):
             raise Http404(f"These files hold an XR of kind {xr.id.kind}, which you may not list.")
         inputs = render_inputs(whole.tree, xr, read, select)
@@ -49,7 +50,7 @@ def stored_render_inputs(row: Cluster, top: ResourceId, at: float | None) -> Ren
         raise Http404(f"There are no files for crossplane render: {error}.") from error
     if inexact:
         inputs.files["README.txt"] += (
-            f"- These may have changed between xpviz's last copy and that time: "
+            "- These were stored before the chosen time, and may have changed since: "
             f"{', '.join(dict.fromkeys(inexact))}.\n"
         )
     return inputs

@@ -30,9 +30,9 @@ def write_render_inputs(options: Namespace) -> int:
     if not options.render:
         raise UserError("a TARGET needs --render DIR; without a TARGET, snapshot prints everything")
     if server := server_of(options):
-        xr, files, notes, command = _ask(server, options)
+        xr, files, notes, command = _from_server(server, options)
     else:
-        inputs = asyncio.run(_read(options))
+        inputs = asyncio.run(_from_source(options))
         xr, files, notes, command = str(inputs.xr.id), inputs.files, inputs.notes, inputs.command
     _write(Path(options.render), files, options.force)
     for note in notes:
@@ -42,17 +42,17 @@ def write_render_inputs(options: Namespace) -> int:
     return 0
 
 
-def _ask(server: Server, options: Namespace) -> tuple[str, dict[str, str], list[str], str]:
+def _from_server(server: Server, options: Namespace) -> tuple[str, dict[str, str], list[str], str]:
     gaps = gaps_of(server.state())
     reply = server.get("commands/render-inputs", target=options.target, namespace=options.namespace)
     files, command = string_map(reply, "files"), text(reply, "command")
-    # The names are written to this disk, and the command is for this shell.
+    # The reply is not trusted: its file names are used locally, and the user runs its command.
     if not (files and all(map(_FILE.fullmatch, files)) and _COMMAND.fullmatch(command)):
         raise UserError(f"{server.url} did not answer as xpviz does")
     return text(reply, "xr"), files, [*gaps, *strings(reply, "notes")], command
 
 
-async def _read(options: Namespace) -> RenderInputs:
+async def _from_source(options: Namespace) -> RenderInputs:
     async with open_source(options) as source:
         return await _inputs(source, await resolve(source, options.target))
 
@@ -72,14 +72,15 @@ async def _inputs(source: OneShot, id: ResourceId) -> RenderInputs:
             wanted.add(Query.for_object(id))
         return source.manifest(id)
 
-    def select(need: Requirement) -> tuple[list[Manifest], bool]:
-        if need.kind not in graph.kinds:
+    def select(requirement: Requirement) -> tuple[list[Manifest], bool]:
+        kind, namespace = requirement.kind, requirement.namespace
+        if kind not in graph.kinds:
             return [], bool(source.fetcher)
-        query = Query(need.kind, need.namespace, labels=",".join(map("=".join, need.labels)))
+        query = Query(kind, namespace, labels=",".join(map("=".join, requirement.labels)))
         wanted.add(query)
-        ids = (id for id in sorted(graph.records) if id.group_kind == need.kind)
-        found = (source.manifest(id) for id in ids if need.namespace in ("", id.namespace))
-        lists = (query, Query(need.kind, need.namespace), Query(need.kind))
+        ids = (id for id in sorted(graph.records) if id.group_kind == kind)
+        found = (source.manifest(id) for id in ids if namespace in ("", id.namespace))
+        lists = (query, Query(kind, namespace), Query(kind))
         complete = any(graph.query_status.get(each, True) is None for each in lists)
         return list(filter(None, found)), complete
 

@@ -12,8 +12,8 @@ from xpviz.web.pages import parse_id, parse_moment
 
 
 def render_zip(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
-    row, top, at = get_cluster(cluster), parse_id(id), parse_moment(request.GET.get("at"))
-    inputs = stored_render_inputs(row, top, at)
+    row, target, at = get_cluster(cluster), parse_id(id), parse_moment(request.GET.get("at"))
+    inputs = stored_render_inputs(row, target, at)
     folder = re.sub(r"[^\w-]", "_", inputs.xr.id.name, flags=re.ASCII)[:100] + "-render"
     archive = io.BytesIO()
     with ZipFile(archive, "w", ZIP_DEFLATED) as zipped:

@@ -35,13 +35,11 @@ def upgrade_report(cluster: Cluster, window: Slicer, query: str = "") -> Report:
     blockers = [_blocker(data) for data in marked.values_list("data", flat=True)]
     placements = visible(Placement, cluster.name)
     revisions = {found.id.name for found in blockers if found.id.group_kind == names.REVISION}
-    fields = ("revision", "composition", "update_policy", "rid")
+    rows = placements.values_list("revision", "composition", "update_policy", "rid")
     uses = [
         RevisionUse(revision, composition, policy, ResourceId.parse(xr))
         for part in chunks(revisions)
-        for revision, composition, policy, xr in placements.filter(revision__in=part).values_list(
-            *fields
-        )
+        for revision, composition, policy, xr in rows.filter(revision__in=part)
     ]
     old_style = placements.filter(modern=False).values_list("kind", flat=True).distinct()
     old_kinds = legacy_xr_kinds(xrds(cluster), map(GroupKind.parse, old_style))

@@ -25,9 +25,9 @@ class UpgradeBlocker(Reply):
 
 
 class UpgradeNote(Reply):
-    check: str = read("key")
-    title: str
-    advice: str
+    check: str = read("note.key")
+    title: str = read("note.title")
+    advice: str = read("note.advice")
     count: int
     kinds: dict[Id, int]
     items: list[Id] = read("objects")

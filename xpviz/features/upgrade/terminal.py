@@ -34,25 +34,26 @@ def upgrade_lines(report: Report) -> Iterator[Text]:
             continue
         yield Text(f"✕ {check.title}: {len(check.blockers):,}", "bold red")
         for blocker in check.blockers:
-            yield Text.assemble("  ", (_line(str(blocker.id)), "bold"), "  ", _line(blocker.reason))
-            yield from (Text(f"    {_line(str(xr))}") for xr in blocker.xrs)
+            yield Text.assemble(
+                "  ", (_one_line(str(blocker.id)), "bold"), "  ", _one_line(blocker.reason)
+            )
+            yield from (Text(f"    {_one_line(str(xr))}") for xr in blocker.xrs)
             if blocker.command:
-                yield Text(f"    $ {_line(blocker.command)}", "dim")
+                yield Text(f"    $ {_one_line(blocker.command)}", "dim")
         yield Text.assemble(("  Fix: ", "bold"), check.fix)
     yield from (Text(), Text("For information", "bold"))
     for legacy in report.legacy:
-        yield Text(
-            f"  {legacy.title}: {legacy.count:,}. {legacy.advice * bool(legacy.count)}".rstrip()
-        )
-        yield from (Text(_line(f"  {n:>7,} {kind}")) for kind, n in legacy.kinds.items())
+        advice = f" {legacy.note.advice}" if legacy.count else ""
+        yield Text(f"  {legacy.note.title}: {legacy.count:,}.{advice}")
+        yield from (Text(_one_line(f"  {n:>7,} {kind}")) for kind, n in legacy.kinds.items())
     if report.gaps:
         yield from (Text(), Text("Not checked", "bold yellow"))
     for gap in report.gaps:
-        yield Text(f"  {_line(gap.message)}")
+        yield Text(f"  {_one_line(gap.message)}")
         if gap.kinds and gap.kinds[0] not in gap.message:
-            yield Text(f"    {_line(listed(gap.kinds, _MAX_KINDS))}", "dim")
+            yield Text(f"    {_one_line(listed(gap.kinds, _MAX_KINDS))}", "dim")
 
 
-def _line(value: str) -> str:
+def _one_line(value: str) -> str:
     """A line break in a name must not look like a line of the report."""
     return value.replace("\n", "\\n")

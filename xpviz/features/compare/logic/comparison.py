@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from xpviz.core.building.masking import is_hidden
 from xpviz.core.objects import names
-from xpviz.core.objects.fields import Manifest, mapping, text
+from xpviz.core.objects.fields import Manifest, text
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
 from xpviz.core.objects.words import counted, listed
 from xpviz.core.tree.tree import Node, Tree
 from xpviz.features.compare.logic.generated import Normaliser
 from xpviz.features.compare.logic.matching import Pair, pairs
-from xpviz.features.compare.logic.values import Difference, differing
+from xpviz.features.compare.logic.values import Difference, diff_manifests
 
 
 class Unknown(StrEnum):
@@ -28,21 +28,21 @@ class Unknown(StrEnum):
 
 UNKNOWN_WORDS = {
     Unknown.HIDDEN: "You may not list this kind",
-    Unknown.NOT_KEPT: "The manifest of that time was not kept",
+    Unknown.NOT_KEPT: "No manifest is stored for that time",
     Unknown.NOT_READ: "It does not exist, or xpviz has not read it",
 }
 
 
-class Known(NamedTuple):
+class StoredManifest(NamedTuple):
     manifest: Manifest
     exact: bool
-    """If false, the object may have changed between this manifest and the moment."""
+    """If false, this is an earlier copy, and the object may have changed since."""
 
 
-class Snapshot(NamedTuple):
+class TreeState(NamedTuple):
     tree: Tree
-    manifests: Mapping[ResourceId, Known | Unknown]
-    """Of each member and package."""
+    manifests: Mapping[ResourceId, StoredManifest | Unknown]
+    """The manifest of each member and package."""
 
 
 class Value(NamedTuple):
@@ -56,15 +56,15 @@ class Value(NamedTuple):
         return UNKNOWN_WORDS[self.unknown] if self.unknown else self.text or "Not used"
 
 
-class Version(NamedTuple):
+class VersionComparison(NamedTuple):
     type: str
     name: str
     left: Value
     right: Value
     same: bool | None
-    """None if that cannot be told."""
+    """None if a side is unknown."""
     link: tuple[str, str, str] | None = None
-    """For two revisions of one Composition: its name and theirs."""
+    """The Composition's name and both revision names, if the revisions can be diffed."""
 
 
 @dataclass(frozen=True)
@@ -107,22 +107,22 @@ class NodeComparison:
 
 @dataclass(frozen=True)
 class Comparison:
-    versions: list[Version]
+    versions: list[VersionComparison]
     nodes: list[NodeComparison]
-    """Nodes on one side only, then those whose health differs, then those whose fields do."""
+    """Ordered: on one side only, then different in health, then different in fields."""
 
-    def having(self, *states: str) -> list[NodeComparison]:
+    def nodes_in(self, *states: str) -> list[NodeComparison]:
         return [node for node in self.nodes if node.state in states]
 
     @property
     def differs(self) -> bool:
         versions = any(version.same is False for version in self.versions)
-        return versions or bool(self.having("only-left", "only-right", "differs"))
+        return versions or bool(self.nodes_in("only-left", "only-right", "differs"))
 
     @property
     def is_complete(self) -> bool:
-        unsure = (n.left_unknown or n.right_unknown or not n.exact for n in self.nodes)
-        return not any(unsure) and all(version.same is not None for version in self.versions)
+        incomplete = (n.left_unknown or n.right_unknown or not n.exact for n in self.nodes)
+        return not any(incomplete) and all(version.same is not None for version in self.versions)
 
     @property
     def generated_count(self) -> int:
@@ -140,18 +140,16 @@ class Comparison:
         )
         parts = [part for part in counts if part]
         sentences = [f"They differ in {listed(parts)}."] if parts else []
-        if alone := len(self.having("only-left", "only-right")):
-            sentences.append(
-                f"{counted(alone, 'node')} {'are' if alone > 1 else 'is'} on one side only."
-            )
+        if unpaired := len(self.nodes_in("only-left", "only-right")):
+            verb = "are" if unpaired > 1 else "is"
+            sentences.append(f"{counted(unpaired, 'node')} {verb} on one side only.")
         if not self.is_complete:
-            return " ".join(
-                [*(sentences or ["No difference was found."]), "Not all could be compared."]
-            )
+            found = " ".join(sentences) or "No difference was found."
+            return f"{found} Some parts could not be compared."
         return " ".join(sentences) or "They are the same, apart from generated ids."
 
 
-def compare(left: Snapshot, right: Snapshot) -> Comparison:
+def compare(left: TreeState, right: TreeState) -> Comparison:
     matched = pairs(left.tree, right.tree)
     both = [(a, b) for _, a, b in matched if a and b]
     normalisers = _normaliser(left, [a for a, _ in both]), _normaliser(right, [b for _, b in both])
@@ -161,46 +159,43 @@ def compare(left: Snapshot, right: Snapshot) -> Comparison:
     return Comparison(sorted(versions, key=lambda version: version.same is not False), nodes)
 
 
-def _normaliser(side: Snapshot, paired: list[Node]) -> Normaliser:
-    """The two nodes of a pair get one mark, so that references to them are equal."""
-    own = []
-    for mark, node in enumerate(paired):
+def _normaliser(side: TreeState, paired: list[Node]) -> Normaliser:
+    """Both nodes of a pair get the same placeholder, so that references to them are equal."""
+    placeholders: list[tuple[str, str]] = []
+    for index, node in enumerate(paired):
         known = side.manifests[node.id]
-        observed = (
-            mapping(known.manifest, "status", "atProvider") if isinstance(known, Known) else {}
-        )
-        ids = (node.id.name, node.external_name, text(observed, "id"), text(observed, "arn"))
-        own += [
-            *((id, str(mark)) for id in ids),
-            (node.id.namespace, "namespace"),
-            (node.uid, "uid"),
-        ]
-    return Normaliser(own)
+        manifest = known.manifest if isinstance(known, StoredManifest) else {}
+        observed = (text(manifest, "status", "atProvider", key) for key in ("id", "arn"))
+        placeholders += ((id, str(index)) for id in (node.id.name, node.external_name, *observed))
+        placeholders += [(node.id.namespace, "namespace"), (node.uid, "uid")]
+    return Normaliser(placeholders)
 
 
 def _compare(
-    pair: Pair, left: Snapshot, right: Snapshot, normalisers: tuple[Normaliser, Normaliser]
+    pair: Pair, left: TreeState, right: TreeState, normalisers: tuple[Normaliser, Normaliser]
 ) -> NodeComparison:
     if not (pair.left and pair.right):
         return NodeComparison(*pair, [])
     a, b = left.manifests[pair.left.id], right.manifests[pair.right.id]
-    if isinstance(a, Known) and isinstance(b, Known):
-        fields = differing((a.manifest, b.manifest), (pair.left.role, pair.right.role), normalisers)
+    if isinstance(a, StoredManifest) and isinstance(b, StoredManifest):
+        roles = pair.left.role, pair.right.role
+        fields = diff_manifests((a.manifest, b.manifest), roles, normalisers)
         return NodeComparison(*pair, fields, exact=a.exact and b.exact)
     why_a, why_b = (each if isinstance(each, Unknown) else None for each in (a, b))
     return NodeComparison(*pair, [], why_a, why_b)
 
 
-def _revisions(both: list[tuple[Node, Node]]) -> Iterator[Version]:
-    """A revision's name has the hash of its content. Its number depends on the cluster's past."""
+def _revisions(both: list[tuple[Node, Node]]) -> Iterator[VersionComparison]:
+    """Compares by name, which has a hash of the content. Numbers differ between clusters."""
     xrs = {(_revision(a), _revision(b)): (a, b) for a, b in both if Role.XR in (a.role, b.role)}
     xrs.pop((Value(), Value()), None)
     for (left, right), (a, b) in xrs.items():
-        one = a.composition == b.composition
-        same = None if left.unknown or right.unknown else one and a.revision == b.revision
+        unknown = left.unknown or right.unknown
+        same = None if unknown else (a.composition, a.revision) == (b.composition, b.revision)
         link = (a.composition, a.revision, b.revision)
+        has_diff = a.composition == b.composition and all(link)
         name = " or ".join(dict.fromkeys(filter(None, (a.composition, b.composition))))
-        yield Version("Composition", name, left, right, same, link if one and all(link) else None)
+        yield VersionComparison("Composition", name, left, right, same, link if has_diff else None)
 
 
 def _revision(xr: Node) -> Value:
@@ -210,12 +205,13 @@ def _revision(xr: Node) -> Value:
     return Value(number + xr.revision if xr.revision else xr.composition)
 
 
-def _packages(left: Snapshot, right: Snapshot) -> Iterator[Version]:
+def _packages(left: TreeState, right: TreeState) -> Iterator[VersionComparison]:
     a, b = _images(left), _images(right)
-    # One package can have another name in another cluster.
-    sources = {(id.kind, _source(image.text)): id for id, image in a.items() if image.text}
+    # The same package can have a different name in another cluster.
+    sources = {(id.kind, _package_name(image.text)): id for id, image in a.items() if image.text}
     for id, image in list(b.items()):
-        if id not in a and (twin := sources.get((id.kind, _source(image.text)))) and twin not in b:
+        twin = sources.get((id.kind, _package_name(image.text)))
+        if twin and id not in a and twin not in b:
             b[twin] = b.pop(id)
     hidden = [{id.kind for id in side if is_hidden(id)} for side in (a, b)]
     rows = {}
@@ -226,11 +222,11 @@ def _packages(left: Snapshot, right: Snapshot) -> Iterator[Version]:
         ]
         same = None if any(value.unknown for value in values) else values[0] == values[1]
         name = "" if is_hidden(id) else id.name
-        rows[id.kind, name] = Version(id.kind, name, values[0], values[1], same)
+        rows[id.kind, name] = VersionComparison(id.kind, name, values[0], values[1], same)
     yield from rows.values()
 
 
-def _images(side: Snapshot) -> dict[ResourceId, Value]:
+def _images(side: TreeState) -> dict[ResourceId, Value]:
     return {
         node.id: Value(unknown=known)
         if isinstance(known := side.manifests[node.id], Unknown)
@@ -243,5 +239,5 @@ def packages_of(tree: Tree) -> list[Node]:
     return [node for node in tree.dependencies if node.id.group_kind in names.PACKAGES]
 
 
-def _source(image: str) -> str:
+def _package_name(image: str) -> str:
     return image.rpartition("/")[2].partition("@")[0].partition(":")[0]

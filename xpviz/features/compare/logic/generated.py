@@ -1,7 +1,7 @@
 """The parts of a value that differ between any two trees: names, ids and times."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from xpviz.core.objects.caching import regex
@@ -15,29 +15,29 @@ _ID = regex(
     r"|\b(?:vpc|subnet|sg|igw|rtb|acl|eni|vol|i)-[0-9a-f]{8}\b",
     re.IGNORECASE,
 )
-# After an own name: Kubernetes' five random characters, or Crossplane's hash.
+# The suffix of a generated name: Kubernetes' five random characters, or Crossplane's hash.
 _SUFFIX = r"(?:[-_](?:[bcdfghjklmnpqrstvwxz2456789]{5}|[0-9a-f]{12})(?![a-z0-9]))*"
 
 
 class Normaliser:
-    """Replaces one tree's own names and ids with marks that are the same for its twin."""
+    """Replaces one tree's own names and ids with placeholders that are the same for its twin."""
 
     def __init__(self, names: Iterable[tuple[str, str]]) -> None:
-        """Each name comes with its mark. The first mark of a name is used."""
-        marks: dict[str, str] = {}
-        for name, mark in names:
+        """`names` are pairs of a name and its placeholder. If a name repeats, the first wins."""
+        self._placeholders: dict[str, str] = {}
+        for name, placeholder in names:
             for spelling in (name, name.replace("-", "_")) if name else ():
-                marks.setdefault(spelling, mark)
-        self._marks: Mapping[str, str] = marks
-        longest_first = "|".join(map(re.escape, sorted(marks, key=len, reverse=True))) or "(?!)"
-        self._own = re.compile(rf"(?<![A-Za-z0-9])({longest_first}){_SUFFIX}(?![A-Za-z0-9])")
+                self._placeholders.setdefault(spelling, placeholder)
+        longest_first = sorted(self._placeholders, key=len, reverse=True)
+        any_name = "|".join(map(re.escape, longest_first)) or "(?!)"
+        self._names = re.compile(rf"(?<![A-Za-z0-9])({any_name}){_SUFFIX}(?![A-Za-z0-9])")
 
-    def normalised(self, value: Any, ids_too: bool) -> Any:
+    def normalised(self, value: Any, replace_ids: bool) -> Any:
         if isinstance(value, dict):
-            return {key: self.normalised(item, ids_too) for key, item in value.items()}
+            return {key: self.normalised(item, replace_ids) for key, item in value.items()}
         if isinstance(value, list):
-            return [self.normalised(item, ids_too) for item in value]
+            return [self.normalised(item, replace_ids) for item in value]
         if not isinstance(value, str):
             return value
-        value = _TIME.sub("\0", _ID.sub("\0", value) if ids_too else value)
-        return self._own.sub(lambda found: f"\0{self._marks[found[1]]}\0", value)
+        value = _TIME.sub("\0", _ID.sub("\0", value) if replace_ids else value)
+        return self._names.sub(lambda found: f"\0{self._placeholders[found[1]]}\0", value)

@@ -16,13 +16,13 @@ from xpviz.core.objects.kinds import PARENT_ROLES, Role
 from xpviz.core.objects.words import shortened
 from xpviz.features.compare.logic.generated import Normaliser
 
-LONGEST_SHOWN = 400
+_MAX_LENGTH = 400
 _ANNOTATIONS = ("metadata", "annotations")
 _EXTERNAL_NAME = (*_ANNOTATIONS, names.EXTERNAL_NAME)
 # The API server or the scheduler chooses these.
 _ASSIGNED = frozenset({"clusterIP", "clusterIPs", "nodePort", "healthCheckNodePort", "volumeName"})
-# A tree in the namespace `eu` may be in the region `eu-west-1`. Such a value is still a choice.
-_CHOICE = regex(r"(?i)(?:region|location|zone|size|tier|class|sku|version|type|engine|plan)s?\Z")
+# A user chooses these. `eu-west-1` is not generated, even for a tree in the namespace `eu`.
+_CHOSEN = regex(r"(?i)(?:region|location|zone|size|tier|class|sku|version|type|engine|plan)s?\Z")
 
 
 class Difference(NamedTuple):
@@ -30,28 +30,24 @@ class Difference(NamedTuple):
     left: Any
     right: Any
     generated: bool
-    """The values differ only as those of any two trees would."""
+    """The values differ only in generated names, ids or times."""
     observed: bool = False
-    """These are the provider's values. The wanted ones are the same."""
+    """The provider's observed values differ, although the desired ones are the same."""
 
     @property
     def shown(self) -> tuple[str | None, str | None]:
-        """A long value starts just before the first character that differs."""
+        """Both values as text. Long ones are cut to start just before the first difference."""
         texts = [_text(self.left), _text(self.right)]
-        is_long = max(map(len, texts)) > LONGEST_SHOWN
+        is_long = max(map(len, texts)) > _MAX_LENGTH
         start = os.path.commonprefix(texts) if is_long else ""  # noqa: RUF071
         same = max(len(start) - 40, 0)
-        left, right = (shortened("…" * bool(same) + each[same:], LONGEST_SHOWN) for each in texts)
+        left, right = (shortened("…" * bool(same) + each[same:], _MAX_LENGTH) for each in texts)
         return None if self.left is None else left, None if self.right is None else right
 
 
 def _text(value: Any) -> str:
-    if (
-        value
-        and isinstance(value, str)
-        and not value.isdecimal()
-        and value not in ("true", "false")
-    ):
+    """A string is quoted only if it would look like a number, a boolean or nothing."""
+    if isinstance(value, str) and not value.isdecimal() and value not in ("", "true", "false"):
         return value
     try:
         return orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode()
@@ -59,35 +55,34 @@ def _text(value: Any) -> str:
         return repr(value)
 
 
-def differing(
+def diff_manifests(
     manifests: tuple[Manifest, Manifest],
     roles: tuple[Role, Role],
     normalisers: tuple[Normaliser, Normaliser],
 ) -> list[Difference]:
     uids = {text(manifest, "metadata", "uid") for manifest in manifests}
-    # In one object, a new id in a field that is not a reference was put there by an edit.
+    # If both are the same object, a changed id outside a reference is a real edit.
     is_twin = len(uids) > 1 or not all(uids)
 
     def is_generated(path: Path, left: Any, right: Any) -> bool:
         key = next((step for step in reversed(path) if isinstance(step, str)), "")
         if path == _EXTERNAL_NAME:
             return is_twin or left is None or right is None
-        if key in _ASSIGNED or _CHOICE.search(key):
+        if key in _ASSIGNED or _CHOSEN.search(key):
             return key in _ASSIGNED
-        return bool(
-            normalisers[0].normalised(left, is_twin) == normalisers[1].normalised(right, is_twin)
-        )
+        a, b = normalisers
+        return bool(a.normalised(left, is_twin) == b.normalised(right, is_twin))
 
-    left, right = map(_content, manifests, roles)
+    left, right = map(_comparable, manifests, roles)
     found = [
         Difference(dotted(path), a, b, resolved or is_generated(path, a, b))
-        for path, a, b, resolved in _unequal(left, right, (), Role.MANAGED in roles)
+        for path, a, b, resolved in _changed_fields(left, right, (), Role.MANAGED in roles)
     ]
     return found + list(_drifted(manifests, found))
 
 
-def _content(manifest: Manifest, role: Role) -> Manifest:
-    """The Composition is listed with the revision, and the resource name made the match."""
+def _comparable(manifest: Manifest, role: Role) -> Manifest:
+    """Omits compositionRef, which is compared separately, and the composition resource name."""
     content = with_value(authored(manifest, role), (*_ANNOTATIONS, names.RESOURCE_NAME), None)
     if role in PARENT_ROLES and isinstance(spec := content.get("spec"), dict):
         own = ("spec", "crossplane") if isinstance(spec.get("crossplane"), dict) else ("spec",)
@@ -95,7 +90,7 @@ def _content(manifest: Manifest, role: Role) -> Manifest:
     return {key: text(manifest, key) for key in ("apiVersion", "kind")} | dict(content)
 
 
-def _unequal(
+def _changed_fields(
     left: Any, right: Any, path: Path, has_references: bool
 ) -> Iterator[tuple[Path, Any, Any, bool]]:
     """The deepest fields that differ, and whether a provider resolved each from a reference."""
@@ -110,10 +105,10 @@ def _unequal(
             if a != b and has_references and _is_resolved(key, left) and _is_resolved(key, right):
                 yield (*path, key), a, b, True
             else:
-                yield from _unequal(a, b, (*path, key), has_references)
+                yield from _changed_fields(a, b, (*path, key), has_references)
     elif is_list_of_maps(left) and is_list_of_maps(right) and len(left) == len(right):
         for index, (a, b) in enumerate(zip(left, right, strict=True)):
-            yield from _unequal(a, b, (*path, index), has_references)
+            yield from _changed_fields(a, b, (*path, index), has_references)
     else:
         yield path, left, right, False
 
@@ -124,7 +119,7 @@ def _are_named(value: Any) -> bool:
 
 
 def _match_by_name(left: list[Manifest], right: list[Manifest]) -> bool:
-    """Lists of one length with other names may have generated names, so they go by position."""
+    """Lists of equal length are matched by position if their names differ, as generated ones do."""
     return len(left) != len(right) or {i["name"] for i in left} == {i["name"] for i in right}
 
 
@@ -137,7 +132,7 @@ def _is_resolved(key: str, fields: Manifest) -> bool:
 
 
 def _drifted(manifests: tuple[Manifest, Manifest], found: list[Difference]) -> Iterator[Difference]:
-    """A change in the cloud's console leaves the two specs the same."""
+    """Differences in observed values. An edit in the cloud's console changes neither spec."""
     paths = {field.path for manifest in manifests for field in differences(manifest)}
     if paths := paths - {each.path for each in found if not each.generated}:
         left, right = ({f.path: f.observed for f in compared(m)} for m in manifests)

@@ -8,23 +8,23 @@ from functools import cached_property
 from xpviz.core.health import Health
 from xpviz.features.compositions.logic.revision import CompositionRevision
 from xpviz.features.compositions.logic.rollbacks import find_rollbacks, predecessors
-from xpviz.features.compositions.logic.selection import XR, RevisionResolver, Standing, XRStanding
+from xpviz.features.compositions.logic.selection import XR, ResolvedXR, RevisionResolver, Standing
 
 
 @dataclass(frozen=True)
 class XRGroup:
     """A group of XRs, worst health first."""
 
-    xrs: tuple[XRStanding, ...]
+    xrs: tuple[ResolvedXR, ...]
 
     @cached_property
     def healths(self) -> dict[Health, int]:
-        counts = Counter(placed.xr.health for placed in self.xrs)
+        counts = Counter(resolved.xr.health for resolved in self.xrs)
         return {health: counts[health] for health in Health if health in counts}
 
     @cached_property
     def standings(self) -> dict[Standing, int]:
-        counts = Counter(placed.standing for placed in self.xrs)
+        counts = Counter(resolved.standing for resolved in self.xrs)
         return {standing: counts[standing] for standing in Standing if standing in counts}
 
     @property
@@ -43,15 +43,18 @@ class RevisionRow(XRGroup):
     rollback: bool
     earlier_numbers: tuple[int, ...]
     previous: CompositionRevision | None
-    """The revision that it replaced when it got its present number."""
+    """The revision that this one replaced when it got its current number."""
     previous_number: int | None
     """The number that `previous` had at that time. None if that is not known."""
     metadata_only: bool
-    """It was created by a change to the Composition's labels or annotations."""
+    """Only the Composition's labels or annotations changed since the previous revision."""
 
     @property
     def rolled_back(self) -> float | None:
         return self.revision.renumbered if self.rollback else None
+
+    def replaced(self, name: str) -> bool:
+        return self.previous is not None and self.previous.name == name
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ class Board(XRGroup):
     composition: str
     rows: tuple[RevisionRow, ...]
     """Highest number first."""
-    strays: dict[str, XRGroup]
+    unlisted: dict[str, XRGroup]
     """The XRs whose revision has no row, by revision name. "" holds XRs without a revision."""
     resolver: RevisionResolver
     gap: str
@@ -73,14 +76,17 @@ class Board(XRGroup):
     def latest(self) -> CompositionRevision | None:
         return self.resolver.latest
 
-    @property
-    def unused(self) -> list[RevisionRow]:
-        """Older revisions that no XR uses or is moving to. Empty if some XRs may be missing."""
-        if self.gap:
-            return []
-        wanted = {placed.target.name for placed in self.xrs if placed.target}
-        idle = (row for row in self.rows if row.revision.live and not (row.xrs or row.latest))
-        return [row for row in idle if row.revision.name not in wanted]
+    @cached_property
+    def active(self) -> set[str]:
+        """The names of the latest revision, and of those that an XR uses or is moving to."""
+        targets = {resolved.target.name for resolved in self.xrs if resolved.target}
+        return targets | {row.revision.name for row in self.rows if row.xrs or row.latest}
+
+    @cached_property
+    def unused(self) -> set[str]:
+        """The names of the other existing revisions. Empty if some XRs may be missing."""
+        existing = {row.revision.name for row in self.rows if row.revision.live}
+        return set() if self.gap else existing - self.active
 
 
 def build_board(
@@ -91,11 +97,11 @@ def build_board(
     gap: str = "",
 ) -> Board:
     order = {standing: rank for rank, standing in enumerate(Standing)}
-    placed = sorted(
-        map(resolver.place, xrs), key=lambda p: (p.xr.health.rank, order[p.standing], p.xr.id)
+    resolved = sorted(
+        map(resolver.resolve, xrs), key=lambda p: (p.xr.health.rank, order[p.standing], p.xr.id)
     )
-    by_revision: dict[str, list[XRStanding]] = {}
-    for entry in placed:
+    by_revision: dict[str, list[ResolvedXR]] = {}
+    for entry in resolved:
         by_revision.setdefault(entry.xr.revision, []).append(entry)
     ascending = sorted(revisions, key=lambda r: (r.number, r.live, r.created or 0, r.name))
     rollbacks = find_rollbacks(ascending)
@@ -113,8 +119,8 @@ def build_board(
         )
         for revision, (number, previous) in zip(ascending, replaced, strict=True)
     ]
-    strays = {name: XRGroup(tuple(entries)) for name, entries in sorted(by_revision.items())}
-    return Board(tuple(placed), composition, tuple(reversed(rows)), strays, resolver, gap)
+    unlisted = {name: XRGroup(tuple(entries)) for name, entries in sorted(by_revision.items())}
+    return Board(tuple(resolved), composition, tuple(reversed(rows)), unlisted, resolver, gap)
 
 
 def _same_spec(revision: CompositionRevision, before: CompositionRevision | None) -> bool:

@@ -67,7 +67,7 @@ def read_xrd(manifest: Manifest) -> Xrd:
         )
         for entry in mappings(spec, "versions")
     )
-    # An API server fills the scope in. In a file, the default depends on the apiVersion.
+    # The API server defaults the scope. In a file, the default depends on the apiVersion.
     default_scope = (
         "Namespaced" if text(manifest, "apiVersion").endswith("/v2") else "LegacyCluster"
     )
@@ -86,7 +86,7 @@ def read_xrd(manifest: Manifest) -> Xrd:
 
 
 def schema_fields(schema: Manifest, path: tuple[str, ...] = ()) -> Iterator[SchemaField]:
-    """Depth first. The fields of a list's items, or of a map's values, come under it."""
+    """Depth first. A list or a map is followed by the fields of its items or values."""
     required = strings(schema, "required")
     for name, value in sorted(mapping(schema, "properties").items()):
         field = mapping(value)

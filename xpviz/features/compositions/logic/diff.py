@@ -21,7 +21,7 @@ from xpviz.features.compositions.logic.revision import (
 )
 from xpviz.features.compositions.logic.sources import as_yaml, split_sources
 
-# Lists whose entries have names, in Resources mode and in a function's input alike.
+# Lists whose entries have names, both in Resources mode and in a function's input.
 _NAMED_LISTS = {"resources": "resource", "patchSets": "patch set"}
 
 
@@ -36,7 +36,7 @@ class PartChange(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Block:
-    """One text that differs: some source code, or a part's other fields as YAML."""
+    """The line diff of one text: source code, or a part's other fields as YAML."""
 
     path: str
     language: str
@@ -113,14 +113,14 @@ class _ListItem(NamedTuple):
 def compare(before: Manifest, after: Manifest) -> Diff:
     """Compare two revisions' redacted manifests."""
     old, new = spec_of(before), spec_of(after)
-    old, new, steps = _named(old, new, "pipeline", "step")
-    old, new, templates = _templates(old, new)
+    old, new, steps = _diff_named_list(old, new, "pipeline", "step")
+    old, new, templates = _diff_templates(old, new)
     parts = (
         *steps,
         *templates,
-        *_values("field", old, new),
-        *_values("label", _labels(before), _labels(after)),
-        *_values("annotation", _annotations(before), _annotations(after)),
+        *_diff_keys("field", old, new),
+        *_diff_keys("label", _labels(before), _labels(after)),
+        *_diff_keys("annotation", _annotations(before), _annotations(after)),
     )
     return Diff(read_revision(before), read_revision(after), parts)
 
@@ -134,22 +134,22 @@ def _annotations(manifest: Manifest) -> Manifest:
     return without(mapping(manifest, "metadata", "annotations"), names.LAST_APPLIED)
 
 
-def _values(kind: str, old: Manifest, new: Manifest) -> Iterator[Part]:
+def _diff_keys(kind: str, old: Manifest, new: Manifest) -> Iterator[Part]:
     for key in sorted(old.keys() | new.keys()):
         was, now = ({key: side[key]} if key in side else None for side in (old, new))
         if canonical(was) != canonical(now):
-            yield Part(kind, key, _change(was, now), blocks=tuple(_blocks(was, now)))
+            yield Part(kind, key, _change(was, now), blocks=tuple(_diff_blocks(was, now)))
 
 
-def _templates(old: Manifest, new: Manifest) -> tuple[Manifest, Manifest, list[Part]]:
+def _diff_templates(old: Manifest, new: Manifest) -> tuple[Manifest, Manifest, list[Part]]:
     parts: list[Part] = []
     for field, kind in _NAMED_LISTS.items():
-        old, new, found = _named(old, new, field, kind)
+        old, new, found = _diff_named_list(old, new, field, kind)
         parts += found
     return old, new, parts
 
 
-def _named(
+def _diff_named_list(
     old: Manifest, new: Manifest, field: str, kind: str
 ) -> tuple[Manifest, Manifest, list[Part]]:
     """Match one list's entries by name. Returns both sides without the list, and its parts."""
@@ -160,7 +160,7 @@ def _named(
     kept = [[name for name in one if name in other] for one, other in ((was, now), (now, was))]
     matches = SequenceMatcher(None, kept[0], kept[1], autojunk=False).get_matching_blocks()
     in_place = {name for start, _, size in matches for name in kept[0][start : start + size]}
-    # A removed entry is shown where it was: after the last one before it that stayed in place.
+    # A removed entry is shown at its old place: after the nearest earlier entry that did not move.
     order = {name: (entry.position, 0) for name, entry in now.items()}
     anchor = 0
     for name, entry in was.items():
@@ -168,14 +168,14 @@ def _named(
             anchor = now[name].position
         order.setdefault(name, (anchor, entry.position))
     parts = [
-        _part(kind, name, was.get(name), now.get(name), name in in_place)
+        _diff_entry(kind, name, was.get(name), now.get(name), name in in_place)
         for name in sorted(order, key=order.__getitem__)
     ]
     return without(old, field), without(new, field), parts
 
 
 def _by_name(entries: list[Manifest], key: str) -> dict[str, _ListItem]:
-    """Crossplane 1.x lets templates go unnamed, and then matches them by position too."""
+    """An unnamed template is keyed by its position, which is how Crossplane 1.x matches it."""
     named: dict[str, _ListItem] = {}
     for position, fields in enumerate(entries, 1):
         name = text(fields, key) or f"#{position}"
@@ -185,7 +185,7 @@ def _by_name(entries: list[Manifest], key: str) -> dict[str, _ListItem]:
     return named
 
 
-def _part(
+def _diff_entry(
     kind: str, name: str, old: _ListItem | None, new: _ListItem | None, in_place: bool
 ) -> Part:
     was, now = (None if entry is None else entry.fields for entry in (old, new))
@@ -204,9 +204,9 @@ def _part(
         return replace(part, change=PartChange.MOVED if moved else PartChange.UNCHANGED)
     inner: list[Part] = []
     if kind == "step":
-        old_input, new_input, inner = _templates(mapping(was, "input"), mapping(now, "input"))
+        old_input, new_input, inner = _diff_templates(mapping(was, "input"), mapping(now, "input"))
         was, now = _with_input(was, old_input), _with_input(now, new_input)
-    return replace(part, blocks=tuple(_blocks(was, now)), parts=tuple(inner))
+    return replace(part, blocks=tuple(_diff_blocks(was, now)), parts=tuple(inner))
 
 
 def _with_input(step: Manifest | None, rest: Manifest) -> Manifest | None:
@@ -214,16 +214,12 @@ def _with_input(step: Manifest | None, rest: Manifest) -> Manifest | None:
 
 
 def _change(old: Any, new: Any) -> PartChange:
-    return (
-        PartChange.ADDED
-        if old is None
-        else PartChange.REMOVED
-        if new is None
-        else PartChange.CHANGED
-    )
+    if old is None:
+        return PartChange.ADDED
+    return PartChange.REMOVED if new is None else PartChange.CHANGED
 
 
-def _blocks(old: Manifest | None, new: Manifest | None) -> Iterator[Block]:
+def _diff_blocks(old: Manifest | None, new: Manifest | None) -> Iterator[Block]:
     (old_fields, old_code), (new_fields, new_code) = (split_sources(s or {}) for s in (old, new))
     if canonical(old_fields) != canonical(new_fields):
         yield _block("", "YAML", as_yaml(old_fields), as_yaml(new_fields))

@@ -15,9 +15,9 @@ from xpviz.features.compositions.logic.matching import runs
 CONTEXT = 4
 
 _WORD = re.compile(rf"{MASK.pattern}|\w+|\s+|.", re.DOTALL)
-# Above this many pairs, a removed line is compared only with the added line that faces it.
+# Above this many pairs, a removed line is compared only with the added line at the same offset.
 _MAX_PAIRS = 900
-# Changed words are marked in about this many characters of changed lines, and not after that.
+# Marking of changed words stops after about this many characters of changed lines.
 _MAX_MARKED = 100_000
 _MIN_SIMILARITY = 0.45
 
@@ -60,13 +60,13 @@ class Fold:
 
 
 def compare_lines(before: str | None, after: str | None) -> tuple[Line, ...]:
-    """None stands for a text that is not there."""
+    """None means that the text does not exist on that side."""
     old, new = ([] if text is None else text.split("\n") for text in (before, after))
     # A final newline is shown only if it is what changed.
     if all(not side or not side[-1] for side in (old, new)):
         old, new = old[:-1], new[:-1]
     lines: list[Line] = []
-    unmarked = _MAX_MARKED
+    budget = _MAX_MARKED
     for same, olds, news in runs(old, new):
         if same:
             pairs = zip(olds, news, strict=True)
@@ -74,9 +74,9 @@ def compare_lines(before: str | None, after: str | None) -> tuple[Line, ...]:
             continue
         removed = {i: Line(Op.REMOVED, i + 1, None, _plain(old[i])) for i in olds}
         added = {j: Line(Op.ADDED, None, j + 1, _plain(new[j])) for j in news}
-        olds, news = _within(old, olds, unmarked / 2), _within(new, news, unmarked / 2)
-        unmarked -= sum(len(old[i]) + 1 for i in olds) + sum(len(new[j]) + 1 for j in news)
-        for i, j in _edited(old, new, olds, news):
+        olds, news = _leading_lines(old, olds, budget / 2), _leading_lines(new, news, budget / 2)
+        budget -= sum(len(old[i]) + 1 for i in olds) + sum(len(new[j]) + 1 for j in news)
+        for i, j in _pair_lines(old, new, olds, news):
             was, now = _mark_words(old[i], new[j])
             removed[i] = Line(Op.REMOVED, i + 1, None, was, partner=j + 1)
             added[j] = Line(Op.ADDED, None, j + 1, now)
@@ -111,33 +111,33 @@ def side_by_side(
             continue
         run = [item for item in group if isinstance(item, Line)]
         added = [line for line in run if line.op is Op.ADDED]
-        places = {line.new: place for place, line in enumerate(added)}
-        waiting: list[Line] = []
+        positions = {line.new: position for position, line in enumerate(added)}
+        unpaired: list[Line] = []
         done = 0
         for line in (line for line in run if line.op is Op.REMOVED):
-            if (place := places.get(line.partner)) is None:
-                waiting.append(line)
+            if (position := positions.get(line.partner)) is None:
+                unpaired.append(line)
                 continue
-            yield from zip_longest(waiting, added[done:place])
-            yield line, added[place]
-            waiting, done = [], place + 1
-        yield from zip_longest(waiting, added[done:])
+            yield from zip_longest(unpaired, added[done:position])
+            yield line, added[position]
+            unpaired, done = [], position + 1
+        yield from zip_longest(unpaired, added[done:])
 
 
-def _within(lines: list[str], positions: range, characters: float) -> range:
-    """The first of these lines, up to the one that reaches this many characters."""
+def _leading_lines(lines: list[str], positions: range, characters: float) -> range:
+    """The leading `positions` whose lines start within the first `characters` characters."""
     starts = accumulate((len(lines[n]) + 1 for n in positions), initial=0)
     return positions[: sum(1 for _ in takewhile(lambda start: start < characters, starts))]
 
 
-def _edited(old: list[str], new: list[str], olds: range, news: range) -> list[tuple[int, int]]:
+def _pair_lines(old: list[str], new: list[str], olds: range, news: range) -> list[tuple[int, int]]:
     """Pairs removed lines with added lines, most similar first. Pairs never cross."""
     if not (olds and news):
         return []
     was, now = {i: _words(old[i]) for i in olds}, {j: _words(new[j]) for j in news}
     if len(olds) * len(news) > _MAX_PAIRS:
-        facing = zip(olds, news, strict=False)
-        return [(i, j) for i, j in facing if _similarity(was[i], now[j]) >= _MIN_SIMILARITY]
+        aligned = zip(olds, news, strict=False)
+        return [(i, j) for i, j in aligned if _similarity(was[i], now[j]) >= _MIN_SIMILARITY]
     scored = sorted((-_similarity(was[i], now[j]), i, j) for i in olds for j in news)
     pairs: list[tuple[int, int]] = []
     for score, i, j in scored:
@@ -166,13 +166,14 @@ def _mark_words(before: str, after: str) -> tuple[tuple[Span, ...], tuple[Span, 
 
 def _joined(spans: list[Span]) -> tuple[Span, ...]:
     groups = groupby((span for span in spans if span.text), key=lambda span: span.changed)
-    return tuple(Span(_hide("".join(s.text for s in run)), changed) for changed, run in groups)
+    texts = (("".join(span.text for span in run), changed) for changed, run in groups)
+    return tuple(Span(_hide_digests(text), changed) for text, changed in texts)
 
 
 def _plain(line: str) -> tuple[Span, ...]:
-    return (Span(_hide(line), False),)
+    return (Span(_hide_digests(line), False),)
 
 
-def _hide(text: str) -> str:
+def _hide_digests(text: str) -> str:
     """Drops the digest of a redacted value. It is only needed for the comparison."""
     return MASK.sub(MASK_WITHOUT_DIGEST, text)

@@ -1,7 +1,7 @@
-"""Finds the equal parts of two sequences, in about linear time whatever they hold.
+"""Finds the equal parts of two sequences, in about linear time for any input.
 
-difflib gives the best result, but can take minutes. So long sequences are first cut at items that
-each has only once, as in `git diff --patience`.
+difflib gives the best result, but can take minutes. So long sequences are first split at items
+that occur exactly once in both, as in `git diff --patience`.
 """
 
 from bisect import bisect_left
@@ -10,11 +10,11 @@ from collections.abc import Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import count
 
-# difflib gets a part only if its length, times its pairs of equal items, is at most this.
+# difflib is used only if the length multiplied by the number of equal pairs is at most this.
 _MAX_WORK = 200_000
-# Where no item is unique, a run of this many items may be.
-_RUN = 8
-_DEEPEST = 3
+# If no single item is unique, sequences of this many items are tried as anchors.
+_WINDOW_SIZE = 8
+_MAX_DEPTH = 3
 # With more items than this between the first and last difference, all of them count as changed.
 _MAX_ITEMS = 150_000
 
@@ -24,7 +24,7 @@ Pair = tuple[int, int]
 def runs(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[bool, range, range]]:
     """Pairs of ranges that cover both sequences, and whether they are equal."""
     start = end = (0, 0)
-    for pair in (*_equal_pairs(old, new, (0, 0), _DEEPEST), (len(old), len(new))):
+    for pair in (*_equal_pairs(old, new, (0, 0), _MAX_DEPTH), (len(old), len(new))):
         if pair != end or pair == (len(old), len(new)):
             yield True, range(start[0], end[0]), range(start[1], end[1])
             yield False, range(end[0], pair[0]), range(end[1], pair[1])
@@ -33,7 +33,7 @@ def runs(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[bool, range, 
 
 
 def _equal_pairs(old: Sequence[str], new: Sequence[str], at: Pair, depth: int) -> Iterator[Pair]:
-    """The positions of the items that stay, in order. `at` is where the two sequences start."""
+    """The positions of the unchanged items, in order. `at` is the offset of the two slices."""
     shortest = min(len(old), len(new))
     head = next((n for n in range(shortest) if old[n] != new[n]), shortest)
     tail = next((n for n in range(shortest - head) if old[~n] != new[~n]), shortest - head)
@@ -67,7 +67,7 @@ def _in_middle(old: Sequence[str], new: Sequence[str], at: Pair, depth: int) -> 
 
 
 def _windows(items: Sequence[str]) -> list[Hashable]:
-    return list(zip(*(items[start:] for start in range(_RUN)), strict=False))
+    return list(zip(*(items[start:] for start in range(_WINDOW_SIZE)), strict=False))
 
 
 def _numbered(items: Sequence[str]) -> list[Hashable]:
@@ -76,13 +76,13 @@ def _numbered(items: Sequence[str]) -> list[Hashable]:
 
 
 def _anchors(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:
-    """The longest series of unique items that both have in the same order."""
+    """The longest common subsequence of the items that occur exactly once in both."""
     in_old, in_new = Counter(old), Counter(new)
-    places = {item: j for j, item in enumerate(new) if in_new[item] == 1 == in_old.get(item)}
+    positions = {item: j for j, item in enumerate(new) if in_new[item] == 1 == in_old.get(item)}
     ends: list[int] = []
     ranked = []
     for i, item in enumerate(old):
-        if (j := places.get(item)) is not None:
+        if (j := positions.get(item)) is not None:
             length = bisect_left(ends, j)
             ends[length : length + 1] = [j]
             ranked.append((length, i, j))

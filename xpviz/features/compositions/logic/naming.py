@@ -15,17 +15,17 @@ def without_kind(given: str) -> str:
     raise UserError(f"{given!r} is not a name")
 
 
-def by_number(own: Sequence[CompositionRevision]) -> dict[str, str]:
-    """Their names. After a rollback, a revision is also found by the number that it had."""
-    found = {str(n): name for name, was in find_rollbacks(own).items() for n in was}
-    return found | {str(each.number): each.name for each in sorted(own, key=lambda each: each.live)}
+def by_number(revisions: Sequence[CompositionRevision]) -> dict[str, str]:
+    """Revision names by number, including the numbers that they had before a rollback."""
+    former = {str(n): name for name, was in find_rollbacks(revisions).items() for n in was}
+    return former | {str(r.number): r.name for r in sorted(revisions, key=lambda r: r.live)}
 
 
 def numbered(
-    composition: str, number: str, own: Sequence[CompositionRevision], program: str
+    composition: str, number: str, revisions: Sequence[CompositionRevision], program: str
 ) -> str:
     """The name of the revision that COMPOSITION@NUMBER means."""
-    if number not in (found := by_number(own)):
+    if number not in (found := by_number(revisions)):
         raise UserError(
             f"Composition {composition} has no revision {number}; "
             f"`{program} revisions {composition}` lists them"

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from xpviz.core.objects.fields import Manifest, mapping, mappings, string_map, text, without
 from xpviz.core.objects.ids import GroupKind
+from xpviz.core.objects.selectors import label_text
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +21,7 @@ class Template:
 class RequiredResource:
     name: str
     kind: GroupKind
-    which: str
+    selector: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +47,7 @@ def read_pipeline(manifest: Manifest) -> Pipeline:
     spec = mapping(manifest, "spec")
     steps = tuple(map(_step, mappings(spec, "pipeline")))
     mode = text(spec, "mode") or ("Pipeline" if steps else "Resources")
-    # Crossplane ignores whichever list the mode does not name.
+    # Crossplane ignores `pipeline` in Resources mode, and `resources` in Pipeline mode.
     legacy = spec if mode == "Resources" else {}
     return Pipeline(
         composes=GroupKind.of(mapping(spec, "compositeTypeRef")),
@@ -58,12 +59,12 @@ def read_pipeline(manifest: Manifest) -> Pipeline:
 
 
 def _step(step: Manifest) -> PipelineStep:
-    given = mapping(step, "input")
-    templates = _templates(given) if text(given, "kind") == "Resources" else ()
+    step_input = mapping(step, "input")
+    templates = _templates(step_input) if text(step_input, "kind") == "Resources" else ()
     return PipelineStep(
         name=text(step, "step"),
         function=text(step, "functionRef", "name"),
-        input=without(given, "resources") if templates else given,
+        input=without(step_input, "resources") if templates else step_input,
         templates=templates,
         credentials=tuple(text(entry, "name") for entry in mappings(step, "credentials")),
         requirements=tuple(
@@ -72,7 +73,7 @@ def _step(step: Manifest) -> PipelineStep:
     )
 
 
-def _templates(holder: Manifest) -> tuple[Template, ...]:
+def _templates(parent: Manifest) -> tuple[Template, ...]:
     return tuple(
         Template(
             name=text(entry, "name") or f"#{position}",
@@ -82,13 +83,13 @@ def _templates(holder: Manifest) -> tuple[Template, ...]:
             connection_details=len(mappings(entry, "connectionDetails")),
             fields=entry,
         )
-        for position, entry in enumerate(mappings(holder, "resources"), 1)
+        for position, entry in enumerate(mappings(parent, "resources"), 1)
     )
 
 
 def _required_resource(entry: Manifest) -> RequiredResource:
-    labels = ", ".join(f"{k}={v}" for k, v in sorted(string_map(entry, "matchLabels").items()))
-    which = text(entry, "name") or (f"labelled {labels}" if labels else "")
+    labels = label_text(string_map(entry, "matchLabels"))
+    selector = text(entry, "name") or (f"labelled {labels}" if labels else "")
     if namespace := text(entry, "namespace"):
-        which = f"{which} in {namespace}".strip()
-    return RequiredResource(text(entry, "requirementName"), GroupKind.of(entry), which)
+        selector = f"{selector} in {namespace}".strip()
+    return RequiredResource(text(entry, "requirementName"), GroupKind.of(entry), selector)

@@ -26,7 +26,7 @@ _CROSSPLANE_LABELS = (names.COMPOSITION_LABEL, "crossplane.io/composition-hash")
 @dataclass(frozen=True, slots=True)
 class CompositionRevision:
     name: str
-    """Identifies it. The number changes when a Composition returns to an earlier state."""
+    """The stable identifier. The number changes when the Composition is rolled back."""
     number: int
     composition: str
     owner_uid: str
@@ -38,9 +38,9 @@ class CompositionRevision:
     deleted: float | None = None
     """When it was deleted from the cluster."""
     numbers: tuple[int, ...] = ()
-    """The numbers that xpviz has seen it have, oldest first."""
+    """Every number that xpviz has observed for it, oldest first."""
     renumbered: float | None = None
-    """When it got its present number, if it had another before."""
+    """When it got its current number. None if it was never renumbered, or that is not known."""
 
     @property
     def live(self) -> bool:
@@ -67,25 +67,25 @@ def read_revision(manifest: Manifest) -> CompositionRevision:
         generation=number(metadata, "generation"),
         conditions=read_conditions(manifest),
         spec_digest=sha256(canonical(spec_of(manifest))).digest(),
-        renumbered=_renumbered(manifest),
+        renumbered=_renumbered_at(manifest),
     )
 
 
-def _renumbered(manifest: Manifest) -> float | None:
+def _renumbered_at(manifest: Manifest) -> float | None:
     """Only the number of a revision can be edited, so any later generation is a rollback."""
     generation = number(manifest, "metadata", "generation")
     if generation < 2:
         return None
     if (writer := writer_of(manifest, ("spec", "revision"))) and writer.time:
         return writer.time
-    # Crossplane 2 stamps its conditions again for each generation.
+    # Crossplane 2 updates the conditions' transition times for each generation.
     conditions = mappings(manifest, "status", "conditions")
-    stamped = (c for c in conditions if number(c, "observedGeneration") == generation)
-    return min(filter(None, (moment(c, "lastTransitionTime") for c in stamped)), default=None)
+    current = (c for c in conditions if number(c, "observedGeneration") == generation)
+    return min(filter(None, (moment(c, "lastTransitionTime") for c in current)), default=None)
 
 
 def spec_of(manifest: Manifest) -> Manifest:
-    """The spec as the Composition had it."""
+    """The Composition's spec: that of the revision, without its number."""
     return without(mapping(manifest, "spec"), "revision")
 
 

@@ -11,12 +11,10 @@ from math import inf
 
 from xpviz.features.compositions.logic.revision import CompositionRevision
 
-_NONE = (None, None)
-
 
 def find_rollbacks(revisions: Sequence[CompositionRevision]) -> dict[str, tuple[int, ...]]:
     """For each renumbered revision, the numbers that it had before, if those can be known."""
-    seen = {
+    observed = {
         r.name: earlier
         for r in revisions
         if (earlier := tuple(dict.fromkeys(n for n in r.numbers if n < r.number)))
@@ -33,19 +31,19 @@ def find_rollbacks(revisions: Sequence[CompositionRevision]) -> dict[str, tuple[
     for batch in reversed(batches):
         for r in batch:
             renumbered = r.generation > 1 or r.number > lowest
-            if renumbered and r.name not in seen and _unused_between(taken, 0, r.number):
+            if renumbered and r.name not in observed and _count_unused(taken, 0, r.number):
                 deduced.add(r.name)
                 ceilings[r.name] = min(lowest, r.number)
         lowest = min(lowest, *(_first_number(r) for r in batch))
 
     # Numbers are first given in order of creation. So if exactly one number is unused between
     # those of a revision's neighbours, it was that revision's first number.
-    found, floor = dict(seen), 0
+    found, floor = dict(observed), 0
     for batch in batches:
         for r in (r for r in batch if r.name in deduced):
             ceiling = int(ceilings[r.name])
-            only = _unused_between(taken, floor, ceiling) == 1
-            unused = (n for n in range(floor + 1, ceiling) if not _contains(taken, n))
+            only = _count_unused(taken, floor, ceiling) == 1
+            unused = (n for n in range(floor + 1, ceiling) if _count_unused(taken, n - 1, n + 1))
             found[r.name] = (next(unused),) if only else ()
         floor = max([floor, *(_first_number(r) for r in batch if r.name not in deduced)])
     return found
@@ -54,29 +52,31 @@ def find_rollbacks(revisions: Sequence[CompositionRevision]) -> dict[str, tuple[
 def predecessors(
     revisions: Sequence[CompositionRevision], rollbacks: Mapping[str, tuple[int, ...]]
 ) -> Iterator[tuple[int | None, CompositionRevision | None]]:
-    """For each revision, the one that it replaced, and the number that that one had then."""
+    """For each revision: its predecessor's number at the time, and that predecessor."""
     # A Composition that is created again starts at 1, so each owner has numbers of its own.
-    holders = {
+    by_number = {
         (r.owner_uid, n): r for r in revisions for n in (*rollbacks.get(r.name, ()), r.number)
     }
-    keys = sorted(holders)
-    # Their first numbers are not known, but were given in order of creation.
-    unplaced = [r for r in revisions if rollbacks.get(r.name) == ()]
+    keys = sorted(by_number)
+    # The first numbers of these revisions are unknown, so they are ordered by creation time.
+    unnumbered = [r for r in revisions if rollbacks.get(r.name) == ()]
     for revision in revisions:
         below = (keys[n] for n in reversed(range(bisect_left(keys, _key(revision)))))
-        key = next((key for key in below if holders[key] is not revision), None)
-        number, holder = (key[1], holders[key]) if key and key[0] == revision.owner_uid else _NONE
+        key = next((key for key in below if by_number[key] is not revision), None)
+        number, previous = None, None
+        if key and key[0] == revision.owner_uid:
+            number, previous = key[1], by_number[key]
         if number != revision.number - 1 and revision.name not in rollbacks:
-            start = (holder.created or 0) if holder else 0
+            start = (previous.created or 0) if previous else 0
             between = (
                 r
-                for r in unplaced
+                for r in unnumbered
                 if r.owner_uid == revision.owner_uid
                 and start <= (r.created or 0) <= (revision.created or 0)
             )
             if last := max(between, key=lambda r: r.created or 0, default=None):
-                number, holder = None, last
-        yield number, holder
+                number, previous = None, last
+        yield number, previous
 
 
 def _key(revision: CompositionRevision) -> tuple[str, int]:
@@ -87,10 +87,6 @@ def _first_number(revision: CompositionRevision) -> int:
     return min((revision.number, *revision.numbers))
 
 
-def _unused_between(taken: list[int], above: int, below: int) -> int:
+def _count_unused(taken: list[int], above: int, below: int) -> int:
     used = bisect_left(taken, below) - bisect_right(taken, above)
     return max(below - above - 1 - max(used, 0), 0)
-
-
-def _contains(taken: list[int], number: int) -> bool:
-    return bisect_left(taken, number) != bisect_right(taken, number)

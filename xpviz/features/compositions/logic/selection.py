@@ -1,4 +1,4 @@
-"""Crossplane's rule for which revision an XR uses, and how each XR compares with that."""
+"""How Crossplane selects an XR's revision, and whether the XR is on that revision."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ class Standing(StrEnum):
     GONE = "gone"
     """It names a revision that does not exist."""
     UNMATCHED = "unmatched"
-    """Crossplane can select no revision for it."""
+    """No revision matches it."""
     MOVING = "moving"
     """Crossplane selects a different revision from the one that it names."""
     UNKNOWN = "unknown"
@@ -45,7 +45,7 @@ class XR:
 
 
 @dataclass(frozen=True, slots=True)
-class XRStanding:
+class ResolvedXR:
     xr: XR
     standing: Standing
     target: CompositionRevision | None = None
@@ -83,21 +83,21 @@ class RevisionResolver:
             self._newest[key] = next(matches, None)
         return self._newest[key]
 
-    def place(self, xr: XR) -> XRStanding:
+    def resolve(self, xr: XR) -> ResolvedXR:
         pinned = xr.policy == MANUAL and bool(xr.revision)
         if not self._readable:
-            return XRStanding(xr, Standing.PINNED if pinned else Standing.UNKNOWN)
+            return ResolvedXR(xr, Standing.PINNED if pinned else Standing.UNKNOWN)
         exists = xr.revision in self._live or xr.revision in self._foreign
         if pinned:
             standing = Standing.PINNED if exists else Standing.GONE
-            return XRStanding(xr, standing, self._live.get(xr.revision))
+            return ResolvedXR(xr, standing, self._live.get(xr.revision))
         selector = xr.selector if xr.revision or xr.selector else self._default_selector
-        # Crossplane ignores the selector under any other policy, an unset one included.
+        # Crossplane uses the selector only if the policy is explicitly Automatic.
         target = self.newest(selector if xr.policy == AUTOMATIC else {})
         if xr.revision and not exists:
-            return XRStanding(xr, Standing.GONE, target)
+            return ResolvedXR(xr, Standing.GONE, target)
         if target is None:
-            return XRStanding(xr, Standing.UNMATCHED)
+            return ResolvedXR(xr, Standing.UNMATCHED)
         if target.name != xr.revision:
-            return XRStanding(xr, Standing.MOVING, target)
-        return XRStanding(xr, Standing.CURRENT if target is self.latest else Standing.HELD, target)
+            return ResolvedXR(xr, Standing.MOVING, target)
+        return ResolvedXR(xr, Standing.CURRENT if target is self.latest else Standing.HELD, target)

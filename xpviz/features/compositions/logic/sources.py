@@ -12,7 +12,7 @@ class SourceCode(NamedTuple):
     code: str
 
 
-# By the first label of the input's API group: its language, and where it keeps its source.
+# A function's language and the paths of its source code, by the first label of its API group.
 _FUNCTIONS = {
     "gotemplating": ("Go template", ("inline.template", "inline.templates[")),
     "krm": ("KCL", ("spec.source",)),
@@ -26,7 +26,7 @@ _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 def split_sources(fields: Manifest) -> tuple[Manifest, dict[str, SourceCode]]:
     """Returns a step or template without its code and multi-line texts, and those texts by path."""
     group = text(fields, "input", "apiVersion").partition(".")[0]
-    language, places = _FUNCTIONS.get(group, ("", ()))
+    language, source_paths = _FUNCTIONS.get(group, ("", ()))
     sources: dict[str, SourceCode] = {}
 
     def strip(value: Any, path: str) -> Any:
@@ -38,7 +38,7 @@ def split_sources(fields: Manifest) -> tuple[Manifest, dict[str, SourceCode]]:
         if not isinstance(value, str):
             return value
         inner = path.removeprefix("input.")
-        known = any(inner == p or (p.endswith("[") and inner.startswith(p)) for p in places)
+        known = any(inner == p or (p.endswith("[") and inner.startswith(p)) for p in source_paths)
         if not known and "\n" not in value.rstrip("\n"):
             return value
         # A key with a dot in it can have the same path as another field.

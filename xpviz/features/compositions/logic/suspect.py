@@ -20,11 +20,12 @@ class SuspectRevision:
 
 
 def find_suspect(board: Board) -> SuspectRevision | None:
-    used = [row for row in board.rows if _readable(row)]
-    total, failing = sum(map(_readable, used)), sum(row.failing for row in used)
+    used = [row for row in board.rows if _xr_count(row)]
+    total, failing = sum(map(_xr_count, used)), sum(row.failing for row in used)
     candidates = []
     for row in used if len(used) > 1 else ():
-        size, others, others_failing = _readable(row), total - _readable(row), failing - row.failing
+        size = _xr_count(row)
+        others, others_failing = total - size, failing - row.failing
         if row.failing * others <= 2 * others_failing * size:
             continue
         p_value = _p_value(row.failing, size, failing, total)
@@ -39,30 +40,30 @@ def find_suspect(board: Board) -> SuspectRevision | None:
     rest = [row for row in used if row is not suspect]
     # Among the revisions that fail least, the nearest one gives the smallest diff.
     number = suspect.revision.number
-    baseline = min(rest, key=lambda r: (r.failing / _readable(r), abs(r.revision.number - number)))
-    return SuspectRevision(suspect.revision, baseline.revision, _sentence(suspect, rest))
+    baseline = min(rest, key=lambda r: (r.failing / _xr_count(r), abs(r.revision.number - number)))
+    return SuspectRevision(suspect.revision, baseline.revision, _summary(suspect, rest))
 
 
-def _readable(row: RevisionRow) -> int:
+def _xr_count(row: RevisionRow) -> int:
     """How many of its XRs can be read. The others count as neither failing nor healthy."""
     return len(row.xrs) - row.healths.get(Health.UNKNOWN, 0)
 
 
-def _p_value(hits: int, size: int, failing: int, total: int) -> float:
-    """Fisher's exact test: the chance of at least `hits` failures here, if failures were random."""
+def _p_value(observed: int, size: int, failing: int, total: int) -> float:
+    """Fisher's exact test: the probability of `observed` or more failures here by chance."""
     whole = _log_binomial(total, size)
     return sum(
         exp(_log_binomial(failing, count) + _log_binomial(total - failing, size - count) - whole)
-        for count in range(hits, min(size, failing) + 1)
+        for count in range(observed, min(size, failing) + 1)
     )
 
 
-def _log_binomial(among: int, chosen: int) -> float:
-    return lgamma(among + 1) - lgamma(chosen + 1) - lgamma(among - chosen + 1)
+def _log_binomial(n: int, k: int) -> float:
+    return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)
 
 
-def _sentence(suspect: RevisionRow, rest: list[RevisionRow]) -> str:
-    size, failing = _readable(suspect), suspect.failing
+def _summary(suspect: RevisionRow, rest: list[RevisionRow]) -> str:
+    size, failing = _xr_count(suspect), suspect.failing
     noun = "XR" if size == len(suspect.xrs) else "readable XR"
     if size == 1:
         here = f"The one {noun}"
@@ -73,7 +74,7 @@ def _sentence(suspect: RevisionRow, rest: list[RevisionRow]) -> str:
     numbers = [str(row.revision.number) for row in reversed(rest)]
     where = f"revision{'s' * (len(rest) > 1)} {listed(numbers)}"
     where = where if len(rest) <= 3 else "other revisions"
-    others, others_failing = sum(map(_readable, rest)), sum(row.failing for row in rest)
+    others, others_failing = sum(map(_xr_count, rest)), sum(row.failing for row in rest)
     if others == 1:
         there = f"the one on {where} is not"
     else:

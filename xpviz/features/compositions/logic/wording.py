@@ -8,7 +8,7 @@ from xpviz.core.objects.words import counted, duration, listed
 from xpviz.features.compositions.logic.board import RevisionRow, XRGroup
 from xpviz.features.compositions.logic.diff import Block, Part, PartChange
 from xpviz.features.compositions.logic.lines import Op
-from xpviz.features.compositions.logic.selection import AUTOMATIC, Standing, XRStanding
+from xpviz.features.compositions.logic.selection import AUTOMATIC, ResolvedXR, Standing
 
 STANDINGS = {
     Standing.GONE: "on a revision that is gone",
@@ -23,11 +23,11 @@ SIGNS = {Op.SAME: " ", Op.REMOVED: "-", Op.ADDED: "+"}
 SECRET_CHANGED = "A redacted value changed. xpviz holds neither value."
 
 
-def standing_sentence(placed: XRStanding) -> str:
+def standing_sentence(resolved: ResolvedXR) -> str:
     """Why an XR is on its revision."""
-    xr, target = placed.xr, placed.target
+    xr, target = resolved.xr, resolved.target
     selector = label_text(xr.selector) if xr.policy == AUTOMATIC else ""
-    match placed.standing:
+    match resolved.standing:
         case Standing.GONE if target:
             return f"Its revision is gone; it is to move to revision {target.number}"
         case Standing.GONE:
@@ -57,14 +57,14 @@ def row_notes(row: RevisionRow, now: float | None = None) -> list[str]:
 
 
 def previous_title(row: RevisionRow) -> str:
-    """Such as `2 (now 4)`, for the revision that a row's revision replaced."""
+    """The number of the revision that this one replaced, such as `2` or `2 (now 4)`."""
     if row.previous is None:
         return ""
     now, then = row.previous.number, row.previous_number
     return str(now) if then in (None, now) else f"{then} (now {now})"
 
 
-def stray_title(name: str, group: XRGroup) -> str:
+def unlisted_title(name: str, group: XRGroup) -> str:
     if not name:
         return "No revision yet"
     if Standing.GONE in group.standings:
@@ -79,7 +79,7 @@ def part_title(part: Part) -> str:
 
 
 def part_facts(part: Part) -> list[str]:
-    """The changes to a part that its lines do not show."""
+    """The changes to a part that the line diff does not show."""
     facts = []
     if part.function_changed:
         facts.append(f"function changed: {part.old_function} → {part.new_function}")
@@ -96,12 +96,11 @@ def block_title(block: Block) -> str:
     return " · ".join(filter(None, (block.path, block.language))) if block.path else ""
 
 
-def gathered(parts: Sequence[Part]) -> Iterator[Part | str]:
+def collapse_unchanged(parts: Sequence[Part]) -> Iterator[Part | str]:
     """Each run of unchanged resources becomes one sentence. Steps are always listed."""
-    for (kind, quiet), group in groupby(
-        parts, lambda p: (p.kind, p.change is PartChange.UNCHANGED)
-    ):
-        if quiet and kind != "step":
+    runs = groupby(parts, lambda part: (part.kind, part.change is PartChange.UNCHANGED))
+    for (kind, unchanged), group in runs:
+        if unchanged and kind != "step":
             names = [part.name for part in group]
             yield f"{counted(len(names), f'unchanged {kind}')}: {listed(names, most=5)}"
         else:

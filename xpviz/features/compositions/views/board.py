@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from xpviz.core.objects.filtering import matches
 from xpviz.core.objects.selectors import label_text
 from xpviz.features.compositions.logic.board import Board, RevisionRow
-from xpviz.features.compositions.logic.wording import previous_title, row_notes, stray_title
+from xpviz.features.compositions.logic.wording import previous_title, row_notes, unlisted_title
 from xpviz.features.compositions.views.xrs import XRCounts
 from xpviz.features.history import queries as history
 from xpviz.store.models import Cluster
@@ -17,7 +17,7 @@ from xpviz.web.pages import paged
 # With more revisions than this, only the latest and those in use get a card.
 MAX_REVISIONS_AS_CARDS = 5
 CARDS_PER_PAGE, OTHERS_PER_PAGE = 6, 8
-MAX_STRAYS = 5
+MAX_UNLISTED = 5
 CHOICES_EITHER_SIDE = 15
 
 
@@ -39,13 +39,8 @@ def board_context(
     request: HttpRequest, cluster: Cluster, board: Board, compared: tuple[str, str]
 ) -> dict[str, Any]:
     times = history.times_to_ready(cluster.name, [board.composition], by="revision")
-    unused = {row.revision.name for row in board.unused}
-    targets = {placed.target.name for placed in board.xrs if placed.target}
-    all_as_cards = len(board.rows) <= MAX_REVISIONS_AS_CARDS
-    active = [
-        r for r in board.rows if all_as_cards or r.xrs or r.latest or r.revision.name in targets
-    ]
-    with_card = {row.revision.name for row in active}
+    with_card = set(board.by_name) if len(board.rows) <= MAX_REVISIONS_AS_CARDS else board.active
+    active = [row for row in board.rows if row.revision.name in with_card]
     idle = [row for row in board.rows if row.revision.name not in with_card]
     text = request.GET.get("find", "").strip()
     # The latest and the failing revisions must be on the first page.
@@ -57,9 +52,8 @@ def board_context(
 
     def card(row: RevisionRow) -> Card:
         name = row.revision.name
-        return Card(
-            row, XRCounts(row), row_notes(row, cluster.now), name in unused, times.get(name)
-        )
+        notes = row_notes(row, cluster.now)
+        return Card(row, XRCounts(row), notes, name in board.unused, times.get(name))
 
     # There can be thousands of revisions, so the menu has only nearby ones and those in use.
     positions = [0, *(i for i, row in enumerate(board.rows) if row.revision.name in compared)]
@@ -69,24 +63,25 @@ def board_context(
         if row.xrs or any(abs(i - position) <= CHOICES_EITHER_SIDE for position in positions)
     ]
     new = board.by_name.get(compared[1])
-    is_own_change = new and new.previous and new.previous.name == compared[0]
-    strays = sorted(board.strays.items(), key=lambda item: -len(item[1].xrs))
+    unlisted = sorted(board.unlisted.items(), key=lambda item: -len(item[1].xrs))
     return {
         "card_page": card_page,
         "cards": [card(row) for row in sorted(card_page, key=lambda row: -row.revision.number)],
         "other_page": other_page,
         "others": [card(row) for row in other_page],
         "idle_count": len(idle),
-        "unused_count": len(unused - with_card),
+        "unused_count": len(board.unused - with_card),
         "deleted_count": sum(not row.revision.live for row in idle),
         "find": text,
         "choices": choices,
-        "old_title": previous_title(new) if is_own_change and new else "",
+        "old_title": previous_title(new) if new and new.replaced(compared[0]) else "",
         "unlisted_choices": [
             name for name in dict.fromkeys(compared) if name and name not in board.by_name
         ],
-        "strays": [(n, stray_title(n, group), XRCounts(group)) for n, group in strays[:MAX_STRAYS]],
-        "more_strays": max(len(strays) - MAX_STRAYS, 0),
+        "unlisted_groups": [
+            (n, unlisted_title(n, group), XRCounts(group)) for n, group in unlisted[:MAX_UNLISTED]
+        ],
+        "more_unlisted": max(len(unlisted) - MAX_UNLISTED, 0),
     }
 
 

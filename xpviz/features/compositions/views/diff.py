@@ -16,7 +16,7 @@ from xpviz.features.compositions.logic.wording import (
     SECRET_CHANGED,
     SIGNS,
     block_title,
-    gathered,
+    collapse_unchanged,
     part_facts,
     part_title,
 )
@@ -46,9 +46,9 @@ class Section:
 def diff_context(request: HttpRequest, diff: Diff) -> dict[str, Any]:
     renderer = _DiffRenderer(request, diff)
     # The link names both revisions, so it shows the same diff after the rollout continues.
-    query = {"from": diff.old.name, "to": diff.new.name} | (
-        {"view": "split"} if renderer.split else {}
-    )
+    query = {"from": diff.old.name, "to": diff.new.name}
+    if renderer.split:
+        query["view"] = "split"
     return {
         "diff": diff,
         "split": renderer.split,
@@ -58,7 +58,7 @@ def diff_context(request: HttpRequest, diff: Diff) -> dict[str, Any]:
 
 
 class _DiffRenderer:
-    """Builds the HTML of the rows, because a template takes several times as long for each."""
+    """Builds the HTML of the rows, because a Django template is several times slower."""
 
     def __init__(self, request: HttpRequest, diff: Diff) -> None:
         self.split = request.GET.get("view") == "split"
@@ -70,7 +70,7 @@ class _DiffRenderer:
         self._rows_left = ROWS_PER_PAGE
 
     def sections(self, parts: Sequence[Part], nested: bool = False) -> Iterator[Section]:
-        for part in gathered(parts):
+        for part in collapse_unchanged(parts):
             if isinstance(part, str):
                 yield Section(nested, part)
                 continue
@@ -91,9 +91,8 @@ class _DiffRenderer:
             items, cut = items[:limit], items[limit:]
             self._rows_left -= len(items)
             left = sum(item.count if isinstance(item, Fold) else 1 for item in cut)
-            last = (
-                self._link(toggle, f"⋯ Show {counted(left, 'more line')}") if cut else SafeString()
-            )
+            label = f"⋯ Show {counted(left, 'more line')}"
+            last = self._link(toggle, label) if cut else SafeString()
         lines = side_by_side(items) if self.split else items
         rows = [self._row(item, toggle) for item in lines]
         notice = SECRET_CHANGED if block.secret_changed else ""

@@ -7,9 +7,9 @@ from django.http import Http404, HttpRequest, HttpResponse
 
 from xpviz.core.objects import names
 from xpviz.core.objects.selectors import label_text
-from xpviz.features.compositions import queries as store
+from xpviz.features.compositions import queries
 from xpviz.features.compositions.logic.definition import schema_fields
-from xpviz.features.compositions.logic.selection import Standing, XRStanding
+from xpviz.features.compositions.logic.selection import ResolvedXR, Standing
 from xpviz.features.compositions.logic.suspect import SuspectRevision, find_suspect
 from xpviz.features.compositions.queries import Rollout
 from xpviz.features.compositions.views.xrs import XRCounts, XRRow, xr_table
@@ -35,8 +35,8 @@ class CompositionRow:
 
 def compositions(request: HttpRequest, cluster: str) -> HttpResponse:
     row, text = get_cluster(cluster), request.GET.get("q", "").strip()
-    rollouts = store.rollouts(row)
-    composition_page = paged(request, store.matching(rollouts, text), COMPOSITIONS_PER_PAGE)
+    rollouts = queries.rollouts(row)
+    composition_page = paged(request, queries.matching(rollouts, text), COMPOSITIONS_PER_PAGE)
     composed = {rollout.composes for rollout in rollouts}
     context = {
         "text": text,
@@ -47,7 +47,7 @@ def compositions(request: HttpRequest, cluster: str) -> HttpResponse:
         "rows": _rows(row, composition_page),
         "compositions_incomplete": own_kinds.lack(row, names.COMPOSITION),
         "revisions_incomplete": own_kinds.lack(row, names.REVISION),
-        "unused_xrds": [xrd for xrd in store.xrds(row) if xrd.kind not in composed],
+        "unused_xrds": [xrd for xrd in queries.xrds(row) if xrd.kind not in composed],
     }
     template = "compositions/list.html"
     return page(request, row, template, context, section="compositions", follow=FOLLOW)
@@ -55,17 +55,17 @@ def compositions(request: HttpRequest, cluster: str) -> HttpResponse:
 
 def xrd(request: HttpRequest, cluster: str, name: str) -> HttpResponse:
     row = get_cluster(cluster)
-    found = next((xrd for xrd in store.xrds(row) if xrd.name == name), None)
+    found = next((xrd for xrd in queries.xrds(row) if xrd.name == name), None)
     if found is None:
         message = f"{cluster} has no XRD {name}. {own_kinds.lack(row, names.XRD)}".strip()
         raise Http404(own_kinds.refusal(row, names.XRD) or message)
-    rollouts = [rollout for rollout in store.rollouts(row) if rollout.composes == found.kind]
-    xr_rows = [XRRow(placed, r.board) for r in rollouts for placed in r.board.xrs]
+    rollouts = [rollout for rollout in queries.rollouts(row) if rollout.composes == found.kind]
+    xr_rows = [XRRow(resolved, r.board) for r in rollouts for resolved in r.board.xrs]
     xr_rows += (
-        XRRow(XRStanding(xr, Standing.UNMATCHED), None)
-        for xr in store.xrs_without_composition(row, found.kind)
+        XRRow(ResolvedXR(xr, Standing.UNMATCHED), None)
+        for xr in queries.xrs_without_composition(row, found.kind)
     )
-    xr_rows.sort(key=lambda xr_row: (xr_row.placed.xr.health.rank, xr_row.placed.xr.id))
+    xr_rows.sort(key=lambda xr_row: (xr_row.resolved.xr.health.rank, xr_row.resolved.xr.id))
     wanted = request.GET.get("version")
     version = max(found.versions, key=lambda v: (v.name == wanted, v.referenceable), default=None)
     fields = list(schema_fields(version.schema)) if version else []
@@ -77,7 +77,7 @@ def xrd(request: HttpRequest, cluster: str, name: str) -> HttpResponse:
         "revisions_incomplete": own_kinds.lack(row, names.REVISION),
         "field_page": paged(request, fields, FIELDS_PER_PAGE, "fields"),
         "rows": _rows(row, rollouts),
-        "gap": store.gap(row, found.kind, [xr_row.placed.xr for xr_row in xr_rows]),
+        "gap": queries.gap(row, found.kind, [xr_row.resolved.xr for xr_row in xr_rows]),
         **xr_table(request, xr_rows),
     }
     template = "compositions/xrd.html"

@@ -15,7 +15,7 @@ from xpviz.store.models import Cluster
 
 
 @dataclass(frozen=True)
-class Listing:
+class CodeListing:
     title: str
     text: str
 
@@ -29,7 +29,7 @@ class StepRow:
     step: PipelineStep
     function: ResourceId
     status: Status
-    listings: list[Listing]
+    listings: list[CodeListing]
     templates: list[tuple[Template, str]]
 
 
@@ -49,15 +49,16 @@ def pipeline_context(cluster: Cluster, manifest: Manifest) -> dict[str, Any]:
     return {"pipeline": pipeline, "steps": steps, "templates": _with_yaml(pipeline.templates)}
 
 
-def _listings(step_input: Manifest) -> list[Listing]:
+def _listings(step_input: Manifest) -> list[CodeListing]:
     if not step_input:
         return []
     fields, sources = split_sources({"input": step_input})
     code = (
-        Listing(f"{source.language or 'Text'} in {path.removeprefix('input.')}", source.code)
+        CodeListing(f"{source.language or 'Text'} in {path.removeprefix('input.')}", source.code)
         for path, source in sources.items()
     )
-    return [Listing(f"{text(step_input, 'kind') or 'Its'} fields", to_yaml(fields["input"])), *code]
+    title = f"{text(step_input, 'kind') or 'Its'} fields"
+    return [CodeListing(title, to_yaml(fields["input"])), *code]
 
 
 def _with_yaml(templates: tuple[Template, ...]) -> list[tuple[Template, str]]:

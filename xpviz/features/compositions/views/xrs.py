@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from xpviz.core.health import TREE_HEALTHS
 from xpviz.core.objects.filtering import matches
 from xpviz.features.compositions.logic.board import Board, XRGroup
-from xpviz.features.compositions.logic.selection import Standing, XRStanding
+from xpviz.features.compositions.logic.selection import ResolvedXR, Standing
 from xpviz.features.compositions.logic.wording import STANDINGS, standing_sentence
 from xpviz.store.queries.trees import Tally
 from xpviz.web.pages import paged
@@ -37,29 +37,29 @@ class XRCounts:
 
 @dataclass(frozen=True)
 class XRRow:
-    placed: XRStanding
+    resolved: ResolvedXR
     board: Board | None
 
     @property
     def number(self) -> int | None:
-        row = self.board and self.board.by_name.get(self.placed.xr.revision)
+        row = self.board and self.board.by_name.get(self.resolved.xr.revision)
         return row.revision.number if row else None
 
     @property
     def sentence(self) -> str:
-        return standing_sentence(self.placed) if self.board else "No Composition selected"
+        return standing_sentence(self.resolved) if self.board else "No Composition selected"
 
     @property
     def on_latest(self) -> bool:
         latest = self.board.latest if self.board else None
-        return latest is not None and latest.name == self.placed.xr.revision
+        return latest is not None and latest.name == self.resolved.xr.revision
 
 
 def xr_table(request: HttpRequest, rows: Iterable[XRRow]) -> dict[str, Any]:
     wanted = {name: request.GET.get(name, "").strip() for name in ("on", "health", "standing", "q")}
 
-    def is_wanted(placed: XRStanding) -> bool:
-        xr, standing = placed.xr, placed.standing
+    def passes_filters(resolved: ResolvedXR) -> bool:
+        xr, standing = resolved.xr, resolved.standing
         return (
             wanted["on"] in ("", xr.revision or NO_REVISION)
             and wanted["health"] in ("", xr.health)
@@ -68,7 +68,7 @@ def xr_table(request: HttpRequest, rows: Iterable[XRRow]) -> dict[str, Any]:
         )
 
     rows = list(rows)
-    matching = [row for row in rows if is_wanted(row.placed)]
+    matching = [row for row in rows if passes_filters(row.resolved)]
     return {
         "xr_page": paged(request, matching, XRS_PER_PAGE),
         "xr_total": len(rows),

@@ -1,6 +1,6 @@
-"""The code that decides whether an entry is made, and under which name.
+"""Extracts the code that decides whether an entry creates a resource, and under which name.
 
-No code is run. But an XR that has a resource now keeps it for as long as this code is the same.
+xpviz runs no code. But if this code does not change, an XR keeps the resource that it has now.
 """
 
 import re
@@ -16,13 +16,13 @@ _VARIABLE = re.compile(r"\$\w+")
 _ASSIGNS = re.compile(r"(\$\w+)(?:, ?(\$\w+))? ?:?=")
 _MUTATES = re.compile(r"\b(?:set|unset|(?:mustM|m)erge(?:Overwrite)?) ")
 _CALLS = re.compile(r'\b(?:template|include|block|define|tpl) ["$.]|^(?:break|continue)$')
-_DECIDES = re.compile(r"\b(?:if|elif|else|for|while|return|continue|break|del)\b")
+_CONTROL_FLOW = re.compile(r"\b(?:if|elif|else|for|while|return|continue|break|del)\b")
 
 
 class _Action(NamedTuple):
     line: int
     code: str
-    within: tuple[str, ...]
+    enclosing: tuple[str, ...]
     """The actions that open the blocks and branches around it."""
 
 
@@ -37,46 +37,46 @@ def deciding_code(step: Step, entry: Entry) -> Hashable:
 
 
 def _in_program(step: Step, entry: Entry) -> Hashable:
-    """All but the fields of resources, and the parameters that the code is given."""
+    """The parameters and the code of a KCL or Python step, without the fields of its resources."""
     fields = {n for each in step.entries for n in range(each.first + 1, each.last + 1)}
     starts = {each.first for each in step.entries if not each.first <= entry.first <= each.last}
     kept = (
         line.rstrip()
         for number, line in enumerate(step.lines, 1)
-        if number == entry.name_line or _DECIDES.search(line) or number not in fields | starts
+        if number == entry.name_line or _CONTROL_FLOW.search(line) or number not in fields | starts
         if line.strip() and not line.lstrip().startswith("#")
     )
     spec = step.input.get("spec")
-    given = without(spec, "source") if isinstance(spec, dict) else step.input.get("parameters")
-    return canonical(given), *kept
+    parameters = without(spec, "source") if isinstance(spec, dict) else step.input.get("parameters")
+    return canonical(parameters), *kept
 
 
 def _in_template(step: Step, entry: Entry) -> Hashable:
     actions = _actions(step)
     line = entry.name_line or entry.first
     # The blocks that are open at a line are those around the next action.
-    around = next((action.within for action in actions if action.line >= line), ())
-    deciding = [*around, *(action.code for action in actions if action.line == line)]
+    open_blocks = next((action.enclosing for action in actions if action.line >= line), ())
+    deciding = [*open_blocks, *(action.code for action in actions if action.line == line)]
     deciding += (a.code for a in actions if _MUTATES.search(a.code))
     used: set[str] = set()
     while new := set(_VARIABLE.findall(" ".join(deciding))) - used:
         used |= new
         for action in actions:
             if (found := _ASSIGNS.match(action.code)) and not new.isdisjoint(found.groups()):
-                deciding += (*action.within, action.code)
+                deciding += (*action.enclosing, action.code)
     jumps = any(action.code in ("break", "continue") for action in actions)
     if jumps or not entry.name_line or any(map(_CALLS.search, deciding)):
         # The condition may be anywhere, so all of the template's logic counts.
-        defined = any(code.startswith("define") for code in around)
+        defined = any(code.startswith("define") for code in open_blocks)
         return tuple(a.code for a in actions), () if defined else _defined_text(step, actions)
     return tuple(deciding)
 
 
 def _defined_text(step: Step, actions: list[_Action]) -> tuple[str, ...]:
-    """The lines of named templates, which may print a name or the value of a condition."""
+    """The lines in `define` blocks, which may output a name or the value of a condition."""
     lines = step.lines
     spans = pairwise(actions)
-    inside = (s for s in spans if s[1].within[:1] and s[1].within[0].startswith("define"))
+    inside = (s for s in spans if s[1].enclosing[:1] and s[1].enclosing[0].startswith("define"))
     return tuple(line for a, b in inside for line in lines[a.line - 1 : b.line])
 
 

@@ -9,21 +9,21 @@ from xpviz.features.deletion.logic.objects import ClusterLookup
 
 
 class ControlPlane(Protocol):
-    """It returns only what the viewer may list."""
+    """Every method returns only what the viewer may list."""
 
     def manifests(self, kind: GroupKind) -> list[Manifest]: ...
 
     def revisions(self, composition: str) -> list[Manifest]: ...
 
-    def lack(self, kind: GroupKind) -> str:
-        """Why objects of a kind may be left out. Empty if none is."""
+    def kind_gap(self, kind: GroupKind) -> str:
+        """Why some objects of a kind may be missing. Empty if all were read."""
 
     def roots_relying_on(self, ids: Collection[ResourceId]) -> list[ResourceId]: ...
 
     def lookup(self) -> ClusterLookup: ...
 
     def tree_gaps(self) -> list[str]:
-        """Why trees, or what a deletion reaches, may be left out."""
+        """Why some trees, or some objects that a deletion affects, may be missing."""
 
 
 def find(plane: ControlPlane, id: ResourceId) -> Manifest:

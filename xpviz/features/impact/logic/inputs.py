@@ -1,4 +1,4 @@
-"""Chooses, checks and redacts the manifests that a user gives."""
+"""Selects, validates and redacts the manifests that a user submits."""
 
 from collections.abc import Iterable
 
@@ -9,9 +9,9 @@ from xpviz.core.objects.words import listed
 from xpviz.core.redaction import Redactor
 from xpviz.core.redaction.readable import printable
 from xpviz.errors import UserError
-from xpviz.features.impact.logic.results import is_checked
+from xpviz.features.impact.logic.results import PACKAGE_METADATA
 
-_REQUIRED = {
+_REQUIRED_FIELDS = {
     names.COMPOSITION: ("spec.compositeTypeRef.apiVersion", "spec.compositeTypeRef.kind"),
     names.XRD: ("spec.group", "spec.names.kind"),
     **dict.fromkeys(names.PACKAGES, ("spec.package",)),
@@ -23,7 +23,8 @@ def select(given: Iterable[Manifest], redactor: Redactor) -> tuple[list[Manifest
     chosen: dict[ResourceId, Manifest] = {}
     skipped = []
     for manifest in given:
-        if not is_checked(id := ResourceId.of(manifest)):
+        id = ResourceId.of(manifest)
+        if id.group_kind not in _REQUIRED_FIELDS and id.group != PACKAGE_METADATA:
             skipped.append(printable(str(id)))
             continue
         redacted = redactor.redact(manifest)
@@ -32,8 +33,8 @@ def select(given: Iterable[Manifest], redactor: Redactor) -> tuple[list[Manifest
         # These kinds are cluster-scoped. The API server ignores a namespace that Kustomize adds.
         redacted["metadata"].pop("namespace", None)
         id = ResourceId.of(redacted)
-        if fault := _fault(id, redacted):
-            raise UserError(f"{id.label} {fault}")
+        if error := _validate(id, redacted):
+            raise UserError(f"{id.label} {error}")
         if chosen.setdefault(id, redacted) != redacted:
             raise UserError(f"{id.label} is given twice, and the two differ")
     if not chosen:
@@ -42,8 +43,8 @@ def select(given: Iterable[Manifest], redactor: Redactor) -> tuple[list[Manifest
     return list(chosen.values()), skipped
 
 
-def _fault(id: ResourceId, manifest: Manifest) -> str:
-    for path in _REQUIRED.get(id.group_kind, ()):
+def _validate(id: ResourceId, manifest: Manifest) -> str:
+    for path in _REQUIRED_FIELDS.get(id.group_kind, ()):
         if not text(manifest, *path.split(".")):
             return f"has no {path}"
     if id.group_kind == names.XRD and not mappings(manifest, "spec", "versions"):

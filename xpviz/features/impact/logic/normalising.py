@@ -20,8 +20,8 @@ _TOOL_KEYS = (
     *("kapp.k14s.io/", "config.k8s.io/owning-inventory", "applyset.kubernetes.io/"),
 )
 _FROM_XR = "FromCompositeFieldPath"
-# By the key under which an object is found: the defaults of its fields.
-_COMPOSITION: dict[str, Manifest] = {
+# The default values of an object's fields, by the key that holds the object.
+_COMPOSITION_DEFAULTS: dict[str, Manifest] = {
     "spec": {"publishConnectionDetailsWithStoreConfigRef": {"name": "default"}},
     "resources": {"readinessChecks": [{"type": "MatchCondition"}]},
     "matchCondition": {"type": "Ready", "status": "True"},
@@ -35,7 +35,7 @@ _COMPOSITION: dict[str, Manifest] = {
     "selector": {"mode": "Single", "sortByFieldPath": "metadata.name"},
     "matchLabels": {"type": _FROM_XR, "fromFieldPathPolicy": "Required"},
 }
-_XRD: dict[str, Manifest] = {
+_XRD_DEFAULTS: dict[str, Manifest] = {
     "spec": {
         "defaultCompositeDeletePolicy": "Background",
         "defaultCompositionUpdatePolicy": "Automatic",
@@ -43,7 +43,7 @@ _XRD: dict[str, Manifest] = {
     },
     "versions": {"deprecated": False},
 }
-_PACKAGE: dict[str, Manifest] = {
+_PACKAGE_DEFAULTS: dict[str, Manifest] = {
     "spec": {
         "packagePullPolicy": "IfNotPresent",
         "revisionActivationPolicy": "Automatic",
@@ -57,16 +57,18 @@ _PACKAGE: dict[str, Manifest] = {
         "kind": "DeploymentRuntimeConfig",
     },
 }
-_DEFAULTS = {names.COMPOSITION: _COMPOSITION, names.REVISION: _COMPOSITION, names.XRD: _XRD}
-_BY_NAME = ("resources", "patchSets", "versions")
+_UNORDERED_LISTS = ("resources", "patchSets", "versions")
 
 
 def normalised(manifest: Manifest, live: Manifest | None = None) -> Manifest:
-    """A manifest that is about to replace `live` gets what a tool added to that."""
+    """The labels and annotations that a delivery tool added to `live` are copied to the result."""
     kind, spec = GroupKind.of(manifest), spec_of(manifest)
+    defaults = _PACKAGE_DEFAULTS
     if kind in (names.COMPOSITION, names.REVISION):
+        defaults = _COMPOSITION_DEFAULTS
         spec["mode"] = text(spec, "mode") or ("Pipeline" if spec.get("pipeline") else "Resources")
     elif kind == names.XRD:
+        defaults = _XRD_DEFAULTS
         spec["scope"] = read_xrd(manifest).scope
     metadata: Manifest = {"name": text(manifest, "metadata", "name")}
     for key in ("labels", "annotations"):
@@ -74,11 +76,11 @@ def normalised(manifest: Manifest, live: Manifest | None = None) -> Manifest:
         values = {name: value for name, value in added if name.startswith(_TOOL_KEYS)}
         metadata[key] = own_labels(values | string_map(manifest, "metadata", key))
         metadata[key].pop(names.LAST_APPLIED, None)
-    return {"metadata": metadata, "spec": _plain(spec, "spec", _DEFAULTS.get(kind, _PACKAGE))}
+    return {"metadata": metadata, "spec": _without_defaults(spec, "spec", defaults)}
 
 
 def with_equal_masks(manifest: Manifest) -> Manifest:
-    """For manifests that were redacted with different keys."""
+    """Makes all masks equal, to compare manifests that were redacted with different keys."""
     return mapping(orjson.loads(MASK.sub(_SAME_MASK, orjson.dumps(manifest).decode())))
 
 
@@ -86,20 +88,20 @@ def has_masks(manifest: Manifest) -> bool:
     return bool(MASK.search(orjson.dumps(manifest).decode()))
 
 
-def _plain(value: Any, key: str, defaults: dict[str, Manifest]) -> Any:
+def _without_defaults(value: Any, key: str, defaults: dict[str, Manifest]) -> Any:
     if isinstance(value, list):
-        items = [_plain(item, key, defaults) for item in value]
-        named = key in _BY_NAME and all(text(item, "name") for item in items)
+        items = [_without_defaults(item, key, defaults) for item in value]
+        named = key in _UNORDERED_LISTS and all(text(item, "name") for item in items)
         return sorted(items, key=lambda item: text(item, "name")) if named else items
     if not isinstance(value, dict):
         return value
     if key == "schema":
         return _sorted_schema(value)
-    # These belong to the user. An empty value in them can have a meaning.
+    # These fields hold free-form data, in which an empty value can have a meaning.
     patches = text(value, "apiVersion").startswith(("pt.", "conditional-pt."))
     if key in ("base", "map", "defaultData") or (key == "input" and not patches):
         return value
-    fields = ((name, _plain(item, name, defaults)) for name, item in value.items())
+    fields = ((name, _without_defaults(item, name, defaults)) for name, item in value.items())
     own = defaults.get(key, {})
     return {name: item for name, item in fields if item not in (None, [], {}, own.get(name))}
 
@@ -109,8 +111,6 @@ def _sorted_schema(value: Any, key: str = "") -> Any:
         return {name: _sorted_schema(item, name) for name, item in value.items()}
     if isinstance(value, list) and key in ("required", "enum"):
         return sorted(value, key=str)
-    return (
-        [_sorted_schema(item) for item in mappings(value)]
-        if key.endswith("Of") and mappings(value)
-        else value
-    )
+    if key.endswith("Of") and (subschemas := mappings(value)):
+        return [_sorted_schema(item) for item in subschemas]
+    return value

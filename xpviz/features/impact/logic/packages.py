@@ -21,15 +21,15 @@ def predict(plane: ControlPlane, proposal: Proposal, given: Collection[Manifest]
     lock = read_lock(find(plane, LOCK_ID), installed)
     live = next((package for package in installed if package.id == proposal.id), None)
     if live:
-        # A provider family's own package serves the configs of all the providers that need it.
-        users = (each.of.id for each in lock.needed_by(live.id))
-        family = [id for id in users if id.group_kind == live.id.group_kind == names.PROVIDER]
+        # A family's base provider serves the ProviderConfigs of all providers that depend on it.
+        dependents = (each.of.id for each in lock.needed_by(live.id))
+        family = [id for id in dependents if id.group_kind == live.id.group_kind == names.PROVIDER]
         impact.trees = plane.roots_relying_on({live.id, *live.definitions, *family})
     image = text(proposal.manifest, "spec", "package")
     if impact.change is ManifestChange.UNCHANGED or (live and live.image == image):
         return impact
-    if lack := plane.lack(names.LOCK):
-        impact.gaps.append(f"Dependency constraints are not checked. {lack}")
+    if gap := plane.kind_gap(names.LOCK):
+        impact.gaps.append(f"Dependency constraints are not checked. {gap}")
     impact.gaps += plane.tree_gaps()
     impact.gaps.append(
         "xpviz does not pull the package, so it cannot tell what the new version installs, "
@@ -37,13 +37,12 @@ def predict(plane: ControlPlane, proposal: Proposal, given: Collection[Manifest]
     )
     images = _images(given)
     changing = {p.id for p in installed if images.get(p.id, p.image) != p.image}
-    impact.breakages += _broken(lock, proposal.id, image, changing)
+    impact.breakages += _violated_constraints(lock, proposal.id, image, changing)
     source = split_image(image)[0]
     for other in installed:
         if other.id != proposal.id and other.source == source and other.id not in changing:
-            impact.breakages.append(
-                Breakage(proposal.id, f"{other.id.label} installs {source} too.")
-            )
+            reason = f"{other.id.label} installs {source} too."
+            impact.breakages.append(Breakage(proposal.id, reason))
     return impact
 
 
@@ -55,15 +54,15 @@ def predict_metadata(
     images = {package.id: package.image for package in installed} | _images(given)
     versions = dict(map(split_image, images.values()))
     impact = Impact(id, ManifestChange.UNKNOWN, gaps=["Only its dependencies are checked."])
-    impact.gaps += filter(None, map(plane.lack, names.PACKAGES))
+    impact.gaps += filter(None, map(plane.kind_gap, names.PACKAGES))
     for need in mappings(manifest, "spec", "dependsOn"):
         source = next(filter(None, (text(need, key) for key in _DEPENDENCY_KEYS)), "")
         wanted, version = text(need, "version"), versions.get(source)
         if version is None:
             impact.notes.append(f"It needs {source}, which is not among the installed packages.")
-        elif not (holds := satisfies(version, wanted)):
+        elif not (satisfied := satisfies(version, wanted)):
             reason = f"It needs {source} {wanted}, which is at {version}."
-            impact.breakages.append(Breakage(id, reason, certain=holds is False))
+            impact.breakages.append(Breakage(id, reason, certain=satisfied is False))
     return impact
 
 
@@ -77,7 +76,7 @@ def _images(given: Collection[Manifest]) -> dict[ResourceId, str]:
     return {id: image for id, image in images.items() if id.group_kind in names.PACKAGES}
 
 
-def _broken(
+def _violated_constraints(
     lock: Lock, id: ResourceId, image: str, changing: set[ResourceId]
 ) -> Iterator[Breakage]:
     source, tag = split_image(image)
@@ -86,19 +85,19 @@ def _broken(
             continue
         by_digest = need.constraints.startswith("sha256:")
         version = (by_digest and image.partition("@")[2]) or tag
-        holds = satisfies(version, need.constraints)
+        satisfied = satisfies(version, need.constraints)
         reason = f"It needs {need.on.source} {need.constraints}"
-        # The Lock may spell out a registry that the manifest leaves to the default.
-        if not (
-            f"/{need.on.source}".endswith(f"/{source}") or source.endswith(f"/{need.on.source}")
-        ):
-            holds, reason = None, f"{reason}, and the package now comes from {source}."
-        elif holds:
+        # The Lock may include the default registry where the manifest omits it.
+        shorter, longer = sorted((source, need.on.source), key=len)
+        if not f"/{longer}".endswith(f"/{shorter}"):
+            satisfied, reason = None, f"{reason}, and the package now comes from {source}."
+        elif satisfied:
             continue
-        elif holds is None:
+        elif satisfied is None:
             reason += f". xpviz cannot tell whether {version or 'no tag'} satisfies that."
         else:
             reason += f", which {version} does not satisfy."
         if need.of.id in changing:
-            holds, reason = None, f"{reason} Its own new version may need another."
-        yield Breakage(need.of.id, reason, certain=holds is False)
+            satisfied = None
+            reason += " Its own new version may have a different constraint."
+        yield Breakage(need.of.id, reason, certain=satisfied is False)

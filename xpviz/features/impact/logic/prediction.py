@@ -1,4 +1,4 @@
-"""The impact of each given manifest, and the sentence that sums it up."""
+"""The impact of each given manifest, and its summary."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,21 +17,21 @@ _PREDICTORS = {names.COMPOSITION: compositions.predict, names.XRD: definitions.p
 
 
 def predict(plane: ControlPlane, given: Sequence[Manifest], same_key: bool) -> Iterator[Impact]:
-    """`same_key` says that `given` was redacted with the key of the control plane's manifests."""
+    """`same_key` is true if `given` and the live manifests were redacted with the same key."""
     for manifest in given:
         id = ResourceId.of(manifest)
         if id.group == PACKAGE_METADATA:
             yield packages.predict_metadata(plane, manifest, given)
             continue
-        proposal = Proposal(manifest, find(plane, id), plane.lack(id.group_kind), same_key)
+        proposal = Proposal(manifest, find(plane, id), plane.kind_gap(id.group_kind), same_key)
         yield _PREDICTORS.get(id.group_kind, packages.predict)(plane, proposal, given)
 
 
 def summary(impact: Impact) -> str:
     if impact.change is ManifestChange.UNCHANGED:
         return "No change."
-    sentences = [*_harm(impact)]
-    if impact.unseen_risk:
+    sentences = [*_harm_sentences(impact)]
+    if impact.unread_at_risk:
         sentences.append("xpviz cannot tell what happens to the objects that it has not read.")
     elif not sentences:
         harm = "removed" if impact.id.group_kind == names.COMPOSITION else "broken"
@@ -43,18 +43,18 @@ def summary(impact: Impact) -> str:
     return " ".join(sentences)
 
 
-def _harm(impact: Impact) -> Iterator[str]:
+def _harm_sentences(impact: Impact) -> Iterator[str]:
     destroyed = Counter(
         removal.certain and outcome.fate is Fate.DESTROYED and not outcome.held
         for removal in impact.removals
         for outcome in (removal.outcome, *removal.below)
         if Fate.DESTROYED in (outcome.fate, outcome.possible)
     )
-    sure = {breakage.id for breakage in impact.breakages if breakage.certain}
+    certainly_broken = {breakage.id for breakage in impact.breakages if breakage.certain}
     for counts, noun, verb in (
         (destroyed, "external resource", "be destroyed"),
         (Counter(r.certain for r in impact.removals), "composed resource", "be removed"),
-        (Counter(id in sure for id in impact.broken), "object", "break"),
+        (Counter(id in certainly_broken for id in impact.broken), "object", "break"),
     ):
         for certain, word in ((True, "would"), (False, "may")):
             if counts[certain] and not (verb == "be removed" and counts == destroyed):

@@ -16,8 +16,8 @@ class Proposal:
     manifest: Manifest
     live: Manifest
     """Empty if there is none, or if it cannot be read."""
-    lack: str
-    """Why a live object may exist although none was read."""
+    gap: str
+    """Why the live object may not have been read. Empty if its kind was read completely."""
     same_key: bool
     """Whether both were redacted with one key, so that their masks can be compared."""
 
@@ -38,10 +38,10 @@ class Proposal:
         return plain if self.same_key else with_equal_masks(plain)
 
     def impact(self) -> Impact:
-        """All that is the same for every kind."""
-        if not self.live and self.lack:
-            gap = f"xpviz cannot tell whether it exists, or how it changes. {self.lack}"
-            return Impact(self.id, ManifestChange.UNKNOWN, gaps=[gap])
+        """The part of the impact that does not depend on the kind: whether and how it changes."""
+        if not self.live and self.gap:
+            message = f"xpviz cannot tell whether it exists, or how it changes. {self.gap}"
+            return Impact(self.id, ManifestChange.UNKNOWN, gaps=[message])
         if not self.live:
             return Impact(self.id, ManifestChange.NEW)
         same = canonical(self.old) == canonical(self.new)

@@ -1,4 +1,4 @@
-"""What the prediction says about one manifest."""
+"""The predicted impact of one manifest."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -8,12 +8,7 @@ from xpviz.core.objects.ids import ResourceId
 from xpviz.features.compositions.logic.diff import Diff
 from xpviz.features.deletion.logic.outcomes import Outcome
 
-_LISTED = (names.COMPOSITION, names.XRD, *names.PACKAGES)
 PACKAGE_METADATA = f"meta.{names.PACKAGE_GROUP}"
-
-
-def is_checked(id: ResourceId) -> bool:
-    return id.group_kind in _LISTED or id.group == PACKAGE_METADATA
 
 
 class ManifestChange(StrEnum):
@@ -26,7 +21,7 @@ class ManifestChange(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Placed:
+class XRMove:
     id: ResourceId
     claim: ResourceId | None
     moves: bool
@@ -62,14 +57,14 @@ class Impact:
     id: ResourceId
     change: ManifestChange
     diff: Diff | None = None
-    xrs: list[Placed] = field(default_factory=list)
+    xrs: list[XRMove] = field(default_factory=list)
     removals: list[Removal] = field(default_factory=list)
     breakages: list[Breakage] = field(default_factory=list)
     trees: list[ResourceId] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
     """What xpviz cannot tell."""
-    unseen_risk: bool = False
+    unread_at_risk: bool = False
     """Objects that could not be read may be destroyed or broken."""
 
     @property
@@ -91,4 +86,4 @@ class Impact:
     @property
     def harmful(self) -> bool:
         destroys = any(removal.destroys for removal in self.removals)
-        return destroys or bool(self.breakages) or self.unseen_risk
+        return destroys or bool(self.breakages) or self.unread_at_risk

@@ -25,32 +25,31 @@ _EMBEDDED = ("apiVersion", "kind", "metadata")
 _UNCHECKED = {"x-kubernetes-validations": "CEL rules", "format": "formats"}
 
 
-def faults(value: Any, schema: Manifest, path: str, prunes: bool = True) -> Iterator[str]:
-    """One sentence for each fault."""
+def validate(value: Any, schema: Manifest, path: str, prunes: bool = True) -> Iterator[str]:
+    """Yields one sentence for each validation error."""
     # Neither the type nor the text of a redacted value is known.
     if value is None or (isinstance(value, str) and MASK.search(value)):
         return
     is_whole = isinstance(value, float) and value.is_integer()
     types = _TYPES.get(int if is_whole else type(value), ("string",))
-    either = ("integer", "string") if schema.get("x-kubernetes-int-or-string") else ()
-    if (wanted := either or tuple(filter(None, [text(schema, "type")]))) and not {*wanted} & {
-        *types
-    }:
+    wanted = [name] if (name := text(schema, "type")) else []
+    if schema.get("x-kubernetes-int-or-string"):
+        wanted = ["integer", "string"]
+    if wanted and set(wanted).isdisjoint(types):
         yield f"{path} must be of type {' or '.join(wanted)}, not {types[0]}."
         return
-    yield from (f"{path} {fault}." for fault in _out_of_bounds(value, schema))
+    yield from (f"{path} {error}." for error in _validate_constraints(value, schema))
     if isinstance(value, list):
+        items, prunes = mapping(schema, "items"), prunes and "items" in schema
         for index, item in enumerate(value):
-            yield from faults(
-                item, mapping(schema, "items"), f"{path}[{index}]", prunes and "items" in schema
-            )
+            yield from validate(item, items, f"{path}[{index}]", prunes)
     elif isinstance(value, dict):
-        yield from _in_fields(value, schema, path, prunes)
-    yield from _in_alternatives(value, schema, path)
+        yield from _validate_fields(value, schema, path, prunes)
+    yield from _validate_subschemas(value, schema, path)
 
 
-def _in_fields(value: Manifest, schema: Manifest, path: str, prunes: bool) -> Iterator[str]:
-    properties, others = mapping(schema, "properties"), schema.get("additionalProperties")
+def _validate_fields(value: Manifest, schema: Manifest, path: str, prunes: bool) -> Iterator[str]:
+    properties, additional = mapping(schema, "properties"), schema.get("additionalProperties")
     value = {
         k: v for k, v in value.items() if v is not None or mapping(properties, k).get("nullable")
     }
@@ -59,34 +58,36 @@ def _in_fields(value: Manifest, schema: Manifest, path: str, prunes: bool) -> It
     for key in strings(schema, "required"):
         if key not in value:
             yield f"{path}.{key} is required, and has no default."
-    keeps = not prunes or others or schema.get("x-kubernetes-preserve-unknown-fields")
+    keeps_unknown = not prunes or additional or schema.get("x-kubernetes-preserve-unknown-fields")
+    embedded = _EMBEDDED if schema.get("x-kubernetes-embedded-resource") else ()
     for key, item in value.items():
-        if key in properties or mapping(others):
-            yield from faults(item, mapping(properties.get(key, others)), f"{path}.{key}", prunes)
-        elif not keeps and not (schema.get("x-kubernetes-embedded-resource") and key in _EMBEDDED):
+        if key in properties or mapping(additional):
+            field = mapping(properties.get(key, additional))
+            yield from validate(item, field, f"{path}.{key}", prunes)
+        elif not keeps_unknown and key not in embedded:
             yield f"{path}.{key} is not in the schema, so its value is pruned."
 
 
-def _in_alternatives(value: Any, schema: Manifest, path: str) -> Iterator[str]:
+def _validate_subschemas(value: Any, schema: Manifest, path: str) -> Iterator[str]:
     for part in mappings(schema, "allOf"):
-        yield from faults(value, part, path, prunes=False)
+        yield from validate(value, part, path, prunes=False)
     for key in ("anyOf", "oneOf"):
         if parts := mappings(schema, key):
-            passed = sum(not any(faults(value, part, path, prunes=False)) for part in parts)
+            passed = sum(not any(validate(value, part, path, prunes=False)) for part in parts)
             if not passed or (key == "oneOf" and passed > 1):
                 yield f"{path} does not satisfy {key}."
-    if (part := mapping(schema, "not")) and not any(faults(value, part, path, prunes=False)):
+    if (part := mapping(schema, "not")) and not any(validate(value, part, path, prunes=False)):
         yield f"{path} matches what `not` forbids."
 
 
-def _out_of_bounds(value: Any, schema: Manifest) -> Iterator[str]:
+def _validate_constraints(value: Any, schema: Manifest) -> Iterator[str]:
     choices = sequence(schema, "enum")
     if choices and value not in choices and not MASK.search(canonical(choices).decode()):
-        yield f"is {_shown(value)}, which is not one of {listed([*map(_shown, choices)], 8)}"
+        yield f"is {_as_text(value)}, which is not one of {listed([*map(_as_text, choices)], 8)}"
     pattern = text(schema, "pattern")
     checkable = isinstance(value, str) and pattern and not MASK.search(pattern)
-    if checkable and found_in(pattern, value) is False:
-        yield f"is {_shown(value)}, which does not match {shortened(pattern, 80)}"
+    if checkable and pattern_matches(pattern, value) is False:
+        yield f"is {_as_text(value)}, which does not match {shortened(pattern, 80)}"
     for end, beyond in (("min", operator.lt), ("max", operator.gt)):
         size = _SIZES.get(type(value))
         key = f"{end}{size or 'imum'}"
@@ -108,18 +109,18 @@ def _out_of_bounds(value: Any, schema: Manifest) -> Iterator[str]:
             yield "has the same item twice"
 
 
-def may_refuse_more(old: Manifest, new: Manifest) -> bool:
-    """False only if `new` certainly accepts and keeps all that `old` does."""
+def may_be_stricter(old: Manifest, new: Manifest) -> bool:
+    """False only if `new` certainly accepts, and does not prune, every value that `old` accepts."""
     for key in (old.keys() | new.keys()) - {"description", "default"}:
         was, now = old.get(key), new.get(key)
         if key == "properties":
             fields = mapping(was).items()
             narrower = any(
-                name not in mapping(now) or may_refuse_more(mapping(field), mapping(now, name))
+                name not in mapping(now) or may_be_stricter(mapping(field), mapping(now, name))
                 for name, field in fields
             )
         elif key in ("items", "additionalProperties") and mapping(was) and mapping(now):
-            narrower = may_refuse_more(mapping(was), mapping(now))
+            narrower = may_be_stricter(mapping(was), mapping(now))
         elif key == "required":
             added = set(strings(new, key)) - set(strings(old, key))
             narrower = any("default" not in mapping(new, "properties", name) for name in added)
@@ -132,26 +133,26 @@ def may_refuse_more(old: Manifest, new: Manifest) -> bool:
     return False
 
 
-def unchecked(schema: Manifest) -> set[str]:
-    """The kinds of rule in a schema that `faults` does not check."""
+def unchecked_rules(schema: Manifest) -> set[str]:
+    """The kinds of rule in a schema that `validate` does not check."""
     found = {words for key, words in _UNCHECKED.items() if schema.get(key)}
-    if (pattern := text(schema, "pattern")) and found_in(pattern, "") is None:
+    if (pattern := text(schema, "pattern")) and pattern_matches(pattern, "") is None:
         found.add(f"the pattern {shortened(pattern, 80)}")
     inner = [*mapping(schema, "properties").values(), schema.get("items")]
     inner.append(schema.get("additionalProperties"))
-    return found.union(*(unchecked(part) for part in inner if isinstance(part, dict)))
+    return found.union(*(unchecked_rules(part) for part in inner if isinstance(part, dict)))
 
 
 def _is_number(value: Any) -> bool:
     return type(value) in (int, float)
 
 
-def _shown(value: Any) -> str:
+def _as_text(value: Any) -> str:
     return shortened(canonical(value).decode(), 60)
 
 
-def found_in(pattern: str, value: str) -> bool | None:
-    """None if the pattern is not understood. Like Go's, Rust's engine always takes linear time."""
+def pattern_matches(pattern: str, value: str) -> bool | None:
+    """None if the pattern is not supported. It uses Rust's engine, which is linear like Go's."""
     validator = _compiled(pattern)
     return validator.isinstance_python(value) if validator else None
 

@@ -18,7 +18,7 @@ def satisfies(version: str, constraints: str) -> bool | None:
     found = re.fullmatch(_VERSION, version, re.ASCII)
     if not found or not all(part.isdecimal() for part in found.groups("0")[:3]):
         return None
-    own = _key([int(part) for part in found.groups("0")[:3]], found[4])
+    key = _key([int(part) for part in found.groups("0")[:3]], found[4])
     results = []
     for choice in _RANGE.sub(r">=\1 <=\2", " ".join(constraints.split())).split("||"):
         terms = list(_TERM.finditer(choice.strip()))
@@ -26,7 +26,7 @@ def satisfies(version: str, constraints: str) -> bool | None:
             return None
         # A pre-release counts only if the constraint names one.
         allowed = not found[4] or any(term[5] for term in terms)
-        results.append(allowed and all(_holds(own, term) for term in terms))
+        results.append(allowed and all(_satisfies_term(key, term) for term in terms))
     return any(results)
 
 
@@ -37,26 +37,25 @@ def _key(numbers: list[int], pre_release: str | None) -> Key:
     return (*numbers, 0, 0, 0)[:3], parts or ((2, 0, ""),)
 
 
-def _holds(own: Key, term: re.Match[str]) -> bool:
-    sign, numbers = term[1] or "=", []
+def _satisfies_term(key: Key, term: re.Match[str]) -> bool:
+    operator, numbers = term[1] or "=", []
     for part in term.groups("*")[1:4]:
         if not part.isdecimal():
             break
         numbers.append(int(part))
-    low = _key(numbers, term[5])
+    bound = _key(numbers, term[5])
 
-    def shares(count: int) -> bool:
-        return list(own[0][:count]) == numbers[:count]
+    def same_prefix(count: int) -> bool:
+        return list(key[0][:count]) == numbers[:count]
 
-    equal = own == low if len(numbers) == 3 else shares(len(numbers))
-    if sign in ("~", "~>"):
-        return own >= low and (numbers == [0, 0, 0] or shares(min(len(numbers), 2)))
-    if sign == "^":
-        return own >= low and shares(
-            next((n + 1 for n, v in enumerate(numbers) if v), len(numbers))
-        )
-    if sign == "!=":
+    equal = key == bound if len(numbers) == 3 else same_prefix(len(numbers))
+    if operator in ("~", "~>"):
+        return key >= bound and (numbers == [0, 0, 0] or same_prefix(min(len(numbers), 2)))
+    if operator == "^":
+        fixed = next((n + 1 for n, value in enumerate(numbers) if value), len(numbers))
+        return key >= bound and same_prefix(fixed)
+    if operator == "!=":
         return not equal
-    return ("=" in sign and equal) or (
-        not equal and (own > low if ">" in sign else "<" in sign and own < low)
-    )
+    if equal:
+        return "=" in operator
+    return key > bound if ">" in operator else "<" in operator and key < bound

@@ -1,1 +1,1 @@
-"""The input files of `crossplane render`."""
+"""Builds the documents of a snapshot, and the input files of `crossplane render`."""

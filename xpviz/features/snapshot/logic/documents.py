@@ -1,4 +1,4 @@
-"""The parts of a snapshot that a direct read and a server make alike."""
+"""The parts of a snapshot that are built in the same way with and without `--server`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -15,7 +15,7 @@ from xpviz.features.upgrade.logic.coverage import CORE_KINDS
 QueryStatus = dict[Query, Failure | None]
 
 
-def narrowed(
+def status_in_namespaces(
     query_status: QueryStatus, kinds: Mapping[GroupKind, Kind], namespaces: Sequence[str]
 ) -> QueryStatus:
     kept: QueryStatus = {}
@@ -28,7 +28,7 @@ def narrowed(
     return kept
 
 
-def narrowed_contents(contents: Contents, namespaces: Sequence[str]) -> Contents:
+def contents_in_namespaces(contents: Contents, namespaces: Sequence[str]) -> Contents:
     kept = frozenset({"", *namespaces})
     return replace(
         contents,

@@ -1,4 +1,4 @@
-"""The files with which `crossplane render` runs one XR's pipeline as the cluster does."""
+"""The files that let `crossplane render` run one XR's pipeline as the cluster does."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -23,7 +23,7 @@ from xpviz.features.compositions.logic.revision import own_labels, spec_of
 from xpviz.render.manifests import to_yaml
 
 Select = Callable[[Requirement], tuple[list[Manifest], bool]]
-"""Gives the objects of a requirement's kind and namespace, and whether there can be no others."""
+"""Returns the objects of a requirement's kind and namespace, and whether the list is complete."""
 
 _REQUIRED = "required-resources.yaml"
 _ENVIRONMENT = "environment.json"
@@ -51,13 +51,12 @@ class RenderInputs:
 def xr_for(tree: Tree, id: ResourceId) -> Node:
     """An XR itself, a claim's XR, or the XR that composes a resource."""
     node = tree.by_id[id]
-    near = tree.children[id] if node.role is Role.CLAIM else map(tree.by_id.get, node.parents)
-    xr = next((each for each in (node, *near) if each and each.role is Role.XR), None)
+    related = tree.children[id] if node.role is Role.CLAIM else map(tree.by_id.get, node.parents)
+    xr = next((each for each in (node, *related) if each and each.role is Role.XR), None)
     if xr is None:
-        lacks = (
-            "is bound to no XR" if node.role is Role.CLAIM else "is no XR, and no XR composes it"
-        )
-        raise UserError(f"{id.label} {lacks}")
+        if node.role is Role.CLAIM:
+            raise UserError(f"{id.label} is not bound to an XR")
+        raise UserError(f"{id.label} is not an XR, and no XR composes it")
     return xr
 
 
@@ -77,7 +76,7 @@ def render_inputs(tree: Tree, node: Node, read: Read, select: Select) -> RenderI
     inputs.add("functions.yaml", _functions(composition, read, inputs.notes), always=True)
     inputs.add("observed-resources.yaml", _observed(tree, node, read, inputs.notes))
     required = {
-        ResourceId.of(each): _plain(each)
+        ResourceId.of(each): _without_server_fields(each)
         for requirement in requirements_of(composition, xr)
         for each in _required(requirement, read, select, inputs.notes)
     }
@@ -86,21 +85,21 @@ def render_inputs(tree: Tree, node: Node, read: Read, select: Select) -> RenderI
         inputs.files[_ENVIRONMENT] = _environment(composition, xr, read, inputs.notes)
     definitions = (link.target for link in node.links if link.relation is Relation.DEFINITION)
     if xrd := next(filter(None, map(read, definitions)), None):
-        inputs.add("xrd.yaml", [_declared(xrd, mapping(xrd, "spec"))])
+        inputs.add("xrd.yaml", [_as_authored(xrd, mapping(xrd, "spec"))])
     else:
         inputs.notes.append("The XRD could not be read.")
-    inputs.notes += _limits(composition, inputs.files)
-    modern = bool(node.id.namespace or mapping(xr, "spec", "crossplane"))
-    _add_readme(inputs, used, modern)
+    inputs.notes += _limitations(composition, inputs.files)
+    is_v2 = bool(node.id.namespace or mapping(xr, "spec", "crossplane"))
+    _add_readme(inputs, used, is_v2)
     return inputs
 
 
-def _plain(manifest: Manifest) -> Manifest:
+def _without_server_fields(manifest: Manifest) -> Manifest:
     metadata = without(mapping(manifest, "metadata"), "managedFields", "resourceVersion")
     return manifest | {"metadata": metadata}
 
 
-def _declared(manifest: Manifest, spec: Manifest, **metadata: Any) -> Manifest:
+def _as_authored(manifest: Manifest, spec: Manifest, **metadata: Any) -> Manifest:
     """An object as its author would write it."""
     metadata = {"name": text(manifest, "metadata", "name")} | metadata
     typed = {key: manifest.get(key) for key in ("apiVersion", "kind")}
@@ -112,11 +111,11 @@ def _composition(used: UsedComposition, xr: Manifest, node: Node) -> Manifest:
     if mappings(spec, "pipeline"):
         spec.setdefault("mode", "Pipeline")
     # `render` refuses a Composition that lacks a label of the XR's selector.
-    machinery = mapping(xr, "spec", "crossplane") or mapping(xr, "spec")
+    crossplane_spec = mapping(xr, "spec", "crossplane") or mapping(xr, "spec")
     labels = own_labels(string_map(used.manifest, "metadata", "labels"))
-    labels |= string_map(machinery, "compositionSelector", "matchLabels")
+    labels |= string_map(crossplane_spec, "compositionSelector", "matchLabels")
     typed = {"apiVersion": f"{names.EXTENSIONS_GROUP}/v1", "kind": names.COMPOSITION.kind}
-    return _declared(typed, spec, name=node.composition or used.revision, labels=labels)
+    return _as_authored(typed, spec, name=node.composition or used.revision, labels=labels)
 
 
 def _xr(xr: Manifest, composition: Manifest, notes: list[str]) -> Manifest:
@@ -125,7 +124,7 @@ def _xr(xr: Manifest, composition: Manifest, notes: list[str]) -> Manifest:
     if GroupKind.of(wanted) == GroupKind.of(xr) and version != xr["apiVersion"]:
         notes.append(f"The XR was read as {xr['apiVersion']}, and is written as {version}.")
         xr = xr | {"apiVersion": version}
-    xr = _plain(xr)
+    xr = _without_server_fields(xr)
     # Crossplane runs no pipeline for an XR that is paused or being deleted.
     metadata = without(xr["metadata"], "deletionTimestamp", "deletionGracePeriodSeconds")
     if text(metadata, "annotations", names.PAUSED) == "true":
@@ -140,7 +139,7 @@ def _functions(composition: Manifest, read: Read, notes: list[str]) -> Iterator[
     for name in dict.fromkeys(text(step, "functionRef", "name") for step in steps):
         function = read(names.FUNCTION.named(name)) if name else None
         if function and (package := text(function, "spec", "package")):
-            yield _declared(function, {"package": package})
+            yield _as_authored(function, {"package": package})
         else:
             notes.append(f"Function {name} is absent or was not read. Add it to functions.yaml.")
 
@@ -153,7 +152,7 @@ def _observed(tree: Tree, xr: Node, read: Read, notes: list[str]) -> Iterator[Ma
         if any(each.get("controller") and text(each, "uid") != xr.uid for each in owners):
             notes.append(f"{child.id.label} is left out, because something else controls it.")
         elif manifest and text(manifest, "metadata", "annotations", names.RESOURCE_NAME):
-            yield _plain(manifest)
+            yield _without_server_fields(manifest)
         elif child.health is not Health.MISSING:
             unread.append(child.id.kind if is_hidden(child.id) else child.id.label)
     if unread:
@@ -163,27 +162,29 @@ def _observed(tree: Tree, xr: Node, read: Read, notes: list[str]) -> Iterator[Ma
         )
 
 
-def _required(need: Requirement, read: Read, select: Select, notes: list[str]) -> list[Manifest]:
-    step = f'Step "{need.step}"'
-    if need.kind is None:
-        notes.append(f"{step} may require resources that xpviz cannot tell. Pass them with -e.")
+def _required(
+    requirement: Requirement, read: Read, select: Select, notes: list[str]
+) -> list[Manifest]:
+    step = f'Step "{requirement.step}"'
+    if requirement.kind is None:
+        notes.append(f"{step} may require resources that xpviz cannot identify. Pass them with -e.")
         return []
-    if need.kind == names.SECRET:
+    if requirement.kind == names.SECRET:
         notes.append(f"{step} requires a Secret, which xpviz never exports. Pass it with -e.")
         return []
-    if need.name:
-        id = need.kind.named(need.name, need.namespace)
+    if requirement.name:
+        id = requirement.kind.named(requirement.name, requirement.namespace)
         if not (found := read(id)):
             notes.append(f"{step} requires {id}, which is absent or was not read.")
         return [found] if found else []
-    candidates, complete = select(need)
+    candidates, complete = select(requirement)
     labelled = [
         each
         for each in candidates
-        if set(need.labels) <= string_map(each, "metadata", "labels").items()
+        if set(requirement.labels) <= string_map(each, "metadata", "labels").items()
     ]
-    labels = ", ".join(f"{key}={value}" for key, value in need.labels)
-    which = f"each {need.kind}" + (f" with {labels}" if labels else "")
+    labels = ", ".join(f"{key}={value}" for key, value in requirement.labels)
+    which = f"each {requirement.kind}" + (f" with {labels}" if labels else "")
     if not complete:
         notes.append(f"{step} requires {which}. xpviz may not have read them all.")
     elif not labelled:
@@ -211,7 +212,7 @@ def _merged(old: Any, new: Any) -> Any:
     return new
 
 
-def _limits(composition: Manifest, files: dict[str, str]) -> Iterator[str]:
+def _limitations(composition: Manifest, files: dict[str, str]) -> Iterator[str]:
     if text(composition, "spec", "mode") != "Pipeline":
         yield (
             "`render` runs only pipelines, and this Composition is in Resources mode. Convert it "
@@ -229,11 +230,11 @@ def _limits(composition: Manifest, files: dict[str, str]) -> Iterator[str]:
             yield f"{name} has {counted(count, 'redacted value')}."
 
 
-def _add_readme(inputs: RenderInputs, used: UsedComposition, modern: bool) -> None:
+def _add_readme(inputs: RenderInputs, used: UsedComposition, is_v2: bool) -> None:
     flags = [f"{flag}{name}" for name, flag in _FLAGS.items() if name in inputs.files]
     base = " ".join(["crossplane render xr.yaml composition.yaml functions.yaml", *flags])
     with_xrd = f"{base} --xrd xrd.yaml" if "xrd.yaml" in inputs.files else base
-    inputs.command = with_xrd if modern else base
+    inputs.command = with_xrd if is_v2 else base
     if inputs.command != with_xrd:
         inputs.notes.append("With version 2 of the CLI, add --xrd xrd.yaml to the command.")
     which = f"revision {used.revision}" if used.revision else "its Composition"

@@ -53,31 +53,29 @@ def find_blockers(id: ResourceId, role: Role, source: bytes) -> list[Blocker]:
     if id.group_kind == names.DEPLOYMENT and b"crossplane" in source:
         return list(_deployment(id, orjson.loads(source)))
     # Check every role, because a claim cannot always be recognised from its manifest.
-    return (
-        list(_publishes_to_store(id, role, orjson.loads(source)))
-        if _PUBLISH_BYTES in source
-        else []
-    )
+    if _PUBLISH_BYTES in source:
+        return list(_publishes_to_store(id, role, orjson.loads(source)))
+    return []
 
 
 def _deployment(id: ResourceId, manifest: Manifest) -> Iterator[Blocker]:
     """Checks the version and the flags of Crossplane's own Deployment."""
     labelled = text(manifest, "metadata", "labels", "app") == "crossplane"
     for container in mappings(mapping(manifest, "spec", "template", "spec"), "containers"):
-        words = [*strings(container, "command"), *strings(container, "args")]
-        image, starts_core = text(container, "image"), {"core", "start"} <= set(words)
+        args = [*strings(container, "command"), *strings(container, "args")]
+        image, starts_core = text(container, "image"), {"core", "start"} <= set(args)
         if not (starts_core or (labelled and "crossplane" in image + text(container, "name"))):
             continue
-        for flag, check in _refused_flags(words):
+        for flag, check in _refused_flags(args):
             yield Blocker(check, id, f"Runs with {flag}, with which v2 does not start.")
         if (version := _V1_TAG.search(image)) and int(version[2]) < LAST_MINOR:
             reason = f"Runs v{version[1]}. Only v1.{LAST_MINOR} can be upgraded to v2."
             yield Blocker(Check.DEPLOYMENT, id, reason)
 
 
-def _refused_flags(words: list[str]) -> Iterator[tuple[str, Check]]:
-    for word, following in zip(words, [*words[1:], ""], strict=False):
-        flag, equals, value = word.partition("=")
+def _refused_flags(args: list[str]) -> Iterator[tuple[str, Check]]:
+    for arg, following in zip(args, [*args[1:], ""], strict=False):
+        flag, equals, value = arg.partition("=")
         if flag in _FLAGS:
             yield flag, _FLAGS[flag]
         elif flag in _SWITCHES and (value if equals else following).lower() != "false":
@@ -124,8 +122,8 @@ def _composition(id: ResourceId, spec: Manifest) -> Iterator[Blocker]:
 
 def _patch_and_transform(id: ResourceId, spec: Manifest) -> Iterator[Blocker]:
     check, mode = Check.PATCH_AND_TRANSFORM, text(spec, "mode")
-    leftovers = [field for field in ("resources", "patchSets") if spec.get(field)]
-    if not mode and spec.get("pipeline") and not leftovers:
+    legacy_fields = [field for field in ("resources", "patchSets") if spec.get(field)]
+    if not mode and spec.get("pipeline") and not legacy_fields:
         reason = "Has a pipeline but no mode, which 1.x treats as Resources."
         yield Blocker(check, id, reason, commands.patch_spec(id, mode="Pipeline"))
     elif mode in ("", "Resources"):
@@ -133,9 +131,9 @@ def _patch_and_transform(id: ResourceId, spec: Manifest) -> Iterator[Blocker]:
         command = _convert_command(id, "pipeline-composition")
         yield Blocker(check, id, f"Mode Resources, with {templates}.", command)
     # A revision cannot be edited, and its XRs never used these fields.
-    elif leftovers and id.group_kind == names.COMPOSITION:
-        reason = f"Mode Pipeline, but it still has {listed(leftovers)}. Remove what is unused."
-        yield Blocker(check, id, reason, commands.patch_spec(id, **dict.fromkeys(leftovers)))
+    elif legacy_fields and id.group_kind == names.COMPOSITION:
+        reason = f"Mode Pipeline, but it still has {listed(legacy_fields)}. Remove what is unused."
+        yield Blocker(check, id, reason, commands.patch_spec(id, **dict.fromkeys(legacy_fields)))
 
 
 def _publishes_to_store(id: ResourceId, role: Role, manifest: Manifest) -> Iterator[Blocker]:
@@ -175,7 +173,7 @@ def _lock(id: ResourceId, manifest: Manifest) -> Iterator[Blocker]:
 def _unqualified(id: ResourceId, image: str, subject: str) -> Iterator[Blocker]:
     if _lacks_registry(image):
         repository = re.sub(r":[^/]*\Z", "", image.partition("@")[0])
-        # Only the user knows which registry --registry stood for, so no patch is offered.
+        # Only the user knows which registry was the default (--registry), so no patch is offered.
         command = _edit_command(id) if id.group_kind in names.PACKAGES else ""
         reason = f"{subject} {image} names no registry."
         yield Blocker(Check.REGISTRY, id, reason, command, repository)
@@ -185,9 +183,8 @@ def _malformed(id: ResourceId, image: str) -> Iterator[Blocker]:
     if not image or _lacks_registry(image):
         return
     if not _IMAGE.fullmatch(image):
-        yield Blocker(
-            Check.REGISTRY, id, f"Its package {image} is not an image name.", _edit_command(id)
-        )
+        reason = f"Its package {image} is not an image name."
+        yield Blocker(Check.REGISTRY, id, reason, _edit_command(id))
     elif not _TAG_OR_DIGEST.search(image):
         reason = f"Its package {image} has no tag or digest."
         yield Blocker(Check.REGISTRY, id, reason, _edit_command(id))

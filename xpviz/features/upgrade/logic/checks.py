@@ -23,6 +23,6 @@ class Blocker(NamedTuple):
     reason: str
     command: str = ""
     source: str = ""
-    """An installed package's repository, which its revision and the Lock repeat."""
+    """A package's repository. It is used to merge the blockers of its revision and the Lock."""
     xrs: tuple[ResourceId, ...] = ()
     """For a CompositionRevision, the XRs that would stay on it."""

@@ -40,7 +40,7 @@ def can_block(kind: Kind) -> bool:
 
 
 def is_repository(contents: Contents, kinds: Iterable[GroupKind]) -> bool:
-    """Manifests are not a cluster, so they pass if every file was read and some can be checked."""
+    """Whether the source is only manifests, all readable, and some of a checked kind."""
     checked = (kind in CORE_KINDS or kind.group == PACKAGE_METADATA for kind in kinds)
     return contents.manifests_only and not contents.left_out and any(checked)
 
@@ -59,9 +59,9 @@ def find_gaps(graph: Graph, namespaces: Sequence[str]) -> list[Gap]:
     if files := [left.file for left in graph.contents.left_out]:
         gaps.append(Gap(f"{counted(len(files), 'file')} cannot be read: {listed(files)}."))
     if namespaces:
-        chosen = listed(sorted(namespaces))
-        return [*gaps, Gap(f"Only {chosen} was asked for. Leave out -n to check everything.")]
-    # A cluster that does not serve a kind has none of it. A file that lacks it proves nothing.
+        scope = f"Only objects in {listed(sorted(namespaces))} are read."
+        return [*gaps, Gap(f"{scope} Leave out -n to check everything.")]
+    # A cluster has no objects of a kind that it does not serve. A file may just have omitted them.
     in_file = graph.access is Access.NONE
     unread = (needed | CORE_KINDS if in_file else needed) - _listed(graph)
     if (in_file or names.COMPOSITION in needed) and not _has_deployment(graph):
@@ -90,7 +90,7 @@ def _failures(graph: Graph, needed: set[GroupKind]) -> dict[GroupKind, Failure]:
 
 
 def _listed(graph: Graph) -> set[GroupKind]:
-    """The kinds that count as read. Plain files always have a gap, so their kinds all count."""
+    """The kinds that were read. Every kind in plain files counts, as those always have a gap."""
     if graph.contents.namespaces is not None:
         return {id.group_kind for id in graph.records}
     return {query.kind for query in graph.query_status if query == Query(query.kind)}

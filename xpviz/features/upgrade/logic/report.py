@@ -113,16 +113,8 @@ class Legacy:
     """All of them, or the part that was asked for."""
 
     @property
-    def key(self) -> str:
-        return LEGACY[self.role].key
-
-    @property
-    def title(self) -> str:
-        return LEGACY[self.role].title
-
-    @property
-    def advice(self) -> str:
-        return LEGACY[self.role].advice
+    def note(self) -> _LegacyNote:
+        return LEGACY[self.role]
 
     @property
     def count(self) -> int:
@@ -163,7 +155,7 @@ def group_by_check(
         blocker._replace(command=in_cluster(blocker.command, kubectl_flags))
         for blocker in dict.fromkeys(blockers)
     ]
-    ordered = sorted([*_without_repeats(found), *_held_revisions(found, list(uses))])
+    ordered = sorted([*_deduplicated(found), *_revisions_in_use(found, list(uses))])
     return [
         CheckResult(check, title, fix, [blocker for blocker in ordered if blocker.check is check])
         for check, (title, fix) in _CHECKS.items()
@@ -177,17 +169,17 @@ def legacy_xr_kinds(xrds: Iterable[Xrd], old_style: Iterable[GroupKind]) -> set[
     return declared | (set(old_style) - scopes.keys())
 
 
-def _without_repeats(blockers: list[Blocker]) -> Iterable[Blocker]:
+def _deduplicated(blockers: list[Blocker]) -> Iterable[Blocker]:
     """Report each package once. Prefer the package itself, then its revision, then the Lock."""
-    named: set[str] = set()
+    reported: set[str] = set()
     for blocker in sorted(blockers, key=lambda o: (o.id.group_kind == names.LOCK, not o.command)):
-        repeat = blocker.source in named and blocker.id.group_kind not in names.PACKAGES
+        repeat = blocker.source in reported and blocker.id.group_kind not in names.PACKAGES
         if blocker.id.group_kind != names.REVISION and not (blocker.source and repeat):
-            named.add(blocker.source)
+            reported.add(blocker.source)
             yield blocker
 
 
-def _held_revisions(blockers: list[Blocker], uses: list[RevisionUse]) -> Iterable[Blocker]:
+def _revisions_in_use(blockers: list[Blocker], uses: list[RevisionUse]) -> Iterable[Blocker]:
     """An old revision matters only to XRs that would stay on it after a fix."""
     flagged = {(blocker.check, blocker.id) for blocker in blockers}
     for check in Check:
@@ -199,7 +191,7 @@ def _held_revisions(blockers: list[Blocker], uses: list[RevisionUse]) -> Iterabl
         for blocker in blockers:
             revision = blocker.check is check and blocker.id.group_kind == names.REVISION
             if revision and (xrs := tuple(sorted(held[blocker.id.name]))):
-                named = listed([xr.name for xr in xrs])
-                held_xrs = f"the {counted(len(xrs), 'XR')} on it ({named})"
+                xr_names = listed([xr.name for xr in xrs])
+                held_xrs = f"the {counted(len(xrs), 'XR')} on it ({xr_names})"
                 reason = f"{blocker.reason} Move {held_xrs} to a later one."
                 yield blocker._replace(reason=reason, command="", xrs=xrs)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from xpviz.features.history.logic.outcomes import LONGEST
 
-# An edit is stored at once, and the move that caused it up to this many seconds later.
-_LEAD = 5
+# A move can be stored up to this long after the edits that it caused.
+_MARGIN_SECONDS = 5
 
 
-class Switch(NamedTuple):
-    """A timeline entry for an XR that got another revision."""
+class RevisionEntry(NamedTuple):
+    """A timeline entry for an XR that changed its revision."""
 
     at: float
     root: str
@@ -25,26 +25,28 @@ class Move(NamedTuple):
     edits_from: float
     edits_until: float
     until: float
-    """The XR's next move, or the time after which this move explains nothing."""
+    """When observation ends: at the XR's next move, or at the time limit."""
 
 
-def latest_passage(left: Iterable[float], arrived: Sequence[float]) -> tuple[float, float] | None:
-    """The last time that an XR left one revision and then reached the other, and when it did."""
+def last_transition(left: Iterable[float], arrived: Sequence[float]) -> tuple[float, float] | None:
+    """When an XR last left the old revision, and when it then reached the new one."""
     start = max((at for at in left if at <= max(arrived)), default=None)
     return None if start is None else (start, min(at for at in arrived if at >= start))
 
 
-def moves_between(xr: str, switches: Iterable[Switch], start: float, end: float) -> list[Move]:
-    # An XR that several trees list has an entry in each.
-    roots = {switch.at: switch.root for switch in sorted(switches, key=lambda s: s.root == xr)}
+def moves_between(
+    xr: str, entries: Iterable[RevisionEntry], start: float, end: float
+) -> list[Move]:
+    # An XR that is in several trees has an entry in each. Its own tree is preferred.
+    roots = {entry.at: entry.root for entry in sorted(entries, key=lambda s: s.root == xr)}
     times = [-math.inf, *sorted(roots), math.inf]
     return [
         Move(
             xr,
             roots[at],
             at,
-            _with_lead(at, previous),
-            _with_lead(following, at),
+            _edits_start(at, previous),
+            _edits_start(following, at),
             min(following, at + LONGEST),
         )
         for previous, at, following in zip(times, times[1:], times[2:], strict=False)
@@ -52,6 +54,6 @@ def moves_between(xr: str, switches: Iterable[Switch], start: float, end: float)
     ]
 
 
-def _with_lead(at: float, previous: float) -> float:
-    """Shortly after another move, an edit more likely belongs to that one."""
-    return at - min(_LEAD, (at - previous) / 20)
+def _edits_start(at: float, previous: float) -> float:
+    """When the edits of a move begin. The margin is smaller soon after the previous move."""
+    return at - min(_MARGIN_SECONDS, (at - previous) / 20)

@@ -1,7 +1,7 @@
 """Adds up the effects on many XRs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,14 +13,14 @@ from xpviz.features.compositions.logic.effects.observing import Action, Effect, 
 from xpviz.features.compositions.logic.revision import canonical
 from xpviz.features.history.logic.outcomes import MOST_NAMED, Outcome, outcome_of
 
-# A field gets an item for each of its commonest changes, and one for all the others.
-_MOST_PAIRS = 3
+# A field gets one item for each of its most common changes, and one for all the others.
+_MAX_VALUE_PAIRS = 3
 _VERBS = {Action.JOINED: "joined", Action.DELETED: "deleted", Action.REPLACED: "replaced"}
 
 
 @dataclass(frozen=True)
 class Total:
-    """Effects of one sort, on resources of one kind."""
+    """Effects with the same action, on resources of the same kind."""
 
     effects: list[Effect]
 
@@ -84,7 +84,7 @@ class FieldTotal(Total):
 
     @property
     def examples(self) -> list[Effect]:
-        return self.effects[:_MOST_PAIRS] if self.old_varies or self.new_varies else []
+        return self.effects[:_MAX_VALUE_PAIRS] if self.old_varies or self.new_varies else []
 
     @property
     def example_texts(self) -> list[tuple[str, str, str]]:
@@ -108,10 +108,11 @@ def as_text(value: Any) -> str:
 
 
 def net_effects(observations: Sequence[Observation]) -> list[Effect]:
-    """Of one XR's moves, in order. What a later move undid is left out, unless it is lost."""
+    """Combines one XR's moves, oldest first. Undone changes are dropped, except deletions."""
     edits: dict[tuple[str, str], Effect] = {}
     members: dict[str, Effect] = {}
-    for effect in (effect for seen in observations for effect in seen.effects):
+    effects = [effect for observation in observations for effect in observation.effects]
+    for effect in effects:
         if effect.action is Action.EDITED:
             first = edits.get((effect.id, effect.path), effect)
             edits[effect.id, effect.path] = replace(effect, old=first.old)
@@ -125,16 +126,16 @@ def net_effects(observations: Sequence[Observation]) -> list[Effect]:
             members[effect.id] = replace(effect, action=action, destroyed=destroyed)
         elif effect.action is not Action.DELETED:
             members[effect.id] = replace(effect, action=Action.JOINED, destroyed=False)
-    new = {e.id for seen in observations for e in seen.effects if e.action is Action.JOINED}
+    new = {effect.id for effect in effects if effect.action is Action.JOINED}
     changed = (e for e in edits.values() if canonical(e.old) != canonical(e.new))
     return [*(effect for effect in changed if effect.id not in new), *members.values()]
 
 
 def outcome(observations: Sequence[Observation]) -> Outcome | None:
-    """Of one XR's moves, in order. None if its health is not known."""
+    """The outcome of one XR's moves, oldest first. None if its health is not known."""
     if (after := observations[-1].after) is None:
         return None
-    return outcome_of(observations[0].before, after, any(seen.failed for seen in observations))
+    return outcome_of(observations[0].before, after, any(each.failed for each in observations))
 
 
 def member_totals(effects: Iterable[Effect], action: Action) -> list[MemberTotal]:
@@ -154,16 +155,16 @@ def _by_kind_and_path(effects: Iterable[Effect], action: Action) -> list[list[Ef
     return [list(groups[key].values()) for key in sorted(groups)]
 
 
-def _by_values(effects: list[Effect]) -> Iterator[list[Effect]]:
+def _by_values(effects: list[Effect]) -> Iterable[list[Effect]]:
     pairs = [canonical([effect.old, effect.new]) for effect in effects]
     counts = Counter(pairs)
-    own = [pair for pair, count in counts.most_common(_MOST_PAIRS) if count > 1]
-    if len(counts) - len(own) < _MOST_PAIRS:
-        own = list(counts)
+    common = [pair for pair, count in counts.most_common(_MAX_VALUE_PAIRS) if count > 1]
+    if len(counts) - len(common) < _MAX_VALUE_PAIRS:
+        common = list(counts)
     groups: dict[bytes, list[Effect]] = defaultdict(list)
     for pair, effect in zip(pairs, effects, strict=True):
-        groups[pair if pair in own else b""].append(effect)
-    return iter(groups.values())
+        groups[pair if pair in common else b""].append(effect)
+    return groups.values()
 
 
 def _largest_first(totals: Iterable[Any]) -> list[Any]:

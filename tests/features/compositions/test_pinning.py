@@ -17,13 +17,13 @@ from xpviz.core.graph.details import Composite
 from xpviz.core.health import Health
 from xpviz.core.objects import names
 from xpviz.core.objects.ids import ResourceId
-from xpviz.features.compositions.logic.moves import moves_for
+from xpviz.features.compositions.logic.pinning import pin_commands
 from xpviz.features.compositions.logic.revision import read_revision
 
 
 def offered(xr, claim=None, revisions=THREE, others=(), flags=""):
     detail = Composite((), claim, "db", {}, xr.revision, xr.selector, xr.policy, claim is None)
-    moves = moves_for(xr, detail, board_of(revisions, [xr, *others]), flags)
+    moves = pin_commands(xr, detail, board_of(revisions, [xr, *others]), flags)
     return {move.title: move for move in moves}
 
 

@@ -12,42 +12,42 @@ from xpviz.features.compositions.logic.selection import AUTOMATIC, MANUAL, XR
 
 
 @dataclass(frozen=True, slots=True)
-class Move:
+class PinCommand:
     title: str
     command: str
     caution: str = ""
 
 
-def moves_for(xr: XR, detail: Composite, board: Board, flags: str = "") -> list[Move]:
+def pin_commands(xr: XR, detail: Composite, board: Board, flags: str = "") -> list[PinCommand]:
     """`flags` are the kubectl flags that select the cluster."""
-
-    def move(title: str, steps: list[str], target: CompositionRevision) -> Move:
-        return Move(title, in_cluster(" && ".join(steps), flags), _caution(board, target))
-
-    moves, latest, row = [], board.latest, board.by_name.get(xr.revision)
+    offers: list[tuple[str, list[str], CompositionRevision]] = []
+    latest, row = board.latest, board.by_name.get(xr.revision)
     selected = board.resolver.newest(xr.selector)
     if xr.policy != MANUAL and row and row.revision.live:
         title = f"Pin it to revision {row.revision.number}, where it is"
-        moves.append(move(title, _pin(xr, detail, xr.revision), row.revision))
+        offers.append((title, _pin(xr, detail, xr.revision), row.revision))
     if latest and latest.name != xr.revision:
         title = f"Move it to revision {latest.number} and pin it there"
-        moves.append(move(title, _pin(xr, detail, latest.name), latest))
+        offers.append((title, _pin(xr, detail, latest.name), latest))
     elif row:
-        for earlier in _earlier(board, row):
+        for earlier in _earlier_revisions(board, row):
             title = f"Move it back to revision {earlier.number} and pin it there"
-            moves.append(move(title, _pin(xr, detail, earlier.name), earlier))
+            offers.append((title, _pin(xr, detail, earlier.name), earlier))
     if xr.policy == MANUAL and selected:
         follows = "its selector" if xr.selector else "the latest"
         title = f"Unpin it: it follows {follows}, now revision {selected.number}"
-        moves.append(move(title, [_patch(xr, detail, compositionUpdatePolicy=AUTOMATIC)], selected))
+        offers.append((title, [_patch(xr, detail, compositionUpdatePolicy=AUTOMATIC)], selected))
     if xr.selector and latest and selected is not latest:
         title = f"Drop its selector: it follows the latest, now revision {latest.number}"
-        moves.append(move(title, _drop_selector(xr, detail), latest))
-    return moves
+        offers.append((title, _drop_selector(xr, detail), latest))
+    return [
+        PinCommand(title, in_cluster(" && ".join(steps), flags), _caution(board, target))
+        for title, steps, target in offers
+    ]
 
 
 def _patch(xr: XR, detail: Composite, **fields: object) -> str:
-    # A claim writes these fields over its XR's, so a patch to the XR would not last.
+    # A claim overwrites these fields on its XR, so a patch to the XR would not last.
     return commands.merge_patch(detail.claim or xr.id, detail.patch(**fields))
 
 
@@ -81,12 +81,12 @@ def _drop_selector(xr: XR, detail: Composite) -> list[str]:
     ]
 
 
-def _earlier(board: Board, row: RevisionRow) -> list[CompositionRevision]:
-    """Revisions to move back to. After a rollback, the one before the undone ones comes first."""
-    own, number = row.revision.owner_uid, row.revision.number
+def _earlier_revisions(board: Board, row: RevisionRow) -> list[CompositionRevision]:
+    """Revisions to move back to. Those that a rollback undid come last."""
+    owner_uid, number = row.revision.owner_uid, row.revision.number
     older = (r.revision for r in board.rows if r.revision.number < number)
-    before = next((r for r in older if r.owner_uid == own and not _undone_by(row, r)), None)
-    # The revision that it replaced may be current again, and is then not a rollback.
+    before = next((r for r in older if r.owner_uid == owner_uid and not _undone_by(row, r)), None)
+    # The previous revision may have been renumbered since. If it is now newer, it is not offered.
     previous = row.previous if row.previous and row.previous.number < number else None
     choices = [before] if before is previous else [before, previous]
     return [revision for revision in choices if revision and revision.live]
