@@ -188,7 +188,7 @@ def test_an_xr_in_another_cluster_may_take_more(preview):
     outer = wrapper("outer", xr("App.example.org/a/far"), "far")
     found = preview(outer, outer, cluster_config("far", "Secret"))
     assert found["partial"]
-    assert "may be in another cluster" in found["gaps"][0]
+    assert "may wrap an object in another cluster" in found["gaps"][0]
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from tests.features.deletion.builders import (
 from tests.features.deletion.previews import by_name, effects, held, references
 from tests.support.objects import claim, condition, deleted, failing, id_of, managed, obj, ref, xr
 from xpviz.core.objects import names
-from xpviz.features.deletion.queries import deletion_of
+from xpviz.features.deletion.queries import get_preview
 from xpviz.store import topics
 from xpviz.store.models import Cluster
 from xpviz.store.permissions import limited_to
@@ -300,27 +300,27 @@ def test_it_follows_usages_and_policies(recorder, preview):
 def test_a_large_preview_is_kept_until_a_write_and_not_for_a_limited_viewer(
     preview, monkeypatch, django_assert_max_num_queries
 ):
-    monkeypatch.setattr("xpviz.features.deletion.logic.preview.LARGE", 2)
-    monkeypatch.setattr("xpviz.features.deletion.queries._recent", {})
+    monkeypatch.setattr("xpviz.features.deletion.logic.preview.LARGE_PREVIEW_ROWS", 2)
+    monkeypatch.setattr("xpviz.features.deletion.queries._cache", {})
     data = bucket("data")
     net = xr(NET, data)
     assert preview(net, net, data)["counts"]["destroyed"] == 1
     cluster = Cluster.objects.get()
     with django_assert_max_num_queries(0):
-        assert deletion_of(cluster, id_of(net)).counts["destroyed"] == 1
+        assert get_preview(cluster, id_of(net)).counts["destroyed"] == 1
     blind = SimpleNamespace(whole_trees=True, allowed=lambda scopes: set())
     with limited_to(lambda cluster: blind):
-        assert deletion_of(cluster, id_of(net)).counts["destroyed"] == 0
+        assert get_preview(cluster, id_of(net)).counts["destroyed"] == 0
     data["spec"]["deletionPolicy"] = "Orphan"
     assert preview(net, net, data)["counts"]["destroyed"] == 0
 
 
 def test_only_a_large_preview_makes_its_page_refresh_less_often(preview, client, monkeypatch):
-    monkeypatch.setattr("xpviz.features.deletion.queries._recent", {})
+    monkeypatch.setattr("xpviz.features.deletion.queries._cache", {})
     data = bucket("data")
     preview(NET, xr(NET, data), data)
     assert "data-rest" not in client.get(f"/c/test/delete-preview/{NET}").text
-    monkeypatch.setattr("xpviz.features.deletion.logic.preview.LARGE", 2)
+    monkeypatch.setattr("xpviz.features.deletion.logic.preview.LARGE_PREVIEW_ROWS", 2)
     assert 'id="behind" role="status" data-rest' in client.get(f"/c/test/delete-preview/{NET}").text
 
 

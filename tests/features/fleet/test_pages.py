@@ -45,12 +45,12 @@ def test_one_cluster_keeps_its_overview(db, client):
 def test_the_worst_cluster_comes_first_and_a_stale_one_before_it(fleet, client):
     assert list(rows(client.get("/").text)) == ["west", "east", "calm"]
     change("calm", trouble="connection refused")
-    change("east", unreadable=[FORBIDDEN])
+    change("east", unreadable=[FORBIDDEN | {"namespace": name} for name in ("blue", "green")])
     page = client.get("/").text
     assert list(rows(page)) == ["calm", "west", "east"]
     assert re.search("Stale since .*Connection refused", rows(page)["calm"])
     assert "No problems" not in rows(page)["calm"]
-    assert "1 kind cannot be read</a>: Role.iam" in rows(page)["east"]
+    assert "1 kind cannot be read</a>: Role.iam." in rows(page)["east"]
     assert "total-healthy" not in page
     assert re.search(r'id="total-outdated"[^>]*><b>2<', page)
 

@@ -8,7 +8,7 @@ from tests.support import mcp
 from tests.support.apiserver import apiserver, rule  # noqa: F401
 from tests.support.recorder import Recorder
 from tests.web.access.conftest import behind_login  # noqa: F401
-from xpviz.features.mcp.views import MOST_BYTES
+from xpviz.features.mcp.views import MAX_REQUEST_BYTES
 
 pytestmark = pytest.mark.django_db
 
@@ -39,7 +39,7 @@ def test_only_a_post_of_json_within_the_limit_is_answered(client):
     assert client.get("/mcp").status_code == client.delete("/mcp").status_code == 405
     assert client.post("/mcp", WHY, "text/plain").status_code == 415
     assert mcp.post(client, "/mcp", "{").status_code == 400
-    assert mcp.post(client, "/mcp", WHY + " " * MOST_BYTES).status_code == 413
+    assert mcp.post(client, "/mcp", WHY + " " * MAX_REQUEST_BYTES).status_code == 413
     assert "There are problems, why" in mcp.post(client, "/mcp", mcp.tool_call("x", {})).text
     assert SHOP in mcp.post(client, "/c/test/mcp", WHY).text
     assert "absent" in mcp.post(client, "/c/absent/mcp", WHY).json()["detail"]

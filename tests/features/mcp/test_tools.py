@@ -7,7 +7,7 @@ from tests.support import compositions
 from tests.support.objects import condition, failing, managed, obj, unready, xr
 from tests.support.recorder import START, Recorder
 from xpviz.core.objects.fields import format_time
-from xpviz.features.mcp.answers import ROOM
+from xpviz.features.mcp.answers import MAX_ANSWER_BYTES
 from xpviz.features.mcp.calls import call
 from xpviz.features.mcp.tools import TOOLS
 from xpviz.features.mcp.views import ServedClusters
@@ -21,7 +21,7 @@ SHOP, BUCKET = "App.example.org/team-a/shop", "Bucket.s3.example.org/team-a"
 def ask(tool, failed=False, **arguments):
     answer = call(TOOLS[tool], arguments, ServedClusters(""))
     assert answer.failed is failed, answer.text()
-    assert len(json.dumps(answer.text())) < (3800 if tool == "why" else ROOM)
+    assert len(json.dumps(answer.text())) < (3800 if tool == "why" else MAX_ANSWER_BYTES)
     return answer.text()
 
 

@@ -97,7 +97,7 @@ def test_labels_are_bounded_and_totals_stay_right(monkeypatch, namespaces, kinds
         {(f"n{n}", f"K{k}", "healthy"): n + 1 for n in range(namespaces) for k in range(kinds)}
     )
     Recorder().show([], at=0)
-    monkeypatch.setattr(families.store, "trees", lambda cluster: counts)
+    monkeypatch.setattr(families.queries, "trees", lambda cluster: counts)
     series = scrape("trees", "namespace", "kind")
     assert sum(series.values()) == counts.total()
     largest = {f"n{n}" for n in range(namespaces - kept, namespaces)}
@@ -110,7 +110,7 @@ def test_labels_are_bounded_and_totals_stay_right(monkeypatch, namespaces, kinds
 
 
 def test_a_small_namespace_with_a_broken_tree_keeps_its_name(monkeypatch):
-    monkeypatch.setitem(families.MOST_VALUES, "namespace", 1)
+    monkeypatch.setattr(families, "MAX_NAMESPACES", 1)
     Recorder().show([bucket("big/one"), bucket("big/two"), bucket("small/one", "no room")], at=0)
     expected = {("small", "failing"): 1, ("_other", "healthy"): 2}
     assert scrape("trees", "namespace", "health") == expected

@@ -67,7 +67,7 @@ def test_a_run_first_seen_failed_has_its_cause_from_events_or_says_it_has_none(r
     assert api(f"operations/{RUN}told")["run"]["cause"] == MARKUP
     assert "&lt;img src=x" in page(f"operations/{RUN}told")
     assert MARKUP not in page(f"operations/{RUN}told") + page("operations")
-    assert "only in events that xpviz has not seen" in page(f"operations/{RUN}silent")
+    assert "only in events, which xpviz has not seen" in page(f"operations/{RUN}silent")
 
 
 def test_failures_that_are_not_a_step_giving_up(recorder, api):

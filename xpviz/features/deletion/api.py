@@ -5,8 +5,8 @@ from ninja import Query, Router
 
 from xpviz.features.deletion import schemas
 from xpviz.features.deletion.logic.summary import summary
-from xpviz.features.deletion.queries import deletion_of
-from xpviz.features.deletion.views import root_of
+from xpviz.features.deletion.queries import get_preview
+from xpviz.features.deletion.views import get_root
 from xpviz.web.clusters import get_cluster
 from xpviz.web.listings import Window
 from xpviz.web.pages import parse_id
@@ -24,7 +24,7 @@ def get_delete_preview(
         return {"count": len(items), "items": items[window.rows]}
 
     row, top = get_cluster(cluster), parse_id(id)
-    root, preview = root_of(row, top), deletion_of(row, top)
+    root, preview = get_root(row, top), get_preview(row, top)
     matching = preview.matching(q)
     return schemas.DeletePreview.of(
         preview,

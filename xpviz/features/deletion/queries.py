@@ -15,17 +15,17 @@ from xpviz.store.models import Cluster, Resource
 from xpviz.store.permissions import is_limited
 from xpviz.store.visibility import visible
 
-# Each page and each filter of a large preview needs the whole preview. An entry is valid for
-# one version of the cluster, and the next version replaces it.
-_recent: TTLCache[tuple[str, ResourceId], tuple[int, Preview]] = TTLCache(maxsize=4, ttl=300)
-_recent_lock = Lock()
+# Large previews are cached, because every page and filter needs the whole preview. An entry is
+# valid for one version of the cluster.
+_cache: TTLCache[tuple[str, ResourceId], tuple[int, Preview]] = TTLCache(maxsize=4, ttl=300)
+_cache_lock = Lock()
 
 
-def deletion_of(cluster: Cluster, top: ResourceId) -> Preview:
-    preview = _preview(cluster, top)
+def get_preview(cluster: Cluster, top: ResourceId) -> Preview:
+    preview = _cached_preview(cluster, top)
     gaps = list(cluster_gaps(cluster))
-    partial = preview.partial or (preview.open_ended and bool(gaps))
-    if preview.takes_mountable and cluster.unread_workloads:
+    partial = preview.partial or (preview.reaches_outside_trees and bool(gaps))
+    if preview.deletes_mountable and cluster.unread_workloads:
         kinds = listed(cluster.unread_workloads)
         gaps.append(f"Cannot read {kinds}, which may mount objects that would be deleted.")
     return replace(preview, gaps=[*preview.gaps, *gaps], partial=partial)
@@ -35,22 +35,22 @@ def knows_namespace(cluster: Cluster, name: str) -> bool:
     return visible(Resource, cluster.name, deleted=None, namespace=name).exists()
 
 
-def _preview(cluster: Cluster, top: ResourceId) -> Preview:
-    """A limited viewer's preview is never cached, because rights can change without a write."""
-    key, shared = (cluster.name, top), not is_limited()
-    with _recent_lock:
-        version, preview = _recent.get(key, (None, None))
-    if preview is None or not shared or version != cluster.version:
+def _cached_preview(cluster: Cluster, top: ResourceId) -> Preview:
+    """A limited viewer's preview is never cached, because RBAC can change without a write."""
+    key, cacheable = (cluster.name, top), not is_limited()
+    with _cache_lock:
+        version, preview = _cache.get(key, (None, None))
+    if preview is None or not cacheable or version != cluster.version:
         preview = preview_deletion(StoredLookup(cluster), top)
-        if shared and preview.is_large:
-            with _recent_lock:
-                _recent[key] = cluster.version, preview
+        if cacheable and preview.is_large:
+            with _cache_lock:
+                _cache[key] = cluster.version, preview
     return preview
 
 
 def cluster_gaps(cluster: Cluster) -> Iterator[str]:
     if is_limited():
-        yield "Resources, Usages and references that you may not list are not judged."
+        yield "Resources, Usages and references that you may not list are not checked."
     if cluster.origin == "file":
         yield "Only the objects, Usages and references that the file holds are known."
     if cluster.namespaces:
@@ -60,5 +60,5 @@ def cluster_gaps(cluster: Cluster) -> Iterator[str]:
     kinds = sorted({entry["kind"] for entry in cluster.unreadable} - {str(names.EVENT)})
     if usages := [kind for kind in kinds if kind in map(str, names.USAGES)]:
         yield f"Cannot read {listed(usages)}, so a Usage may block more than is shown."
-    if rest := [kind for kind in kinds if kind not in usages]:
-        yield f"Cannot read {listed(rest)}, so objects and references there are not known."
+    if others := [kind for kind in kinds if kind not in usages]:
+        yield f"Cannot read {listed(others)}, so objects and references there are not known."

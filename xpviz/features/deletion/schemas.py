@@ -16,7 +16,7 @@ class DeletionOutcome(Reply):
     reason: str
     root: Id | None = Field(description="The root of its tree.")
     external_name: OrNull[str]
-    held: OrNull[str] = Field(description="What holds its deletion back at present.")
+    held: OrNull[str] = Field(description="What currently blocks its deletion.")
     snags: list[str] = Field(description="Why it may get stuck in deletion.")
 
 

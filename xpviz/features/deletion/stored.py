@@ -1,10 +1,11 @@
-"""Answers a delete preview's questions about the control plane from the store."""
+"""The `ClusterLookup` that reads from the database."""
 
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
+from typing import Any
 
 import orjson
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from xpviz.core.building.masking import is_hidden
 from xpviz.core.graph.records import Record, read_record
@@ -17,14 +18,7 @@ from xpviz.core.objects.mounts import MOUNTABLE, Mount
 from xpviz.core.tree.tree import Tree
 from xpviz.store import models
 from xpviz.store.bulk import chunks
-from xpviz.store.models import (
-    Cluster,
-    CurrentTree,
-    NodeVersion,
-    ReferenceIndex,
-    Resource,
-    TreeDependency,
-)
+from xpviz.store.models import Cluster, NodeVersion, ReferenceIndex, Resource, TreeDependency
 from xpviz.store.queries.trees import StoredTree
 from xpviz.store.visibility import masked_ids, may_list, visible
 
@@ -32,7 +26,7 @@ from xpviz.store.visibility import masked_ids, may_list, visible
 class StoredLookup:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster, self._name = cluster, cluster.name
-        self._given: set[str] = set()
+        self._returned_roots: set[str] = set()
         self._listable: dict[tuple[str, ...], bool] = {}
         self._unreadable = {entry["kind"] for entry in cluster.unreadable}
 
@@ -50,79 +44,81 @@ class StoredLookup:
     def masked_id(self, id: ResourceId) -> ResourceId:
         if self._listable.get(id[:3]):
             return id
-        shown = masked_ids(self._name, [id])[id]
-        self._listable[id[:3]] = shown == id
-        return shown
+        masked = masked_ids(self._name, [id])[id]
+        self._listable[id[:3]] = masked == id
+        return masked
 
     def read(self, ids: Collection[ResourceId]) -> Iterator[tuple[Record, Manifest]]:
-        for part in _rids(set(ids) - self._outdated(ids)):
-            rows = visible(Resource, self._name, rid__in=part)
+        for chunk in _rid_chunks(set(ids).difference(self._no_longer_readable(ids))):
+            rows = visible(Resource, self._name, rid__in=chunk)
             for role, deleted, source in rows.values_list("role", "deleted", "manifest"):
                 if not deleted:
                     manifest = orjson.loads(source)
                     yield read_record(manifest, Role(role)), manifest
 
     def trees_containing(self, ids: Collection[ResourceId]) -> list[Tree]:
-        parts = (visible(NodeVersion, self._name, rid__in=p, ended=None) for p in _rids(ids))
-        return self._trees(root for rows in parts for root in rows.values_list("root", flat=True))
+        chunked = _rid_chunks(ids)
+        return self._trees(visible(NodeVersion, self._name, rid__in=c, ended=None) for c in chunked)
 
     def trees_relying_on(self, ids: Collection[ResourceId]) -> list[Tree]:
-        parts = (visible(TreeDependency, self._name, target__in=part) for part in _rids(ids))
-        return self._trees(root for rows in parts for root in rows.values_list("root", flat=True))
+        chunked = _rid_chunks(ids)
+        return self._trees(visible(TreeDependency, self._name, target__in=c) for c in chunked)
 
     def referring_to(self, keys: Collection[str]) -> Iterator[tuple[str, ResourceId]]:
-        for part in chunks(keys):
-            rows = visible(ReferenceIndex, self._name, subject__in=part)
+        for chunk in chunks(keys):
+            rows = visible(ReferenceIndex, self._name, subject__in=chunk)
             for key, holder in rows.values_list("subject", "holder"):
                 yield key, ResourceId.parse(holder)
 
     def mounting(self, ids: Collection[ResourceId]) -> Iterator[tuple[ResourceId, Mount]]:
-        for part in _rids(ids):
-            rows = visible(models.Mount, self._name, subject__in=part)
+        for chunk in _rid_chunks(ids):
+            rows = visible(models.Mount, self._name, subject__in=chunk)
             for holder, subject, field in rows.values_list("holder", "subject", "field"):
                 yield ResourceId.parse(holder), Mount(ResourceId.parse(subject), field)
 
     def in_namespaces(self, namespaces: Collection[str]) -> set[ResourceId]:
         found: set[str] = set()
-        for part in chunks(filter(None, namespaces)):
-            rows = visible(Resource, self._name, deleted=None, namespace__in=part)
+        for chunk in chunks(filter(None, namespaces)):
+            rows = visible(Resource, self._name, deleted=None, namespace__in=chunk)
             found.update(rows.values_list("rid", flat=True))
-            named = visible(ReferenceIndex, self._name, subject_namespace__in=part)
+            named = visible(ReferenceIndex, self._name, subject_namespace__in=chunk)
             found.update(named.values_list("subject", flat=True))
-            mountable = Q(target_kind__in=list(map(str, MOUNTABLE)), target_namespace__in=part)
+            mountable = Q(target_kind__in=list(map(str, MOUNTABLE)), target_namespace__in=chunk)
             needed = visible(TreeDependency, self._name, mountable)
             found.update(needed.values_list("target", flat=True))
         return set(map(ResourceId.parse, found))
 
     def in_groups(self, groups: Collection[str]) -> Iterator[ResourceId]:
-        for part in chunks(groups):
-            rows = visible(Resource, self._name, deleted=None, group__in=part)
-            yield from map(ResourceId.parse, rows.values_list("rid", flat=True))
+        for chunk in chunks(groups):
+            yield from _ids(visible(Resource, self._name, deleted=None, group__in=chunk))
 
     def using(self, config: ResourceId) -> Iterator[ResourceId]:
         key = str(config._replace(group=""))
         rows = visible(Resource, self._name, role=Role.MANAGED, deleted=None, parent=key)
-        users = map(ResourceId.parse, rows.values_list("rid", flat=True))
-        return (id for id in users if f".{id.group}".endswith(f".{config.group}"))
+        return (id for id in _ids(rows) if f".{id.group}".endswith(f".{config.group}"))
 
-    def _outdated(self, ids: Collection[ResourceId]) -> set[ResourceId]:
-        """Objects that can no longer be read. Their stored manifests may have old policies."""
-        suspects = (id for id in ids if self._unreadable and str(id.group_kind) in self._unreadable)
-        unknown = Q(ended=None, health=Health.UNKNOWN)
-        parts = (
-            visible(NodeVersion, self._name, unknown, rid__in=part) for part in _rids(suspects)
-        )
-        return {
-            ResourceId.parse(rid) for rows in parts for rid in rows.values_list("rid", flat=True)
-        }
+    def _no_longer_readable(self, ids: Collection[ResourceId]) -> Iterator[ResourceId]:
+        """The stored manifests of these objects may have outdated policies."""
+        if not self._unreadable:
+            return
+        candidates = [id for id in ids if str(id.group_kind) in self._unreadable]
+        for chunk in _rid_chunks(candidates):
+            rows = visible(NodeVersion, self._name, rid__in=chunk, ended=None)
+            yield from _ids(rows.filter(health=Health.UNKNOWN))
 
-    def _trees(self, roots: Iterable[str]) -> list[Tree]:
-        fresh = sorted(set(filter(None, roots)) - self._given)
-        self._given.update(fresh)
-        parts = (visible(CurrentTree, self._name, root__in=part) for part in chunks(fresh))
-        trees = [StoredTree.of(row).tree for rows in parts for row in rows]
+    def _trees(self, querysets: Iterable[QuerySet[Any]]) -> list[Tree]:
+        """The trees that the rows name in `root`, except those that were returned before."""
+        roots = {root for rows in querysets for root in rows.values_list("root", flat=True) if root}
+        new = chunks(sorted(roots - self._returned_roots))
+        self._returned_roots |= roots
+        stored = (visible(models.CurrentTree, self._name, root__in=chunk) for chunk in new)
+        trees = [StoredTree.of(row).tree for rows in stored for row in rows]
         return sorted(trees, key=lambda tree: tree.root.id)
 
 
-def _rids(ids: Iterable[ResourceId]) -> Iterator[list[str]]:
+def _ids(rows: QuerySet[Any]) -> Iterator[ResourceId]:
+    return map(ResourceId.parse, rows.values_list("rid", flat=True))
+
+
+def _rid_chunks(ids: Iterable[ResourceId]) -> Iterator[list[str]]:
     return chunks(str(id) for id in ids if not is_hidden(id))

@@ -11,7 +11,7 @@ from xpviz.features.deletion.logic.index import NAMESPACE
 from xpviz.features.deletion.logic.preview import Preview
 from xpviz.features.deletion.logic.protections import Effect
 from xpviz.features.deletion.logic.summary import summary
-from xpviz.features.deletion.queries import deletion_of, knows_namespace
+from xpviz.features.deletion.queries import get_preview, knows_namespace
 from xpviz.features.trees.lookup import whole_tree
 from xpviz.store import topics
 from xpviz.store.models import Cluster
@@ -20,7 +20,7 @@ from xpviz.web.clusters import get_cluster
 from xpviz.web.pages import page, paged, parse_id
 
 ROWS_PER_PAGE = 25
-# After a change, a large preview waits this many times its own build time before it updates.
+# The page of a large preview delays each update by its build time multiplied by this.
 UPDATE_DELAY_FACTOR = 9
 _SECTIONS = {
     Fate.DESTROYED: ("Destroyed", "failing", "The external resource is deleted."),
@@ -50,7 +50,7 @@ _RELATIONS = {
 }
 
 
-def root_of(cluster: Cluster, top: ResourceId) -> ResourceId:
+def get_root(cluster: Cluster, top: ResourceId) -> ResourceId:
     """The root of the tree that contains `top`. Raises Http404 if there is none."""
     # Namespaces are not watched. xpviz knows that one exists only from the objects in it.
     if top == NAMESPACE.named(top.name) and knows_namespace(cluster, top.name):
@@ -62,7 +62,7 @@ def root_of(cluster: Cluster, top: ResourceId) -> ResourceId:
 def delete_preview(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
     row, top, text = get_cluster(cluster), parse_id(id), request.GET.get("q", "").strip()
     started = time.monotonic()
-    root, preview = root_of(row, top), deletion_of(row, top)
+    root, preview = get_root(row, top), get_preview(row, top)
     matching = preview.matching(text)
     sections = []
     for fate, (title, tone, description) in _SECTIONS.items():
@@ -86,7 +86,7 @@ def delete_preview(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
         "tone": _tone(preview),
         "incomplete": preview.partial or bool(preview.gaps or preview.counts[Fate.UNKNOWN]),
         "sections": sections,
-        "rest": delay if preview.is_large else None,
+        "update_delay": delay if preview.is_large else None,
         "usage_page": paged(request, usages, ROWS_PER_PAGE, "usages"),
         "reference_page": paged(request, references, ROWS_PER_PAGE, "references"),
     }

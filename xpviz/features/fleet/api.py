@@ -5,8 +5,8 @@ from django.http import HttpRequest
 from ninja import Query, Router
 
 from xpviz.features.fleet import schemas
-from xpviz.features.fleet.problems import Share, merged, with_details
-from xpviz.features.fleet.status import Gap, cluster_statuses, gap_in, unwatched_clusters
+from xpviz.features.fleet.problems import ClusterProblem, merge_problems, with_details
+from xpviz.features.fleet.status import Gap, cluster_statuses, find_gap, unwatched_clusters
 from xpviz.features.problems.api import MAX_TREES
 from xpviz.features.resources import api as resources
 from xpviz.features.resources.results import Results
@@ -50,7 +50,7 @@ def search_all_clusters(request: HttpRequest, q: str, window: Query[Window]) -> 
     """Objects in any cluster that have every word of `q` in a name, an id or an error."""
     found = resources.search_results(q, None)
     items = found.items(window.rows)
-    return schemas.FleetHits.of(count=found.count, items=items, incomplete=_not_searched(found))
+    return schemas.FleetHits.of(count=found.count, items=items, incomplete=_search_gaps(found))
 
 
 @router.get("/resources", response=schemas.FleetResources, tags=["all clusters"])
@@ -59,7 +59,7 @@ def list_resources_of_all_clusters(request: HttpRequest, asked: Query[resources.
     if not isinstance(found := resources.respond(request, asked, None), Results):
         return found
     answer = resources.answer(found, asked)
-    return schemas.FleetResources.of(incomplete=_not_searched(found), **answer)
+    return schemas.FleetResources.of(incomplete=_search_gaps(found), **answer)
 
 
 @router.get("/problems", response=schemas.FleetProblems, tags=["all clusters"])
@@ -68,28 +68,28 @@ def list_problems_of_all_clusters(
 ) -> schemas.FleetProblems:
     """Trees of all clusters grouped by shared cause, worst first."""
     category, clusters = parse_category(category), cluster_statuses()
-    matching = [problem for problem in merged(clusters) if category in ("", problem.category)]
+    matching = [each for each in merge_problems(clusters) if category in ("", each.category)]
     now = present_time()
     items = [
         schemas.FleetProblem.of(problem, clusters=[*map(_share, problem.shares)], now=now)
         for problem in with_details(matching[window.rows], None, MAX_TREES)
     ]
-    incomplete = _incomplete((each.cluster, each.gap) for each in clusters)
+    incomplete = _cluster_gaps((each.cluster, each.gap) for each in clusters)
     return schemas.FleetProblems.of(count=len(matching), items=items, incomplete=incomplete)
 
 
-def _not_searched(found: Results) -> list[schemas.ClusterGap]:
+def _search_gaps(found: Results) -> list[schemas.ClusterGap]:
     asked = [(row, matches is not None) for row, matches in found.asked]
     asked += [(row, True) for row in unwatched_clusters(row for row, _ in asked)]
-    return _incomplete((row, gap_in(row, checked)) for row, checked in asked)
+    return _cluster_gaps((row, find_gap(row, checked)) for row, checked in asked)
 
 
-def _incomplete(gaps: Iterable[tuple[Cluster, Gap | None]]) -> list[schemas.ClusterGap]:
+def _cluster_gaps(gaps: Iterable[tuple[Cluster, Gap | None]]) -> list[schemas.ClusterGap]:
     reasons = sorted((cluster.name, gap) for cluster, gap in gaps if gap)
     return [schemas.ClusterGap(cluster=name, reason=gap) for name, gap in reasons]
 
 
-def _share(share: Share) -> schemas.ProblemShare:
+def _share(share: ClusterProblem) -> schemas.ProblemShare:
     """A share has no detail if its problem cleared after the problems were counted."""
     if share.detail:
         return schemas.ProblemShare.of(share, share.detail)

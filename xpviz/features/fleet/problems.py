@@ -1,4 +1,4 @@
-"""Problems of all clusters. A problem's key has no cluster in it, so equal problems can merge."""
+"""Problems of all clusters. A problem's key does not name a cluster, so equal ones are merged."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ from xpviz.store.queries.problems import Group, ProblemSummary, reach_outside_tr
 from xpviz.web.clusters import each
 
 
-class Share(NamedTuple):
+class ClusterProblem(NamedTuple):
     """The part of a problem that is in one cluster."""
 
     cluster: Cluster
@@ -24,8 +24,8 @@ class Share(NamedTuple):
 
 
 @dataclass(frozen=True)
-class SharedProblem(ProblemSummary):
-    shares: list[Share]
+class MergedProblem(ProblemSummary):
+    shares: list[ClusterProblem]
     """Largest first."""
 
     @property
@@ -37,11 +37,11 @@ class SharedProblem(ProblemSummary):
         return f"{reach_outside_trees(known, self.resource_count)} in {where}"
 
     @property
-    def detailed(self) -> list[Share]:
+    def detailed(self) -> list[ClusterProblem]:
         return [share for share in self.shares if share.detail]
 
     @property
-    def undetailed(self) -> list[Share]:
+    def undetailed(self) -> list[ClusterProblem]:
         return [share for share in self.shares if not share.detail]
 
     @property
@@ -49,14 +49,14 @@ class SharedProblem(ProblemSummary):
         return next((share.detail.example for share in self.shares if share.detail), None)
 
 
-def merged(statuses: Iterable[ClusterStatus]) -> list[SharedProblem]:
+def merge_problems(statuses: Iterable[ClusterStatus]) -> list[MergedProblem]:
     """Merges problems with the same key, and sorts them as `problems.grouped` does."""
-    by_key: dict[str, list[Share]] = defaultdict(list)
+    by_key: dict[str, list[ClusterProblem]] = defaultdict(list)
     for status in statuses:
         for group in status.problems:
-            by_key[group["shown_key"]].append(Share(status.cluster, group))
+            by_key[group["shown_key"]].append(ClusterProblem(status.cluster, group))
     found = [
-        SharedProblem(
+        MergedProblem(
             key,
             shares[0].group["shown_category"],
             shares[0].group["shown_title"],
@@ -75,12 +75,12 @@ def merged(statuses: Iterable[ClusterStatus]) -> list[SharedProblem]:
 
 
 def with_details(
-    shown: Iterable[SharedProblem], max_clusters: int | None, max_roots: int
-) -> list[SharedProblem]:
+    shown: Iterable[MergedProblem], max_clusters: int | None, max_roots: int
+) -> list[MergedProblem]:
     """Adds an example and some trees to each problem, for the clusters that it affects most."""
     shown, wanted = list(shown), defaultdict(list)
-    for shared in shown:
-        for share in shared.shares[:max_clusters]:
+    for problem in shown:
+        for share in problem.shares[:max_clusters]:
             wanted[share.cluster.name].append(share.group)
 
     def detail(cluster: Cluster) -> list[TrackedProblem]:
@@ -93,13 +93,13 @@ def with_details(
         for problem in answer or ()
     }
 
-    def detailed(shared: SharedProblem) -> SharedProblem:
-        found = [details.get((share.cluster.name, shared.problem)) for share in shared.shares]
-        shares = [s._replace(detail=d) for s, d in zip(shared.shares, found, strict=True)]
-        return replace(shared, shares=shares, title=next(filter(None, found), shared).title)
+    def detailed(merged: MergedProblem) -> MergedProblem:
+        found = [details.get((share.cluster.name, merged.problem)) for share in merged.shares]
+        shares = [s._replace(detail=d) for s, d in zip(merged.shares, found, strict=True)]
+        return replace(merged, shares=shares, title=next(filter(None, found), merged).title)
 
     return list(map(detailed, shown))
 
 
-def _largest_first(share: Share) -> tuple[int, bool, str]:
+def _largest_first(share: ClusterProblem) -> tuple[int, bool, str]:
     return -share.group["tree_count"], share.cluster.state != "live", share.cluster.name

@@ -36,7 +36,7 @@ class ClusterState(Limited):
     source: Annotated[Origin, BeforeValidator(lambda origin: origin or "cluster")] = read("origin")
     namespaces: list[str] = Field(description="The namespaces given with -n. Empty means all.")
     replaced: Time | None = Field(
-        description="When this cluster took the name from another, whose history is kept apart."
+        description="When it replaced another cluster of this name. Their histories are separate."
     )
     has_crossplane: bool
     unreadable: list[Unreadable]

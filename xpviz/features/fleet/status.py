@@ -26,7 +26,7 @@ class ClusterStatus:
 
     @property
     def gap(self) -> Gap | None:
-        return gap_in(self.cluster, checked=self.tally is not None)
+        return find_gap(self.cluster, checked=self.tally is not None)
 
     @property
     def current(self) -> bool:
@@ -50,7 +50,7 @@ def unwatched_clusters(known: Iterable[Cluster]) -> list[Cluster]:
     ]
 
 
-def gap_in(cluster: Cluster, checked: bool) -> Gap | None:
+def find_gap(cluster: Cluster, checked: bool) -> Gap | None:
     """The main reason why the data of a cluster may be incomplete or out of date."""
     if not checked:
         return "unchecked"

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from xpviz.features.fleet.problems import merged, with_details
+from xpviz.features.fleet.problems import merge_problems, with_details
 from xpviz.features.fleet.status import ClusterStatus, cluster_statuses
 from xpviz.features.problems.views import PROBLEMS_PER_PAGE
 from xpviz.features.resources import views as inventory
@@ -31,7 +31,7 @@ def home(request: HttpRequest) -> HttpResponse:
 def _overview(request: HttpRequest) -> HttpResponse:
     statuses = cluster_statuses()
     counted = [(status.current, status.tally) for status in statuses if status.tally]
-    all_problems = merged(statuses)
+    all_problems = merge_problems(statuses)
     largest = [all_problems[position] for position in for_overview(map(vars, all_problems))]
     context = {
         "total": trees.combined(tally for current, tally in counted if current),
@@ -44,11 +44,8 @@ def _overview(request: HttpRequest) -> HttpResponse:
 def problems(request: HttpRequest) -> HttpResponse:
     statuses = cluster_statuses()
     key, category = request.GET.get("problem", ""), parse_category(request.GET.get("category", ""))
-    matching = [
-        shared
-        for shared in merged(statuses)
-        if key in ("", shared.problem) and category in ("", shared.category)
-    ]
+    found = merge_problems(statuses)
+    matching = [p for p in found if key in ("", p.problem) and category in ("", p.category)]
     shown = paged(request, matching, PROBLEMS_PER_PAGE)
     detailed = with_details(shown, None if key else CLUSTERS_WITH_DETAILS, TREES_LISTED)
     return _page(request, "problems", statuses, {"problem_page": shown, "problems": detailed})
@@ -85,7 +82,7 @@ def _page(
         "stale_count": sum(status.cluster.state == "stale" for status in statuses),
         "problem_count": len({g["shown_key"] for status in statuses for g in status.problems}),
         "version": sum(status.cluster.version for status in statuses),
-        # Only the counts: with many clusters, some tree is always changing.
+        # Follow only the counts, because with many clusters some tree is always changing.
         "follow": orjson.dumps([topics.COUNTS]).decode(),
     }
     return render(request, template or f"fleet/{section}.html", common | context)

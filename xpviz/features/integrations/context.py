@@ -15,9 +15,9 @@ from xpviz.store.visibility import sees_reports
 MAX_FLAGGED_NODES = 30
 MAX_VIOLATIONS = 50
 
-# If the kinds of report are in different states, the state that is listed first here is shown.
+# If the report kinds are in different states, the first state in this order is shown.
 _STATE_MESSAGES = {
-    "not-yours": "You may not list reports",
+    "forbidden": "You may not list reports",
     "not-readable": "Reports cannot be read",
     "partly-read": "Some reports cannot be read",
     "reading": "Still reading reports",
@@ -63,7 +63,7 @@ def _reports_state(cluster: Cluster) -> str:
 def node_context(cluster: Cluster, node: Node) -> dict[str, Any]:
     state = _reports_state(cluster)
     if state in ("read", "partly-read") and not sees_reports(cluster.name, node.id.namespace):
-        state = "not-yours"
+        state = "forbidden"
     return {
         "deliveries": [(found, found.url(cluster.name)) for found in node.deliveries],
         "links": links_of(cluster.name, node.id),

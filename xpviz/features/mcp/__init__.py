@@ -1,1 +1,1 @@
-"""The Model Context Protocol: read-only tools for a model, over the routes of the API."""
+"""A Model Context Protocol server, whose read-only tools call the API's routes."""

@@ -9,7 +9,7 @@ from xpviz.cli.api import Api, gaps_in
 from xpviz.core.objects.fields import Manifest
 from xpviz.core.objects.words import listed
 from xpviz.errors import UserError
-from xpviz.features.mcp.answers import Answer, facts, labelled
+from xpviz.features.mcp.answers import Answer, commas, labelled
 from xpviz.features.mcp.tools.base import FleetTool, Tool
 
 _INCOMPLETE = "Caution: this answer may be out of date or incomplete. The `gap` line says why."
@@ -17,35 +17,35 @@ _LIMITED = "It covers only what the caller may list."
 
 
 class Clusters(Protocol):
-    """Those that the caller may ask about. Both methods may block, and raise UserError."""
+    """The clusters that the caller may query. Both methods may block or raise UserError."""
 
     def names(self) -> list[str]: ...
 
     def api(self, name: str) -> Api:
-        """An empty name is for the routes about all clusters."""
+        """An empty name selects the routes that cover all clusters."""
 
 
-def call(kind: type[Tool], arguments: Mapping[str, object], clusters: Clusters) -> Answer:
+def call(tool_class: type[Tool], arguments: Mapping[str, object], clusters: Clusters) -> Answer:
     try:
-        return _answer(_checked(kind, arguments), clusters)
+        return _answer(_validate(tool_class, arguments), clusters)
     except UserError as error:
-        answer = Answer(kind.room)
+        answer = Answer(tool_class.max_bytes)
         answer.error(str(error))
         return answer
 
 
-def _checked(kind: type[Tool], arguments: Mapping[str, object]) -> Tool:
+def _validate(tool_class: type[Tool], arguments: Mapping[str, object]) -> Tool:
     try:
         # Some models send null for a parameter that they do not use.
-        return kind.model_validate({k: v for k, v in arguments.items() if v is not None})
+        return tool_class.model_validate({k: v for k, v in arguments.items() if v is not None})
     except ValidationError as error:
-        faults = (f"{facts(*each['loc'])}: {each['msg']}" for each in error.errors())
-        takes = f"`{kind.name}` takes {facts(*kind.model_fields)}."
-        raise UserError("\n".join((takes, *faults))) from None
+        errors = (f"{commas(*each['loc'])}: {each['msg']}" for each in error.errors())
+        usage = f"`{tool_class.name}` takes {commas(*tool_class.model_fields)}."
+        raise UserError("\n".join((usage, *errors))) from None
 
 
 def _answer(tool: Tool, clusters: Clusters) -> Answer:
-    answer, names = Answer(tool.room), clusters.names()
+    answer, names = Answer(tool.max_bytes), clusters.names()
     if isinstance(tool, FleetTool) and not tool.cluster and len(names) > 1:
         reply = tool.run_on_fleet(clusters.api(""), answer)
         gaps = [f"{each['cluster']} ({each['reason']})" for each in reply["incomplete"]]
@@ -59,7 +59,7 @@ def _answer(tool: Tool, clusters: Clusters) -> Answer:
     if namespaces := state["namespaces"]:
         gaps.append(f"only these namespaces are read: {listed(namespaces, 5)}")
     if state["source"] == "file":
-        answer.say(f"From files, as of {state['as_of']}.")
+        answer.add(f"From files, as of {state['as_of']}.")
     _warn(answer, "; ".join(gaps), state)
     try:
         tool.run(api, answer)
@@ -71,7 +71,7 @@ def _answer(tool: Tool, clusters: Clusters) -> Answer:
 
 def _warn(answer: Answer, gaps: str, reply: Manifest) -> None:
     if gaps:
-        answer.say(f"gap: {gaps}")
+        answer.add(f"gap: {gaps}")
         answer.note(_INCOMPLETE)
     if reply["limited"]:
         answer.note(_LIMITED)

@@ -32,7 +32,7 @@ _READ_ONLY = types.ToolAnnotations(
 
 def server(call: Call) -> Server[Any]:
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[*map(_described, TOOLS)])
+        return types.ListToolsResult(tools=[*map(_describe_tool, TOOLS)])
 
     async def call_tool(_: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         if params.name not in TOOLS:
@@ -51,10 +51,10 @@ def server(call: Call) -> Server[Any]:
 
 
 @cache
-def _described(name: str) -> types.Tool:
+def _describe_tool(name: str) -> types.Tool:
     schema = TOOLS[name].model_json_schema()
     definitions = schema.get("$defs", {})
-    properties = {key: _plain(each, definitions) for key, each in schema["properties"].items()}
+    properties = {key: _flatten(each, definitions) for key, each in schema["properties"].items()}
     return types.Tool(
         name=name,
         description=" ".join(schema["description"].split()),
@@ -68,8 +68,8 @@ def _described(name: str) -> types.Tool:
     )
 
 
-def _plain(field: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
-    """Many clients cannot follow `$ref` or `anyOf`, and a model pays for every word."""
+def _flatten(field: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """Many clients do not support `$ref` or `anyOf`, and unneeded keys cost tokens."""
     if choices := field.get("anyOf"):
         field = definitions[choices[0]["$ref"].rpartition("/")[2]] | field
     return {key: field[key] for key in ("type", "enum", "items", "description") if key in field}

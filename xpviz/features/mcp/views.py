@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from xpviz.features.mcp.tools.base import Tool
 
 # `impact` takes 2 MB of manifests, which are longer as a JSON string.
-MOST_BYTES = 4 * 1024**2
+MAX_REQUEST_BYTES = 4 * 1024**2
 
 
 class ServedClusters:
@@ -36,7 +36,7 @@ class ServedClusters:
         return InProcess(name)
 
 
-# A client of MCP has no page to take a token from. `guards` refuses other sites instead.
+# An MCP client cannot get a CSRF token. `guards` rejects cross-site requests instead.
 @csrf_exempt
 @require_POST
 def mcp(request: HttpRequest, cluster: str = "") -> HttpResponse:
@@ -46,22 +46,22 @@ def mcp(request: HttpRequest, cluster: str = "") -> HttpResponse:
 
     clusters, viewer = ServedClusters(cluster), vars(request)["viewer"]
 
-    def call(kind: "type[Tool]", arguments: Mapping[str, object]) -> "Answer":
-        # The SDK starts tasks of its own, and the rights must not depend on what they inherit.
+    def call(tool_class: "type[Tool]", arguments: Mapping[str, object]) -> "Answer":
+        # The SDK starts its own tasks, so set the viewer here and do not rely on their context.
         with as_viewer(viewer):
-            return calls.call(kind, arguments, clusters)
+            return calls.call(tool_class, arguments, clusters)
 
     manager = StreamableHTTPSessionManager(
         protocol.server(sync_to_async(call)),
         json_response=True,
         stateless=True,
-        max_request_body_size=MOST_BYTES,
+        max_request_body_size=MAX_REQUEST_BYTES,
     )
-    return async_to_sync(_exchange)(manager, request, request.read(MOST_BYTES + 1))
+    return async_to_sync(_call_asgi)(manager, request, request.read(MAX_REQUEST_BYTES + 1))
 
 
-async def _exchange(manager: Any, request: HttpRequest, body: bytes) -> HttpResponse:
-    """Gives a request that has passed Django's middleware to the SDK's ASGI application."""
+async def _call_asgi(manager: Any, request: HttpRequest, body: bytes) -> HttpResponse:
+    """Forwards a request that has passed Django's middleware to the SDK's ASGI application."""
     response, messages = HttpResponse(), asyncio.Queue[dict[str, Any]]()
     messages.put_nowait({"type": "http.request", "body": body})
 

@@ -11,13 +11,13 @@ from prometheus_client.core import GaugeMetricFamily, HistogramMetricFamily, Met
 from xpviz.core.health import BROKEN
 from xpviz.core.tree.causes import PROBLEM_CATEGORIES
 from xpviz.features.alerts.queries import clusters
-from xpviz.features.metrics import queries as store
+from xpviz.features.metrics import queries
 from xpviz.features.metrics.queries import Counts
 from xpviz.store.models import Cluster
 from xpviz.store.models.report import OTHER, READY_BUCKETS
 
-MOST_VALUES = {"namespace": 200, "kind": 50, "composition": 200}
-MOST_PAIRS = 1000
+MAX_NAMESPACES, MAX_KINDS, MAX_COMPOSITIONS = 200, 50, 200
+MAX_LABEL_PAIRS = 1000
 STATES = ("live", "syncing", "stale")
 
 # Each metric's description, and its labels after `cluster`.
@@ -52,8 +52,8 @@ def exposition() -> bytes:
 class _Collector:
     def collect(self) -> Iterable[Metric]:
         families = {
-            name: GaugeMetricFamily(f"xpviz_{name}", meaning, labels=["cluster", *labels])
-            for name, (meaning, *labels) in _FAMILIES.items()
+            name: GaugeMetricFamily(f"xpviz_{name}", help_text, labels=["cluster", *labels])
+            for name, (help_text, *labels) in _FAMILIES.items()
         }
         times = HistogramMetricFamily(
             "xpviz_time_to_ready_seconds",
@@ -62,61 +62,59 @@ class _Collector:
         )
         bounds = [*map(str, map(float, READY_BUCKETS)), "+Inf"]
         for cluster in clusters():
-            for name, labels, value in (*_watching(cluster), *_counts(cluster), *_alerts(cluster)):
+            samples = (*_watch_samples(cluster), *_count_samples(cluster), *_alert_samples(cluster))
+            for name, labels, value in samples:
                 families[name].add_metric([cluster.name, *labels], value)
-            for *pair, counts, seconds in store.times_to_ready(cluster):
+            for *pair, counts, seconds in queries.times_to_ready(cluster):
                 buckets = list(zip(bounds, accumulate(counts), strict=True))
                 times.add_metric([cluster.name, *pair], buckets, seconds)
         return [*families.values(), times]
 
 
-def _watching(cluster: Cluster) -> Iterator[Sample]:
+def _watch_samples(cluster: Cluster) -> Iterator[Sample]:
     for state in STATES:
         yield "watch_state", (state,), state == cluster.state
     yield "unreadable_kinds", (), len({entry["kind"] for entry in cluster.unreadable})
     if cluster.as_of:
         yield "last_sync_timestamp_seconds", (), cluster.as_of
-        yield (
-            "sync_lag_seconds",
-            (),
-            round(max(0, time.time() + cluster.clock_offset - cluster.as_of), 3),
-        )
+        lag = time.time() + cluster.clock_offset - cluster.as_of
+        yield "sync_lag_seconds", (), round(max(0, lag), 3)
 
 
-def _alerts(cluster: Cluster) -> Iterator[Sample]:
-    for route, (waiting, failing) in sorted(store.pending_deliveries(cluster).items()):
+def _alert_samples(cluster: Cluster) -> Iterator[Sample]:
+    for route, (waiting, failing) in sorted(queries.pending_deliveries(cluster).items()):
         yield "alert_deliveries_pending", (route,), waiting
         yield "alert_deliveries_failing", (route,), failing
-    for route, count in sorted(store.abandoned_deliveries(cluster).items()):
+    for route, count in sorted(queries.abandoned_deliveries(cluster).items()):
         yield "alert_deliveries_abandoned", (route,), count
-    if checked := store.last_alert_check(cluster):
+    if checked := queries.last_alert_check(cluster):
         yield "alert_last_check_timestamp_seconds", (), checked
 
 
-def _counts(cluster: Cluster) -> Iterator[Sample]:
+def _count_samples(cluster: Cluster) -> Iterator[Sample]:
     # Before the first sync, a zero would wrongly mean that nothing is failing.
     if not cluster.as_of:
         return
-    trees, kinds = folded(store.trees(cluster), 1, MOST_VALUES["kind"])
-    trees, namespaces = folded(trees, 0, _namespaces_that_fit(trees))
-    behind, compositions = folded(store.xrs_behind(cluster), 0, MOST_VALUES["composition"])
-    visitors, _ = folded(store.trees_rooted_elsewhere(cluster), 0, MOST_VALUES["namespace"])
-    named = {"trees": trees, "trees_rooted_elsewhere": visitors, "xrs_behind": behind}
+    trees, kinds = _cap_label(queries.trees(cluster), 1, MAX_KINDS)
+    trees, namespaces = _cap_label(trees, 0, _namespace_limit(trees))
+    behind, compositions = _cap_label(queries.xrs_behind(cluster), 0, MAX_COMPOSITIONS)
+    elsewhere, _ = _cap_label(queries.trees_rooted_elsewhere(cluster), 0, MAX_NAMESPACES)
+    named = {"trees": trees, "trees_rooted_elsewhere": elsewhere, "xrs_behind": behind}
     for name, counts in named.items():
         yield from ((name, labels, count) for labels, count in sorted(counts.items()))
-    problems = store.problems(cluster)
+    problems = queries.problems(cluster)
     for category in PROBLEM_CATEGORIES:
-        count, reach = problems.get(category, (0, 0))
+        count, tree_count = problems.get(category, (0, 0))
         yield "problems", (category,), count
-        yield "problem_trees", (category,), reach
+        yield "problem_trees", (category,), tree_count
     for label, count in (("namespace", namespaces), ("kind", kinds), ("composition", compositions)):
         yield "folded_label_values", (label,), count
 
 
-def folded(counts: Counts, position: int, most: int) -> tuple[Counts, int]:
-    """Keep one label's `most` first values; also returns how many became `OTHER`."""
+def _cap_label(counts: Counts, position: int, limit: int) -> tuple[Counts, int]:
+    """Keeps a label's top `limit` values, merges the rest into `OTHER`, and counts those."""
     ranked = _ranked(counts, position)
-    kept = set(ranked[:most])
+    kept = set(ranked[:limit])
     result: Counts = Counter()
     for labels, count in counts.items():
         value = labels[position] if labels[position] in kept else OTHER
@@ -125,7 +123,7 @@ def folded(counts: Counts, position: int, most: int) -> tuple[Counts, int]:
 
 
 def _ranked(counts: Counts, position: int) -> list[str]:
-    """Values with a broken tree come first, so that alert rules do not miss it."""
+    """A label's values. Those with a broken tree come first, so that alert rules see them."""
     totals: Counter[str] = Counter()
     for labels, count in counts.items():
         totals[labels[position]] += count
@@ -133,8 +131,8 @@ def _ranked(counts: Counts, position: int) -> list[str]:
     return sorted(totals, key=lambda value: (value not in broken, -totals[value], value))
 
 
-def _namespaces_that_fit(trees: Counts) -> int:
-    """Two capped labels could still multiply to tens of thousands of series."""
+def _namespace_limit(trees: Counts) -> int:
+    """Caps the (namespace, kind) pairs, which could give tens of thousands of series."""
     kinds = Counter(namespace for namespace, _kind in {labels[:2] for labels in trees})
-    pairs = accumulate(kinds[name] for name in _ranked(trees, 0)[: MOST_VALUES["namespace"]])
-    return sum(total <= MOST_PAIRS for total in pairs)
+    pairs = accumulate(kinds[name] for name in _ranked(trees, 0)[:MAX_NAMESPACES])
+    return sum(total <= MAX_LABEL_PAIRS for total in pairs)

@@ -22,7 +22,7 @@ from xpviz.store.models import (
 
 Counts = Counter[tuple[str, ...]]
 
-_behind: dict[str, tuple[set[str], Counts]] = {}
+_xrs_behind_cache: dict[str, tuple[set[str], Counts]] = {}
 
 
 def trees(cluster: Cluster) -> Counts:
@@ -55,12 +55,12 @@ def problems(cluster: Cluster) -> dict[str, tuple[int, int]]:
 def xrs_behind(cluster: Cluster) -> Counts:
     """By Composition, as on its rollout board. Cached, because boards are slow to build."""
     inputs = _board_inputs(cluster)
-    known_for, counts = _behind.get(cluster.name, (None, Counter()))
-    if known_for != inputs:
+    cached_inputs, counts = _xrs_behind_cache.get(cluster.name, (None, Counter()))
+    if cached_inputs != inputs:
         counts = Counter({(r.name,): r.board.behind for r in compositions.rollouts(cluster)})
-        # If the watcher wrote in between, these counts do not belong to these inputs.
+        # Do not cache the counts if the watcher changed the inputs in the meantime.
         if inputs == _board_inputs(cluster):
-            _behind[cluster.name] = inputs, counts
+            _xrs_behind_cache[cluster.name] = inputs, counts
     return counts
 
 

@@ -1,4 +1,4 @@
-"""Serving the metrics, on the main port or on XPVIZ_METRICS_PORT."""
+"""Serves the metrics, on the main port or on XPVIZ_METRICS_PORT."""
 
 import contextlib
 import hmac
@@ -30,13 +30,13 @@ CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 def middleware(get_response: Handler) -> Handler:
     """/metrics is not a route, because it has its own token and accepts more host names."""
 
-    async def answer(request: HttpRequest) -> HttpResponse:
+    async def handle(request: HttpRequest) -> HttpResponse:
         host = request.headers.get("Host", "")
         if request.path_info == "/metrics" and hosts.metrics_host_allowed(host):
             return await sync_to_async(view)(request)
         return await get_response(request)
 
-    return answer
+    return handle
 
 
 def view(request: HttpRequest) -> HttpResponse:
@@ -44,11 +44,11 @@ def view(request: HttpRequest) -> HttpResponse:
         return plain("The metrics are served on XPVIZ_METRICS_PORT.", 404)
     if settings.AUTH != "none" and not settings.METRICS_TOKEN:
         return plain("With login on, set XPVIZ_METRICS_TOKEN or XPVIZ_METRICS_PORT.", 403)
-    return _answer(request.headers.get("Authorization", ""))
+    return _metrics_response(request.headers.get("Authorization", ""))
 
 
-def _answer(authorization: str) -> HttpResponse:
-    if settings.METRICS_TOKEN and not _holds_token(authorization):
+def _metrics_response(authorization: str) -> HttpResponse:
+    if settings.METRICS_TOKEN and not _has_valid_token(authorization):
         refusal = plain("Send XPVIZ_METRICS_TOKEN as a bearer token.", 401)
         refusal["WWW-Authenticate"] = "Bearer"
         return refusal
@@ -62,7 +62,7 @@ def _answer(authorization: str) -> HttpResponse:
         return plain("The database cannot be read.", 503)
 
 
-def _holds_token(authorization: str) -> bool:
+def _has_valid_token(authorization: str) -> bool:
     scheme, _, token = authorization.partition(" ")
     same = hmac.compare_digest(token.strip().encode(), settings.METRICS_TOKEN.encode())
     return same and scheme.lower() == "bearer"
@@ -87,7 +87,7 @@ class _Handler(BaseHTTPRequestHandler):
             return plain("This port serves only /metrics.", 404)
         if not hosts.metrics_host_allowed(self.headers.get("Host", "")):
             return plain(hosts.REFUSAL, 400)
-        return _answer(self.headers.get("Authorization", ""))
+        return _metrics_response(self.headers.get("Authorization", ""))
 
     def log_message(self, format: str, *args: Any) -> None:
         pass

@@ -1,4 +1,4 @@
-"""Loads a parent or a stand-alone Operation with its runs, for the pages and the API."""
+"""Loads a RunOwner with its runs and their tree, for the pages and the API."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -11,19 +11,19 @@ from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
 from xpviz.core.objects.words import duration
 from xpviz.core.tree.tree import Node, Tree
-from xpviz.features.operations import queries as store
+from xpviz.features.operations import queries
 from xpviz.features.operations.logic.runs import Run
 from xpviz.features.operations.logic.schedules import Timing, timing
 from xpviz.features.operations.logic.trees import node_of, operation_tree
-from xpviz.features.operations.queries import Lineage
+from xpviz.features.operations.queries import RunOwner
 from xpviz.store.models import Cluster
 from xpviz.store.queries import own_kinds
 
 
 @dataclass(frozen=True)
-class OperationRuns:
-    lineage: Lineage
-    timing: Timing | None
+class OperationDetails:
+    owner: RunOwner
+    timing: Timing
     runs: list[Run]
     """The runs that are in the tree, newest first."""
     focus: Run | None
@@ -35,15 +35,7 @@ class OperationRuns:
 
     @property
     def runs_not_drawn(self) -> int:
-        return max(self.run_count - len(self.runs), 0)
-
-    @property
-    def run_count(self) -> int:
-        return self.lineage.counts.total()
-
-    @property
-    def failed(self) -> int:
-        return self.lineage.counts[Health.FAILING]
+        return max(self.owner.run_count - len(self.runs), 0)
 
     def tree_with_ages(self, now: float) -> Tree:
         """The tree to draw. Runs have similar names, so each is labelled with its age."""
@@ -56,8 +48,8 @@ class OperationRuns:
         return replace(self.tree, nodes=tuple(nodes))
 
 
-def get_lineage(cluster: Cluster, id: ResourceId, uid: str = "") -> Lineage:
-    found = store.lineage(cluster, id, uid)
+def get_owner(cluster: Cluster, id: ResourceId, uid: str = "") -> RunOwner:
+    found = queries.find_owner(cluster, id, uid)
     if found is None:
         why = own_kinds.absence(cluster, *names.OPERATIONS)
         message = f"{id} is not among the Operations of {cluster.name}. {why}".strip()
@@ -65,43 +57,43 @@ def get_lineage(cluster: Cluster, id: ResourceId, uid: str = "") -> Lineage:
     return found
 
 
-def load_runs(
+def load_details(
     cluster: Cluster,
-    lineage: Lineage,
+    owner: RunOwner,
     max_runs: int,
     max_applied: int | None,
     requested: ResourceId | None = None,
     uid: str = "",
-) -> OperationRuns:
-    own = store.runs_of(cluster, lineage.runs)
+) -> OperationDetails:
+    all_rows = queries.runs_of(cluster, owner.run_filter)
     if requested and requested.group_kind == names.OPERATION:
-        wanted = list(own.filter(name=requested.name, **{"uid": uid} if uid else {})[:1])
+        wanted = list(all_rows.filter(name=requested.name, **{"uid": uid} if uid else {})[:1])
     else:
-        failing = lineage.status.health is Health.FAILING
-        wanted = list(store.last_outcome(cluster, lineage.runs)) if failing else []
+        failing = owner.status.health is Health.FAILING
+        wanted = list(queries.last_outcome(cluster, owner.run_filter)) if failing else []
     # A tree has one node for each name: the wanted run, or else the newest.
-    rows = list(own[:max_runs])
+    rows = list(all_rows[:max_runs])
     by_name = {row.name: row for row in (*reversed(rows), *wanted)}
     shown = (row for row in dict.fromkeys([*rows, *wanted]) if by_name[row.name] == row)
-    runs = store.runs(cluster, shown)
+    runs = queries.runs(cluster, shown)
     focus = next((run for run in runs if not wanted or run.id.name == wanted[0].name), None)
     drawn = {id for run in runs for id in run.applied[:max_applied]}
-    resources, roots = store.resources(cluster, drawn)
-    return OperationRuns(
-        lineage,
-        timing(lineage.trigger, cluster.now) if lineage.trigger else None,
+    resources, roots = queries.resources(cluster, drawn)
+    return OperationDetails(
+        owner,
+        timing(owner.trigger, cluster.now),
         runs,
         focus,
-        operation_tree(_root_node(lineage, bool(runs)), runs, resources, focus),
+        operation_tree(_root_node(owner, bool(runs)), runs, resources, focus),
         roots,
         len({id for run in runs for id in run.applied} - drawn),
     )
 
 
-def _root_node(lineage: Lineage, has_runs: bool) -> Node | None:
-    if lineage.trigger:
-        return node_of(lineage.trigger)
-    if lineage.alone and has_runs:
+def _root_node(owner: RunOwner, has_runs: bool) -> Node | None:
+    if owner.trigger:
+        return node_of(owner.trigger)
+    if owner.standalone and has_runs:
         return None
-    status = lineage.status
-    return Node(lineage.id, Role.RESOURCE, status.health, status.summary, status.message)
+    status = owner.status
+    return Node(owner.id, Role.RESOURCE, status.health, status.summary, status.message)

@@ -54,7 +54,7 @@ class OperationWatch(Reply):
 
 
 class OperationSummary(Assessed):
-    deleted: bool = read("gone")
+    deleted: bool
     replaced_uid: OrNull[str] = Field(description="Its uid, if a later Operation has its name.")
     schedule: OrNull[str] = read("trigger.schedule", default=None)
     when: OrNull[str] = read("words", "The schedule or the watch, in words.")

@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.words import duration
-from xpviz.features.operations import queries as operations
+from xpviz.features.operations import queries
 from xpviz.features.operations.logic.runs import Run
 from xpviz.store.models import Cluster
 
@@ -18,8 +18,8 @@ register = template.Library()
 
 @register.inclusion_tag("operations/applied_by.html")
 def touched_by(cluster: Cluster, id: ResourceId, at: float | None) -> dict[str, Any]:
-    rows = operations.touching(cluster, id, at or None)
-    runs = operations.runs(cluster, rows[:MAX_RUNS_IN_DRAWER])
+    rows = queries.runs_that_applied(cluster, id, at or None)
+    runs = queries.runs(cluster, rows[:MAX_RUNS_IN_DRAWER])
     more = rows.count() - len(runs) if runs else 0
     return {"cluster": cluster, "id": id, "runs": runs, "more": more, "now": cluster.now}
 

@@ -10,9 +10,9 @@ from django.utils.safestring import SafeString, mark_safe
 from xpviz.core.health import Health, Status
 from xpviz.core.objects import names
 from xpviz.core.objects.ids import ResourceId
-from xpviz.features.operations import queries as store
+from xpviz.features.operations import queries
 from xpviz.features.operations.logic.runs import OperationStep
-from xpviz.features.operations.lookup import OperationRuns, get_lineage, load_runs
+from xpviz.features.operations.lookup import OperationDetails, get_owner, load_details
 from xpviz.features.packages.queries.packages import function_statuses
 from xpviz.features.trees.drawer import drawer
 from xpviz.features.trees.views import ids_in
@@ -37,7 +37,7 @@ FOLLOW = [topics.OPERATIONS, topics.TREES]
 
 @dataclass(frozen=True)
 class Card:
-    details: OperationRuns
+    details: OperationDetails
     scene: Scene
     drawing: SafeString
     width: int
@@ -54,13 +54,13 @@ class StepRow:
 
 def operations(request: HttpRequest, cluster: str) -> HttpResponse:
     row, text = get_cluster(cluster), request.GET.get("q", "").strip()
-    found = store.lineages(row, text)
+    found = queries.owners(row, text)
     card_page = paged(request, found, CARDS_PER_PAGE)
     context = {
         "text": text,
-        "failing": sum(not e.gone and e.status.health is Health.FAILING for e in found),
+        "failing": sum(not e.deleted and e.status.health is Health.FAILING for e in found),
         "card_page": card_page,
-        "cards": [_card(row, lineage) for lineage in card_page],
+        "cards": [_card(row, owner) for owner in card_page],
         "absence": own_kinds.absence(row, *names.OPERATIONS),
         "runs_incomplete": own_kinds.lack(row, names.OPERATION),
         "unread": own_kinds.unreadable(row, *names.OPERATIONS),
@@ -71,8 +71,8 @@ def operations(request: HttpRequest, cluster: str) -> HttpResponse:
 def applying(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
     """Lists every run that applied one resource."""
     row, resource = get_cluster(cluster), parse_id(id)
-    run_page = paged(request, store.touching(row, resource), RUNS_PER_PAGE)
-    context = {"resource": resource, "run_page": run_page, "history": store.runs(row, run_page)}
+    run_page = paged(request, queries.runs_that_applied(row, resource), RUNS_PER_PAGE)
+    context = {"resource": resource, "run_page": run_page, "history": queries.runs(row, run_page)}
     context["runs_incomplete"] = own_kinds.lack(row, names.OPERATION)
     template = "operations/applying.html"
     return page(request, row, template, context, section="operations", follow=FOLLOW)
@@ -81,30 +81,30 @@ def applying(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
 def operation(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
     row, wanted = get_cluster(cluster), parse_id(id)
     uid = request.GET.get("uid", "")
-    lineage = get_lineage(row, wanted, uid)
+    owner = get_owner(row, wanted, uid)
     selected = next(iter(ids_in(request, "node")), None)
     run_id = selected if selected and selected.group_kind == names.OPERATION else wanted
     run_uid = uid if run_id == wanted else ""
-    details = load_runs(row, lineage, RUNS_ON_PAGE, APPLIED_ON_PAGE, run_id, run_uid)
+    details = load_details(row, owner, RUNS_ON_PAGE, APPLIED_ON_PAGE, run_id, run_uid)
     selected = selected if selected in details.tree.by_id else None
-    highlighted = selected or (wanted if wanted != lineage.id else None)
+    highlighted = selected or (wanted if wanted != owner.id else None)
     folding = Folding(collapsed=frozenset(ids_in(request, "collapse")), fold_above=None)
     layout = scene(details.tree_with_ages(row.now), folding)
-    run_page = paged(request, store.runs_of(row, lineage.runs), RUNS_PER_PAGE)
-    earlier = store.runs_of(row, store.earlier_runs(lineage))
+    run_page = paged(request, queries.runs_of(row, owner.run_filter), RUNS_PER_PAGE)
+    earlier = queries.runs_of(row, queries.earlier_runs(owner))
+    at = _time_before_replacement(details, selected) if selected else None
     context = {
         "details": details,
         "scene": layout,
         "drawing": mark_safe(svg.draw(layout, selected=highlighted, link="")),
-        "drawer": selected
-        and drawer(request, row, details.tree, selected, _when(details, selected)),
-        "earlier_count": earlier.count() if lineage.trigger else 0,
-        "earlier_run": next(iter(store.runs(row, earlier[:1])), None),
+        "drawer": selected and drawer(request, row, details.tree, selected, at),
+        "earlier_count": earlier.count() if owner.trigger else 0,
+        "earlier_run": next(iter(queries.runs(row, earlier[:1])), None),
         "own_root": details.roots.get(selected) if selected else None,
         "then": row.now,
         "runs_incomplete": own_kinds.lack(row, names.OPERATION),
         "run_page": run_page,
-        "history": [] if lineage.alone else store.runs(row, run_page),
+        "history": [] if owner.standalone else queries.runs(row, run_page),
         "unread": own_kinds.unreadable(row, *names.OPERATIONS),
         **_run_context(request, row, details),
     }
@@ -113,31 +113,33 @@ def operation(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
     return page(request, row, template, context, section="operations", follow=follow)
 
 
-def _when(details: OperationRuns, id: ResourceId) -> float | None:
-    """A time at which the object still had its name, if another object has that name now."""
-    if details.lineage.earlier and id == details.lineage.id:
+def _time_before_replacement(details: OperationDetails, id: ResourceId) -> float | None:
+    """If an object's name was reused, a time at which the name still meant that object."""
+    if details.owner.superseded and id == details.owner.id:
         return next((run.finished or run.started for run in details.runs), None)
     ends = (run.pruned for run in details.runs if run.id == id and run.replaced)
     return next((end - 0.001 for end in ends if end), None)
 
 
-def _card(cluster: Cluster, lineage: store.Lineage) -> Card:
-    details = load_runs(cluster, lineage, RUNS_ON_CARD, APPLIED_ON_CARD)
+def _card(cluster: Cluster, owner: queries.RunOwner) -> Card:
+    details = load_details(cluster, owner, RUNS_ON_CARD, APPLIED_ON_CARD)
     layout = scene(details.tree_with_ages(cluster.now), Folding(fold_above=None))
-    id = str(lineage.id)
-    query = {"uid": lineage.replaced_uid} if lineage.replaced_uid else {}
+    id = str(owner.id)
+    query = {"uid": owner.replaced_uid} if owner.replaced_uid else {}
     link = reverse("operation", args=[cluster.name, id], query=query | {"node": ""})
-    drawing = mark_safe(svg.draw(layout, f"o{digest(id + lineage.replaced_uid)}", link=link))
+    drawing = mark_safe(svg.draw(layout, f"o{digest(id + owner.replaced_uid)}", link=link))
     return Card(details, layout, drawing, round(layout.width * CARD_SCALE))
 
 
-def _run_context(request: HttpRequest, cluster: Cluster, details: OperationRuns) -> dict[str, Any]:
+def _run_context(
+    request: HttpRequest, cluster: Cluster, details: OperationDetails
+) -> dict[str, Any]:
     """The context for the selected run. Without a run, it has the parent's pipeline."""
-    run, trigger = details.focus, details.lineage.trigger
+    run, trigger = details.focus, details.owner.trigger
     steps = run.pipeline if run else list(trigger.steps if trigger else ())
     functions = function_statuses(cluster, (step.function for step in steps))
     applied_page = paged(request, run.applied if run else (), APPLIED_PER_PAGE, "applied")
-    nodes, roots = store.resources(cluster, applied_page)
+    nodes, roots = queries.resources(cluster, applied_page)
     return {
         "run": run,
         "steps": [

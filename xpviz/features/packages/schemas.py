@@ -56,7 +56,7 @@ class Package(Assessed):
     revisions: list[PackageRevision]
     depends_on: list[PackageRequirement]
     needed_by: list[Id]
-    tree_count: int = read("tally.total")
+    tree_count: int
     tree_health_counts: dict[Health, int]
     named_by: list[Id] = Field(description="The Compositions and Operations that name it.")
     incomplete: OrNull[str] = Field(description="Why some trees may not be counted.")
@@ -123,12 +123,12 @@ class Upgrade(Reply):
     new_version: str
     manager: OrNull[str]
     rollback: bool = Field(description="The package has had this image before.")
-    unwatched: bool = Field(description="It happened during a gap, at some time before `at`.")
+    unwatched: bool = Field(description="xpviz was not watching. It happened before `at`.")
     summary: str
     health: Health = Field(description="The package's own health after the upgrade.")
     message: str
     unhealthy_seconds: float
-    ongoing: bool = Field(description="Its trees are still followed, so more may happen.")
+    ongoing: bool = Field(description="It is recent, so more of its trees may still change.")
     trees: list[TreeOutcome]
     incomplete: list[str]
 

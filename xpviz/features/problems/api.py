@@ -59,6 +59,5 @@ def list_problems(
     """
     now = get_cluster(cluster).now
     groups = problems.grouped(cluster, category=parse_category(category), namespaces=namespace)
-    count = len(groups)
     items = problems.detailed(cluster, groups[window.rows], MAX_TREES, namespace)
-    return Problems.of(count=count, items=with_incidents(cluster, items), now=now)
+    return Problems.of(count=len(groups), items=with_incidents(cluster, items), now=now)

@@ -16,12 +16,14 @@ def problems(options: Namespace) -> int:
     is_text = options.output == "text"
     limit = 20 if is_text and options.limit is None else options.limit
     with open_api(options) as api:
-        # Any other source has read only these namespaces.
+        # Only a server must filter. Other sources have read just these namespaces.
         namespaces = options.namespace if isinstance(api, Server) else []
         state = api.state() if isinstance(api, Server) else api.get("")
         reply = api.get("problems", category=options.category, limit=limit, namespace=namespaces)
     gaps = gaps_of(state) if isinstance(api, Server) else gaps_in(state)
-    for gap in [*gaps, *[ONLY_VISIBLE] * bool(reply.get("limited"))]:
+    if reply.get("limited"):
+        gaps = [*gaps, ONLY_VISIBLE]
+    for gap in gaps:
         warn(gap)
     if not is_text:
         emit(harmless_json(reply))
@@ -29,13 +31,14 @@ def problems(options: Namespace) -> int:
     from xpviz.features.problems.terminal import problem_lines
 
     now = (state.get("source") == "file" and moment(state, "as_of")) or time.time()
-    is_whole = not (gaps or reply.get("limited") or options.namespace or options.category)
-    emit(problem_lines(harmless_json(reply), now, is_whole, _why(options), screen().width))
+    is_complete = not (gaps or options.namespace or options.category)
+    why = _why_command(options)
+    emit(problem_lines(harmless_json(reply), now, is_complete, why, screen().width))
     return 0
 
 
-def _why(options: Namespace) -> str:
-    """The command with the same source. Without that, it would ask kubectl's current cluster."""
+def _why_command(options: Namespace) -> str:
+    """`xpviz why` with the same source flags. Without them, it would use the current context."""
     single = {
         "--server": options.server,
         "--kubeconfig": options.kubeconfig,

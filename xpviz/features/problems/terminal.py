@@ -11,11 +11,15 @@ from xpviz.core.objects.words import counted, duration
 
 
 def problem_lines(
-    reply: Manifest, now: float, is_whole: bool, why: str, width: int
+    reply: Manifest, now: float, is_complete: bool, why: str, width: int
 ) -> Iterator[Text]:
     items, count = mappings(reply, "items"), number(reply, "count")
     if not count:
-        yield Text("✓ No problems.", "green") if is_whole else Text("No problems in what was read.")
+        yield (
+            Text("✓ No problems.", "green")
+            if is_complete
+            else Text("No problems in what was read.")
+        )
         return
     yield Text(f"{counted(count, 'problem')}, worst first", "bold")
     for item in items:
@@ -39,9 +43,9 @@ def problem_lines(
 
 
 def _facts(item: Manifest, now: float) -> Iterator[str]:
-    trees, places = number(item, "tree_count"), number(item, "namespace_count")
+    trees, namespaces = number(item, "tree_count"), number(item, "namespace_count")
     if trees:
-        where = f" in {counted(places, 'namespace')}" if trees > 1 and places else ""
+        where = f" in {counted(namespaces, 'namespace')}" if trees > 1 and namespaces else ""
         yield counted(trees, "tree") + where
     if warned := number(item, "warning_count"):
         yield "only a warning" if warned == trees else f"only a warning in {warned:,}"

@@ -1,4 +1,4 @@
-"""What packages install, and which objects a definition defines."""
+"""What a package installs, which kinds a definition defines, and what a provider serves."""
 
 from collections.abc import Iterable, Iterator
 
@@ -12,7 +12,7 @@ from xpviz.core.tree.tree import Node, Tree
 from xpviz.features.deletion.logic.objects import Item, ItemCache
 
 KINDS = (names.XRD, names.MRD, names.CRD)
-_SERVING = (Relation.CONFIG, Relation.PACKAGE, Relation.DEFINITION, Relation.INPUT)
+_PROVIDER_RELATIONS = (Relation.CONFIG, Relation.PACKAGE, Relation.DEFINITION, Relation.INPUT)
 
 
 def installed(revision: Item) -> list[ResourceId]:
@@ -27,8 +27,8 @@ def lists_installed(objects: ItemCache, package: Item) -> bool:
 
 
 def group_of(definition: Item) -> str:
-    named = (definition.real or definition.id).name.partition(".")[2]
-    return text(definition.manifest, "spec", "group") or named
+    group_in_name = (definition.real or definition.id).name.partition(".")[2]
+    return text(definition.manifest, "spec", "group") or group_in_name
 
 
 def defines(definition: Item, kind: str) -> bool:
@@ -46,16 +46,16 @@ def definitions_of(item: Item) -> list[ResourceId]:
 
 
 def needed_to_delete(tree: Tree, node: Node, guesses: bool = False) -> list[Node]:
-    """What a managed resource needs: its provider, its config and that config's credentials."""
+    """A managed resource's provider, its provider config and that config's credentials."""
     found, pending = {node.id: node}, [node]
     while pending:
         for link in (current := pending.pop()).links:
             own_input = current is node and link.relation is Relation.INPUT
-            if link.relation in _SERVING and not own_input and (guesses or not link.guess):
-                target = tree.by_id.get(link.target)
-                if target and target.id not in found:
-                    found[target.id] = target
-                    pending.append(target)
+            if own_input or link.relation not in _PROVIDER_RELATIONS or link.target in found:
+                continue
+            if (guesses or not link.guess) and (target := tree.by_id.get(link.target)):
+                found[target.id] = target
+                pending.append(target)
     return list(found.values())[1:]
 
 

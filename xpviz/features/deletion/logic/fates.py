@@ -5,12 +5,11 @@ from enum import StrEnum
 from xpviz.core.building.masking import is_hidden
 from xpviz.core.objects import names
 from xpviz.core.objects.fields import Manifest, dig, strings, text
-from xpviz.core.objects.ids import GroupKind
 from xpviz.core.objects.kinds import PARENT_ROLES, ROOT_ROLES, Role
 from xpviz.features.deletion.logic.index import NAMESPACE
 from xpviz.features.deletion.logic.objects import Item
 
-_WITH_RUNS = "Its Operations are deleted too. What they applied stays."
+_DELETES_OPERATIONS = "Its Operations are deleted too. What they applied stays."
 _SIDE_EFFECTS = {
     NAMESPACE: "Everything in this namespace is deleted too.",
     names.VOLUME_CLAIM: "Its volume is deleted too, unless its reclaim policy is Retain.",
@@ -18,12 +17,12 @@ _SIDE_EFFECTS = {
     names.CRD: "Every object of its kind is deleted too.",
     names.COMPOSITION: "Its revisions are deleted too.",
     names.PROVIDER: "Its CRDs are deleted too, and nothing reconciles its managed resources.",
-    GroupKind(names.OPERATIONS_GROUP, "Operation"): "What it applied stays.",
-    GroupKind(names.OPERATIONS_GROUP, "CronOperation"): _WITH_RUNS,
-    GroupKind(names.OPERATIONS_GROUP, "WatchOperation"): _WITH_RUNS,
+    names.OPERATION: "What it applied stays.",
+    names.CRON_OPERATION: _DELETES_OPERATIONS,
+    names.WATCH_OPERATION: _DELETES_OPERATIONS,
 }
-# provider-kubernetes's v1alpha1 Object has one managementPolicy in place of the list.
-_OLD_POLICIES = {"Observe": False, "ObserveCreateUpdate": False, "ObserveDelete": True}
+# provider-kubernetes's v1alpha1 Object has a single managementPolicy. True means that it deletes.
+_LEGACY_POLICIES = {"Observe": False, "ObserveCreateUpdate": False, "ObserveDelete": True}
 
 
 class Fate(StrEnum):
@@ -50,7 +49,7 @@ def fate_of(item: Item) -> tuple[Fate, str]:
     if item.role is Role.CLAIM and deletes_in_foreground(item.manifest):
         return Fate.DELETED, "It stays until its XR is gone: compositeDeletePolicy is Foreground."
     if item.role in PARENT_ROLES:
-        return Fate.DELETED, "What is under it is deleted, and may outlive it."
+        return Fate.DELETED, "Its children are deleted too, possibly after it is gone."
     return Fate.DELETED, _SIDE_EFFECTS.get(item.id.group_kind, "")
 
 
@@ -60,25 +59,24 @@ def deletes_in_foreground(claim: Manifest) -> bool:
 
 def is_paused(item: Item) -> bool:
     """Whether a pause keeps its controller from removing its finalizer."""
-    pausable = item.role in ROOT_ROLES or item.id.group_kind in names.PACKAGE_REVISIONS
-    return (
-        pausable and item.record is not None and item.record.paused and not _never_reconciled(item)
-    )
+    if item.record is None or not item.record.paused or _never_reconciled(item):
+        return False
+    return item.role in ROOT_ROLES or item.id.group_kind in names.PACKAGE_REVISIONS
 
 
 def recreates(owner: Item) -> bool:
     """Whether its controller would create a missing child or external resource again."""
     if owner.deleting or (owner.record and owner.record.paused):
         return False
-    old = text(owner.manifest, "spec", "managementPolicy")
-    if owner.role is not Role.MANAGED or old == "ObserveCreateUpdate":
+    legacy = text(owner.manifest, "spec", "managementPolicy")
+    if owner.role is not Role.MANAGED or legacy == "ObserveCreateUpdate":
         return True
-    return old not in _OLD_POLICIES and not {"*", "Create"}.isdisjoint(_policies(owner))
+    return legacy not in _LEGACY_POLICIES and not {"*", "Create"}.isdisjoint(_policies(owner))
 
 
 def _policies(item: Item) -> tuple[str, ...]:
-    given = isinstance(dig(item.manifest, "spec", "managementPolicies"), list)
-    return strings(item.manifest, "spec", "managementPolicies") if given else ("*",)
+    is_set = isinstance(dig(item.manifest, "spec", "managementPolicies"), list)
+    return strings(item.manifest, "spec", "managementPolicies") if is_set else ("*",)
 
 
 def _never_reconciled(item: Item) -> bool:
@@ -92,8 +90,8 @@ def _never_reconciled(item: Item) -> bool:
 def _fate_of_unread(item: Item) -> tuple[Fate, str]:
     kind = item.id.group_kind
     # These kinds have no external resource, so their fate is known without a manifest.
-    plain = kind.group.startswith(("apiextensions.", "admissionregistration.")) or not kind.group
-    if kind == names.SECRET or (plain and item.node is None):
+    built_in = kind.group.startswith(("apiextensions.", "admissionregistration.")) or not kind.group
+    if kind == names.SECRET or (built_in and item.node is None):
         return Fate.DELETED, _SIDE_EFFECTS.get(kind, "")
     if is_hidden(item.id):
         return Fate.UNKNOWN, "You may not list it."
@@ -110,10 +108,10 @@ def _fate_of_managed(item: Item) -> tuple[Fate, str]:
     # Namespaced managed resources have no deletionPolicy.
     orphan = not item.id.namespace and text(spec, "deletionPolicy") == "Orphan"
     overrides = ", which overrides deletionPolicy Orphan" if orphan else ""
-    if (old := text(spec, "managementPolicy")) in _OLD_POLICIES:
-        if _OLD_POLICIES[old]:
-            return Fate.DESTROYED, f"managementPolicy is {old}{overrides}."
-        return Fate.ORPHANED, f"managementPolicy {old} never deletes."
+    if (legacy := text(spec, "managementPolicy")) in _LEGACY_POLICIES:
+        if _LEGACY_POLICIES[legacy]:
+            return Fate.DESTROYED, f"managementPolicy is {legacy}{overrides}."
+        return Fate.ORPHANED, f"managementPolicy {legacy} never deletes."
     if not policies:
         return Fate.ORPHANED, "managementPolicies is empty. With * or Delete, it is destroyed."
     if "Delete" in policies:

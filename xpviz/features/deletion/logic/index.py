@@ -1,4 +1,4 @@
-"""Index keys, with which a preview finds the objects that refer to a deleted one.
+"""The keys of the reference index, which finds the objects that refer to a deleted one.
 
 An object is stored under a key for each id, Helm release and external id that it refers to.
 """
@@ -15,31 +15,31 @@ from xpviz.core.objects.kinds import Role
 from xpviz.core.objects.mounts import Mount, read_mounts
 
 NAMESPACE = GroupKind("", "Namespace")
-# Controllers create and delete many of these, and they would crowd out the rest of a preview.
+# Controllers create and delete so many of these that a preview leaves them out.
 _BYPRODUCTS = frozenset(
     {"Pod", "ReplicaSet", "ControllerRevision", "EndpointSlice", "ProviderConfigUsage"}
 )
 _ID_FIELD = re.compile(r"(?:Id|ID|Arn|ARN|SelfLink)s?\Z")
 _ID_VALUE = re.compile(r"arn:|/subscriptions/|projects/[^/]+/|[a-z]+-[0-9a-f]{8,}\Z")
-_SHORTEST_ID = 8
+_MIN_ID_LENGTH = 8
 
 
 def reference_keys(record: Record, manifest: Manifest) -> Iterator[str]:
     detail, id = record.detail, record.id
-    named = [mount.target for mount in mounts_of(record, manifest)]
+    targets = [mount.target for mount in mounts_of(record, manifest)]
     if isinstance(detail, Usage):
-        named += [each for end in (detail.of, detail.by) if end for each in either_scope(end)]
+        targets += [each for end in (detail.of, detail.by) if end for each in either_scope(end)]
     elif isinstance(detail, Config):
-        named += detail.inputs
+        targets += detail.inputs
     for owner in () if is_byproduct(record, manifest) else owner_references(manifest):
-        # Its tree already says which XR composed it.
+        # The tree already links a composed resource to its XR.
         if not (record.composed and owner.get("controller") is True):
-            named += either_scope(owner_id(owner, id))
+            targets += either_scope(owner_id(owner, id))
     if record.wraps:
-        named.append(record.wraps.id)
+        targets.append(record.wraps.id)
     if namespace := target_namespace(record, manifest):
-        named.append(NAMESPACE.named(namespace))
-    yield from map(str, named)
+        targets.append(NAMESPACE.named(namespace))
+    yield from map(str, targets)
     if release := installed_by(record, manifest):
         yield release
     yield from literal_ids(record, manifest)
@@ -55,7 +55,7 @@ def keys_of(id: ResourceId, record: Record | None, manifest: Manifest) -> Iterat
 
 
 def either_scope(id: ResourceId) -> tuple[ResourceId, ...]:
-    """Owner references and Usages do not say whether the kind that they name has namespaces."""
+    """Owner references and Usages do not say whether the kind that they name is namespaced."""
     return (id, id._replace(namespace="")) if id.namespace else (id,)
 
 
@@ -110,7 +110,7 @@ def installed_by(record: Record, manifest: Manifest) -> str:
 def external_ids(record: Record, manifest: Manifest) -> set[str]:
     observed = mapping(manifest, "status", "atProvider")
     values = (record.external_name, *(text(observed, key) for key in ("id", "arn", "selfLink")))
-    return {_id_key(value) for value in values if len(value) >= _SHORTEST_ID}
+    return {_id_key(value) for value in values if len(value) >= _MIN_ID_LENGTH}
 
 
 def literal_ids(record: Record, manifest: Manifest) -> dict[str, str]:
@@ -132,13 +132,13 @@ def _literal_ids(value: Any, field: str) -> Iterator[tuple[str, str]]:
             # Most values are not ids. Skipping them here makes a first sync noticeably faster.
             if not (_is_id(item, key) if isinstance(item, str) else isinstance(item, (list, dict))):
                 continue
-            # Crossplane fills in a field that has a reference, and the tree shows that.
+            # Crossplane sets a field from its `Ref`, and the tree already shows that link.
             if f"{key}Ref" not in value and f"{key.removesuffix('s')}Refs" not in value:
                 yield from _literal_ids(item, key)
 
 
 def _is_id(value: str, field: str) -> bool:
-    return len(value) >= _SHORTEST_ID and bool(_ID_FIELD.search(field) or _ID_VALUE.match(value))
+    return len(value) >= _MIN_ID_LENGTH and bool(_ID_FIELD.search(field) or _ID_VALUE.match(value))
 
 
 def _release_key(namespace: str, name: str) -> str:

@@ -23,7 +23,7 @@ class ClusterLookup(Protocol):
 
     @property
     def knows_usages(self) -> bool:
-        """Whether it holds every Usage."""
+        """Whether every Usage in the cluster is known."""
 
     def masked_id(self, id: ResourceId) -> ResourceId:
         """`id`, or its masked form if the viewer may not list it."""
@@ -53,7 +53,7 @@ class ClusterLookup(Protocol):
 
 @dataclass(slots=True, eq=False)
 class Item:
-    """All that is known about one object. It may be only the id."""
+    """What is known about one object. For an unread object, that is only its id."""
 
     id: ResourceId
     """Masked if the viewer may not list the object."""
@@ -90,8 +90,8 @@ class Item:
     def absent(self) -> bool:
         if self.record or self.node is None:
             return False
-        awaited = self.node.summary in (NOT_CREATED.summary, JUST_DELETED.summary)
-        return self.node.health is Health.MISSING or awaited
+        expected = self.node.summary in (NOT_CREATED.summary, JUST_DELETED.summary)
+        return self.node.health is Health.MISSING or expected
 
     @property
     def keys(self) -> Iterable[str]:
@@ -103,6 +103,8 @@ def label(id: ResourceId) -> str:
 
 
 class ItemCache:
+    """Holds one Item for each object, so that nothing is read twice."""
+
     def __init__(self, lookup: ClusterLookup) -> None:
         self.lookup = lookup
         self.trees: list[Tree] = []
@@ -130,9 +132,8 @@ class ItemCache:
         pending = [id for id in ids if id not in self._opened]
         if not pending:
             return
-        self.add_trees(
-            self.lookup.trees_containing([id for id in pending if not self._item(id).tree])
-        )
+        without_tree = [id for id in pending if not self._item(id).tree]
+        self.add_trees(self.lookup.trees_containing(without_tree))
         new = []
         while pending:
             if (id := pending.pop()) not in self._opened:
@@ -147,10 +148,10 @@ class ItemCache:
             self.trees.append(tree)
             for node in tree.nodes:
                 item = self._item(node.id)
-                below = [child.id for child in tree.children[node.id]]
+                children = [child.id for child in tree.children[node.id]]
                 # An XR that belongs to another tree appears here without its children.
-                if item.tree is None or (below and not item.children):
-                    item.node, item.tree, item.children = node, tree, below
+                if item.tree is None or (children and not item.children):
+                    item.node, item.tree, item.children = node, tree, children
 
     def referring_to(self, item: Item) -> list[Item]:
         self.open([item.id])
@@ -168,8 +169,8 @@ class ItemCache:
         if item := self._items.get(id):
             return item
         real = None if is_hidden(id) else id
-        shown = self.lookup.masked_id(id) if real else id
-        item = self._items[id] = self._items.setdefault(shown, Item(shown, real))
+        masked = self.lookup.masked_id(id) if real else id
+        item = self._items[id] = self._items.setdefault(masked, Item(masked, real))
         item.real = item.real or real
         return item
 
@@ -192,16 +193,17 @@ class UsageLink:
     """A Usage and the object that its `spec.of` names."""
 
     usage: Item
-    use: Usage
+    spec: Usage
     of: Item
-    bearing: UsageEffect
+    effect: UsageEffect
 
 
 def usage_link(usage: Item, target: Item) -> UsageLink | None:
     if not (usage.record and isinstance(usage.detail, Usage) and target.real):
         return None
-    found = bearing(usage.record, target.real, target.record)
-    return None if found is UsageEffect.UNRELATED else UsageLink(usage, usage.detail, target, found)
+    effect = bearing(usage.record, target.real, target.record)
+    link = UsageLink(usage, usage.detail, target, effect)
+    return None if effect is UsageEffect.UNRELATED else link
 
 
 def usages_of(objects: ItemCache, target: Item) -> Iterator[UsageLink]:
@@ -209,13 +211,16 @@ def usages_of(objects: ItemCache, target: Item) -> Iterator[UsageLink]:
     return filter(None, found)
 
 
-def resolve_end(
-    objects: ItemCache, end: ResourceId | None, among: Container[ResourceId]
+def resolve_ref(
+    objects: ItemCache, ref: ResourceId | None, among: Container[ResourceId] = ()
 ) -> Item | None:
-    """The object that a Usage's `of` or `by` names. None until its selector is resolved."""
-    if end is None or not end.name:
+    """The object that a reference names, in either scope. An id in `among` counts as existing.
+
+    None for a Usage's `of` or `by` whose selector is not resolved yet.
+    """
+    if ref is None or not ref.name:
         return None
-    for id in either_scope(end):
+    for id in either_scope(ref):
         if (item := objects[id]).record or item.node or item.id in among:
             return item
-    return objects[end]
+    return objects[ref]

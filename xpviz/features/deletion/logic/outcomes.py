@@ -18,16 +18,16 @@ from xpviz.features.deletion.logic.cascade import Cascade, Via
 from xpviz.features.deletion.logic.definitions import needed_to_delete
 from xpviz.features.deletion.logic.fates import Fate
 from xpviz.features.deletion.logic.index import NAMESPACE, target_namespace
-from xpviz.features.deletion.logic.objects import Item, label, resolve_end, usages_of
+from xpviz.features.deletion.logic.objects import Item, label, resolve_ref, usages_of
 from xpviz.features.deletion.logic.simulation import REFERRED_BY, Simulation
 
-_ROUTINE_FINALIZERS = (
+_STANDARD_FINALIZERS = (
     names.MANAGED_FINALIZER,
     names.COMPOSITE_FINALIZER,
     names.CLAIM_FINALIZER,
     "foregroundDeletion",
 )
-_CLOUD_PROTECTIONS = (
+_DELETION_PROTECTION_FIELDS = (
     "deletionProtection",
     "deletionProtectionEnabled",
     "enableDeletionProtection",
@@ -44,7 +44,7 @@ class Outcome:
     reason: str
     external_name: str = ""
     held: str = ""
-    """What holds its deletion back at present."""
+    """What currently blocks its deletion."""
     snags: tuple[str, ...] = ()
     """Why it may get stuck in deletion."""
     possible: Fate | None = None
@@ -63,7 +63,7 @@ class HangRisks:
             for path in cascade.paths[id]
             if path.via is Via.NAMESPACE and self._objects[id].role is Role.MANAGED
         }
-        self._needed: dict[tuple[tuple[Link, ...], bool], list[Node]] = {}
+        self._cache: dict[tuple[tuple[Link, ...], bool], list[Node]] = {}
 
     def of(self, item: Item, fate: Fate) -> tuple[str, ...]:
         found = []
@@ -73,28 +73,28 @@ class HangRisks:
                 "deleted. Delete the managed resources first."
             )
         for finalizer in item.finalizers if item.role in ROOT_ROLES else ():
-            if finalizer not in _ROUTINE_FINALIZERS and not finalizer.startswith(REFERRED_BY):
+            if finalizer not in _STANDARD_FINALIZERS and not finalizer.startswith(REFERRED_BY):
                 found.append(f"It waits until the finalizer {finalizer} is removed.")
         if isinstance(item.detail, Managed):
-            found += self._dependency_risks(item, connects=fate is Fate.DESTROYED)
+            found += self._dependency_risks(item, needs_credentials=fate is Fate.DESTROYED)
             found += _provider_risks(item, item.detail) if fate is Fate.DESTROYED else ()
         return tuple(dict.fromkeys(found))
 
-    def _needed_by(self, item: Item, connects: bool) -> list[Node]:
+    def _dependencies_of(self, item: Item, needs_credentials: bool) -> list[Node]:
         """To orphan a resource, a provider must run, but it needs no config or credentials."""
         if item.tree is None or item.node is None:
             return []
         # Thousands of resources have the same links.
-        if (key := (item.node.links, connects)) not in self._needed:
+        if (key := (item.node.links, needs_credentials)) not in self._cache:
             needed = needed_to_delete(item.tree, item.node)
-            needed = [node for node in needed if connects or node.role is Role.PACKAGE]
-            self._needed[key] = sorted(needed, key=lambda n: n.id.group_kind != names.PROVIDER)
-        return self._needed[key]
+            needed = [node for node in needed if needs_credentials or node.role is Role.PACKAGE]
+            self._cache[key] = sorted(needed, key=lambda n: n.id.group_kind != names.PROVIDER)
+        return self._cache[key]
 
-    def _dependency_risks(self, item: Item, connects: bool) -> Iterator[str]:
-        # A provider and its revision mean the same to a reader, so only the first is named.
+    def _dependency_risks(self, item: Item, needs_credentials: bool) -> Iterator[str]:
+        # A provider, its revision and its MRD count as one risk, so only the first is named.
         provider_named = False
-        for node in self._needed_by(item, connects):
+        for node in self._dependencies_of(item, needs_credentials):
             is_provider = node.role is Role.PACKAGE or node.id.group_kind == names.MRD
             if not (provider_named and is_provider) and (problem := self._problem_with(item, node)):
                 provider_named |= is_provider
@@ -103,7 +103,7 @@ class HangRisks:
     def _problem_with(self, item: Item, needed: Node) -> str:
         if needed.health in BROKEN:
             return f"is {needed.health}"
-        # A config has a finalizer that waits for its users. Its credentials have none.
+        # A finalizer keeps a provider config until its users are gone. Nothing keeps its Secret.
         if needed.id not in self._simulation.gone or needed.role is Role.CONFIG:
             return ""
         if item.id not in self._simulation.gone or self._is_deleted_before(item, needed.id):
@@ -113,7 +113,7 @@ class HangRisks:
     def _is_deleted_before(self, item: Item, needed: ResourceId) -> bool:
         """Whether a Usage by `item` protects `needed`, or an object whose deletion leads to it."""
         return any(
-            link.bearing.guards and resolve_end(self._objects, link.use.by, ()) is item
+            link.effect.guards and resolve_ref(self._objects, link.spec.by) is item
             for id in (needed, *nx.ancestors(self._cascade.graph, needed))
             for link in usages_of(self._objects, self._objects[id])
         )
@@ -121,18 +121,18 @@ class HangRisks:
 
 def outcomes(cascade: Cascade, simulation: Simulation) -> Iterator[Outcome]:
     objects, risks = cascade.objects, HangRisks(cascade, simulation)
-    worst_case = Simulation(cascade, worst_case=True) if simulation.may_go_further else simulation
+    worst_case = Simulation(cascade, worst_case=True) if simulation.has_worse_case else simulation
     for id in cascade.paths:
         if _is_listed(cascade, item := objects[id]):
             yield _outcome(cascade, simulation, worst_case, risks, item)
     objects.read(cascade.kept)
     for id, why in cascade.kept.items():
         item = objects[id]
-        yield Outcome(id, Fate.KEPT, _joined(why), _external_name(item), root=_root(item))
+        yield Outcome(id, Fate.KEPT, _sentences(why), _external_name(item), root=_root(item))
 
 
 def _is_listed(cascade: Cascade, item: Item) -> bool:
-    """An unread object is left out if the outcome of its Object or Namespace covers it."""
+    """An unread object is left out if the outcome of its Object or Namespace describes it."""
     if item.record or item.node or item.id == cascade.top:
         return True
     for path in cascade.paths[item.id]:
@@ -155,11 +155,11 @@ def _outcome(
     snags = risks.of(item, fate) if certain else ()
     hold = simulation.hold(id)
     held = hold.explanation if hold else ""
-    if fate is Fate.ORPHANED and (lost := _lost_anyway(cascade, item)):
-        container, sure = lost
+    if fate is Fate.ORPHANED and (found := _deleted_container(cascade, item)):
+        container, sure = found
         fate, certain = Fate.DESTROYED, certain and sure
         verb = "is" if sure else "may be"
-        reason += f" But {container.label} {verb} deleted, and with it what this one manages."
+        reason += f" But {container.label} {verb} deleted, which deletes what this one manages."
         if not held and simulation.hold(container.id) and container.id not in simulation.accepted:
             held = f"What it manages stays for as long as {container.label} does."
     # Prefer the owner's path. Its reason is empty if the tree already shows the owner.
@@ -168,24 +168,22 @@ def _outcome(
         if id not in cascade.certain:
             source = label(paths[0].sources[0])
             why = paths[0].reason if paths[0].uncertain else f"It is deleted if {source} is."
-        at_most = None if fate is Fate.UNKNOWN else fate
-        return Outcome(id, Fate.UNKNOWN, _joined(why, reason), name, possible=at_most, root=root)
+        known = None if fate is Fate.UNKNOWN else fate
+        return Outcome(id, Fate.UNKNOWN, _sentences(why, reason), name, possible=known, root=root)
     possible = fate if held and id in worst_case.gone and id not in simulation.gone else None
-    return Outcome(id, fate, _joined(why, reason), name, held, snags, possible, root)
+    return Outcome(id, fate, _sentences(why, reason), name, held, snags, possible, root)
 
 
-def _lost_anyway(cascade: Cascade, wrapper: Item) -> tuple[Item, bool] | None:
-    """The object whose deletion destroys what `wrapper` orphans, and whether that is certain."""
+def _deleted_container(cascade: Cascade, wrapper: Item) -> tuple[Item, bool] | None:
+    """A deleted object that is or contains what `wrapper` orphans, and whether that is certain."""
     objects = cascade.objects
     if wrapper.record is None or not wrappers.is_wrapper(wrapper):
         return None
-    namespace, cluster = (
-        target_namespace(wrapper.record, wrapper.manifest),
-        wrappers.cluster_of(objects, wrapper),
-    )
-    named = (NAMESPACE.named(namespace) if namespace else None, wrappers.wrapped(wrapper))
-    for container in (objects[id] for id in named if id and objects[id].id in cascade.paths):
-        if cluster == wrappers.HERE and container.id in cascade.certain:
+    namespace = target_namespace(wrapper.record, wrapper.manifest)
+    cluster = wrappers.cluster_of(objects, wrapper)
+    candidates = (NAMESPACE.named(namespace) if namespace else None, wrappers.wrapped(wrapper))
+    for container in (objects[id] for id in candidates if id and objects[id].id in cascade.paths):
+        if cluster == wrappers.LOCAL and container.id in cascade.certain:
             return container, True
         sources = (
             objects[path.sources[0]]
@@ -196,7 +194,7 @@ def _lost_anyway(cascade: Cascade, wrapper: Item) -> tuple[Item, bool] | None:
     return None
 
 
-def _joined(*sentences: str) -> str:
+def _sentences(*sentences: str) -> str:
     joined = " ".join(filter(None, sentences))
     return joined[:1].upper() + joined[1:] if joined.startswith("a hidden") else joined
 
@@ -218,8 +216,8 @@ def _provider_risks(item: Item, managed: Managed) -> Iterator[str]:
         yield "Its provider cannot connect, and so cannot delete."
     if managed.create_pending:
         yield f"The result of its creation is unknown: see {names.CREATE_PENDING}."
-    wanted = mapping(item.manifest, "spec", "forProvider")
+    desired = mapping(item.manifest, "spec", "forProvider")
     observed = mapping(item.manifest, "status", "atProvider")
-    for field in _CLOUD_PROTECTIONS:
-        if observed.get(field, wanted.get(field)) is True:
+    for field in _DELETION_PROTECTION_FIELDS:
+        if observed.get(field, desired.get(field)) is True:
             yield f"{field} is true, so the external system may refuse."

@@ -22,8 +22,8 @@ from xpviz.features.deletion.logic.protections import Effect, Protection, protec
 from xpviz.features.deletion.logic.referrers import MOUNTS, WRAPS, Referrer, referrers
 from xpviz.features.deletion.logic.simulation import Simulation
 
-LARGE = 500
-_OPEN_ENDED = frozenset({NAMESPACE, *definitions.KINDS, *names.PACKAGES, *names.PACKAGE_REVISIONS})
+LARGE_PREVIEW_ROWS = 500
+_BROAD_KINDS = {NAMESPACE, *definitions.KINDS, *names.PACKAGES, *names.PACKAGE_REVISIONS}
 
 
 @dataclass(frozen=True)
@@ -34,13 +34,13 @@ class Preview:
     referrers: list[Referrer]
     refused: bool
     recreated_by: ResourceId | None
-    held_by: list[str]
+    hold_causes: list[str]
     """What blocks any part of the deletion, as clauses for the summary."""
-    open_ended: bool
+    reaches_outside_trees: bool
     """It reaches objects outside the trees, so it is complete only if all kinds were read."""
-    takes_mountable: bool
+    deletes_mountable: bool
     """It deletes an object that a Pod can mount."""
-    under_way: bool
+    already_deleting: bool
     unread: set[ResourceId]
     """The objects that are known only by name, and so have no page."""
     gaps: list[str]
@@ -55,7 +55,7 @@ class Preview:
     @property
     def is_large(self) -> bool:
         """Whether it is slow to compute."""
-        return len(self.outcomes) + len(self.referrers) >= LARGE
+        return len(self.outcomes) + len(self.referrers) >= LARGE_PREVIEW_ROWS
 
     @cached_property
     def held_count(self) -> int:
@@ -72,7 +72,7 @@ class Preview:
 
     @property
     def may_destroy(self) -> bool:
-        """Whether an external resource could be destroyed despite the present holds."""
+        """Whether an external resource could be destroyed, given what is blocked now."""
         return any(
             found.possible is Fate.DESTROYED or (found.fate is Fate.DESTROYED and not found.held)
             for found in self.outcomes
@@ -98,29 +98,29 @@ def preview_deletion(lookup: ClusterLookup, top: ResourceId) -> Preview:
     objects = ItemCache(lookup)
     cascade = Cascade(objects, objects[top].id)
     simulation = Simulation(cascade)
-    rows, relying = list(outcomes(cascade, simulation)), referrers(cascade, simulation)
+    rows, references = list(outcomes(cascade, simulation)), referrers(cascade, simulation)
     gaps = list(_gaps(cascade))
-    named = {*cascade.paths, *cascade.kept, *(r.source for r in relying if r.relation == MOUNTS)}
+    named = {*cascade.paths, *cascade.kept, *(r.source for r in references if r.relation == MOUNTS)}
     objects.read(named)
     kinds = {id.group_kind for id in cascade.paths}
     return Preview(
         top=cascade.top,
         outcomes=rows,
         protections=protections(cascade, simulation),
-        referrers=relying,
+        referrers=references,
         refused=simulation.is_refused(cascade.top),
-        recreated_by=_recreator(cascade, relying),
-        held_by=simulation.causes(),
-        open_ended=not _OPEN_ENDED.isdisjoint(kinds),
-        takes_mountable=not kinds.isdisjoint(MOUNTABLE),
-        under_way=objects[top].deleting,
+        recreated_by=_recreated_by(cascade, references),
+        hold_causes=simulation.causes(),
+        reaches_outside_trees=not _BROAD_KINDS.isdisjoint(kinds),
+        deletes_mountable=not kinds.isdisjoint(MOUNTABLE),
+        already_deleting=objects[top].deleting,
         unread={id for id in named if not (objects[id].record or objects[id].node)},
         gaps=gaps,
         partial=bool(gaps) or any(row.fate is Fate.UNKNOWN and not row.possible for row in rows),
     )
 
 
-def _recreator(cascade: Cascade, relying: list[Referrer]) -> ResourceId | None:
+def _recreated_by(cascade: Cascade, references: list[Referrer]) -> ResourceId | None:
     top = cascade.objects[cascade.top]
     owners = list(top.node.parents if top.node else ())
     if top.record and (owner := top.record.owner) and owner.group == names.PACKAGE_GROUP:
@@ -129,7 +129,7 @@ def _recreator(cascade: Cascade, relying: list[Referrer]) -> ResourceId | None:
         owners += [creator.id] if all(active) else []
     owners += (
         each.source
-        for each in relying
+        for each in references
         if each.target == top.id and not each.guess
         if each.relation == WRAPS
         or (each.relation == Relation.PACKAGE and each.source.group_kind in names.PACKAGES)
@@ -160,6 +160,6 @@ def _gaps(cascade: Cascade) -> Iterator[str]:
             "xpviz reads only what Crossplane manages."
         )
     if remote:
-        yield f"What {listed(remote)} wraps may be in another cluster, and delete more there."
+        yield f"{listed(remote)} may wrap an object in another cluster, where more may be deleted."
     if unlisted:
-        yield f"No revision lists what {listed(unlisted)} installed, which is deleted too."
+        yield f"What {listed(unlisted)} installed is deleted too, but no revision lists it."

@@ -9,13 +9,11 @@ from xpviz.core.graph.packages import split_image
 from xpviz.core.objects import names
 from xpviz.core.objects.fields import mappings, text
 from xpviz.core.objects.ids import GroupKind, ResourceId
-from xpviz.core.objects.kinds import Role
 from xpviz.core.objects.mounts import MOUNTABLE
 from xpviz.core.tree.drafts import Relation
 from xpviz.core.tree.tree import Tree
 from xpviz.features.deletion.logic import wrappers
 from xpviz.features.deletion.logic.cascade import Cascade, Via
-from xpviz.features.deletion.logic.fates import Fate
 from xpviz.features.deletion.logic.index import (
     NAMESPACE,
     external_ids,
@@ -28,7 +26,7 @@ from xpviz.features.deletion.logic.simulation import Simulation
 from xpviz.features.packages.logic.lock import LOCK_ID
 
 MOUNTS, WRAPS, COMPOSES, IN_NAMESPACE = "mounts", "wraps", "composes", "namespace"
-# Usages have a section of their own, and the others point from a creator to what it creates.
+# Usages are reported separately. The other three link a creator to what it creates.
 _NOT_DEPENDENCIES = frozenset(
     {Relation.USAGE, Relation.PROTECTS, Relation.USER}
     | {Relation.WRITER, Relation.CONNECTION, Relation.POD}
@@ -53,21 +51,21 @@ def referrers(cascade: Cascade, simulation: Simulation) -> list[Referrer]:
         if (parent := _parent_of_revision(item))
     }
     objects.add_trees(objects.lookup.trees_relying_on({*deleted, *parents.values()}))
-    named = [item.real for item in deleted.values() if item.real]
-    namespaces = {id.name for id in named if id.group_kind == NAMESPACE}
+    real_ids = [item.real for item in deleted.values() if item.real]
+    namespaces = {id.name for id in real_ids if id.group_kind == NAMESPACE}
     found = [each for tree in objects.trees for each in _linked_referrers(tree, deleted)]
     others = (other for item in deleted.values() for other in objects.referring_to(item))
     objects.read(id for other in others for id in wrappers.candidate_ids(other))
     for item in deleted.values():
         found += _indexed_referrers(cascade, item)
-    mounted = [id for id in named if id.group_kind in MOUNTABLE]
+    mounted = [id for id in real_ids if id.group_kind in MOUNTABLE]
     for workload, (target, field) in objects.lookup.mounting(mounted):
         if workload.namespace not in namespaces:
             found.append(Referrer(objects[target].id, workload, MOUNTS, field))
     found += _dependent_packages(cascade)
     unique: dict[tuple[ResourceId, ResourceId], Referrer] = {}
     for each in sorted(found, key=lambda each: (each.guess, each)):
-        # An XR whose deletion is blocked stays, and has lost its Composition.
+        # An XR whose own deletion is blocked still loses its Composition or function.
         broken = each.relation in _BREAKS_AN_XR and each.target in simulation.gone
         if each.source not in deleted or (broken and each.source not in simulation.accepted):
             parent = parents.get(each.target)
@@ -89,11 +87,10 @@ def _dependent_packages(cascade: Cascade) -> Iterator[Referrer]:
         if (id := deleted.get(text(entry, "name"))) and (record := objects[id].record)
     }
     for entry in entries:
-        kind = GroupKind(
-            names.PACKAGE_GROUP, f"{text(entry, 'kind') or text(entry, 'type')}Revision"
-        )
-        for need in mappings(entry, "dependencies"):
-            target = sources.get(split_image(text(need, "package"))[0])
+        package_kind = text(entry, "kind") or text(entry, "type")
+        kind = GroupKind(names.PACKAGE_GROUP, f"{package_kind}Revision")
+        for dependency in mappings(entry, "dependencies"):
+            target = sources.get(split_image(text(dependency, "package"))[0])
             if target and target in cascade.paths:
                 revision = objects[kind.named(text(entry, "name"))]
                 source = objects[_parent_of_revision(revision) or revision.id].id
@@ -112,9 +109,9 @@ def _parent_of_revision(item: Item) -> ResourceId | None:
 def _linked_referrers(tree: Tree, deleted: dict[ResourceId, Item]) -> Iterator[Referrer]:
     for node in tree.by_id.values():
         for link in node.links:
-            if link.relation is Relation.COMPOSITION and (used := tree.by_id.get(link.target)):
+            if link.relation is Relation.COMPOSITION and (revision := tree.by_id.get(link.target)):
                 # Report the XR, not its revision, as the user of the revision's functions.
-                steps = (step for step in used.links if step.target in deleted)
+                steps = (step for step in revision.links if step.target in deleted)
                 yield from (Referrer(s.target, node.id, s.relation.value, s.label) for s in steps)
             skipped = link.relation in _NOT_DEPENDENCIES or link.relation is Relation.FUNCTION
             if link.target in deleted and not skipped:
@@ -130,10 +127,7 @@ def _indexed_referrers(cascade: Cascade, item: Item) -> Iterator[Referrer]:
         if record is None or other.id in cascade.paths:
             continue
         # A wrapper's references point into its target cluster, which may be another one.
-        elsewhere = wrappers.is_wrapper(other) and (
-            wrappers.cluster_of(cascade.objects, other) != wrappers.HERE
-        )
-        guess = elsewhere and not _in_one_cluster(cascade, other, item)
+        guess = wrappers.is_wrapper(other) and not _in_same_cluster(cascade, other, item)
         if isinstance(record.detail, Config) and item.real in record.detail.inputs:
             yield Referrer(item.id, other.id, Relation.INPUT.value)
         for target, field in mounts_of(record, manifest):
@@ -143,21 +137,16 @@ def _indexed_referrers(cascade: Cascade, item: Item) -> Iterator[Referrer]:
             yield Referrer(item.id, other.id, WRAPS, guess=guess)
         if item.real == NAMESPACE.named(target_namespace(record, manifest)):
             yield Referrer(item.id, other.id, IN_NAMESPACE, guess=guess)
-        if (
-            item.record
-            and item.role is Role.MANAGED
-            and cascade.fates[item.id][0] is Fate.DESTROYED
-        ):
-            literal = literal_ids(record, manifest)
-            for key in external_ids(item.record, item.manifest) & literal.keys():
-                yield Referrer(
-                    item.id, other.id, Relation.REFERENCE.value, literal[key], guess=True
-                )
+        if item.record and cascade.destroys(item.id):
+            fields = literal_ids(record, manifest)
+            for key in external_ids(item.record, item.manifest) & fields.keys():
+                yield Referrer(item.id, other.id, Relation.REFERENCE.value, fields[key], guess=True)
 
 
-def _in_one_cluster(cascade: Cascade, wrapper: Item, target: Item) -> bool:
-    """Whether `target` is deleted through a provider config that reaches the wrapper's cluster."""
+def _in_same_cluster(cascade: Cascade, wrapper: Item, target: Item) -> bool:
+    """Whether the wrapper targets this cluster, or the one in which a wrapper deletes `target`."""
     objects = cascade.objects
+    if (cluster := wrappers.cluster_of(objects, wrapper)) == wrappers.LOCAL:
+        return True
     sources = (objects[id] for path in cascade.paths[target.id] for id in path.sources)
-    clusters = {wrappers.cluster_of(objects, each) for each in sources if wrappers.is_wrapper(each)}
-    return wrappers.cluster_of(objects, wrapper) in clusters
+    return cluster in {wrappers.cluster_of(objects, s) for s in sources if wrappers.is_wrapper(s)}

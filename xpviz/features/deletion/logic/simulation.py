@@ -19,15 +19,15 @@ from xpviz.features.deletion.logic.cascade import (
 )
 from xpviz.features.deletion.logic.fates import is_paused
 from xpviz.features.deletion.logic.index import owner_references
-from xpviz.features.deletion.logic.objects import Item, UsageLink, label, resolve_end, usages_of
+from xpviz.features.deletion.logic.objects import Item, UsageLink, label, resolve_ref, usages_of
 
 CONFIG_IN_USE = "in-use.crossplane.io"
 REFERRED_BY = "kubernetes.crossplane.io/referred-by-object-"
 # The API server removes the objects of a CRD without asking any webhook.
 _BYPASS_WEBHOOKS = (Via.CRD, Via.PROVIDER)
-# These delete the objects of a kind in order of name, and stop at the first refusal.
-_IN_ORDER = (Via.NAMESPACE, Via.XRD)
-# With these, the source stays until the object is gone.
+# A Namespace and an XRD delete objects in order of name, and stop at the first refusal.
+_IN_NAME_ORDER = (Via.NAMESPACE, Via.XRD)
+# On these paths, the source is not removed until the object is gone.
 _AWAITED = (Via.WRAPPER, Via.NAMESPACE, Via.XRD, Via.CRD)
 
 
@@ -49,21 +49,20 @@ class Simulation:
     """
 
     def __init__(self, cascade: Cascade, worst_case: bool = False) -> None:
-        self._cascade, self._objects, self._at_worst = cascade, cascade.objects, worst_case
-        certain = cascade.certain
+        self._cascade, self._objects, self._worst_case = cascade, cascade.objects, worst_case
         self._paths = {
-            id: [path for path in paths if not path.uncertain and certain.issuperset(path.sources)]
+            id: [path for path in paths if path.is_certain(cascade.certain)]
             for id, paths in cascade.paths.items()
-            if id in certain
+            if id in cascade.certain
         }
-        self._reached_from: dict[ResourceId, list[tuple[ResourceId, Via]]] = {}
+        self._successors: dict[ResourceId, list[tuple[ResourceId, Via]]] = {}
         self._protected: dict[tuple[GroupKind, ResourceId], list[ResourceId]] = {}
         """Objects that a Usage may still protect, by kind and Namespace or XRD. Sorted Z to A."""
         for id, paths in self._paths.items():
             for path in paths:
                 for source in path.sources:
-                    self._reached_from.setdefault(source, []).append((id, path.via))
-                if path.via in _IN_ORDER and any(usages_of(self._objects, self._objects[id])):
+                    self._successors.setdefault(source, []).append((id, path.via))
+                if path.via in _IN_NAME_ORDER and any(usages_of(self._objects, self._objects[id])):
                     self._protected.setdefault((id.group_kind, path.sources[0]), []).append(id)
         for protected in self._protected.values():
             protected.sort(reverse=True)
@@ -76,9 +75,10 @@ class Simulation:
         self._run()
 
     @property
-    def may_go_further(self) -> bool:
+    def has_worse_case(self) -> bool:
+        """Whether a simulation with `worst_case` could delete more."""
         return any(
-            path.via in (*_IN_ORDER, Via.PROVIDER)
+            path.via in (*_IN_NAME_ORDER, Via.PROVIDER)
             for id, paths in self._paths.items()
             if id not in self.gone
             for path in paths
@@ -94,24 +94,22 @@ class Simulation:
         """Whether a Usage certainly still protects its target."""
         id = link.usage.id
         may_be_deleted = id in self._cascade.paths and id not in self._paths
-        return link.bearing is UsageEffect.PROTECTS and id not in self.gone and not may_be_deleted
+        return link.effect is UsageEffect.PROTECTS and id not in self.gone and not may_be_deleted
 
     def hold(self, id: ResourceId) -> Hold | None:
         if id in self.gone or id not in self._paths:
             return None
         item = self._objects[id]
         if self.is_refused(id):
-            indirect = all(map(self._awaits_held_user, self._protecting(id)))
+            indirect = all(map(self._is_deleted_with_user, self._protectors(id)))
             return Hold("A Usage protects it.", f"a Usage protects {item.label}", indirect)
         if id not in self.accepted:
             return self._hold_before_request(item)
-        if own := self._own_hold(item):
-            return own
-        return next(self._waits(item), None)
+        return self._controller_hold(item) or next(self._dependent_holds(item), None)
 
     def causes(self) -> list[str]:
         found = [hold for hold in map(self.hold, self._paths) if hold and hold.cause]
-        # Usages that wait for each other have no other cause.
+        # Indirect holds are reported only if there are no others, as in a cycle of Usages.
         first = [hold for hold in found if not hold.indirect] or found
         return list(dict.fromkeys(hold.cause for hold in first))
 
@@ -128,49 +126,50 @@ class Simulation:
         if item.id not in self.accepted and not self._accepts(item):
             return
         self.accepted.add(item.id)
-        if not self._own_hold(item):
+        if not self._controller_hold(item):
             self._finalizing.add(item.id)
-            if not any(self._waits(item)):
+            if not any(self._dependent_holds(item)):
                 self.gone.add(item.id)
 
     def _accepts(self, item: Item) -> bool:
         if item.deleting or item.absent:
             return True
         vias = [path.via for path in self._paths[item.id] if self._is_triggered(item.id, path)]
-        if not vias or any(via in _BYPASS_WEBHOOKS for via in vias):
-            return bool(vias)
-        return not any(self._protecting(item.id))
+        if any(via in _BYPASS_WEBHOOKS for via in vias):
+            return True
+        return bool(vias) and not any(self._protectors(item.id))
 
-    def _protecting(self, id: ResourceId) -> Iterator[UsageLink]:
+    def _protectors(self, id: ResourceId) -> Iterator[UsageLink]:
         return filter(self.protects, usages_of(self._objects, self._objects[id]))
 
-    def _awaits_held_user(self, link: UsageLink) -> bool:
-        user = resolve_end(self._objects, link.use.by, self._paths)
+    def _is_deleted_with_user(self, link: UsageLink) -> bool:
+        user = resolve_ref(self._objects, link.spec.by, self._paths)
         return bool(user and user.id in self._paths and link.usage.id in self._paths)
 
     def _is_triggered(self, id: ResourceId, path: DeletePath) -> bool:
         match path.via:
             case Via.OWNERS:
-                return all(map(self._releases_dependents, path.sources))
+                return all(map(self._starts_garbage_collection, path.sources))
             case Via.CLAIM | Via.WRAPPER | Via.RELEASE:
                 return self._finalizing.issuperset(path.sources)
             case Via.RETRY:
                 return self.gone.issuperset(path.sources)
-            case Via.XRD if self._is_namespaced_xr(id) and not self._at_worst:
+            case Via.XRD if self._is_namespaced_xr(id) and not self._worst_case:
                 return False
-            case Via.NAMESPACE | Via.XRD if self._refused_before(id, path) and not self._at_worst:
+            case Via.NAMESPACE | Via.XRD if self._blocked_at(id, path) and not self._worst_case:
                 return False
         return self.accepted.issuperset(path.sources)
 
-    def _refused_before(self, id: ResourceId, path: DeletePath) -> ResourceId | None:
+    def _blocked_at(self, id: ResourceId, path: DeletePath) -> ResourceId | None:
+        """The protected object at which a deletion in order of name stops before `id`."""
         protected = self._protected.get((id.group_kind, path.sources[0]), [])
         while protected:
-            if (first := protected[-1]) not in self.accepted and any(self._protecting(first)):
+            if (first := protected[-1]) not in self.accepted and any(self._protectors(first)):
                 return first if first < id else None
             protected.pop()
         return None
 
-    def _releases_dependents(self, owner: ResourceId) -> bool:
+    def _starts_garbage_collection(self, owner: ResourceId) -> bool:
         waits = owner in self.accepted and self._cascade.policy(owner) == FOREGROUND
         return waits or owner in self.gone
 
@@ -179,7 +178,7 @@ class Simulation:
 
     def _hold_before_request(self, item: Item) -> Hold:
         for path in self._paths[item.id]:
-            if path.via not in _IN_ORDER or not self.accepted.issuperset(path.sources):
+            if path.via not in _IN_NAME_ORDER or not self.accepted.issuperset(path.sources):
                 continue
             if path.via is Via.XRD and self._is_namespaced_xr(item.id):
                 return Hold(
@@ -187,7 +186,7 @@ class Simulation:
                     "they are deleted by hand. Other versions may delete them.",
                     "a Namespaced XRD waits until its XRs are deleted by hand",
                 )
-            if first := self._refused_before(item.id, path):
+            if first := self._blocked_at(item.id, path):
                 return Hold(
                     "Objects of its kind are deleted in order of name, and that stops at the "
                     f"protected {label(first)}. An API server with several delete workers may get "
@@ -196,11 +195,11 @@ class Simulation:
         sources = self._paths[item.id][0].sources
         return _waits_for(next((id for id in sources if id not in self.gone), sources[0]))
 
-    def _own_hold(self, item: Item) -> Hold | None:
+    def _controller_hold(self, item: Item) -> Hold | None:
         """What keeps its controller from acting on the deletion."""
         if is_paused(item):
             return Hold("It is paused, which also pauses its deletion.", f"{item.label} is paused")
-        if item.role is Role.MANAGED and self._lost_provider(item):
+        if item.role is Role.MANAGED and self._provider_is_deleted(item):
             return Hold(
                 "It hangs in deletion, because its provider is gone. The provider may delete it "
                 "before it stops, and will delete it if it is installed again.",
@@ -213,8 +212,8 @@ class Simulation:
             return Hold("Its XR is bound to another claim, so Crossplane leaves both alone.", cause)
         return self._hold_by_reference(item)
 
-    def _lost_provider(self, item: Item) -> bool:
-        if self._at_worst:
+    def _provider_is_deleted(self, item: Item) -> bool:
+        if self._worst_case:
             return False
         vias = {path.via for path in self._paths[item.id] if self._is_triggered(item.id, path)}
         return vias == {Via.PROVIDER}
@@ -228,10 +227,8 @@ class Simulation:
             if referrer in self._paths and referrer not in self.gone:
                 return _waits_for(referrer)
             if referrer is None and self._all_objects_read:
-                cause = f"an Object that stays refers to {item.label}"
-                return Hold(
-                    "An Object that stays refers to it, and holds it by a finalizer.", cause
-                )
+                explanation = "An Object that stays refers to it, and has put a finalizer on it."
+                return Hold(explanation, f"an Object that stays refers to {item.label}")
         return None
 
     @cached_property
@@ -244,9 +241,9 @@ class Simulation:
         """Whether every Object that the deletion reaches has been read."""
         return all(self._objects[id].record for id in self._cascade.paths if id.kind == "Object")
 
-    def _waits(self, item: Item) -> Iterator[Hold]:
+    def _dependent_holds(self, item: Item) -> Iterator[Hold]:
         foreground = self._cascade.policy(item.id) == FOREGROUND
-        for id, via in self._reached_from.get(item.id, ()):
+        for id, via in self._successors.get(item.id, ()):
             if id in self.gone:
                 continue
             if via is Via.CLAIM:
@@ -271,11 +268,11 @@ class Simulation:
     def _find_users(self, item: Item) -> list[ResourceId]:
         if item.role is Role.CONFIG and CONFIG_IN_USE in item.finalizers:
             return sorted(self._objects.lookup.using(item.id))
-        use, record = item.detail, item.record
+        spec, record = item.detail, item.record
         # A composed Usage stays for as long as its user does.
-        if not (record and isinstance(use, Usage) and names.COMPOSITE_LABEL in record.labels):
+        if not (record and isinstance(spec, Usage) and names.COMPOSITE_LABEL in record.labels):
             return []
-        user = resolve_end(self._objects, use.by, self._cascade.paths)
+        user = resolve_ref(self._objects, spec.by, self._cascade.paths)
         exists = user and (user.record or user.id in self._cascade.paths)
         return [user.id] if user and exists else []
 

@@ -22,24 +22,25 @@ def summary(preview: Preview) -> str:
 
 
 def _verdict(preview: Preview) -> Iterator[str]:
-    free = [found for found in preview.outcomes if not found.held]
-    held = [found for found in preview.outcomes if found.held]
-    now = _effects(found.fate for found in free if not found.possible)
+    unblocked = [each for each in preview.outcomes if not each.held]
+    held = [each for each in preview.outcomes if each.held]
+    immediate = _effects(each.fate for each in unblocked if not each.possible)
     if preview.refused:
-        sure = (found.fate for found in preview.outcomes if found.held or not found.possible)
+        certain = (each.fate for each in preview.outcomes if each.held or not each.possible)
         yield "A Usage would refuse this deletion."
-        yield f"Without it, the deletion would {_effects(sure)}."
+        yield f"Without it, the deletion would {_effects(certain)}."
     else:
         if preview.may_be_refused:
             yield "A Usage may refuse this deletion."
-        if now:
-            yield f"{'Otherwise it' if preview.may_be_refused else 'The deletion'} would {now}."
+        if immediate:
+            subject = "Otherwise it" if preview.may_be_refused else "The deletion"
+            yield f"{subject} would {immediate}."
         if held:
-            yield from _held_back(held, preview.held_by, in_part=bool(now))
-        elif not now:
+            yield from _held_back(held, preview.hold_causes, in_part=bool(immediate))
+        elif not immediate:
             yield "It does not exist, so there is nothing to delete."
-    if maybe := _effects(found.possible for found in free):
-        yield f"It may also {maybe}."
+    if possible := _effects(each.possible for each in unblocked):
+        yield f"It may also {possible}."
 
 
 def _held_back(held: list[Outcome], causes: list[str], in_part: bool) -> Iterator[str]:
@@ -48,23 +49,23 @@ def _held_back(held: list[Outcome], causes: list[str], in_part: bool) -> Iterato
     if more := len(causes) - len(named):
         named.append(f"and {counted(more, 'more reason')}")
     yield f"{subject} would be held back{': ' if named else ''}{'; '.join(named)}."
-    if any(found.possible for found in held):
-        yield f"Even so, it may {_effects(found.possible for found in held)}."
-        held = [found for found in held if not found.possible]
-    if later := _effects(found.fate for found in held):
+    if any(each.possible for each in held):
+        yield f"Even so, it may {_effects(each.possible for each in held)}."
+        held = [each for each in held if not each.possible]
+    if later := _effects(each.fate for each in held):
         lifted = "those are" if len(causes) > 1 else "that is"
         yield f"Once {lifted} lifted, it would {'also ' if in_part else ''}{later}."
 
 
 def _consequences(preview: Preview) -> Iterator[str]:
-    if count := sum(bool(found.snags) and not found.held for found in preview.outcomes):
+    if count := sum(bool(each.snags) and not each.held for each in preview.outcomes):
         yield f"{counted(count, 'object')} may hang."
     if trees := preview.other_trees:
         other = "other tree" if preview.outcomes[0].root else "tree"
-        sure = {found.root for found in preview.outcomes if found.fate is not Fate.UNKNOWN}
-        verb = "reaches" if sure.issuperset(trees) else "may reach"
+        certain = {each.root for each in preview.outcomes if each.fate is not Fate.UNKNOWN}
+        verb = "reaches" if certain.issuperset(trees) else "may reach"
         yield f"It {verb} {counted(len(trees), other)}."
-    if count := len({found.source for found in preview.referrers}):
+    if count := len({each.source for each in preview.referrers}):
         verb = "relies" if count == 1 else "rely"
         yield f"{counted(count, 'object')} that would stay {verb} on what is deleted."
     if preview.partial:

@@ -9,7 +9,7 @@ from xpviz.core.objects.ids import GroupKind, ResourceId
 from xpviz.features.deletion.logic.index import NAMESPACE, either_scope, is_release
 from xpviz.features.deletion.logic.objects import Item, ItemCache
 
-HERE = "this cluster"
+LOCAL = "this cluster"
 _CONTAINER_KINDS = (NAMESPACE, names.CRD, names.XRD, *names.PACKAGES)
 _CROSSPLANE_FIELDS = frozenset(
     {"crossplane", "resourceRefs", "resourceRef", "compositionRef", "forProvider"}
@@ -25,10 +25,10 @@ def wrapped(item: Item) -> ResourceId | None:
 
 def candidate_ids(item: Item) -> tuple[ResourceId, ...]:
     """The ids that an Object's wrapped object could have in this cluster."""
-    if (inner := wrapped(item)) is None:
+    if (wrapped_id := wrapped(item)) is None:
         return ()
     # A manifest without a namespace gets the Object's. A cluster-scoped kind ignores it.
-    return either_scope(inner._replace(namespace=inner.namespace or item.id.namespace))
+    return either_scope(wrapped_id._replace(namespace=wrapped_id.namespace or item.id.namespace))
 
 
 def local_object(objects: ItemCache, wrapper: Item) -> Item | None:
@@ -43,9 +43,9 @@ def is_wrapper(item: Item) -> bool:
 
 
 def cluster_of(objects: ItemCache, item: Item) -> Hashable:
-    """`HERE`, or else a value that is equal for two wrappers with the same target cluster.
+    """`LOCAL`, or else a key that is equal for two wrappers with the same target cluster.
 
-    A kubeconfig is in a Secret, which xpviz never reads, so any other value may also be `HERE`.
+    xpviz never reads the Secret that holds a kubeconfig, so any key may also mean this cluster.
     """
     managed = item.detail
     assert isinstance(managed, Managed)
@@ -54,14 +54,14 @@ def cluster_of(objects: ItemCache, item: Item) -> Hashable:
     config = objects[id]
     credentials = mapping(config.manifest, "spec", "credentials")
     if text(credentials, "source") == "InjectedIdentity" or _wraps_local_object(objects, item):
-        return HERE
+        return LOCAL
     if isinstance(config.detail, Config) and text(credentials, "secretRef", "name"):
         return config.detail.inputs, text(credentials, "secretRef", "key")
     return id
 
 
 def _wraps_local_object(objects: ItemCache, wrapper: Item) -> bool:
-    """No two clusters have an object with the same uid."""
+    """Compares uids, which are unique across clusters."""
     uid = text(wrapper.manifest, "status", "atProvider", "manifest", "metadata", "uid")
     local = local_object(objects, wrapper) if uid else None
     return bool(local and local.record and local.record.uid == uid)
@@ -69,9 +69,9 @@ def _wraps_local_object(objects: ItemCache, wrapper: Item) -> bool:
 
 def deletes_others(item: Item) -> bool:
     """Whether deleting an Object's wrapped object deletes further objects."""
-    inner = wrapped(item)
-    if inner is None or inner.group_kind in _CONTAINER_KINDS:
-        return inner is not None
+    wrapped_id = wrapped(item)
+    if wrapped_id is None or wrapped_id.group_kind in _CONTAINER_KINDS:
+        return wrapped_id is not None
     fields = (("spec", "forProvider"), ("status", "atProvider"))
     specs = (mapping(item.manifest, *field, "manifest", "spec") for field in fields)
     return any(not _CROSSPLANE_FIELDS.isdisjoint(spec) for spec in specs)

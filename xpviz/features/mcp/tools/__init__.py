@@ -1,4 +1,4 @@
-"""Every tool. Each asks routes of the API, and so has the caller's rights."""
+"""All tools. Each calls the API's routes, so it has the caller's permissions."""
 
 from xpviz.features.mcp.tools.base import Tool
 from xpviz.features.mcp.tools.compositions import Diff, Revisions

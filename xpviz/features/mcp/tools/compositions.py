@@ -13,11 +13,11 @@ from xpviz.core.objects.words import counted
 from xpviz.errors import UserError
 from xpviz.features.compositions.logic.selection import Standing
 from xpviz.features.impact.sections import diff_lines
-from xpviz.features.mcp.answers import Answer, facts, joined, labelled, line, wrapped
-from xpviz.features.mcp.tools.base import NEXT_PAGE, PAGE, Offset, Tool, Words
-from xpviz.features.mcp.tools.targets import with_candidates
+from xpviz.features.mcp.answers import Answer, code_lines, commas, labelled, line, multiline
+from xpviz.features.mcp.tools.base import NEXT_PAGE, PAGE_SIZE, Offset, Text, Tool
+from xpviz.features.mcp.tools.targets import suggesting_names
 
-Name = Annotated[Words, AfterValidator(lambda given: given.rpartition("/")[2])]
+Name = Annotated[Text, AfterValidator(lambda given: given.rpartition("/")[2])]
 
 
 class Revisions(Tool):
@@ -32,15 +32,15 @@ class Revisions(Tool):
 
     def run(self, api: Api, answer: Answer) -> None:
         if not self.composition:
-            reply = api.get("compositions", offset=self.offset, limit=PAGE)
-            answer.say("" if reply["count"] else "Found no Compositions.")
+            reply = api.get("compositions", offset=self.offset, limit=PAGE_SIZE)
+            answer.add("" if reply["count"] else "Found no Compositions.")
             entries = map(_composition, reply["items"])
             answer.section("Composition", entries, reply["count"], NEXT_PAGE, self.offset)
             return
-        # The worst come first, and the API lists them by number.
-        board = _board(api, self.composition, EVERY_ROW)
+        # The API sorts revisions by number, so get all of them to show the worst first.
+        board = _rollout(api, self.composition, EVERY_ROW)
         finding = board["finding"]
-        answer.say(
+        answer.add(
             f"Composition {board['composition']}. Latest revision: {board['latest'] or 'none'}.",
             labelled("XRs may be left out", board["incomplete"]),
             finding and finding["summary"],
@@ -50,8 +50,8 @@ class Revisions(Tool):
             xrs = [xr for row in board["items"] for xr in row["xrs"]] + board["elsewhere"]
             xrs = [x for x in xrs if x["health"] != "healthy" or Standing(x["standing"]).behind]
             xrs.sort(key=lambda xr: Health(xr["health"]).rank)
-            rest = "`query` with q='composition:NAME' lists every XR."
-            answer.section("unhealthy or lagging XR", map(_xr, xrs), len(xrs), rest, share=0.3)
+            hint = "`query` with q='composition:NAME' lists every XR."
+            answer.section("unhealthy or lagging XR", map(_xr, xrs), len(xrs), hint, share=0.3)
         rows = sorted(
             board["items"], key=lambda r: (-r["failing_count"], not r["latest"], not r["xr_count"])
         )
@@ -71,34 +71,34 @@ class Diff(Tool):
     offset: Offset = 0
 
     def run(self, api: Api, answer: Answer) -> None:
-        latest = _board(api, self.composition, 0)["latest"]
+        latest = _rollout(api, self.composition, 0)["latest"]
         if not (new := self.new or latest):
             raise UserError(f"Found no revision of Composition {self.composition}.")
         pair = {"from": self.old, "to": new}
         diff = api.get(f"compositions/{self.composition}/diff", **pair)
         sides = (f"{diff[end]['name']} (revision {diff[end]['number']})" for end in pair)
-        answer.say(f"From {' to '.join(sides)}.", diff["summary"], diff["note"])
+        answer.add(f"From {' to '.join(sides)}.", diff["summary"], diff["note"])
         if not self.offset:
             effects = api.get(f"compositions/{self.composition}/effects", **pair)
-            answer.say(
+            answer.add(
                 labelled("On the XRs that moved", effects["summary"]),
                 labelled("Not known", " ".join(effects["incomplete"])),
-                most=900,
+                limit=900,
             )
-        lines = list(wrapped(diff_lines(diff["changes"])))
+        lines = list(code_lines(diff_lines(diff["changes"])))
         answer.section("diff line", lines[self.offset :], len(lines), NEXT_PAGE, self.offset)
 
 
-def _board(api: Api, name: str, limit: int) -> Manifest:
+def _rollout(api: Api, name: str, limit: int) -> Manifest:
     def names(part: str) -> list[str]:
-        return [each["name"] for each in api.get("compositions", q=part, limit=PAGE)["items"]]
+        return [each["name"] for each in api.get("compositions", q=part, limit=PAGE_SIZE)["items"]]
 
-    with with_candidates(name, names):
+    with suggesting_names(name, names):
         return api.get(f"compositions/{name}/revisions", limit=limit)
 
 
 def _counts(counts: Mapping[str, int]) -> str:
-    return facts(*(f"{count:,} {name}" for name, count in counts.items()))
+    return commas(*(f"{count:,} {name}" for name, count in counts.items()))
 
 
 def _xr_counts(row: Manifest) -> str:
@@ -109,13 +109,13 @@ def _xr_counts(row: Manifest) -> str:
 
 
 def _composition(row: Manifest) -> str:
-    about = facts(row["composes"], counted(row["revision_count"], "revision"), _xr_counts(row))
+    about = commas(row["composes"], counted(row["revision_count"], "revision"), _xr_counts(row))
     notes = (row["finding"] and row["finding"]["summary"], row["absence"], row["incomplete"])
-    return joined(f"- {row['name']}: {about}", *(f"  {note}" for note in notes if note))
+    return multiline(f"- {row['name']}: {about}", *(f"  {note}" for note in notes if note))
 
 
 def _revision(row: Manifest) -> str:
-    about = facts(
+    about = commas(
         _xr_counts(row),
         row["latest"] and "latest",
         row["rollback"] and "a rollback",
@@ -132,5 +132,5 @@ def _revision(row: Manifest) -> str:
 
 
 def _xr(xr: Manifest) -> str:
-    about = facts(xr["health"], labelled("revision", xr["revision"]), xr["standing"])
+    about = commas(xr["health"], labelled("revision", xr["revision"]), xr["standing"])
     return line(f"- {xr['id']}: {about}")

@@ -13,9 +13,9 @@ from xpviz.features.deletion.logic.fates import Fate
 from xpviz.features.impact.logic.inputs import select
 from xpviz.features.impact.sections import Row, namespace_counts, sections, title
 from xpviz.features.impact.texts import read_manifests
-from xpviz.features.mcp.answers import Answer, facts, joined, labelled, line
-from xpviz.features.mcp.tools.base import NEXT_PAGE, Offset, Target, Tool, Words
-from xpviz.features.mcp.tools.targets import ask_about
+from xpviz.features.mcp.answers import Answer, commas, labelled, line, multiline
+from xpviz.features.mcp.tools.base import NEXT_PAGE, Offset, Target, Text, Tool
+from xpviz.features.mcp.tools.targets import get_for_target
 
 _WORST_FIRST = (Fate.DESTROYED, Fate.UNKNOWN, Fate.DELETED, Fate.ORPHANED, Fate.KEPT, Fate.ABSENT)
 
@@ -33,7 +33,7 @@ class Impact(Tool):
 
     def run(self, api: Api, answer: Answer) -> None:
         given = read_manifests(self.manifests.encode(errors="replace"), "manifests")
-        # Secrets are not sent to a server.
+        # Redact first, so that no secret is sent to a server.
         manifests, skipped = select(given, Redactor(secrets.token_bytes(32)))
         reply = api.post("impact", {"items": manifests})
         items = sorted(reply["items"], key=lambda item: (not item["harmful"], not item["gaps"]))
@@ -41,7 +41,7 @@ class Impact(Tool):
             answer.note("Caution: something would or may be destroyed or broken.")
         if any(item["gaps"] for item in items):
             answer.note("Caution: xpviz cannot tell everything, so this does not prove it safe.")
-        answer.say(labelled("Skipped as other kinds", listed(skipped, 5)))
+        answer.add(labelled("Skipped as other kinds", listed(skipped, 5)))
         rows = [row for item in items for section in sections(item) for row in section.rows]
         rows.sort(key=lambda row: ("destroyed" not in row.verdict, row.tone != "failing"))
         entries = [*map(_verdict, items), *map(_row, rows)]
@@ -55,39 +55,37 @@ class DeletePreview(Tool):
     name = "delete_preview"
 
     target: Target
-    q: Words = Field("", description="List only the objects that have all of these words.")
+    q: Text = Field("", description="List only the objects that have all of these words.")
     offset: Offset = 0
 
     def run(self, api: Api, answer: Answer) -> None:
-        found = ask_about(api, "delete-preview", self.target, q=self.q, limit=EVERY_ROW)
-        answer.say(
+        found = get_for_target(api, "delete-preview", self.target, q=self.q, limit=EVERY_ROW)
+        answer.add(
             f"If {found['resource']} is deleted:",
             found["summary"],
             labelled("It would be created again by", found["recreated_by"]),
             labelled("Cannot tell", " ".join(found["gaps"])),
-            most=700,
+            limit=700,
         )
         if found["partial"]:
             answer.note("Caution: more may be deleted than is listed.")
-        for noun, key, describe in (
-            ("Usage", "usages", _usage),
-            ("reference", "references", _link),
-        ):
+        lists = (("Usage", "usages", _usage), ("reference", "references", _reference))
+        for noun, key, describe in lists:
             entries = map(describe, found[key]["items"])
             count = 0 if self.offset else found[key]["count"]
-            answer.section(noun, entries, count, "`q` picks some of them.", share=0.25)
-        outcomes = sorted(found["resources"]["items"], key=_harm)
+            answer.section(noun, entries, count, "Use `q` to filter them.", share=0.25)
+        outcomes = sorted(found["resources"]["items"], key=_severity)
         entries = map(_outcome, outcomes[self.offset :])
         answer.section("object", entries, len(outcomes), NEXT_PAGE, self.offset)
 
 
 def _verdict(item: Manifest) -> str:
-    return joined(
+    return multiline(
         f"- {title(item)} ({item['change']}): {item['summary']}",
         labelled("  XRs that move", listed(namespace_counts(item), 10)),
         labelled("  note", " ".join(item["notes"])),
         labelled("  cannot tell", " ".join(item["gaps"])),
-        most=700,
+        limit=700,
     )
 
 
@@ -95,13 +93,13 @@ def _row(row: Row) -> str:
     return line(f"- {row.resource}: {row.verdict or 'relies on it'}. {row.reason}", 600)
 
 
-def _harm(outcome: Manifest) -> int:
+def _severity(outcome: Manifest) -> int:
     return min(_WORST_FIRST.index(f) for f in (outcome["fate"], outcome["possible_fate"]) if f)
 
 
 def _outcome(each: Manifest) -> str:
-    fate = facts(each["fate"], each["possible_fate"] and f"may be {each['possible_fate']}")
-    return joined(
+    fate = commas(each["fate"], each["possible_fate"] and f"may be {each['possible_fate']}")
+    return multiline(
         f"- {each['resource']}: {fate}. {each['reason']}",
         labelled("  external name", each["external_name"]),
         labelled("  held back", each["held"]),
@@ -110,12 +108,11 @@ def _outcome(each: Manifest) -> str:
 
 
 def _usage(each: Manifest) -> str:
-    return line(
-        f"- {facts(each['usage'], each['effect'])}: {facts(each['explanation'], each['reason'])}"
-    )
+    details = commas(each["explanation"], each["reason"])
+    return line(f"- {commas(each['usage'], each['effect'])}: {details}")
 
 
-def _link(each: Manifest) -> str:
+def _reference(each: Manifest) -> str:
     verb = "may rely" if each["guess"] else "relies"
-    how = facts(each["relation"], each["field"])
+    how = commas(each["relation"], each["field"])
     return line(f"- {each['resource']} stays, and {verb} on {each['target']} ({how})")

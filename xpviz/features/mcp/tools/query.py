@@ -4,10 +4,10 @@ from pydantic import Field
 
 from xpviz.cli.api import Api
 from xpviz.core.objects.fields import Manifest
-from xpviz.features.mcp.answers import Answer, facts, joined, labelled, line
-from xpviz.features.mcp.tools.base import NEXT_PAGE, FleetTool, Offset, Words
+from xpviz.features.mcp.answers import Answer, commas, labelled, line, multiline
+from xpviz.features.mcp.tools.base import NEXT_PAGE, FleetTool, Offset, Text
 
-_ROWS = 100
+_MAX_ROWS = 100
 
 
 class Query(FleetTool):
@@ -16,31 +16,31 @@ class Query(FleetTool):
 
     name = "query"
 
-    q: Words = Field(
+    q: Text = Field(
         "",
-        description="Terms that must all hold, such as `kind:Instance region=us-east-1 "
+        description="Terms that must all match, such as `kind:Instance region=us-east-1 "
         "engineVersion=13*`. Qualifiers: kind:, namespace:, health: (failing, healthy, problems), "
         "label:team=a, composition:, provider:, is: (root, paused, drifted, observe-only, "
         "orphan-on-delete). A field takes =, !=, <, >, and * as a wildcard, and is looked for in "
         "spec and status.atProvider. A leading - negates a term. Any other word is searched for.",
     )
-    columns: Words = Field("", description="Fields to show, such as region,instanceClass.")
-    sort: Words = Field("", description="A field. With - before it, the largest comes first.")
-    count_by: Words = Field("", description="Also count by this field, or kind, health or owner.")
+    columns: Text = Field("", description="Fields to show, such as region,instanceClass.")
+    sort: Text = Field("", description="A field. With - before it, the largest comes first.")
+    count_by: Text = Field("", description="Also count by this field, or kind, health or owner.")
     offset: Offset = 0
 
     def run(self, api: Api, answer: Answer) -> None:
-        self._list(api.get("resources", **self._asked()), answer)
+        self._list(api.get("resources", **self._params()), answer)
 
     def run_on_fleet(self, api: Api, answer: Answer) -> Manifest:
-        self._list(reply := api.get_fleet("resources", **self._asked()), answer)
+        self._list(reply := api.get_fleet("resources", **self._params()), answer)
         return reply
 
-    def _asked(self) -> dict[str, object]:
-        return self.model_dump(exclude={"cluster"}) | {"limit": _ROWS}
+    def _params(self) -> dict[str, object]:
+        return self.model_dump(exclude={"cluster"}) | {"limit": _MAX_ROWS}
 
     def _list(self, reply: Manifest, answer: Answer) -> None:
-        answer.say("" if reply["count"] else "No resource matches.", *reply["notes"][:4])
+        answer.add("" if reply["count"] else "No resource matches.", *reply["notes"][:4])
         counts = (line(f"- {c['count']:,}: {c['value'] or '(none)'}") for c in reply["counts"])
         total = 0 if self.offset else reply["value_count"]
         answer.section("value", counts, total, "A narrower `q` has fewer.", share=0.7)
@@ -51,7 +51,7 @@ class Query(FleetTool):
 def _resource(item: Manifest) -> str:
     wanted, found = item["wanted"], item["found_in"]
     is_root, tree = item["root"] == item["id"], item["tree_health"]
-    about = facts(
+    about = commas(
         labelled("cluster", item.get("cluster")),
         labelled("root", not is_root and item["root"]),
         is_root and tree != item["health"] and labelled("its tree", tree),
@@ -64,9 +64,9 @@ def _resource(item: Manifest) -> str:
         + (f" (wanted {wanted[name]})" if name in wanted else "")
         for name, value in item["fields"].items()
     )
-    return joined(
+    return multiline(
         f"- {item['health']} {item['id']}" + (about and f" ({about})"),
-        labelled("  fields", facts(*values)),
+        labelled("  fields", commas(*values)),
         labelled("  found in", found and f"{found['field']}={found['value']}"),
-        most=700,
+        limit=700,
     )

@@ -1,25 +1,25 @@
-"""Finding the object that a model means, and suggesting others if there is none."""
+"""Resolves a tool's `target` to an id, and suggests similar names if nothing matches."""
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from difflib import SequenceMatcher
 
 from xpviz.cli.api import Api
 from xpviz.core.objects.fields import Manifest
 from xpviz.errors import RequestFailed, UserError
-from xpviz.features.mcp.tools.base import PAGE
+from xpviz.features.mcp.tools.base import PAGE_SIZE
 
 ID = re.compile(r"[A-Z][\w.-]*(?:/\w[^/]*){1,2}")
-_MOST_CANDIDATES = 8
-_LEAST_LIKENESS = 0.5
+_MAX_SUGGESTIONS = 8
+_MIN_SIMILARITY = 0.5
 
 
-def ask_about(api: Api, route: str, target: str, **query: object) -> Manifest:
-    """The reply of a route that takes an id."""
-    with _with_similar_objects(api, target):
+def get_for_target(api: Api, route: str, target: str, **query: object) -> Manifest:
+    """Calls a route that takes an id."""
+    with _suggesting_objects(api, target):
         try:
-            id = _resolved(api, target, at=query.get("at"))
+            id = _resolve(api, target, at=query.get("at"))
         except RequestFailed:
             # A tree also has nodes for objects that should exist and do not.
             if ID.fullmatch(target):
@@ -30,14 +30,14 @@ def ask_about(api: Api, route: str, target: str, **query: object) -> Manifest:
 
 
 def id_of(api: Api, target: str) -> str:
-    """It may have been deleted."""
-    with _with_similar_objects(api, target):
-        return _resolved(api, target, deleted_too=True)
+    """Also finds deleted objects."""
+    with _suggesting_objects(api, target):
+        return _resolve(api, target, deleted_too=True)
 
 
 @contextmanager
-def with_candidates(given: str, search: Callable[[str], list[str]]) -> Iterator[None]:
-    """If something is not found, the error lists what `search` finds for parts of its name."""
+def suggesting_names(given: str, search: Callable[[str], list[str]]) -> Iterator[None]:
+    """On a 404, adds to the error the names that `search` finds for parts of `given`."""
     try:
         yield
     except RequestFailed as error:
@@ -46,16 +46,14 @@ def with_candidates(given: str, search: Callable[[str], list[str]]) -> Iterator[
         raise UserError("\n".join((str(error), "Similar names:", *found))) from error
 
 
-@contextmanager
-def _with_similar_objects(api: Api, target: str) -> Iterator[None]:
+def _suggesting_objects(api: Api, target: str) -> AbstractContextManager[None]:
     def search(word: str) -> list[str]:
-        return [hit["id"] for hit in api.get("search", q=word, limit=PAGE)["items"]]
+        return [hit["id"] for hit in api.get("search", q=word, limit=PAGE_SIZE)["items"]]
 
-    with with_candidates(target, search):
-        yield
+    return suggesting_names(target, search)
 
 
-def _resolved(api: Api, target: str, **query: object) -> str:
+def _resolve(api: Api, target: str, **query: object) -> str:
     # Sentences in answers write an object as `Kind name`.
     typed = target if "/" in target else "/".join(target.split())
     return str(api.get("resolve", target=typed, **query)["id"])
@@ -64,14 +62,14 @@ def _resolved(api: Api, target: str, **query: object) -> str:
 def _similar(given: str, search: Callable[[str], list[str]]) -> list[str]:
     name = (given.replace("/", " ").split() or ["/"])[-1]
 
-    def likeness(id: str) -> tuple[float, float]:
+    def similarity(id: str) -> tuple[float, float]:
         pairs = ((name, id.rpartition("/")[2]), (given, id.lower()))
         by_name, by_id = (SequenceMatcher(None, *pair).ratio() for pair in pairs)
         return by_name, by_id
 
     if not (found := search(name)):
-        # A name with one mistake still has a correct beginning or end.
+        # A name with one typo still has a correct beginning or end.
         size = max(1, (len(name) - 1) // 2)
         near = {*search(name[:size]), *search(name[-size:])}
-        found = [id for id in sorted(near) if likeness(id)[0] >= _LEAST_LIKENESS]
-    return sorted(found, key=likeness, reverse=True)[:_MOST_CANDIDATES]
+        found = [id for id in sorted(near) if similarity(id)[0] >= _MIN_SIMILARITY]
+    return sorted(found, key=similarity, reverse=True)[:_MAX_SUGGESTIONS]

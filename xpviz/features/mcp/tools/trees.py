@@ -11,19 +11,12 @@ from xpviz.core.objects.fields import Manifest
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.words import counted, listed
 from xpviz.core.tree.causes import Category
-from xpviz.features.mcp.answers import Answer, facts, joined, labelled, line
-from xpviz.features.mcp.tools.base import (
-    NEXT_PAGE,
-    FleetTool,
-    Moment,
-    Offset,
-    Target,
-    Tool,
-)
-from xpviz.features.mcp.tools.targets import ask_about
+from xpviz.features.mcp.answers import Answer, commas, labelled, line, multiline
+from xpviz.features.mcp.tools.base import NEXT_PAGE, FleetTool, Offset, Target, Timestamp, Tool
+from xpviz.features.mcp.tools.targets import get_for_target
 
-_NAMED_TREES = 3
-_LONGEST_EVIDENCE = 600
+_MAX_EXAMPLES = 3
+_MAX_EVIDENCE = 600
 
 
 class Problems(FleetTool):
@@ -38,11 +31,11 @@ class Problems(FleetTool):
     def run(self, api: Api, answer: Answer) -> None:
         reply = api.get("problems", category=self.category, offset=self.offset, limit=30)
         self._list(reply, answer)
-        if not reply["count"]:
-            trees = api.get("trees", health="problems", limit=0)["count"]
-            if trees and not self.category:
-                answer.say(f"Not healthy, with no fault found: {counted(trees, 'tree')}.")
-                answer.note("`query` with q='is:root tree:problems' lists them.")
+        if reply["count"] or self.category:
+            return
+        if trees := api.get("trees", health="problems", limit=0)["count"]:
+            answer.add(f"Not healthy, with no fault found: {counted(trees, 'tree')}.")
+            answer.note("`query` with q='is:root tree:problems' lists them.")
 
     def run_on_fleet(self, api: Api, answer: Answer) -> Manifest:
         reply = api.get_fleet("problems", category=self.category, offset=self.offset, limit=30)
@@ -50,7 +43,7 @@ class Problems(FleetTool):
         return reply
 
     def _list(self, reply: Manifest, answer: Answer) -> None:
-        answer.say("" if reply["count"] else "Found no problems.")
+        answer.add("" if reply["count"] else "Found no problems.")
         entries = map(_problem, reply["items"])
         answer.section("problem", entries, reply["count"], NEXT_PAGE, self.offset)
 
@@ -60,21 +53,21 @@ class Why(Tool):
     the object at fault, its error, since when, the change just before, and what to do next."""
 
     name = "why"
-    room = 3700
+    max_bytes = 3700
 
     target: Target
-    at: Moment = ""
+    at: Timestamp = ""
     offset: Offset = 0
 
     def run(self, api: Api, answer: Answer) -> None:
-        tree = ask_about(api, "trees", self.target, at=self.at)
+        tree = get_for_target(api, "trees", self.target, at=self.at)
         _verdict(tree, answer)
         if change := tree["preceded_by"]:
             what = f"{change['at']} {_label(change['resource'])} {change['summary']}"
-            answer.say(f"Just before, perhaps unrelated: {what}", most=250)
+            answer.add(f"Just before, perhaps unrelated: {what}", limit=250)
         causes, top = tree["causes"], tree["nodes"][0]
         if not (causes or _is_fine(top)):
-            answer.say(f"It reports: {facts(top['summary'], top['message'])}")
+            answer.add(f"It reports: {commas(top['summary'], top['message'])}")
         found = [(cause, False) for cause in causes]
         found += [(warning, True) for warning in tree["warnings"]]
         entries = (_cause(*each) for each in found[self.offset :])
@@ -92,11 +85,11 @@ class Tree(Tool):
 
     target: Target
     dependencies: bool = Field(False, description="Also list the healthy dependencies.")
-    at: Moment = ""
+    at: Timestamp = ""
     offset: Offset = 0
 
     def run(self, api: Api, answer: Answer) -> None:
-        tree = ask_about(api, "trees", self.target, at=self.at)
+        tree = get_for_target(api, "trees", self.target, at=self.at)
         _verdict(tree, answer)
         parents = {edge["to"]: edge["from"] for edge in tree["edges"]}
         nodes = [(node, parents.get(node["id"], "")) for node in tree["nodes"]]
@@ -114,13 +107,13 @@ def _verdict(tree: Manifest, answer: Answer) -> None:
     counts = Counter(Health(node["health"]) for node in tree["nodes"])
     healths = (f"{counts[health]:,} {health}" for health in Health if counts[health])
     hidden = sum(node["hidden"] for node in tree["nodes"])
-    unassessed = facts(
+    unassessed = commas(
         labelled("status not understood", tree["not_understood_count"]),
         labelled("Secrets not read", tree["not_read_count"]),
         labelled("hidden from you", hidden),
     )
-    answer.say(
-        f"{tree['root']} is {tree['health']}{since or ''}. Its tree has {facts(*healths)}.",
+    answer.add(
+        f"{tree['root']} is {tree['health']}{since or ''}. Its tree has {commas(*healths)}.",
         labelled("Of these", unassessed),
         labelled("Flapping", listed([_label(id) for id in tree["flapping"]], 2)),
     )
@@ -132,27 +125,27 @@ def _problem(problem: Manifest) -> str:
     shares = problem.get("clusters") or [problem]
     named = [
         id + (f" (cluster {share['cluster']})" if "cluster" in share else "")
-        for share in shares[:_NAMED_TREES]
-        for id in (*share["trees"], *share["resources"])[: 1 if shares[1:] else _NAMED_TREES]
+        for share in shares[:_MAX_EXAMPLES]
+        for id in (*share["trees"], *share["resources"])[: 1 if shares[1:] else _MAX_EXAMPLES]
     ]
-    counts = facts(
+    counts = commas(
         problem["tree_count"] and counted(problem["tree_count"], "tree"),
         problem["warning_count"] and f"a warning for {problem['warning_count']:,}",
         shares[1:] and counted(len(shares), "cluster"),
         f"since {problem['first_seen']}",
     )
-    return joined(
+    return multiline(
         f"- [{problem['category']}] {problem['summary']}",
         f"  {counts}",
-        labelled("  for example", facts(*named)),
+        labelled("  for example", commas(*named)),
     )
 
 
 def _cause(cause: Manifest, is_warning: bool) -> str:
     evidence, source = cause["evidence"], cause["source"]
-    if len(evidence) > _LONGEST_EVIDENCE:
+    if len(evidence) > _MAX_EVIDENCE:
         evidence = cause["excerpt"]
-    about = facts(cause["category"], f"{cause['confidence']} confidence")
+    about = commas(cause["category"], f"{cause['confidence']} confidence")
     # The command and its caution have their own lines, so that shortening keeps both.
     advice = cause["next"].removesuffix(f"Run: {cause['command']}").rstrip()
     advice = advice.removesuffix(f"Warning: {cause['caution']}")
@@ -160,8 +153,8 @@ def _cause(cause: Manifest, is_warning: bool) -> str:
     lines = (
         line(f"- {'Warning: ' * is_warning}{cause['summary']} ({about})", 350),
         line(f"  object: {cause['resource']}"),
-        line(labelled("  evidence", evidence), _LONGEST_EVIDENCE + 100),
-        line(labelled("  source", source and facts(*_source(source))), 250),
+        line(labelled("  evidence", evidence), _MAX_EVIDENCE + 100),
+        line(labelled("  source", source and commas(*_source(source))), 250),
         line(labelled("  next", advice), 600),
         line(labelled("  not known", cause["limit"]), 200),
         line(labelled("  caution", cause["caution"]), 250),
@@ -190,11 +183,13 @@ def _order(node: Manifest, is_member: bool) -> tuple[bool, bool, int]:
 def _node(node: Manifest, parent: str | None) -> str:
     place = "a dependency" if parent is None else parent and f"under {_label(parent)}"
     revision = node["revision_number"] and f"revision {node['revision_number']}"
-    about = facts(place or "the top", revision, *node["marks"], node["unassessed"])
+    about = commas(place or "the top", revision, *node["marks"], node["unassessed"])
     head = f"- {node['health']} {node['id']} ({about})"
     if _is_fine(node):
         return line(head)
-    return joined(f"{head}: {node['summary']}", labelled("  message", node["message"]), most=500)
+    return multiline(
+        f"{head}: {node['summary']}", labelled("  message", node["message"]), limit=500
+    )
 
 
 def _label(id: str) -> str:

@@ -1,4 +1,4 @@
-"""Failing Operations as causes. All runs of one parent share a problem."""
+"""The Causes for failing Operations. All runs of one parent are grouped as one problem."""
 
 from xpviz.core.diagnosis import commands
 from xpviz.core.graph.records import Record
@@ -22,7 +22,7 @@ def failed_run(run: Run) -> Cause:
     owner = run.parent or run.id
     return Cause(
         run.id,
-        Category.INVALID_RESOURCE if run.rejected else Category.FUNCTION_ERROR,
+        run.category,
         f"Operation {run.verdict}",
         evidence=run.cause or run.status.message,
         advice=_ADVICE_FOR_RUN if run.parent else _ADVICE_FOR_ONE_OFF,

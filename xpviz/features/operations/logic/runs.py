@@ -14,6 +14,7 @@ from xpviz.core.objects.events import Event
 from xpviz.core.objects.fields import Manifest, mapping, mappings, number, text
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
+from xpviz.core.tree.causes import Category
 
 DEFAULT_RETRY_LIMIT = 5
 _PARENT_LABELS = {
@@ -22,7 +23,7 @@ _PARENT_LABELS = {
 }
 _WATCHED = "ops.crossplane.io/watched-resource-"
 # A function's warnings do not fail a run, and "limit reached" does not say why the run failed.
-_NOT_CAUSES = ("RunPipelineStep", "MaxFailures")
+_IGNORED_REASONS = ("RunPipelineStep", "MaxFailures")
 _LIMIT_REACHED, _NOT_APPLIED = "failure limit of", "cannot apply desired resource"
 _STEP = re.compile(r'pipeline step "([^"]+)"', re.IGNORECASE)
 
@@ -74,6 +75,10 @@ class Run:
         return self.failed and self.cause.startswith(_NOT_APPLIED)
 
     @property
+    def category(self) -> Category:
+        return Category.INVALID_RESOURCE if self.rejected else Category.FUNCTION_ERROR
+
+    @property
     def failed_step(self) -> str:
         """Empty for a function's fatal result, which Crossplane reports without the step."""
         found = _STEP.search(self.cause) if self.failed else None
@@ -88,7 +93,7 @@ class Run:
 
     @property
     def pipeline(self) -> list[OperationStep]:
-        """The steps with their states: Crossplane reports none, but stops at the first error."""
+        """Infers the steps' states. Crossplane reports none, but it stops at the first error."""
         done = Status(Health.HEALTHY, "Done")
         if self.status.summary == SUCCEEDED or self.rejected:
             return [replace(step, state=done) for step in self.steps]
@@ -112,15 +117,13 @@ def read_run(
     ended = outcome.true or outcome.false
     if pruned and not ended:
         status = Status(Health.PRESENT, "Removed unfinished", status.message)
-    elif record.deleted and ended:
-        status = (
-            Status(Health.HEALTHY, SUCCEEDED)
-            if outcome.true
-            else Status(Health.FAILING, FAILED, outcome.words)
-        )
+    elif record.deleted and outcome.true:
+        status = Status(Health.HEALTHY, SUCCEEDED)
+    elif record.deleted and outcome.false:
+        status = Status(Health.FAILING, FAILED, outcome.words)
     failures = number(manifest, "status", "failures")
     has_error = failures or status.health is Health.FAILING
-    cause, source = _cause(record, warnings, remembered) if has_error else ("", "")
+    cause, source = _last_error(record, warnings, remembered) if has_error else ("", "")
     return Run(
         id=record.id,
         uid=record.uid,
@@ -133,7 +136,7 @@ def read_run(
         retry_limit=number(manifest, "spec", "retryLimit", default=DEFAULT_RETRY_LIMIT),
         steps=read_steps(mapping(manifest, "spec"), mapping(manifest, "status")),
         applied=applied_by(manifest),
-        watched=_watched(mapping(manifest, "metadata", "annotations")),
+        watched=_watched_resource(mapping(manifest, "metadata", "annotations")),
         pruned=pruned,
         cause=cause,
         cause_source=source,
@@ -152,10 +155,10 @@ def read_steps(spec: Manifest, status: Manifest) -> tuple[OperationStep, ...]:
 def parent_of(record: Record) -> ResourceId | None:
     if record.owner and record.owner.group_kind in _PARENT_LABELS.values():
         return record.owner
-    labelled = (
-        kind.named(name) for key, kind in _PARENT_LABELS.items() if (name := record.labels.get(key))
-    )
-    return next(labelled, None)
+    for label, kind in _PARENT_LABELS.items():
+        if name := record.labels.get(label):
+            return kind.named(name)
+    return None
 
 
 def applied_by(manifest: Manifest) -> tuple[ResourceId, ...]:
@@ -168,14 +171,16 @@ def present_error(conditions: Conditions) -> str:
     return synced.words if synced.false and synced.reason != "ReconcilePaused" else ""
 
 
-def _cause(record: Record, warnings: Iterable[Event], remembered: str) -> tuple[str, str]:
-    """At the retry limit Synced returns to True, and the object no longer says what went wrong."""
+def _last_error(record: Record, warnings: Iterable[Event], remembered: str) -> tuple[str, str]:
+    """The last error and its source. At the retry limit, Crossplane clears it from Synced."""
     if error := present_error(record.conditions):
         return error, "condition"
     outcome = record.condition("Succeeded")
     if outcome.false and outcome.message and not outcome.message.startswith(_LIMIT_REACHED):
         return outcome.message, "condition"
-    own = [w for w in warnings if w.about_uid in ("", record.uid) and w.reason not in _NOT_CAUSES]
+    own = [
+        w for w in warnings if w.about_uid in ("", record.uid) and w.reason not in _IGNORED_REASONS
+    ]
     if own:
         return max(own, key=lambda warning: warning.last).message, "event"
     if (valid := record.condition("ValidPipeline")).false:
@@ -183,7 +188,7 @@ def _cause(record: Record, warnings: Iterable[Event], remembered: str) -> tuple[
     return remembered, "remembered" if remembered else ""
 
 
-def _watched(annotations: Manifest) -> ResourceId | None:
+def _watched_resource(annotations: Manifest) -> ResourceId | None:
     keys = ("apiVersion", "kind", "name", "namespace")
     id = ResourceId.referenced({key: text(annotations, _WATCHED + key.lower()) for key in keys})
     return id if id.kind and id.name else None

@@ -1,7 +1,7 @@
 """A CronOperation's schedule in words, and its next run.
 
 Crossplane reads schedules with Go's robfig/cron. cronsim follows Debian's cron, so an expression
-is first put in a form that means the same to both.
+is first rewritten so that both read it in the same way.
 """
 
 import re
@@ -44,7 +44,9 @@ class Timing:
     error: str = ""
 
 
-def timing(trigger: Trigger, now: float) -> Timing:
+def timing(trigger: Trigger | None, now: float) -> Timing:
+    if trigger is None:
+        return Timing()
     if trigger.watch:
         return Timing(trigger.watch.words)
     try:
@@ -71,35 +73,35 @@ def read_schedule(schedule: str) -> tuple[str, NextRun]:
     except (KeyError, ValueError, OSError) as error:
         raise ValueError(f"there is no time zone {name}") from error
     if expression.startswith("@every "):
-        return _interval(expression.removeprefix("@every "))
-    fields = _as_debian(_DESCRIPTORS.get(expression, expression))
+        return _read_interval(expression.removeprefix("@every "))
+    fields = _to_debian_cron(_DESCRIPTORS.get(expression, expression))
     try:
         words = CronSim(fields, datetime.fromtimestamp(0, zone)).explain()
     except CronSimError as error:
         raise ValueError(str(error).lower()) from error
 
-    def next_after(moment: float) -> float | None:
-        # With a field for seconds, cronsim leaves out Debian's own handling of clock changes.
-        found = next(CronSim(f"0 {fields}", datetime.fromtimestamp(moment, zone)), None)
+    def next_after(after: float) -> float | None:
+        # A seconds field turns off cronsim's Debian-style handling of daylight saving time.
+        found = next(CronSim(f"0 {fields}", datetime.fromtimestamp(after, zone)), None)
         return found.timestamp() if found else None
 
     depends_on_zone = zoned or fields.split()[1:] != ["*"] * 4
     return f"{words} ({name})" if depends_on_zone else words, next_after
 
 
-def _interval(written: str) -> tuple[str, NextRun]:
-    if not _GO_DURATION.fullmatch(written):
-        raise ValueError(f"{written} is not a duration such as 1h30m")
-    seconds = max(int(durationpy.from_str(written).total_seconds()), 1)
-    parts, left = [], seconds
+def _read_interval(duration: str) -> tuple[str, NextRun]:
+    if not _GO_DURATION.fullmatch(duration):
+        raise ValueError(f"{duration} is not a duration such as 1h30m")
+    seconds = max(int(durationpy.from_str(duration).total_seconds()), 1)
+    parts, remaining = [], seconds
     for unit, size in _UNITS:
-        count, left = divmod(left, size)
+        count, remaining = divmod(remaining, size)
         parts += [counted(count, unit)] if count else []
     words = parts[0].removeprefix("1 ") if len(parts) == 1 else " ".join(parts)
-    return f"Every {words}", lambda moment: min(int(moment) + seconds, 2.0**37)
+    return f"Every {words}", lambda after: min(int(after) + seconds, 2.0**37)
 
 
-def _as_debian(expression: str) -> str:
+def _to_debian_cron(expression: str) -> str:
     fields = [re.sub(r"^\*/1$", "*", field) for field in expression.replace("?", "*").split()]
     if len(fields) != 5:
         raise ValueError(f"it needs 5 fields and has {len(fields)}")

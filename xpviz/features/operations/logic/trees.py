@@ -3,15 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from xpviz.core.health import Health
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
-from xpviz.core.tree.causes import Category, Cause
+from xpviz.core.tree.causes import Cause
 from xpviz.core.tree.tree import Node, Tree
 from xpviz.features.operations.logic.runs import Run
 from xpviz.features.operations.logic.triggers import Trigger
-
-NOT_WATCHED = "Not watched"
 
 
 def node_of(operation: Run | Trigger) -> Node:
@@ -28,37 +25,32 @@ def node_of(operation: Run | Trigger) -> Node:
     )
 
 
-def unwatched(id: ResourceId) -> Node:
-    message = "It is in no tree that xpviz has read, so its health is not known."
-    return Node(id, Role.RESOURCE, Health.UNKNOWN, NOT_WATCHED, message)
-
-
 def operation_tree(
     parent: Node | None,
     runs: Sequence[Run],
     resources: Mapping[ResourceId, Node],
-    focus: Run | None = None,
+    focus: Run | None,
 ) -> Tree:
     """Without a parent, the one run is the root. Only what is in `resources` is drawn."""
-    above = (parent.id,) if parent else ()
+    parent_ids = (parent.id,) if parent else ()
     nodes = {parent.id: parent} if parent else {}
     # An Operation may apply an Operation, even its own parent.
-    own = {*above, *(run.id for run in runs)}
+    operation_ids = {*parent_ids, *(run.id for run in runs)}
     for run in runs:
-        nodes[run.id] = replace(node_of(run), parents=above)
+        nodes[run.id] = replace(node_of(run), parents=parent_ids)
         for id in run.applied:
-            if id in resources and id not in own:
+            if id in resources and id not in operation_ids:
                 parents = (*(nodes[id].parents if id in nodes else ()), run.id)
                 nodes[id] = replace(resources[id], parents=parents, links=(), resource_name="")
     if focus is None or not focus.failed or focus.id not in nodes:
         return Tree(tuple(nodes.values()))
     cause = Cause(
         focus.id,
-        Category.INVALID_RESOURCE if focus.rejected else Category.FUNCTION_ERROR,
+        focus.category,
         focus.verdict,
         focus.cause,
         since=focus.finished or focus.started,
         seen_at=focus.id,
-        affected=(*above, focus.id),
+        affected=(*parent_ids, focus.id),
     )
     return Tree(tuple(nodes.values()), causes=(cause,))

@@ -1,4 +1,4 @@
-"""A CronOperation or a WatchOperation: what starts runs."""
+"""CronOperations and WatchOperations, which start runs."""
 
 from dataclasses import dataclass
 
@@ -47,8 +47,8 @@ class Trigger:
     deadline: int | None
     watch: WatchSpec | None
     concurrency: str
-    keeps_succeeded: int
-    keeps_failed: int
+    successful_history_limit: int
+    failed_history_limit: int
     last_scheduled: float | None
     last_succeeded: float | None
     running: int
@@ -75,8 +75,8 @@ def read_trigger(manifest: Manifest, deleted: float | None = None) -> Trigger:
         deadline=_optional_number(spec, "startingDeadlineSeconds"),
         watch=watch if record.id.group_kind == names.WATCH_OPERATION else None,
         concurrency=text(spec, "concurrencyPolicy") or "Allow",
-        keeps_succeeded=number(spec, "successfulHistoryLimit", default=3),
-        keeps_failed=number(spec, "failedHistoryLimit", default=1),
+        successful_history_limit=number(spec, "successfulHistoryLimit", default=3),
+        failed_history_limit=number(spec, "failedHistoryLimit", default=1),
         last_scheduled=moment(status, "lastScheduleTime"),
         last_succeeded=moment(status, "lastSuccessfulTime"),
         running=len(mappings(status, "runningOperationRefs")),

@@ -1,1 +1,1 @@
-"""What is installed: packages, their dependencies, and the managed kinds that they bring."""
+"""What is installed: packages, their dependencies, and the managed kinds that they install."""

@@ -20,7 +20,7 @@ class ActivationPolicy:
     status: Status
 
     def pattern_for(self, name: str) -> str | None:
-        """The pattern that matches. Empty if only the status names it, as after an edit."""
+        """The pattern that matches `name`, or None. Empty if only `status.activated` has it."""
         # Go negates a character class with ^.
         matching = (p for p in self.patterns if fnmatchcase(name, p.replace("[^", "[!")))
         return next(matching, "" if name in self.activated else None)

@@ -26,7 +26,8 @@ class LockedPackage:
     source: str
     version: str
     status: Status
-    held: bool
+    is_read: bool
+    """xpviz has read the package, so it has a page."""
 
 
 @dataclass(frozen=True)
@@ -49,17 +50,17 @@ class Lock:
 
     def trees(self) -> list[Tree]:
         """The whole graph. Deep branches become separate trees, so that no line crosses a node."""
-        graph = self._graph(LOCK_ID)
-        tops = [id for id in graph if not graph.in_degree(id)]
-        deep = [id for id in tops if any(graph.out_degree(child) for child in graph.succ[id])]
-        graph.add_edges_from((LOCK_ID, id) for id in tops if id not in deep)
-        return [tree for id in (LOCK_ID, *deep) if (tree := self._below(graph.copy(), id))]
+        graph = self._acyclic_graph(LOCK_ID)
+        roots = [id for id in graph if not graph.in_degree(id)]
+        deep = [id for id in roots if any(graph.out_degree(child) for child in graph.succ[id])]
+        graph.add_edges_from((LOCK_ID, id) for id in roots if id not in deep)
+        return [tree for id in (LOCK_ID, *deep) if (tree := self._tree_from(graph.copy(), id))]
 
     def tree(self, top: ResourceId) -> Tree | None:
         """Everything that a package depends on. None if it has no dependencies."""
-        return self._below(self._graph(top), top)
+        return self._tree_from(self._acyclic_graph(top), top)
 
-    def _graph(self, start: ResourceId) -> "nx.DiGraph[ResourceId]":
+    def _acyclic_graph(self, start: ResourceId) -> "nx.DiGraph[ResourceId]":
         graph: nx.DiGraph[ResourceId] = nx.DiGraph()
         graph.add_edges_from(sorted((each.of.id, each.on.id) for each in self.requirements))
         # Crossplane refuses a cycle, but one can remain in the Lock.
@@ -68,7 +69,7 @@ class Lock:
             graph.remove_edge(*cycle[-1][:2])
         return graph
 
-    def _below(self, graph: "nx.DiGraph[ResourceId]", top: ResourceId) -> Tree | None:
+    def _tree_from(self, graph: "nx.DiGraph[ResourceId]", top: ResourceId) -> Tree | None:
         if top not in graph or not graph.out_degree(top):
             return None
         graph.remove_nodes_from(set(graph) - nx.descendants(graph, top) - {top})
@@ -77,7 +78,7 @@ class Lock:
         depth = {id: level for level, ids in levels for id in ids}
         parents = {id: sorted(graph.pred[id], key=lambda p: (-depth[p], p)) for id in graph}
         entries = {e.id: e for each in self.requirements for e in (each.of, each.on)}
-        entries[LOCK_ID] = LockedPackage(LOCK_ID, "", "", self.status, held=True)
+        entries[LOCK_ID] = LockedPackage(LOCK_ID, "", "", self.status, is_read=True)
         graph.remove_edges_from((other, id) for id in parents for other in parents[id][1:])
         order = nx.dfs_preorder_nodes(graph, top, sort_neighbors=sorted)
         return Tree(tuple(replace(_node(entries[id]), parents=tuple(parents[id])) for id in order))
@@ -97,15 +98,14 @@ def read_lock(
     def entry(fields: Manifest, source: str, absent: Status) -> LockedPackage:
         if source not in entries:
             found = by_revision.get(text(fields, "name")) or by_source.get(source)
-            kind = GroupKind(
-                names.PACKAGE_GROUP, text(fields, "kind") or text(fields, "type") or "Package"
-            )
+            kind_name = text(fields, "kind") or text(fields, "type") or "Package"
+            kind = GroupKind(names.PACKAGE_GROUP, kind_name)
             entries[source] = LockedPackage(
                 found.id if found else kind.named("-".join(source.split("/")[-2:]) or "unnamed"),
                 source,
                 text(fields, "version") or (found.version if found else ""),
                 found.status if found else (unlisted or {}).get(kind, absent),
-                held=found is not None,
+                is_read=found is not None,
             )
         return entries[source]
 
@@ -117,22 +117,22 @@ def read_lock(
     requirements = (
         PackageDependency(
             of,
-            entry(need, split_image(text(need, "package"))[0], missing),
-            text(need, "constraints"),
+            entry(dependency, split_image(text(dependency, "package"))[0], missing),
+            text(dependency, "constraints"),
         )
         for of, fields in locked
-        for need in mappings(fields, "dependencies")
+        for dependency in mappings(fields, "dependencies")
     )
-    return Lock(_resolution(manifest), tuple(requirements))
+    return Lock(_lock_status(manifest), tuple(requirements))
 
 
-def _resolution(manifest: Manifest) -> Status:
+def _lock_status(manifest: Manifest) -> Status:
     resolved = find(read_conditions(manifest), "Resolved")
     if resolved.false:
         return Status(Health.FAILING, "Not resolved", resolved.words)
-    return (
-        Status(Health.HEALTHY, "Resolved") if resolved.true else Status(Health.PRESENT, "Present")
-    )
+    if resolved.true:
+        return Status(Health.HEALTHY, "Resolved")
+    return Status(Health.PRESENT, "Present")
 
 
 def _on_cycle(graph: "nx.DiGraph[ResourceId]", id: ResourceId) -> bool:

@@ -12,12 +12,12 @@ from xpviz.core.objects.ids import GroupKind
 _KIND = re.compile(r"\b[A-Z][A-Za-z0-9]*")
 _DOTTED = re.compile(r"(?<![\w.-])([\w.-]++)(/v\d)?")
 _NAMES_A_GROUP = re.compile(r"apiVersion|import|/v\d")
-# A templated apiVersion or kind. It skips the XR's own, which a template uses to set the status.
+# A templated apiVersion or kind, except the XR's own, which a template uses to set the status.
 _COMPUTED_TYPE = re.compile(
     r"""^[ \t]*+(?:apiVersion|kind): *+["']?\{\{(?!(?:(?!spec)[^}\n])*\.(?:apiVersion|kind)\b)""",
     re.MULTILINE,
 )
-# By the first label of a step's input's API group.
+# Inputs that have their code in the manifest, by the first label of their API group.
 _INLINE_INPUTS = frozenset({"pt", "gotemplating", "krm", "python", "pythonic", "cue"})
 
 
@@ -31,7 +31,7 @@ class PipelineReferences:
     kinds: frozenset[str]
     """Every word that could be a kind."""
     opaque: bool
-    """It may compose any kind: a step's code is not in the manifest, or computes a kind."""
+    """It may compose any kind, because a step has external code or computes a kind."""
 
     def has_kind(self, kind: GroupKind) -> bool:
         return kind.kind in self.kinds and self.has_group(kind.group)
@@ -40,9 +40,9 @@ class PipelineReferences:
         return group in self.groups or group.partition(".")[0] in self.labels
 
     def may_use_config(self, group: str) -> bool:
-        """A config in `aws.upbound.io` serves that group, and those such as `s3.aws.upbound.io`."""
-        below = any(each.endswith(f".{group}") for each in self.groups)
-        return self.opaque or below or self.has_group(group)
+        """A config in `aws.upbound.io` also serves subgroups such as `s3.aws.upbound.io`."""
+        in_subgroup = any(each.endswith(f".{group}") for each in self.groups)
+        return self.opaque or in_subgroup or self.has_group(group)
 
 
 def read_references(manifest: Manifest) -> PipelineReferences:
@@ -51,8 +51,8 @@ def read_references(manifest: Manifest) -> PipelineReferences:
     steps = mappings(mapping(spec, "operationTemplate", "spec") or spec, "pipeline")
     parts = [spec.get("resources"), spec.get("watch")]
     parts += (step.get(key) for step in steps for key in ("input", "requirements"))
-    written = "\n".join(_strings(parts))
-    lines = filter(_NAMES_A_GROUP.search, written.splitlines())
+    source = "\n".join(_strings(parts))
+    lines = filter(_NAMES_A_GROUP.search, source.splitlines())
     dotted = {found for line in lines for found in _DOTTED.findall(line) if "." in found[0]}
     return PipelineReferences(
         functions=frozenset(text(step, "functionRef", "name") for step in steps),
@@ -60,8 +60,8 @@ def read_references(manifest: Manifest) -> PipelineReferences:
         labels=frozenset(
             label for name, versioned in dotted if not versioned for label in name.split(".")
         ),
-        kinds=frozenset(_KIND.findall(written)),
-        opaque=any(map(_is_opaque, steps)) or bool(_COMPUTED_TYPE.search(written)),
+        kinds=frozenset(_KIND.findall(source)),
+        opaque=any(map(_is_opaque, steps)) or bool(_COMPUTED_TYPE.search(source)),
     )
 
 
@@ -76,11 +76,11 @@ def _strings(value: Any) -> Iterator[str]:
 
 
 def _is_opaque(step: Manifest) -> bool:
-    given = mapping(step, "input")
-    language = text(given, "apiVersion").partition(".")[0]
+    step_input = mapping(step, "input")
+    language = text(step_input, "apiVersion").partition(".")[0]
     if language not in _INLINE_INPUTS:
         return not ADDS_NOTHING.search(f"{text(step, 'functionRef', 'name')} {language}")
     if language == "gotemplating":
-        return text(given, "source") not in ("", "Inline")
+        return text(step_input, "source") not in ("", "Inline")
     # KCL's source is either code or a single word: the address to fetch the code from.
-    return language == "krm" and len(text(given, "spec", "source").split()) < 2
+    return language == "krm" and len(text(step_input, "spec", "source").split()) < 2

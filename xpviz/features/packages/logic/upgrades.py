@@ -13,7 +13,7 @@ from xpviz.features.history.logic.outcomes import FOLLOWED, LONGEST, Outcome, Sp
 
 @dataclass(frozen=True)
 class Upgrade:
-    """Any change of a package's image, also to an older one."""
+    """A change of a package's image. A downgrade counts too."""
 
     at: float
     until: float | None
@@ -32,13 +32,13 @@ class Upgrade:
 
     @property
     def old_version(self) -> str:
-        return self._shown(self.old_image)
+        return self._version_label(self.old_image)
 
     @property
     def new_version(self) -> str:
-        return self._shown(self.new_image)
+        return self._version_label(self.new_image)
 
-    def _shown(self, image: str) -> str:
+    def _version_label(self, image: str) -> str:
         same_source = split_image(self.old_image)[0] == split_image(self.new_image)[0]
         return (split_image(image)[1] if same_source else "") or image
 
@@ -71,13 +71,13 @@ class UpgradeResult:
 
 
 def is_down(package: ResourceId, status: Status | None) -> bool:
-    """Never a Configuration, because what it has installed goes on working without it."""
-    runs = package.group_kind in (names.PROVIDER, names.FUNCTION)
-    return runs and status is not None and not status.health.fine
+    """A Configuration is never down, because what it installed keeps working without it."""
+    has_runtime = package.group_kind in (names.PROVIDER, names.FUNCTION)
+    return has_runtime and status is not None and not status.health.fine
 
 
-def followed_until(package: Sequence[Span], at: float, until: float) -> float:
-    """An upgrade reaches the trees only once the package runs."""
+def observation_end(package: Sequence[Span], at: float, until: float) -> float:
+    """The trees are examined until `FOLLOWED` seconds after the package became healthy."""
     running = at
     for span in sorted(package):
         if not span.health.fine and span.ended > at and span.began < running + FOLLOWED:
@@ -97,9 +97,9 @@ def unhealthy_seconds(package: Sequence[Span], start: float, end: float) -> floa
 def tree_outcome(
     tree: Sequence[Span], at: float, end: float, until: float, was_down: bool, is_down: bool
 ) -> Outcome | None:
-    """None if the tree did not exist at the end.
+    """What an upgrade did to one tree. None if the tree did not exist at `end`.
 
-    A provider that does not run updates no status, so Ready then says nothing.
+    While a provider is down it updates no status, so a Ready condition may be stale.
     """
     if not any(span.began < end <= span.ended for span in tree):
         return None

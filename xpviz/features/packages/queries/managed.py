@@ -1,4 +1,4 @@
-"""Reading managed kinds, with the resources of each."""
+"""Queries for managed kinds and their resource counts."""
 
 from dataclasses import dataclass
 from operator import methodcaller
@@ -28,20 +28,24 @@ class ManagedKind:
     definition: ManagedDefinition
     provider: ResourceId | None
     count: int
-    doubt: str
+    count_incomplete: str
     """Why there may be more resources than `count`."""
     named_by: list[ResourceId]
     """The Compositions, CronOperations and WatchOperations that name it."""
-    naming_doubt: str
-    """Why something may compose it although nothing names it."""
+    named_by_incomplete: str
+    """Why a pipeline may compose it although `named_by` is empty."""
 
     @property
     def empty(self) -> bool:
         return self.definition.active and not self.count
 
     @property
+    def incomplete(self) -> str:
+        return self.count_incomplete or (self.named_by_incomplete if self.empty else "")
+
+    @property
     def unused(self) -> bool:
-        return self.empty and not (self.doubt or self.named_by or self.naming_doubt)
+        return self.empty and not (self.named_by or self.incomplete)
 
 
 def policies(cluster: Cluster) -> list[ActivationPolicy]:
@@ -49,33 +53,32 @@ def policies(cluster: Cluster) -> list[ActivationPolicy]:
     return sorted(found, key=lambda policy: policy.id)
 
 
-def kinds(
-    cluster: Cluster, packages: list[InstalledPackage], rules: list[ActivationPolicy]
-) -> list[ManagedKind]:
+def kinds(cluster: Cluster, packages: list[InstalledPackage]) -> list[ManagedKind]:
     """Unhealthy kinds come first, then active kinds, from the most used to the least."""
+    rules = policies(cluster)
     definitions = [read_definition(each, rules) for each in own_kinds.live(cluster, names.MRD)]
-    rows = live(cluster).values_list("group", "kind").annotate(Count("pk"))
+    rows = resources(cluster).values_list("group", "kind").annotate(Count("pk"))
     counts = {GroupKind(group, kind): n for group, kind, n in rows} if definitions else {}
     owners = {revision.id: p.id for p in packages for revision in p.revisions}
     installers = {id.name: p.id for p in packages for id in p.installs}
     unread = {entry["kind"] for entry in cluster.unreadable}
-    held, partial = pipelines(cluster), partial_view(cluster)
-    naming_doubt = held.doubt()
+    all_pipelines, incomplete = pipelines(cluster), why_counts_incomplete(cluster)
+    named_by_incomplete = all_pipelines.why_incomplete()
     found = [
         ManagedKind(
             each,
             (each.revision and owners.get(each.revision)) or installers.get(each.id.name),
             counts.get(each.kind, 0),
-            "It cannot be read." if str(each.kind) in unread else partial,
-            held.where(methodcaller("has_kind", each.kind)),
-            naming_doubt,
+            "It cannot be read." if str(each.kind) in unread else incomplete,
+            all_pipelines.where(methodcaller("has_kind", each.kind)),
+            named_by_incomplete,
         )
         for each in definitions
     ]
     return sorted(found, key=lambda k: (k.definition.status.health.rank, -k.count, k.definition.id))
 
 
-def partial_view(cluster: Cluster) -> str:
+def why_counts_incomplete(cluster: Cluster) -> str:
     """Why the counts of managed resources may be too low, for any kind."""
     if is_limited():
         return "Only resources that you may list are counted."
@@ -86,5 +89,5 @@ def partial_view(cluster: Cluster) -> str:
     return "The first sync is still running." if cluster.syncing else ""
 
 
-def live(cluster: Cluster) -> QuerySet[Resource]:
+def resources(cluster: Cluster) -> QuerySet[Resource]:
     return visible(Resource, cluster.name, role=Role.MANAGED, deleted=None)

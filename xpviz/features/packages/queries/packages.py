@@ -1,9 +1,10 @@
-"""Reading packages, the Lock, and the trees that rely on each package."""
+"""Queries for packages, the Lock, and the trees that rely on each package."""
 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import starmap
 
 import orjson
 from django.db.models import QuerySet
@@ -26,7 +27,7 @@ from xpviz.store.queries.trees import WARNED_RANK, Tally
 from xpviz.store.visibility import select, visible
 
 # For each kind of package, the other kind that is needed to find the trees that rely on it.
-_LINKS = {
+_KIND_LINKING_TREES = {
     "Provider": names.LOCK,
     "Configuration": GroupKind(names.PACKAGE_GROUP, "ConfigurationRevision"),
 }
@@ -40,22 +41,19 @@ class Inventory:
 
     def find(self, id: ResourceId) -> InstalledPackage | None:
         """Find a package by its id, or by the id of one of its revisions."""
-        fitting = (p for p in self.packages if id in (p.id, *(r.id for r in p.revisions)))
-        return next(fitting, None)
+        matching = (p for p in self.packages if id in (p.id, *(r.id for r in p.revisions)))
+        return next(matching, None)
 
     def matching(self, words: str) -> list[InstalledPackage]:
         return [p for p in self.packages if matches(words, f"{p.id.label} {p.image}")]
 
-    def tallies(self, packages: list[InstalledPackage]) -> dict[ResourceId, Tally]:
-        """For each package, the health of the trees that rely on it."""
-        return {package.id: self._tally(package) for package in packages}
-
-    def _tally(self, package: InstalledPackage) -> Tally:
-        """Most trees are healthy, so only the others are joined with their dependencies."""
+    def tally(self, package: InstalledPackage) -> Tally:
+        """Counts the trees that rely on a package, by health."""
         cluster, targets = self.cluster.name, list(self._targets(package))
         totals = select(
             TreeDependency, cluster, "cluster", totals="COUNT(DISTINCT root)", target=targets
         )
+        # Most trees are healthy, so only the others are joined with their dependencies.
         placeholders = repeated("%s", len(targets))
         unhealthy = (
             f"rank < %s AND EXISTS (SELECT 1 FROM {TreeDependency._meta.db_table} d WHERE "
@@ -72,29 +70,30 @@ class Inventory:
         rows = visible(CurrentTree, self.cluster.name, root__in=relying.values("root"))
         return rows.only("root", "health").order_by("rank", "name", "root")
 
-    def doubt(self, package: InstalledPackage) -> str:
+    def why_incomplete(self, package: InstalledPackage) -> str:
         """Why more trees may rely on a package than are counted."""
-        link = _LINKS.get(package.id.kind)
-        lack = own_kinds.unreadable(self.cluster, link) if link else []
+        kind = _KIND_LINKING_TREES.get(package.id.kind)
+        reasons = own_kinds.unreadable(self.cluster, kind) if kind else []
         if is_limited():
-            return " ".join(["Only trees that you may see are counted.", *lack])
-        return lack[0] if lack else configs.users_doubt(self.cluster)
+            return " ".join(["Only trees that you may see are counted.", *reasons])
+        return reasons[0] if reasons else configs.why_users_incomplete(self.cluster)
 
     def named_by(self, package: InstalledPackage) -> list[ResourceId]:
         """The Compositions and Operations that call a Function, or name a Provider's kinds."""
         if package.id.group_kind == names.FUNCTION:
-            return self._pipelines.where(lambda named: package.id.name in named.functions)
+            return self._pipelines.where(lambda references: package.id.name in references.functions)
         definitions = (id for id in package.installs if id.group_kind in (names.CRD, names.MRD))
         groups = {id.name.partition(".")[2] for id in definitions}
-        return self._pipelines.where(lambda named: any(map(named.has_group, groups)))
+        return self._pipelines.where(lambda references: any(map(references.has_group, groups)))
 
     @cached_property
     def _pipelines(self) -> Pipelines:
         return pipelines(self.cluster)
 
     def _targets(self, package: InstalledPackage) -> set[str]:
-        """A provider family's own package serves the configs of all the providers that need it."""
+        """The ids through which a tree can depend on a package."""
         ids = {package.id, *package.definitions}
+        # A provider family's package serves the configs of all the providers that depend on it.
         if self.lock and package.id.group_kind == names.PROVIDER:
             users = (each.of.id for each in self.lock.needed_by(package.id))
             ids |= {id for id in users if id.group_kind == names.PROVIDER}
@@ -102,9 +101,7 @@ class Inventory:
 
 
 def inventory(cluster: Cluster) -> Inventory:
-    revisions = (
-        read_revision(*r) for r in own_kinds.with_deleted(cluster, names.PACKAGE_REVISIONS)
-    )
+    revisions = starmap(read_revision, own_kinds.with_deleted(cluster, names.PACKAGE_REVISIONS))
     packages = [
         replace(package, status=Status(Health.UNKNOWN, "Cannot be read", why[0]))
         if (why := own_kinds.unreadable(cluster, package.id.group_kind))
@@ -112,21 +109,19 @@ def inventory(cluster: Cluster) -> Inventory:
         for package in read_packages(own_kinds.live(cluster, *names.PACKAGES), revisions)
     ]
     locks = own_kinds.live(cluster, names.LOCK)
-    hidden = {
+    unlisted = {
         kind: own_kinds.not_read(cluster, kind)
         for kind in (names.PACKAGES if locks else ())
         if own_kinds.unreadable(cluster, kind)
     }
-    return Inventory(cluster, packages, read_lock(locks[0], packages, hidden) if locks else None)
+    return Inventory(cluster, packages, read_lock(locks[0], packages, unlisted) if locks else None)
 
 
 def function_statuses(cluster: Cluster, wanted: Iterable[str]) -> dict[str, Status]:
-    why = own_kinds.lack(cluster, names.FUNCTION)
-    absent = Status(Health.MISSING, "Not installed")
-    unread = own_kinds.not_read(cluster, names.FUNCTION, why)
-    statuses = dict.fromkeys(wanted, unread if why else absent)
-    rows = own_kinds.rows_of(cluster, names.FUNCTION).filter(name__in=list(statuses))
-    for row in () if why else rows:
+    if why := own_kinds.lack(cluster, names.FUNCTION):
+        return dict.fromkeys(wanted, own_kinds.not_read(cluster, names.FUNCTION, why))
+    statuses = dict.fromkeys(wanted, Status(Health.MISSING, "Not installed"))
+    for row in own_kinds.rows_of(cluster, names.FUNCTION).filter(name__in=list(statuses)):
         if not row.deleted:
             record = read_record(orjson.loads(row.manifest), Role.PACKAGE)
             deleting = Status(Health.DELETING, "Deleting")

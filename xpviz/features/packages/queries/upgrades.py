@@ -1,4 +1,4 @@
-"""Reading a package's upgrades, and the health of its trees after each."""
+"""Queries for a package's upgrades, and the health of its trees after each."""
 
 import math
 from collections.abc import Iterable
@@ -20,21 +20,23 @@ from xpviz.store.models import Change, Cluster
 from xpviz.store.visibility import visible
 
 _UNWATCHED = "It happened while xpviz was not watching, so its effects are not known."
-_GAP = "xpviz was not watching for a part of the time after it."
+_GAP = "xpviz was not watching for part of the time after it."
 
 
 def upgrades(cluster: Cluster, package: InstalledPackage) -> list[Upgrade]:
     """Newest first."""
     entries = visible(Change, cluster.name, rid=str(package.id), type=ChangeType.PACKAGE)
     rows = list(entries.order_by("at", "pk"))
-    found, earlier = [], set()
+    found, earlier_images = [], set()
     for row, following in zip_longest(rows, rows[1:]):
         old, new, writer = (str(row.data.get(key, "")) for key in ("from", "to", "writer"))
         until = following.at if following else None
         found.append(
-            Upgrade(row.at, until, old, new, writer, row.manager, row.unwatched, new in earlier)
+            Upgrade(
+                row.at, until, old, new, writer, row.manager, row.unwatched, new in earlier_images
+            )
         )
-        earlier.add(old)
+        earlier_images.add(old)
     return found[::-1]
 
 
@@ -50,15 +52,15 @@ def _result(
 ) -> UpgradeResult:
     at, until = upgrade.at, upgrade.until or math.inf
     statuses = _statuses(cluster, package, at, upgrade.until)
-    end = logic.followed_until(list(statuses), at, until)
+    end = logic.observation_end(list(statuses), at, until)
     # If the package never became healthy, the examined period ends now.
     end = max(cluster.now, at) + 1 if end == math.inf else end
-    was, status = (
+    status_before, status = (
         next((status for span, status in statuses.items() if span.began < time <= span.ended), None)
         for time in (at, end)
     )
-    down = [logic.is_down(package.id, each) for each in (was, status)]
-    # A database of 0.2.0 has no past manifests.
+    down = [logic.is_down(package.id, each) for each in (status_before, status)]
+    # History that was recorded by 0.2.0 has no past manifests.
     status = status or Status(Health.UNKNOWN, "", "Its health at that time was not kept.")
     if upgrade.unwatched:
         return UpgradeResult(upgrade, status.health, status.message, incomplete=[_UNWATCHED])
@@ -66,14 +68,14 @@ def _result(
     found = (
         (root, logic.tree_outcome(each, at, end, until, *down)) for root, each in healths.items()
     )
-    passed = min(end, cluster.now)
+    elapsed_end = min(end, cluster.now)
     return UpgradeResult(
         upgrade,
         status.health,
         status.message,
-        logic.unhealthy_seconds(list(statuses), at, passed),
+        logic.unhealthy_seconds(list(statuses), at, elapsed_end),
         outcomes.grouped({root: outcome for root, outcome in found if outcome}),
-        [_GAP] if history.gaps(cluster, at, passed) else [],
+        [_GAP] if history.gaps(cluster, at, elapsed_end) else [],
         ongoing=end > cluster.now,
     )
 
