@@ -7,7 +7,7 @@ from tests.support.recorder import START, Recorder
 from xpviz.config.file.alerts import read_alerts
 from xpviz.config.file.entries import Entry
 from xpviz.features.alerts.destinations import destinations
-from xpviz.features.alerts.review import review
+from xpviz.features.alerts.reconciler import reconcile
 from xpviz.features.alerts.sending import Sender
 from xpviz.store.models import Cluster
 
@@ -48,7 +48,7 @@ class Desk:
     def check(self, seconds):
         self.now = START + seconds
         known = destinations(self.alerting)
-        review(Cluster.objects.get(), known, self.alerting, BASE_URL, self.now)
+        reconcile(Cluster.objects.get(), known, self.alerting, BASE_URL, self.now)
 
     def send(self):
         for destination in destinations(self.alerting):

@@ -13,7 +13,7 @@ from tests.support.apiserver import free_port
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.tree.causes import Category, Cause
 from xpviz.features.alerts.messages import MessageWriter
-from xpviz.features.alerts.queries import Share
+from xpviz.features.alerts.queries import Occurrence
 from xpviz.features.alerts.services import Service
 from xpviz.store.models import Alert
 
@@ -30,8 +30,8 @@ ROOT = "Bucket.s3.example.org/team-a/logs"
 def alert(text=HOSTILE, key="one"):
     id = ResourceId.parse(ROOT)
     cause = Cause(id, Category.PROVIDER_ERROR, text, text, advice=text, problem=text)
-    share = Share("abc", ROOT, id.namespace, cause.category, text, False, 0, in_tree=True)
-    return WRITER.alert(key, "abc", cause, [share], 0)
+    occurrence = Occurrence("abc", ROOT, id.namespace, cause.category, text, False, 0, in_tree=True)
+    return WRITER.alert(key, "abc", cause, [occurrence], 0)
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def test_cluster_text_stays_text_and_the_link_stays_whole(diverted, url):
 
 
 def test_pagerduty_resolves_the_incident_that_it_opened(diverted):
-    clear = WRITER.all_clear(
+    clear = WRITER.resolved(
         Alert(key="one", incident="abc", title="No room", began=0), 900, True, 0
     )
     for message in (alert("long " * 900), alert(key="two"), clear):

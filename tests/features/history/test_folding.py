@@ -18,12 +18,11 @@ from xpviz.core.objects import names
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.redaction import Redactor
 from xpviz.core.tree.changes import ChangeType
-from xpviz.features.history.excerpts import excerpt
+from xpviz.features.history.excerpts import excerpt, page_start
 from xpviz.features.history.filters import TimelineFilter
 from xpviz.features.history.logic.entries import StoredEntry
-from xpviz.features.history.logic.folding import folds
+from xpviz.features.history.logic.grouping import group_by_cause
 from xpviz.features.history.logic.headlines import rows
-from xpviz.features.history.logic.paging import page_start
 from xpviz.sources.changes import Discovered, Listed, Reachable, Removed, admit
 from xpviz.store.models import Change, Cluster, TreeDependency
 from xpviz.watcher.watcher import Watcher
@@ -92,7 +91,7 @@ def test_the_recorded_rollout_is_a_row_for_each_revision(client):
     assert "Destroyed, and not replaced: 4 Database resources" in renamed
     assert "Still failing: Extension sales-" in renamed
     with viewer_of(["Ledger.platform.example.org/roll-a/"]):
-        seen = excerpt(Cluster.objects.get(), TimelineFilter(), fold=True).rows
+        seen = excerpt(Cluster.objects.get(), TimelineFilter(), grouped=True).rows
     assert [row.notes[0].text for row in seen] == ["3 XRs moved"] * 4
     assert not any("Database" in row.headline or "Argo" in row.headline for row in seen)
 
@@ -291,9 +290,11 @@ def any_entries(draw):
 def test_any_entries_are_each_in_one_row_of_one_page(entries, size):
     remaining, shown = entries, []
     while remaining:
-        start = page_start(folds(remaining, lambda roots: {}), size, complete=True)
+        start = page_start(group_by_cause(remaining, lambda roots: {}), size, complete=True)
         cut = remaining.index(start) if start else 0
-        page = rows(folds(remaining[cut:], lambda roots: {}), lambda rids: {}, current=False)
+        page = rows(
+            group_by_cause(remaining[cut:], lambda roots: {}), lambda rids: {}, is_current=False
+        )
         assert all(row.headline and row.lead in row.entries for row in page)
         shown += [entry.pk for row in page for entry in row.entries]
         remaining = remaining[:cut]

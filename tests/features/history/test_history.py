@@ -7,6 +7,7 @@ from tests.support.recorder import START, Recorder
 from xpviz.core.objects.fields import format_time
 from xpviz.core.objects.ids import ResourceId
 from xpviz.features.history import queries as history
+from xpviz.features.history.filters import TimelineFilter
 from xpviz.store import models, pruning, topics
 from xpviz.store.queries import resources, trees
 from xpviz.watcher.writing.history import node_state
@@ -33,7 +34,10 @@ def at(seconds):
 
 
 def load_runs():
-    return [(c.at - START, c.type, c.summary) for c in history.timeline("test").reverse()]
+    return [
+        (c.at - START, c.type, c.summary)
+        for c in history.timeline("test", TimelineFilter()).reverse()
+    ]
 
 
 def test_it_shows_a_tree_and_its_verdict_as_they_were():
@@ -107,7 +111,7 @@ def test_a_restart_invents_no_changes_and_leaves_a_gap():
 def test_what_changed_while_away_is_marked_so():
     Recorder().show(app(), 0)
     Recorder().show(app(failing()), 500)
-    assert [change.unwatched for change in history.timeline("test")] == [True]
+    assert [change.unwatched for change in history.timeline("test", TimelineFilter())] == [True]
     assert not trees.containing("test", APP).since_exact
 
 
@@ -139,7 +143,7 @@ def test_it_records_edits_switches_upgrades_and_membership():
         (30, "joined", "joined the tree"),
         (40, "left", "left the tree"),
     ]
-    diff = history.timeline("test", APP, type="spec").get().data["diff"]
+    diff = history.timeline("test", TimelineFilter(APP, type="spec")).get().data["diff"]
     assert diff[-2:] == ["-    region: eu", "+    region: us"]
 
 

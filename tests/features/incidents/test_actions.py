@@ -99,11 +99,11 @@ def test_an_undo_is_recorded_and_a_note_is_its_authors(desk, receiver, user):
 @pytest.mark.parametrize(
     ("type", "fields", "reason"),
     [
-        ("silence", {}, "needs a time"),
+        ("silence", {}, "needs either an end time"),
         ("silence", {"until": "tomorrow"}, "RFC 3339"),
         ("silence", {"until": "2001-01-01T00:00:00Z"}, "in the future"),
-        ("silence", {"duration": "soon"}, "such as 90m"),
-        ("silence", {"duration": "9" * 400}, "such as 90m"),
+        ("silence", {"duration": "soon"}, "look like 90m"),
+        ("silence", {"duration": "9" * 400}, "look like 90m"),
         ("silence", {"duration": "31d"}, "30 days at most"),
         ("note", {"text": " \n"}, "needs some text"),
         ("note", {"text": "a" * 4001}, "The limit is 4,000"),

@@ -125,16 +125,19 @@ def test_a_post_mortem_does_not_call_open_what_cannot_be_seen(client, spreading,
 @pytest.mark.parametrize(
     ("times", "between"),
     [
-        ((10, 100, 130, 133), ["lost it for a time", "got it again"]),
-        ((10, 100, 101, 102), [f"had it on and off until {at(101)}. It came back 1 time"]),
-        (range(100, 2100, 100), [f"had it on and off until {at(1900)}. It came back 9 times"]),
+        ((10, 100, 130, 133), ["recovered for a time", "got the problem again"]),
+        ((10, 100, 101, 102), [f"had the problem on and off until {at(101)}. It came back 1 time"]),
+        (
+            range(100, 2100, 100),
+            [f"had the problem on and off until {at(1900)}. It came back 9 times"],
+        ),
     ],
 )
 def test_the_timeline_folds_flapping_and_ends_with_the_end(client, times, between):
     states = cycle((buckets("red/logs"), buckets()))
     shown((0, buckets()), *zip(times, states, strict=False))
     rows = re.findall("Z: Bucket red/logs (.*)", told(client)[2])
-    assert rows == ["got the problem", *between, "no longer had it"]
+    assert rows == ["got the problem", *between, "no longer had the problem"]
 
 
 def test_a_tenant_is_told_nothing_of_other_trees(user, spreading):

@@ -29,9 +29,9 @@ SIGNS = st.text(" \"'\\*,:=<>!-[]().ab1/", max_size=12)
         ('name:"a b', 'name:"a', "not closed"),
         ("a=1 OR a=2", "OR", "comma"),
         ("a=1 or a=2", "or", "comma"),
-        ("not is:paused", "not", "write - first"),
+        ("not is:paused", "not", "put - before"),
         ("region in (a,b)", "in", "region=a,b"),
-        ("-(a=1 b=2)", "-(a=1", "no brackets"),
+        ("-(a=1 b=2)", "-(a=1", "in brackets"),
         ("region=a,engine=b", "region=a,engine=b", "space between terms"),
         ("kind:A,kind:B", "kind:A,kind:B", "space between terms"),
         ("created>7d", "created>7d", "with a date"),
@@ -68,7 +68,10 @@ def test_a_mistake_is_pointed_at(query, wrong, advice):
 )
 def test_pasted_text_is_a_word(pasted):
     query = parse(pasted)
-    assert ([word.text for word in query.words], query.tests) == ([pasted.lower().rstrip(":")], [])
+    assert ([word.text for word in query.words], query.predicates) == (
+        [pasted.lower().rstrip(":")],
+        [],
+    )
 
 
 def test_a_pasted_error_keeps_its_small_words():
@@ -92,19 +95,19 @@ def test_the_order_of_versions_and_of_amounts():
 def test_any_text_is_a_query_or_a_mistake_and_can_be_quoted(text):
     with suppress(BadQuery):
         parse(text)
-    assert not parse(as_words(text)).tests
-    (test,) = parse(term_for(column("region"), text)).tests
-    assert test.holds(Cell((text,)))
-    assert not test.holds(Cell((f"{text}x",)))
+    assert not parse(as_words(text)).predicates
+    (predicate,) = parse(term_for(column("region"), text)).predicates
+    assert predicate.matches(Cell((text,)))
+    assert not predicate.matches(Cell((f"{text}x",)))
 
 
 @pytest.mark.parametrize("key", ["a.b/c", "Cost Center", "aws:stack", "a,b"])
 def test_a_suggested_name_finds_its_field(key):
     manifest = {"spec": {"forProvider": {"name": "x", "tags": {key: "x"}}}}
     for name, values in flat.fields_in(flat.flatten(manifest)):
-        (test,) = parse(f"{as_written(name)}=x").tests
-        assert test.column.key == column(as_written(name)).key == name.casefold()
-        assert test.holds(test.column.cell(values))
+        (predicate,) = parse(f"{as_written(name)}=x").predicates
+        assert predicate.column.key == column(as_written(name)).key == name.casefold()
+        assert predicate.matches(predicate.column.cell(values))
 
 
 def test_a_long_value_is_cut_and_stays_redacted():

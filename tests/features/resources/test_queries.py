@@ -283,6 +283,7 @@ def test_csv_has_every_row_and_no_formula(recorded, client, monkeypatch):
     assert (carts["engineVersion"], carts["engineVersion (wanted)"]) == ("13.10", "14.1")
     assert rows(API, q="id=*")[0]["id (field)"] == "bucketlogs"
     assert rows(API, q="kind:App", count_by="health") == [{"health": "healthy", "count": "2"}]
+    assert rows(API, q="kind:App", count_by="count") == [{"count (field)": "", "count": "2"}]
     Recorder("other").show(objects(), 0)
     assert [row["cluster"] for row in rows("/api/v1/resources", q="logs")] == ["other", "test"]
 

@@ -1,1 +1,1 @@
-"""Alerts: `review` queues the messages that are due, and `sending` delivers them."""
+"""Alerts: `reconciler` queues the messages that are due, and `sending` delivers them."""

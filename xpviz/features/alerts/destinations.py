@@ -19,7 +19,7 @@ class Destination:
 
 
 def destinations(alerting: Alerting) -> list[Destination]:
-    """One for each URL, however many routes name it."""
+    """One destination per URL, even if several routes use it."""
     named: dict[str, list[tuple[Address, Route]]] = {}
     for route in alerting.routes:
         for address in route.addresses:
@@ -37,8 +37,8 @@ def destinations(alerting: Alerting) -> list[Destination]:
 
 def check(alerting: Alerting) -> None:
     for destination in destinations(alerting):
-        if fault := services.fault_of(destination.url):
-            raise UserError(f"{destination.place}: {fault}")
+        if error := services.url_error(destination.url):
+            raise UserError(f"{destination.place}: {error}")
 
 
 def _url(address: Address) -> str:
@@ -50,7 +50,7 @@ def _url(address: Address) -> str:
 
 @cache
 def _key(address: Address) -> str:
-    """A variable's key comes from its name, so a new token in it does not repeat any alert."""
+    """For a variable the key comes from its name, so rotating a token does not resend alerts."""
     # Slow on purpose: a URL may hold a password that a person chose.
     identity = (address.variable or address.url).encode()
     return hashlib.pbkdf2_hmac("sha256", identity, b"xpviz destination", 50_000, 12).hex()

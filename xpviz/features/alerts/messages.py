@@ -11,7 +11,7 @@ from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.words import counted, duration, listed, shortened
 from xpviz.core.redaction.readable import printable
 from xpviz.core.tree.causes import FREEZING, Cause
-from xpviz.features.alerts.queries import Share
+from xpviz.features.alerts.queries import Occurrence
 from xpviz.store.models import Alert
 from xpviz.store.queries.problems import reach_outside_trees
 
@@ -51,13 +51,13 @@ class Message:
     link: str
     repeats: bool = False
 
-    def within(self, room: int) -> str:
-        """The text, shortened so that it and the link fit in `room` characters."""
-        return shortened(self.text, max(room - len(self.link) - 1, 40))
+    def truncated(self, limit: int) -> str:
+        """The text, shortened so that it and the link fit in `limit` characters."""
+        return shortened(self.text, max(limit - len(self.link) - 1, 40))
 
 
 def escaped(text: str, most: int = 600) -> str:
-    """One line in which no service finds markup."""
+    """The text as one line that no service will interpret as markup."""
     line = shortened(" ".join(printable(text).split()), most)
     return _MARKUP.sub(lambda found: found[0].translate(_LOOKALIKES), line)
 
@@ -73,15 +73,14 @@ class MessageWriter:
         key: str,
         incident: str,
         cause: Cause,
-        shares: Sequence[Share],
+        occurrences: Sequence[Occurrence],
         began: float,
-        news: str = "",
+        repeat_reason: str = "",
     ) -> Message:
-        """`news` says why an alert is repeated."""
-        warning = all(share.warning for share in shares)
+        warning = all(each.warning for each in occurrences)
         lines = [
             f"Cause: {cause.summary(self.now)}",
-            f"Reach: {_reach(shares)}",
+            f"Reach: {_describe_reach(occurrences)}",
             _WARNINGS[cause.category in FREEZING] if warning else "",
             f"Since: {_moment(began)} ({duration(self.now - began)})",
             *(f"Change: {change}" for change in cause.changes),
@@ -89,11 +88,11 @@ class MessageWriter:
             cause.advice_alone and f"Next: {cause.advice_alone}",
             cause.advice and cause.caution and f"Warning: {cause.caution}",
         ]
-        title = f"{news}: {title_of(cause)}" if news else title_of(cause)
+        title = f"{repeat_reason}: {title_of(cause)}" if repeat_reason else title_of(cause)
         message = self._message("warning" if warning else "failure", key, title, lines, incident)
-        return replace(message, repeats=bool(news))
+        return replace(message, repeats=bool(repeat_reason))
 
-    def all_clear(self, alert: Alert, ended: float, exact: bool, still_affected: int) -> Message:
+    def resolved(self, alert: Alert, ended: float, exact: bool, still_affected: int) -> Message:
         lines = [
             f"It ended at {_moment(ended)}, after {duration(ended - alert.began)}."
             if exact
@@ -113,16 +112,16 @@ class MessageWriter:
         incident = "" if alert.summarised else alert.incident
         return self._message("success", alert.key, f"Closed: {title}", lines, incident)
 
-    def summary(self, key: str, problems: Sequence[tuple[str, Sequence[Share]]]) -> Message:
+    def summary(self, key: str, problems: Sequence[tuple[str, Sequence[Occurrence]]]) -> Message:
         lines = [
             "There are too many new problems to send a message for each. "
             "One more message follows when all of these have cleared.",
-            *(f"{size(shares)}: {title}" for title, shares in problems[:MOST_TITLES]),
+            *(f"{describe_size(found)}: {title}" for title, found in problems[:MOST_TITLES]),
             f"And {len(problems) - MOST_TITLES:,} more." if problems[MOST_TITLES:] else "",
         ]
         return self._message("failure", key, counted(len(problems), "more problem"), lines)
 
-    def summary_clear(self, key: str, ended: float) -> Message:
+    def summary_resolved(self, key: str, ended: float) -> Message:
         lines = [f"The last of them ended at {_moment(ended)}."]
         return self._message("success", key, "Cleared: the problems of a summary", lines)
 
@@ -138,23 +137,23 @@ class MessageWriter:
         )
 
 
-def affected(shares: Sequence[Share]) -> list[str]:
-    """The trees, or if there are none, the packages and Operations."""
-    trees = [share for share in shares if share.in_tree]
-    return sorted(share.root for share in trees or shares)
+def affected(occurrences: Sequence[Occurrence]) -> list[str]:
+    """The affected roots. Packages and Operations count only if no tree is affected."""
+    trees = [each for each in occurrences if each.in_tree]
+    return sorted(each.root for each in trees or occurrences)
 
 
-def size(shares: Sequence[Share]) -> str:
-    ids = list(map(ResourceId.parse, affected(shares)))
-    in_trees = any(share.in_tree for share in shares)
+def describe_size(occurrences: Sequence[Occurrence]) -> str:
+    ids = list(map(ResourceId.parse, affected(occurrences)))
+    in_trees = any(each.in_tree for each in occurrences)
     return counted(len(ids), "tree") if in_trees else reach_outside_trees(ids, len(ids))
 
 
-def _reach(shares: Sequence[Share]) -> str:
-    roots = affected(shares)
+def _describe_reach(occurrences: Sequence[Occurrence]) -> str:
+    roots = affected(occurrences)
     namespaces = {ResourceId.parse(root).namespace for root in roots} - {""}
     where = f" in {counted(len(namespaces), 'namespace')}" if roots[1:] and namespaces else ""
-    return f"{size(shares)}{where}: {listed(roots)}"
+    return f"{describe_size(occurrences)}{where}: {listed(roots)}"
 
 
 def _moment(seconds: float) -> str:

@@ -1,4 +1,4 @@
-"""The queries for alerts. The database decides which of two workers does a piece of work."""
+"""Queries for alerts. Workers coordinate only through the database."""
 
 import contextlib
 from collections.abc import Collection, Iterable, Iterator
@@ -23,12 +23,12 @@ from xpviz.store.models import (
     Verdict,
 )
 
-# No retry and no claim lasts this long.
+# In seconds. It is longer than any retry delay or claim.
 _LONGEST_WAIT = 1200
-_KEPT = ("cluster", "destination", "route", "incident", "queued")
+_COPIED_COLUMNS = ("cluster", "destination", "route", "incident", "queued")
 
 
-class Share(NamedTuple):
+class Occurrence(NamedTuple):
     """The columns of a `ProblemOccurrence` that alerts need."""
 
     problem: str
@@ -46,41 +46,41 @@ def clusters() -> QuerySet[Cluster]:
 
 
 @contextlib.contextmanager
-def turn(cluster: str, now: float) -> Iterator[None]:
-    """A transaction that no other check of this cluster overlaps."""
+def cluster_lock(cluster: str, now: float) -> Iterator[None]:
+    """A transaction that locks the cluster's row, so that its checks run one at a time."""
     AlertCheck.objects.get_or_create(cluster=cluster, defaults={"at": now})
     with transaction.atomic():
         AlertCheck.objects.filter(cluster=cluster).update(at=now)
         yield
 
 
-def shares(cluster: str) -> list[Share]:
-    rows = ProblemOccurrence.objects.filter(cluster=cluster).values_list(*Share._fields)
-    return [Share(*row) for row in rows]
+def occurrences(cluster: str) -> list[Occurrence]:
+    rows = ProblemOccurrence.objects.filter(cluster=cluster).values_list(*Occurrence._fields)
+    return [Occurrence(*row) for row in rows]
 
 
 def open_incidents(cluster: str) -> dict[str, str]:
-    """By problem."""
+    """The id of each problem's open incident."""
     return dict(Incident.objects.filter(cluster=cluster, ended=None).values_list("problem", "uid"))
 
 
-def left_behind(cluster: str, destination: str) -> QuerySet[Alert]:
-    """The alerts about clusters that have lost this name to another."""
-    formers = Cluster.with_former.filter(former_name=cluster).values("name")
-    return Alert.objects.filter(cluster__in=formers, destination=destination)
+def of_replaced_clusters(cluster: str, destination: str) -> QuerySet[Alert]:
+    """The alerts of earlier clusters that had this name."""
+    replaced = Cluster.with_former.filter(former_name=cluster).values("name")
+    return Alert.objects.filter(cluster__in=replaced, destination=destination)
 
 
-def cause(cluster: str, share: Share) -> Cause | None:
-    """None if the row was deleted after `shares` read it."""
-    rows = _rows_of(cluster, share)
+def cause(cluster: str, occurrence: Occurrence) -> Cause | None:
+    """None if the row was deleted after `occurrences` read it."""
+    rows = _rows_of(cluster, occurrence)
     stored = rows.values_list("cause", flat=True).first()
     return codec.decode_cause(stored) if stored else None
 
 
-def namespaces_quoted(cluster: str, share: Share) -> set[str]:
+def namespaces_quoted(cluster: str, occurrence: Occurrence) -> set[str]:
     """The other namespaces that have trees, and whose objects a cause names or quotes."""
-    quoted = _rows_of(cluster, share).values_list("sources__source_namespace", flat=True)
-    others = set(filter(None, quoted)) - {share.namespace}
+    quoted = _rows_of(cluster, occurrence).values_list("sources__source_namespace", flat=True)
+    others = set(filter(None, quoted)) - {occurrence.namespace}
     return {namespace for namespace in others if has_trees(cluster, namespace)}
 
 
@@ -127,18 +127,18 @@ def sendable(now: float) -> QuerySet[QueuedMessage]:
 
 def claim(destination: str, now: float, until: float) -> QueuedMessage | None:
     """Take the next message. No other worker gets it before `until`."""
-    while delivery := sendable(now).filter(destination=destination).first():
+    while queued := sendable(now).filter(destination=destination).first():
         unclaimed = QueuedMessage.objects.filter(
-            _is_due(now), pk=delivery.pk, attempts=delivery.attempts
+            _is_due(now), pk=queued.pk, attempts=queued.attempts
         )
         if unclaimed.update(due=until, attempts=F("attempts") + 1):
-            delivery.attempts += 1
-            return delivery
+            queued.attempts += 1
+            return queued
     return None
 
 
-def postpone(delivery: QueuedMessage, due: float, error: str) -> None:
-    QueuedMessage.objects.filter(pk=delivery.pk, attempts=delivery.attempts).update(
+def postpone(queued: QueuedMessage, due: float, error: str) -> None:
+    QueuedMessage.objects.filter(pk=queued.pk, attempts=queued.attempts).update(
         due=due, error=error
     )
 
@@ -148,25 +148,28 @@ def finish(messages: Iterable[QueuedMessage], now: float, error: str = "") -> No
     with transaction.atomic():
         for row in messages:
             if QueuedMessage.objects.filter(pk=row.pk).delete()[0]:
-                same = {name: getattr(row, name) for name in _KEPT}
+                same = {name: getattr(row, name) for name in _COPIED_COLUMNS}
                 PastMessage.objects.create(
                     **same, title=row.message["title"], finished=now, error=error
                 )
 
 
-def give_up(delivery: QueuedMessage, now: float, error: str) -> None:
+def give_up(queued: QueuedMessage, now: float, error: str) -> None:
     """An alert that never arrived needs no resolution. It is sent again if the problem remains."""
-    key = delivery.message["key"]
-    with turn(delivery.cluster, now):
-        if delivery.message.get("repeats"):
-            finish([delivery], now, error)
+    key = queued.message["key"]
+    with cluster_lock(queued.cluster, now):
+        if queued.message.get("repeats"):
+            finish([queued], now, error)
         else:
             finish(QueuedMessage.objects.filter(message__key=key), now, error)
             Alert.objects.filter(key=key).delete()
 
 
 def forget_unconfigured(configured: Collection[str], now: float, grace: float) -> None:
-    """Wait for `grace` first, because workers have different destinations during a rollout."""
+    """Delete the alerts and messages of destinations that are no longer configured.
+
+    This waits for `grace` seconds, because workers' destinations differ during a rollout.
+    """
     alerts, known = Alert.objects.filter(_served()), Q(destination__in=configured)
     if (aging := alerts.filter(known, configured__lt=now - grace / 10)).exists():
         aging.update(configured=now)
@@ -186,9 +189,9 @@ def _is_due(now: float) -> Q:
     return Q(due__lte=now) | Q(due__gt=now + _LONGEST_WAIT)
 
 
-def _rows_of(cluster: str, share: Share) -> QuerySet[ProblemOccurrence]:
-    rows = ProblemOccurrence.objects.filter(cluster=cluster, root=share.root, problem=share.problem)
-    return rows.filter(in_tree=share.in_tree)
+def _rows_of(cluster: str, occurrence: Occurrence) -> QuerySet[ProblemOccurrence]:
+    rows = ProblemOccurrence.objects.filter(cluster=cluster, root=occurrence.root)
+    return rows.filter(problem=occurrence.problem, in_tree=occurrence.in_tree)
 
 
 def _served(field: str = "cluster") -> Q:

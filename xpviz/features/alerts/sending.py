@@ -1,4 +1,4 @@
-"""Sends queued messages, with a thread for each destination, so that none waits for another."""
+"""Sends queued messages. Each destination has its own thread, so a slow one delays no other."""
 
 import logging
 import threading
@@ -52,7 +52,7 @@ class Sender:
             thread.join(max(0, deadline - time.monotonic()))
 
     def stop(self, seconds: float) -> None:
-        """Starts no more messages, and waits for those that are being sent."""
+        """Start no more messages, and wait for those that are being sent."""
         self._stopping.set()
         self.wait(seconds)
 
@@ -82,7 +82,7 @@ class Sender:
                 return
 
     def _record(self, queued: QueuedMessage) -> None:
-        """The message was sent. If the database is down, this waits, to avoid sending it twice."""
+        """Record a sent message. Retry while the database is down, or it would be sent twice."""
         while True:
             try:
                 store.finish([queued], self._clock())

@@ -1,4 +1,4 @@
-"""Apprise, which is loaded only if there are routes: it takes about 25 MB."""
+"""Sends messages through Apprise. It is imported only if there are routes, as it takes 25 MB."""
 
 import logging
 import re
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from apprise import AppriseAsset
 
-    # It needs Django's models, and URLs are checked before those are loaded.
+    # `messages` imports Django's models, which are not yet loaded when URLs are checked.
     from xpviz.features.alerts.messages import Message
 
 # Apprise waits 4 s for an answer. A slower one would count as a failure, and be sent again.
@@ -26,7 +26,7 @@ class _Captured(threading.local):
 _captured = _Captured()
 
 
-def fault_of(url: str) -> str:
+def url_error(url: str) -> str:
     """Why Apprise cannot use a URL, or an empty string. The reason never quotes the URL."""
     if _plugin(url) is not None:
         return ""
@@ -41,7 +41,7 @@ def fault_of(url: str) -> str:
 
 
 class Service:
-    """Reuse one for a series of messages, so that it can keep to its service's rate limit."""
+    """Reuse one instance for a series of messages, so that it can respect the rate limit."""
 
     def __init__(self, url: str) -> None:
         self._plugin = _plugin(url)
@@ -83,11 +83,11 @@ class Service:
         from apprise.conversion import text_to_markdown
 
         plugin = self._plugin
-        room = plugin.body_maxlen - (len(message.title) + 4 if plugin.title_maxlen <= 0 else 0)
+        limit = plugin.body_maxlen - (len(message.title) + 4 if plugin.title_maxlen <= 0 else 0)
         if plugin.resolve_format("text") != "markdown":
-            return f"{message.within(room)}\n{message.link}", "text"
+            return f"{message.truncated(limit)}\n{message.link}", "text"
         # Apprise's own conversion would escape the link too, and join the lines.
-        lines = map(text_to_markdown, message.within(room // 2).split("\n"))
+        lines = map(text_to_markdown, message.truncated(limit // 2).split("\n"))
         return "\n\n".join([*lines, f"[Open in xpviz]({message.link})"]), "markdown"
 
 
@@ -105,13 +105,13 @@ def _plugin(url: str) -> Any:
 def _set_up() -> "AppriseAsset":
     # These loggers quote URLs, which hold credentials. `send` reads the HTTP status from them.
     for name in ("apprise", "urllib3.connection", "urllib3.connectionpool"):
-        logging.getLogger(name).addFilter(_keep_from_log)
+        logging.getLogger(name).addFilter(_capture)
     from apprise import AppriseAsset
 
     return AppriseAsset(app_id="xpviz", app_desc="xpviz", image_url_mask="", image_url_logo="")
 
 
-def _keep_from_log(record: logging.LogRecord) -> bool:
+def _capture(record: logging.LogRecord) -> bool:
     if _captured.lines is None:
         return record.name != "apprise"
     _captured.lines.append(record.getMessage())

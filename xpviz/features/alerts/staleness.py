@@ -10,8 +10,8 @@ from xpviz.features.alerts.destinations import Destination
 from xpviz.features.alerts.messages import Message, escaped
 from xpviz.store.models import Alert, Cluster, QueuedMessage
 
-# The shortest threshold, so that a restart of xpviz or of the API server raises no alert.
-SHORTEST_SECONDS = 300
+# A restart of xpviz or of the API server must not raise an alert.
+MIN_THRESHOLD_SECONDS = 300
 TITLE = "xpviz is out of touch"
 
 
@@ -19,27 +19,27 @@ def is_live(cluster: Cluster) -> bool:
     return cluster.state == "live" and cluster.ready
 
 
-def review(
+def reconcile(
     cluster: Cluster, destination: Destination, alerting: Alerting, base_url: str, now: float
 ) -> None:
-    """Timed from the first check that notices, because xpviz itself may have been stopped.
+    """The time counts from the first check that fails, because xpviz may have been stopped.
 
     The row has no `key` until a message is queued.
     """
-    own = {"cluster": cluster.name, "destination": destination.key}
+    keys = {"cluster": cluster.name, "destination": destination.key}
     routes = [
         route
         for route in destination.routes
         if route.covers_cluster(cluster.name, cluster.origin) and STALE not in route.ignored
     ]
     route, live = min(routes, key=lambda route: route.threshold, default=None), is_live(cluster)
-    row = Alert.objects.filter(**own, problem=STALE)
+    row = Alert.objects.filter(**keys, problem=STALE)
     if not (alert := row.first()):
         if route and not live:
-            Alert.objects.create(**own, problem=STALE, title=TITLE, began=now, configured=now)
+            Alert.objects.create(**keys, problem=STALE, title=TITLE, began=now, configured=now)
         return
 
-    if max(alert.began, alert.absent_since or 0) > now + SHORTEST_SECONDS:
+    if max(alert.began, alert.absent_since or 0) > now + MIN_THRESHOLD_SECONDS:
         # The clock has been set back.
         row.update(began=min(alert.began, now), absent_since=None)
         return
@@ -48,13 +48,18 @@ def review(
         link = f"{base_url}/c/{quote(cluster.name)}/"
         message = Message(type, alert.key, escaped(f"{cluster.name}: {title}"), text, link)
         QueuedMessage.objects.create(
-            **own, route=alert.route, topic=STALE, message=asdict(message), queued=now, due=now
+            **keys,
+            route=alert.route,
+            topic=STALE,
+            message=asdict(message),
+            queued=now,
+            due=now,
         )
 
     if not alert.key:
         if live or not route:
             row.delete()
-        elif now - alert.began >= max(route.threshold, SHORTEST_SECONDS):
+        elif now - alert.began >= max(route.threshold, MIN_THRESHOLD_SECONDS):
             alert.key, alert.route = uuid.uuid4().hex, route.name
             alert.save()
             queue("failure", TITLE, _explain(cluster, now - alert.began))
@@ -68,7 +73,7 @@ def review(
 
 
 def _explain(cluster: Cluster, seconds: float) -> str:
-    """It leaves out the error, which may quote a credential plugin. The linked page has it."""
+    """Omits the error, which may quote a credential plugin's output. The linked page shows it."""
     if cluster.trouble:
         cause = "xpviz cannot read the cluster, or cannot store what it reads"
     elif cluster.state == "stale":

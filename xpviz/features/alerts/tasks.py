@@ -9,7 +9,7 @@ from django.db import Error as DatabaseError
 from xpviz.config import configuration
 from xpviz.features.alerts import queries as store
 from xpviz.features.alerts.destinations import destinations
-from xpviz.features.alerts.review import review
+from xpviz.features.alerts.reconciler import reconcile
 from xpviz.features.alerts.sending import GIVE_UP_SECONDS, Sender
 from xpviz.sources.clock import Clock
 
@@ -29,7 +29,7 @@ def send_alerts() -> None:
         return
     for cluster in store.clusters():
         try:
-            review(cluster, known, alerting, _base_url(), clock.now())
+            reconcile(cluster, known, alerting, _base_url(), clock.now())
         except DatabaseError:
             raise
         except Exception:

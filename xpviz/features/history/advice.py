@@ -1,4 +1,4 @@
-"""Putting the change that came just before a tree's trouble at the head of its advice."""
+"""Adds the change that preceded a tree's failure to the start of its advice."""
 
 from dataclasses import replace
 from math import inf
@@ -15,40 +15,40 @@ from xpviz.store.queries.trees import StoredTree
 
 
 def led_by(cluster: str, stored: StoredTree, before: StoredEntry | None) -> StoredTree:
-    """`before` is the result of `just_before`. It replaces what the objects suggest."""
+    """`before` comes from `just_before`. It replaces changes inferred from the manifests."""
     causes = stored.tree.causes
     if not (before and causes and stored.since) or causes[0].category is Category.IN_PROGRESS:
         return stored
     first = causes[0]
-    own = next((hint for hint in first.hints if hint.change), None)
-    # A tree that was failing already can get a new fault, with a change of its own.
-    if own and (first.since or 0) > stored.since + queries.RECENT_SECONDS:
+    has_change_hint = any(hint.change for hint in first.hints)
+    # A tree that was already failing can get a new fault, which a later change caused.
+    if has_change_hint and (first.since or 0) > stored.since + queries.RECENT_SECONDS:
         return stored
-    # A fault in a package that is older than the change does not come from it.
+    # The change cannot have caused a package fault that began before it.
     if first.resource.group == names.PACKAGE_GROUP and (first.since or inf) < before.at - 5:
         return stored
-    words = change_words(before, queries.origin_of(cluster, before))
-    led = led_by_change(first, before, words, stored.since - before.at)
-    return replace(stored, tree=replace(stored.tree, causes=(led, *causes[1:])))
+    words = describe_change(before, queries.origin_of(cluster, before))
+    updated = with_change_hint(first, before, words, stored.since - before.at)
+    return replace(stored, tree=replace(stored.tree, causes=(updated, *causes[1:])))
 
 
 def with_change(cluster: str, root: ResourceId, stored: StoredTree) -> StoredTree:
     return led_by(cluster, stored, queries.just_before(cluster, root, stored))
 
 
-def led_by_change(cause: Cause, change: StoredEntry, words: str, seconds: float) -> Cause:
+def with_change_hint(cause: Cause, change: StoredEntry, words: str, seconds: float) -> Cause:
     """`seconds` is the time from the change to the trouble."""
-    lead = change_hint(f"The trouble began {duration(max(seconds, 1))} after {words}", (change.id,))
-    kept = (hint for hint in cause.hints if not hint.change or _is_about_access(hint))
-    return cause.with_hints((lead, *(hint for hint in kept if hint.sources != lead.sources)))
+    new = change_hint(f"The trouble began {duration(max(seconds, 1))} after {words}", (change.id,))
+    kept = (hint for hint in cause.hints if not hint.change or _is_about_credentials(hint))
+    return cause.with_hints((new, *(hint for hint in kept if hint.sources != new.sources)))
 
 
-def _is_about_access(hint: Hint) -> bool:
-    """`just_before` does not look at provider configs or their Secrets."""
+def _is_about_credentials(hint: Hint) -> bool:
+    """These hints are kept, because `just_before` ignores provider configs and their Secrets."""
     return hint.sources[0].kind in (*names.CONFIG_KINDS, names.SECRET.kind)
 
 
-def change_words(entry: StoredEntry, origin: Origin) -> str:
+def describe_change(entry: StoredEntry, origin: Origin) -> str:
     words = f"{entry.id.label} {entry.summary}"
     if entry.type == ChangeType.REVISION:
         words += f" of Composition {entry.composition}"

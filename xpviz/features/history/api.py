@@ -8,9 +8,9 @@ from xpviz.core.health import Health
 from xpviz.core.tree.changes import ChangeType
 from xpviz.features.history import exports, queries
 from xpviz.features.history.excerpts import excerpt
-from xpviz.features.history.logic.folding import Trigger
+from xpviz.features.history.logic.grouping import Trigger
 from xpviz.features.history.logic.headlines import Row
-from xpviz.features.history.parameters import read_filter
+from xpviz.features.history.parameters import parse_filter
 from xpviz.render.schemas import Id, OrNull, Reply, Time, read
 from xpviz.web.clusters import get_cluster
 from xpviz.web.listings import Listing, Window
@@ -29,7 +29,7 @@ class Change(Reply):
     unwatched: bool = Field(description="It happened before `at`, while xpviz was not watching.")
     details: dict[str, Any] = read("data")
     manager: OrNull[str] = Field(description="The field manager that made the change.")
-    writer: OrNull[str] = Field(description="The same in words, such as `Argo CD`.")
+    writer: OrNull[str] = Field(description="A readable name for it, such as `Argo CD`.")
     count: int = Field(description="How often it happened, from `at` until `last`.")
     last: Time | None
     entries: list["Change"] | None = Field(
@@ -47,7 +47,7 @@ class Unwatched(Reply):
 class Timeline(Listing):
     items: list[Change]
     gaps: list[Unwatched] = Field(description="When xpviz was not watching, oldest first.")
-    left_out: OrNull[str] = Field(None, description="With `folded`: what was too old to fold.")
+    left_out: OrNull[str] = Field(None, description="With `folded`: which changes are left out.")
 
 
 @router.get("/clusters/{cluster}/timeline", response=Timeline)
@@ -67,25 +67,25 @@ def list_changes(
 ) -> Timeline | HttpResponse:
     """What changed, newest first.
 
-    `folded` gives the rows of the page: one for each cause, with its headline as `summary`.
+    `folded` groups the changes as the page does: one item per cause, whose `summary` describes it.
     """
     if format != "json":
         return exports.timeline(request, cluster, format)
     row = get_cluster(cluster)
-    wanted = read_filter(request.GET, row.now)
+    filters = parse_filter(request.GET, row.now)
     if not folded:
-        rows = queries.timeline(row.name, **vars(wanted))
-        places, end = queries.places_in(row.name, wanted), wanted.until or row.now
-        gaps = queries.whole_gaps(row, wanted.since or 0, end, places)
+        rows = queries.timeline(row.name, filters)
+        namespaces, end = queries.namespaces_for(row.name, filters), filters.until or row.now
+        gaps = queries.overlapping_gaps(row, filters.since or 0, end, namespaces)
         return Timeline.of(count=rows.count(), items=queries.entries(rows[window.rows]), gaps=gaps)
-    if not wanted.can_fold:
+    if not filters.can_group:
         raise BadRequest(
             "folded cannot be used with type, q or resource, which pick single entries."
         )
-    found = excerpt(row, wanted, fold=True)
-    items = list(map(_folded, found.rows[window.rows]))
+    found = excerpt(row, filters, grouped=True)
+    items = list(map(_group_as_change, found.rows[window.rows]))
     return Timeline.of(count=len(found.rows), items=items, gaps=found.gaps, left_out=found.left_out)
 
 
-def _folded(row: Row) -> Change:
-    return Change.of(row, row.lead, summary=row.headline, cause=row.fold.trigger)
+def _group_as_change(row: Row) -> Change:
+    return Change.of(row, row.lead, summary=row.headline, cause=row.group.trigger)

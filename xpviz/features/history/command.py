@@ -16,13 +16,13 @@ def timeline(options: Namespace) -> int:
     if len(options.namespace) > 1:
         raise UserError("timeline takes one namespace; give -n once")
     with open_api(options) as api:
-        # The server's text comes with its own warnings about these.
-        said = dict.fromkeys(("unreadable", "left_out") if options.output == "text" else ())
-        for gap in remote.gaps_of({**api.state(), **said}) if isinstance(api, Server) else ():
+        # The server's text output includes its own warnings about these.
+        ignored = dict.fromkeys(("unreadable", "left_out") if options.output == "text" else ())
+        for gap in remote.gaps_of({**api.state(), **ignored}) if isinstance(api, Server) else ():
             warn(gap)
-        asked = {
-            "tree": _resolved(api, options.tree, options.namespace, "root"),
-            "resource": _resolved(api, options.resource, options.namespace, "id"),
+        parameters = {
+            "tree": _resolve(api, options.tree, options.namespace, "root"),
+            "resource": _resolve(api, options.resource, options.namespace, "id"),
             # A target's tree may reach into other namespaces.
             "namespace": "" if options.tree or options.resource else "".join(options.namespace),
             "since": remote.moment_of(options.since, "--since"),
@@ -34,17 +34,17 @@ def timeline(options: Namespace) -> int:
             "offset": options.offset,
         }
         if options.output == "text":
-            reply = api.get("commands/timeline", width=screen().width, **asked)
+            reply = api.get("commands/timeline", width=screen().width, **parameters)
             return remote.finish(remote.answer_in(reply))
         if options.output == "json":
-            emit(harmless_json(api.get("timeline", **asked)))
+            emit(harmless_json(api.get("timeline", **parameters)))
         else:
-            export = api.download("timeline", format=options.output, **asked)
+            export = api.download("timeline", format=options.output, **parameters)
             emit(harmless(export.decode(errors="replace")))
     return 0
 
 
-def _resolved(api: Api, target: str | None, namespaces: list[str], field: str) -> str:
+def _resolve(api: Api, target: str | None, namespaces: list[str], field: str) -> str:
     if not target:
         return ""
     return text(api.get("resolve", target=target, namespace=namespaces, deleted_too=True), field)

@@ -1,4 +1,4 @@
-"""Reading the health and the manifests that many objects had in one period."""
+"""Reads the past health and manifests of many objects in one period."""
 
 import zlib
 from bisect import bisect_left
@@ -18,7 +18,7 @@ from xpviz.store.visibility import Rows, select
 def overlapping(
     table: type[Row], cluster: str, columns: str, start: float, end: float, **equal: Any
 ) -> Rows:
-    """The rows that were valid in a period. With an `OR`, SQLite would read older rows too."""
+    """The rows that were valid in a period. A single query with `OR` makes SQLite scan old rows."""
     return [
         *select(table, cluster, columns, "ended IS NULL AND began <= %s", [end], **equal),
         *select(table, cluster, columns, "ended >= %s AND began <= %s", [start, end], **equal),
@@ -41,7 +41,7 @@ class Manifests:
 
     def __init__(self, cluster: str, ids: Iterable[str], start: float, end: float) -> None:
         self._stored: dict[str, dict[float, Any]] = defaultdict(dict)
-        # A manifest that only repeats is not kept, so the one before `start` can be much older.
+        # Repeated manifests are not stored, so the last one before `start` can be much older.
         last = (
             f"SELECT MAX(began) FROM {PastManifest._meta.db_table} p "
             "WHERE p.cluster = t.cluster AND p.rid = t.rid AND p.began < %s"
@@ -64,7 +64,7 @@ class Manifests:
         return dict(orjson.loads(source if isinstance(source, str) else zlib.decompress(source)))
 
     def around(self, id: str, at: float) -> tuple[Manifest, Manifest] | None:
-        """Before and after a write. None if they were not kept."""
+        """The manifests before and after a write at `at`. None if either was not stored."""
         times = self.times(id)
         after = bisect_left(times, at)
         if not 0 < after < len(times):

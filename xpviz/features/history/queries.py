@@ -18,7 +18,7 @@ from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import ROOT_ROLES, Role
 from xpviz.core.tree.changes import ChangeType
 from xpviz.core.tree.tree import Tree
-from xpviz.features.history.filters import TimelineFilter, having
+from xpviz.features.history.filters import TimelineFilter, containing
 from xpviz.features.history.logic.entries import Gap, Origin, StoredEntry
 from xpviz.features.history.logic.headlines import FLAP_COUNT
 from xpviz.features.history.logic.preceding import PRECEDING, preceding
@@ -28,53 +28,52 @@ from xpviz.store.models import Change, Cluster, NodeVersion, Resource, TreeDepen
 from xpviz.store.queries.trees import StoredTree
 from xpviz.store.visibility import select, visible
 
-Places = Set[str] | None
-"""Namespaces, of which at least one must have been watched. None if any watching will do."""
+Namespaces = Set[str] | None
+"""A time counts as watched if one of these namespaces was watched. None accepts any namespace."""
 
 # The period in which a node's failures count as flapping.
 FLAP_SECONDS = 3600
 # A change counts as "just before" a failure if it is at most this much earlier.
 RECENT_SECONDS = 1800
-# In seconds: how far back `newest` looks at first.
-FIRST_PERIOD = 3600
+# How far back the first query of `newest` looks.
+INITIAL_WINDOW_SECONDS = 3600
 
-_COMMON = (ChangeType.HEALTH, ChangeType.CONDITION)
+_COMMON_TYPES = (ChangeType.HEALTH, ChangeType.CONDITION)
 _FINE = [health.value for health in Health if health.fine]
 
 
-def timeline(cluster: str, *filters: Any, **named: Any) -> QuerySet[Change]:
-    """All changes that match, newest first. The filters are the fields of `TimelineFilter`."""
-    wanted = TimelineFilter(*filters, **named)
-    return _matching(cluster, wanted, Q(*_places(wanted), _connector=Q.OR))
+def timeline(cluster: str, filters: TimelineFilter) -> QuerySet[Change]:
+    """All changes that match, newest first."""
+    return _matching(cluster, filters, Q(*_namespace_conditions(filters), _connector=Q.OR))
 
 
 def newest(
-    cluster: Cluster, wanted: TimelineFilter, most: int, before: tuple[float, int] | None = None
+    cluster: Cluster, filters: TimelineFilter, most: int, before: tuple[float, int] | None = None
 ) -> list[StoredEntry]:
     """The newest changes that match. `before` is the position of an entry.
 
-    The access check reads every row that matches, so this asks for ever longer periods.
+    The access check reads every matching row, so this starts with a short period and extends it.
     """
-    end = min(cluster.now, wanted.until or math.inf, before[0] if before else math.inf)
-    oldest = max(wanted.since or 0, first_watched(cluster.name) or end)
-    later = Q(at__lte=before[0]) & ~Q(at=before[0], pk__gte=before[1]) if before else Q()
+    end = min(cluster.now, filters.until or math.inf, before[0] if before else math.inf)
+    oldest = max(filters.since or 0, first_watched(cluster.name) or end)
+    upper_bound = Q(at__lte=before[0]) & ~Q(at=before[0], pk__gte=before[1]) if before else Q()
     found: list[StoredEntry] = []
-    length = FIRST_PERIOD
+    length = INITIAL_WINDOW_SECONDS
     while len(found) < most:
         is_last = end - length <= oldest
-        period = later if is_last else later & Q(at__gt=end - length)
-        lacking = most - len(found)
-        for place in _places(wanted):
-            found += entries(_matching(cluster.name, wanted, period & place)[:lacking])
+        period = upper_bound if is_last else upper_bound & Q(at__gt=end - length)
+        remaining = most - len(found)
+        for condition in _namespace_conditions(filters):
+            found += entries(_matching(cluster.name, filters, period & condition)[:remaining])
         if is_last:
             break
-        later, length = Q(at__lte=end - length), length * 8
+        upper_bound, length = Q(at__lte=end - length), length * 8
     return sorted(found, key=lambda entry: entry.position, reverse=True)[:most]
 
 
 def of_object(cluster: str, id: ResourceId, most: int) -> list[StoredEntry]:
-    """An object that is in several trees has each change once for each. Only one is returned."""
-    found = selected(cluster, keys=probes.last_changes(cluster, str(id), most))
+    """An object in several trees has a copy of each change per tree. This removes the copies."""
+    found = select_entries(cluster, keys=probes.last_changes(cluster, str(id), most))
     return list({(e.at, e.summary, e.message): e for e in found}.values())[:most]
 
 
@@ -82,8 +81,8 @@ def entries(rows: QuerySet[Change]) -> list[StoredEntry]:
     return [StoredEntry(*row) for row in rows.values_list(*StoredEntry.__match_args__)]
 
 
-def selected(cluster: str, *where: Any, **equal: Any) -> list[StoredEntry]:
-    """Newest first. It takes the conditions of `select`, which is faster than the ORM."""
+def select_entries(cluster: str, *where: Any, **equal: Any) -> list[StoredEntry]:
+    """Newest first. Takes the same conditions as `select`, which is faster than the ORM."""
     columns = quoted(("id", *StoredEntry.__match_args__[1:]))
     found = [StoredEntry(*row) for row in select(Change, cluster, columns, *where, **equal)]
     for entry in found:
@@ -91,30 +90,30 @@ def selected(cluster: str, *where: Any, **equal: Any) -> list[StoredEntry]:
     return sorted(found, key=lambda entry: entry.position, reverse=True)
 
 
-def _matching(cluster: str, wanted: TimelineFilter, where: Q) -> QuerySet[Change]:
-    filters = {
-        "root": wanted.root and str(wanted.root),
-        "rid": wanted.resource and str(wanted.resource),
-        # A tree has fewer changes than a common type has. A `LIKE` makes SQLite use its index.
-        "type__startswith" if wanted.root and wanted.type in _COMMON else "type": wanted.type
-        or None,
-        "at__gte": wanted.since,
-        "at__lte": wanted.until,
+def _matching(cluster: str, filters: TimelineFilter, where: Q) -> QuerySet[Change]:
+    # A tree has fewer changes than a common type. `LIKE` makes SQLite use the index on the tree.
+    type_lookup = "type__startswith" if filters.root and filters.type in _COMMON_TYPES else "type"
+    lookups = {
+        "root": filters.root and str(filters.root),
+        "rid": filters.resource and str(filters.resource),
+        type_lookup: filters.type or None,
+        "at__gte": filters.since,
+        "at__lte": filters.until,
     }
-    rows = visible(Change, cluster, where, **{k: v for k, v in filters.items() if v is not None})
-    return rows.filter(*map(having, query_words(wanted.text))).order_by("-at", "-pk")
+    rows = visible(Change, cluster, where, **{k: v for k, v in lookups.items() if v is not None})
+    return rows.filter(*map(containing, query_words(filters.text))).order_by("-at", "-pk")
 
 
-def _places(wanted: TimelineFilter) -> list[Q]:
-    """Changes in a namespace's trees, and to its objects in other trees. Each has an index."""
-    if not wanted.namespace:
-        return [Q() if wanted.namespace is None else Q(namespace="")]
-    visiting = Q(object_namespace=wanted.namespace) & ~Q(namespace=F("object_namespace"))
-    return [Q(namespace=wanted.namespace), visiting]
+def _namespace_conditions(filters: TimelineFilter) -> list[Q]:
+    """Match a namespace's trees, and its objects in other trees. Each condition has an index."""
+    if not filters.namespace:
+        return [Q() if filters.namespace is None else Q(namespace="")]
+    in_other_trees = Q(object_namespace=filters.namespace) & ~Q(namespace=F("object_namespace"))
+    return [Q(namespace=filters.namespace), in_other_trees]
 
 
 def namespaces(cluster: str) -> set[str]:
-    """Those that have changes, even if they have no tree now."""
+    """The namespaces that have changes, even if they have no tree now."""
     of_roots, of_objects = (
         select(Change, cluster, column, keys=probes.last_change_by_namespace(cluster, of_object))
         for column, of_object in (("namespace", False), ("object_namespace", True))
@@ -142,7 +141,7 @@ def healths(cluster: str, rids: Collection[str]) -> dict[tuple[str, str], Health
     }
 
 
-def still_there(cluster: str, shown: Collection[StoredEntry]) -> set[tuple[str, str]]:
+def existing(cluster: str, shown: Collection[StoredEntry]) -> set[tuple[str, str]]:
     """The root and id of each entry whose object is still in that tree, or still exists."""
     found = {key for key in healths(cluster, {e.rid for e in shown if e.root}) if key[0]}
     for rids in chunks({entry.rid for entry in shown if not entry.root}):
@@ -156,67 +155,69 @@ def first_watched(cluster: str) -> float | None:
     return min((began for _, began in rows), default=None)
 
 
-def gaps(cluster: Cluster, start: float, end: float, places: Places = None) -> list[Gap]:
+def gaps(cluster: Cluster, start: float, end: float, wanted: Namespaces = None) -> list[Gap]:
     """The parts of a period in which xpviz was not watching."""
     found, reached = [], start
-    for began, ended in _watched(cluster, start, end, places):
+    for began, ended in _watch_periods(cluster, start, end, wanted):
         if began > reached:
             found.append(Gap(reached, began))
         reached = max(reached, ended)
-    ongoing = _is_watching(cluster, reached, places)
+    ongoing = _is_watching(cluster, reached, wanted)
     return found if ongoing or reached >= end else [*found, Gap(reached, end)]
 
 
-def whole_gaps(cluster: Cluster, start: float, end: float, places: Places = None) -> list[Gap]:
-    """The gaps that touch a period, each from its own start to its own end."""
+def overlapping_gaps(
+    cluster: Cluster, start: float, end: float, wanted: Namespaces = None
+) -> list[Gap]:
+    """The gaps that overlap a period. Unlike `gaps`, this does not clip them to the period."""
     first, now = first_watched(cluster.name), cluster.now
     if first is None or cluster.origin == "file":
         return []
-    found = (gap for gap in gaps(cluster, first, now, places) if gap.end > start)
+    found = (gap for gap in gaps(cluster, first, now, wanted) if gap.end > start)
     return [gap._replace(ongoing=gap.end == now) for gap in found if gap.start < end]
 
 
-def was_watching(cluster: Cluster, at: float, places: Places = None) -> bool:
-    return _is_watching(cluster, at, places) or bool(_watched(cluster, at, at, places))
+def was_watching(cluster: Cluster, at: float, wanted: Namespaces = None) -> bool:
+    return _is_watching(cluster, at, wanted) or bool(_watch_periods(cluster, at, at, wanted))
 
 
-def places_of(tree: Tree) -> Places:
+def places_of(tree: Tree) -> Namespaces:
     """With -n, a tree is watched if it has a member in one of the namespaces."""
     namespaces = {node.id.namespace for node in tree.nodes}
     return namespaces if any(namespaces) or tree.root.role in ROOT_ROLES else None
 
 
-def places_in(cluster: str, wanted: TimelineFilter) -> Places:
-    if wanted.root and not wanted.root.namespace:
-        keys = probes.one_version_of_each(cluster, str(wanted.root))
+def namespaces_for(cluster: str, filters: TimelineFilter) -> Namespaces:
+    if filters.root and not filters.root.namespace:
+        keys = probes.one_version_of_each(cluster, str(filters.root))
         return {name for (name,) in select(NodeVersion, cluster, "namespace", keys=keys)} or None
-    namespace = wanted.root.namespace if wanted.root else wanted.namespace
+    namespace = filters.root.namespace if filters.root else filters.namespace
     return None if namespace is None else {namespace}
 
 
-def _is_watching(cluster: Cluster, since: float, places: Places) -> bool:
+def _is_watching(cluster: Cluster, since: float, wanted: Namespaces) -> bool:
     """The end of the current period is stored only with each heartbeat."""
     live = cluster.state == "live" and since >= (cluster.as_of or 0)
-    return live and _covers(cluster.namespaces, places)
+    return live and _covers(cluster.namespaces, wanted)
 
 
-def _watched(
-    cluster: Cluster, start: float, end: float, places: Places
+def _watch_periods(
+    cluster: Cluster, start: float, end: float, wanted: Namespaces
 ) -> list[tuple[float, float]]:
     overlapping = "ended >= %s AND began <= %s"
     rows = select(WatchPeriod, cluster.name, "began, ended, namespaces", overlapping, (start, end))
-    return sorted(row[:2] for row in rows if not places or _covers(orjson.loads(row[2]), places))
+    return sorted(row[:2] for row in rows if not wanted or _covers(orjson.loads(row[2]), wanted))
 
 
-def _covers(namespaces: list[str], places: Places) -> bool:
-    return not (namespaces and places) or not places.isdisjoint(namespaces)
+def _covers(namespaces: list[str], wanted: Namespaces) -> bool:
+    return not (namespaces and wanted) or not wanted.isdisjoint(namespaces)
 
 
 def switches(cluster: str, xrs: Iterable[ResourceId], since: float, most: int) -> list[StoredEntry]:
     """The latest times that these XRs moved to another revision."""
-    # `+ 0` keeps SQLite from the index on the type, which has the changes of all trees.
+    # `+ 0` stops SQLite from using the index on the type, which covers all trees.
     equal = ({"rid": rids, "type": ChangeType.REVISION.value} for rids in chunks(map(str, xrs)))
-    found = (e for each in equal for e in selected(cluster, "at + 0 >= %s", (since,), **each))
+    found = (e for each in equal for e in select_entries(cluster, "at + 0 >= %s", (since,), **each))
     return nlargest(most, found, key=lambda entry: entry.position)
 
 
@@ -227,14 +228,14 @@ def flapping(
     on_sqlite = connection.vendor == "sqlite"
     previous = "json_extract(data, '$.from')" if on_sqlite else "data ->> 'from'"
     fine = repeated("%s", len(_FINE))
-    # `+ 0` and `|| ''` keep SQLite from the indexes that have the changes of all trees.
-    falls = (
+    # `+ 0` and `|| ''` stop SQLite from using the indexes that cover all trees.
+    where = (
         f"at >= %s AND at + 0 <= %s AND type || '' = '{ChangeType.HEALTH}' "
         f"AND {previous} IN ({fine}) AND health NOT IN ({fine})"
     )
     values = (now - FLAP_SECONDS, now, *_FINE, *_FINE)
     equal: dict[str, Any] = {} if roots is None else {"root": list(map(str, roots))}
-    rows = select(Change, cluster, "root, rid", falls, values, totals="COUNT(*)", **equal)
+    rows = select(Change, cluster, "root, rid", where, values, totals="COUNT(*)", **equal)
     return {(root, rid): count for root, rid, count in rows if count >= FLAP_COUNT}
 
 
@@ -256,7 +257,7 @@ def edits_in(cluster: str, roots: Iterable[str], period: tuple[float, float]) ->
 
 
 def edits_of(cluster: str, rids: Iterable[str], period: tuple[float, float]) -> list[StoredEntry]:
-    """The same for objects that are in no tree, such as packages and provider configs."""
+    """Like `edits_in`, for objects that are in no tree, such as packages and provider configs."""
     types = (ChangeType.PACKAGE, ChangeType.SPEC, ChangeType.LEFT, ChangeType.JOINED)
     return [entry for entry in _edits(cluster, period, types, "rid", rids) if not entry.root]
 
@@ -268,11 +269,13 @@ def _edits(
     column: str,
     ids: Iterable[str],
 ) -> list[StoredEntry]:
-    # `|| ''` keeps SQLite from the index on the type, which has the changes of all trees.
+    # `|| ''` stops SQLite from using the index on the type, which covers all trees.
     type = "type || ''" if column == "root" else "type"
     test = f"at BETWEEN %s AND %s AND NOT unwatched AND {type} IN ({repeated('%s', len(types))})"
     values = (*period, *map(str, types))
-    found = [e for part in chunks(ids) for e in selected(cluster, test, values, **{column: part})]
+    found = [
+        e for part in chunks(ids) for e in select_entries(cluster, test, values, **{column: part})
+    ]
     for entry in found:
         # Many similar edits share one row, and only the last of them matters.
         if entry.last and entry.last <= period[1]:
@@ -287,7 +290,7 @@ def origin_of(cluster: str, move: StoredEntry) -> Origin:
     # The watch on XRs can be a moment ahead of the watch on Compositions.
     period = move.at - RECENT_SECONDS, move.at + 5
     rid = str(names.COMPOSITION.named(move.composition))
-    found = selected(cluster, "at BETWEEN %s AND %s", period, rid=rid)
+    found = select_entries(cluster, "at BETWEEN %s AND %s", period, rid=rid)
     editors = (entry.writer for entry in found if entry.type == ChangeType.SPEC)
     to = move.data.get("to")
     made = (e for e in found if e.type == ChangeType.REVISION and e.data.get("to") == to)

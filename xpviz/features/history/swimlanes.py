@@ -1,4 +1,4 @@
-"""A tree's past as a lane for each node that had trouble, and one for all the others."""
+"""Draws a tree's history: a lane for each node that was unhealthy, and one for all other nodes."""
 
 import math
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ from xpviz.core.objects.words import duration
 from xpviz.core.tree.tree import Node, Tree
 from xpviz.features.history import queries as history
 from xpviz.features.history.filters import RANGES
-from xpviz.features.history.lanes import STEPS, Span, joined, lanes
+from xpviz.features.history.lanes import STEPS, Span, lanes, merge_spans
 from xpviz.features.history.logic.entries import Gap, StoredEntry
 from xpviz.render.labels import health_badge
 from xpviz.store.models import Cluster
@@ -24,8 +24,8 @@ from xpviz.store.queries.trees import StoredTree
 
 MOST_LANES = 30
 MOST_MARKERS = 200
-# As a share of the lane. It keeps a short failure visible.
-NARROWEST = 1 / 600
+# A fraction of the lane's width, so that a short failure stays visible.
+MIN_BAR_WIDTH = 1 / 600
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Swimlanes:
 
 @dataclass(frozen=True)
 class _Scale:
-    """Bars are not a template, which would take most of the page's time for a few hundred."""
+    """Draws bars without a template, which would take most of the page's render time."""
 
     start: int
     end: int
@@ -68,27 +68,28 @@ class _Scale:
         parts = []
         for span in spans:
             state, tone = health_badge(span.health, unassessed)
-            striped = " on-and-off" * (span.on_and_off and not span.health.fine)
-            words = f"{state} on and off" if span.on_and_off else state
+            striped = " on-and-off" * (span.intermittent and not span.health.fine)
+            words = f"{state} on and off" if span.intermittent else state
             parts.append(self._rect(span, f"{tone}{striped}", 'y="3" height="8"', words))
         return mark_safe("".join(parts))
 
     def gaps(self, gaps: list[Gap]) -> SafeString:
-        """Gaps that are too close to tell apart are drawn as one."""
-        joined: list[tuple[Gap, str]] = []
+        """Gaps that are too close to distinguish are drawn as one."""
+        merged: list[tuple[Gap, str]] = []
         for gap in gaps:
-            if joined and gap.start - joined[-1][0].end < (self.end - self.start) / STEPS / 2:
-                joined[-1] = Gap(joined[-1][0].start, gap.end), "not watched on and off"
+            if merged and gap.start - merged[-1][0].end < (self.end - self.start) / STEPS / 2:
+                merged[-1] = Gap(merged[-1][0].start, gap.end), "not watched on and off"
             else:
-                joined.append((gap, "not watched"))
-        parts = (self._rect(gap, "gap", 'y="2" height="10"', words) for gap, words in joined)
+                merged.append((gap, "not watched"))
+        parts = (self._rect(gap, "gap", 'y="2" height="10"', words) for gap, words in merged)
         return mark_safe("".join(parts))
 
     def _rect(self, span: Span | Gap, style: str, size: str, words: str) -> str:
         length, whole = span.end - span.start, self.end - self.start
-        left = self.left(min(span.start, self.end - NARROWEST * whole))
+        left = self.left(min(span.start, self.end - MIN_BAR_WIDTH * whole))
+        width = max(length / whole, MIN_BAR_WIDTH)
         return (
-            f'<rect class="{style}" x="{left}" width="{max(length / whole, NARROWEST):.2%}" {size}>'
+            f'<rect class="{style}" x="{left}" width="{width:.2%}" {size}>'
             f"<title>{words} for {duration(length)}</title></rect>"
         )
 
@@ -105,35 +106,35 @@ def swimlanes(
     start = math.ceil(
         max(end - RANGES[chosen], min(history.first_watched(cluster.name) or end, end - 60))
     )
-    scale, members = _Scale(start, end), _by_interest(tree)
+    scale, members = _Scale(start, end), _by_priority(tree)
     found = lanes(cluster.name, root, members, (start, end), MOST_LANES, tree.root.id != root)
-    marks = {node.id: node.unassessed for node in tree.unassessed}
+    unassessed = {node.id: node.unassessed for node in tree.unassessed}
     xrs = {*found.spans, *(node.id for node in tree.nodes if node.revision)}
     switches = history.switches(cluster.name, xrs, start, MOST_MARKERS)
     flaps = history.flapping(cluster.name, end, [root])
-    own = {
+    with_lane = {
         str(id): id
         for id, spans in found.spans.items()
-        if id in marks or not all(span.health.fine for span in spans)
+        if id in unassessed or not all(span.health.fine for span in spans)
     }
 
     def markers(id: ResourceId | None) -> list[tuple[str, StoredEntry]]:
-        return [(scale.left(each.at), each) for each in switches if own.get(each.rid) == id]
+        return [(scale.left(each.at), each) for each in switches if with_lane.get(each.rid) == id]
 
     drawn = [
         Lane(
             id,
-            scale.bars(found.spans[id], marks.get(id)),
+            scale.bars(found.spans[id], unassessed.get(id)),
             markers(id),
             flaps.get((str(root), rid), 0),
         )
-        for rid, id in own.items()
+        for rid, id in with_lane.items()
     ]
-    if fine := [spans for id, spans in found.spans.items() if str(id) not in own]:
-        together = joined([span._replace(health=Health.HEALTHY) for span in chain(*fine)])
-        drawn.append(Lane(None, scale.bars(together, None), markers(None), 0))
-    # Nodes with trouble are read first, so after one without, all that remain are fine too.
-    left_out = len(marks.keys() - found.spans.keys()) if fine else found.left_out
+    if fine := [spans for id, spans in found.spans.items() if str(id) not in with_lane]:
+        combined = merge_spans([span._replace(health=Health.HEALTHY) for span in chain(*fine)])
+        drawn.append(Lane(None, scale.bars(combined, None), markers(None), 0))
+    # Unhealthy nodes are read first. If a healthy one was read, all unread nodes are healthy too.
+    left_out = len(unassessed.keys() - found.spans.keys()) if fine else found.left_out
     return Swimlanes(
         start,
         end,
@@ -149,8 +150,8 @@ def swimlanes(
     )
 
 
-def _by_interest(tree: Tree) -> list[ResourceId]:
-    """The causes, other trouble, and then the slowest to become Ready. A parent only waits."""
+def _by_priority(tree: Tree) -> list[ResourceId]:
+    """Causes, then other unhealthy nodes, then the slowest to become Ready. Leaves come first."""
     causes = dict.fromkeys(cause.seen_at for cause in tree.causes)
     order = {id: position for position, id in enumerate(causes)}
     parents = {id for node in tree.nodes for id in node.parents}

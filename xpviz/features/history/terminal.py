@@ -15,20 +15,20 @@ _MOST_DETAILS = 3
 
 
 def timeline_lines(items: Iterable[Row | Gap], width: int) -> Iterator[Text]:
-    """Each change is one whole line, for `grep`. The lines under it are cut to the screen."""
+    """Each change is on one line, for `grep`. Only its detail lines are cut to `width`."""
     for item in items:
         if isinstance(item, Gap):
             until = "since then" if item.ongoing else f"until {_time(item.end)}"
             yield Text(f"{_time(item.start)}  {'gap':<9}  xpviz was not watching {until}", "yellow")
             continue
-        entry, alone = item.lead, len(item.entries) == 1
+        entry, is_single = item.lead, len(item.entries) == 1
         words = [f"{entry.id.kind}/{entry.id.name}"]
         words += [f"({entry.id.namespace})"] if entry.id.namespace else []
-        words += [entry.summary if alone else item.headline]
+        words += [entry.summary if is_single else item.headline]
         notes = [
-            f"by {entry.writer}" if alone and entry.writer not in entry.summary else "",
-            f"{entry.count:,} times" if alone and entry.count > 1 else "",
-            "" if alone else f"{len(item.entries):,} changes",
+            f"by {entry.writer}" if is_single and entry.writer not in entry.summary else "",
+            f"{entry.count:,} times" if is_single and entry.count > 1 else "",
+            "" if is_single else f"{len(item.entries):,} changes",
             "while not watching" if entry.unwatched else "",
         ]
         style = STYLES[Health(entry.health)] if entry.health else ""
@@ -37,11 +37,10 @@ def timeline_lines(items: Iterable[Row | Gap], width: int) -> Iterator[Text]:
             (f"  {entry.type:<9}  ", style),
             _one_line(" · ".join(filter(None, [" ".join(words), *notes]))),
         )
-        drift = (
-            f"{path}: wanted {wanted}, observed {seen}" for path, wanted, seen in entry.drifted
-        )
+        if not is_single:
+            continue
         diff = (line for line in strings(entry.data, "diff") if line[:1] in ("+", "-"))
-        details = list(filter(None, [entry.message, *drift, *diff])) if alone else []
+        details = list(filter(None, [entry.message, *map(str, entry.drifted), *diff]))
         for line in details[:_MOST_DETAILS]:
             yield Text(shortened(f"    {_one_line(line)}", width), "dim")
         if len(details) > _MOST_DETAILS:

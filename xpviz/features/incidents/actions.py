@@ -1,4 +1,4 @@
-"""What viewers do about an incident: acknowledge it, add a note, silence it, and undo those."""
+"""Actions on an incident: acknowledge it, add a note, silence it, and undo any of these."""
 
 import secrets
 from collections.abc import Iterable
@@ -44,7 +44,7 @@ class Action:
     type: ActionType
     at: float
     user: str
-    """Empty if login was off, or if the viewer may not know."""
+    """Empty if login was off, or if the name is hidden from the viewer."""
     text: str
     until: float | None
     outgrown: float | None
@@ -59,7 +59,7 @@ class Action:
 
     @property
     def end(self) -> float:
-        """For a silence."""
+        """When the silence ends or ended."""
         return min(filter(None, (self.until, self.outgrown, self.undone)))
 
     @property
@@ -68,7 +68,7 @@ class Action:
 
 
 def of_incident(cluster: str, incident: Incident) -> list[Action]:
-    """Oldest first. For a tenant, an earlier action gets the time at which their part began."""
+    """Oldest first. A tenant sees no time earlier than when the incident reached their trees."""
     return [
         _action(cluster, row, max(row.at, incident.began))
         for row in visibility.incident_actions(cluster, incident.id)
@@ -77,7 +77,7 @@ def of_incident(cluster: str, incident: Incident) -> list[Action]:
 
 
 def silences(cluster: str, ids: Iterable[str]) -> dict[str, list[Action]]:
-    """By incident, for alerts."""
+    """The silences of each incident that were not undone. It does not check permissions."""
     found: dict[str, list[Action]] = {id: [] for id in ids}
     for row in IncidentAction.objects.filter(cluster=cluster, type=ActionType.SILENCE, undone=None):
         if row.incident in found:
@@ -95,7 +95,7 @@ def silence(actions: Iterable[Action], now: float) -> Action | None:
     return max((a for a in given if a.end > now), key=lambda action: action.end, default=None)
 
 
-def may_return(incident: Incident, now: float) -> bool:
+def can_reopen(incident: Incident, now: float) -> bool:
     return incident.ended is None or now - incident.ended < RETURN_SECONDS
 
 
@@ -110,18 +110,18 @@ def add(
 ) -> Action:
     """A silence lasts `until` a time, or for the duration `length`."""
     name, now, user = cluster.name, round(cluster.now, 3), _name(viewer)
-    text, earlier = _cleaned(text), of_incident(name, incident)
+    text, earlier = _clean_text(text), of_incident(name, incident)
     if type is ActionType.NOTE and not text:
         raise BadRequest("A note needs some text.")
-    if type is not ActionType.NOTE and not may_return(incident, now):
+    if type is not ActionType.NOTE and not can_reopen(incident, now):
         raise BadRequest("This incident is over. You can still add a note.")
     if type is not ActionType.SILENCE and (until or length):
         raise BadRequest("Only a silence has until or duration.")
     if sum(action.user == user for action in earlier) >= MOST_BY_ONE_USER:
         raise BadRequest(f"One user can add {MOST_BY_ONE_USER} entries to an incident at most.")
-    own = acknowledgement(action for action in earlier if action.user == user)
-    if type is ActionType.ACKNOWLEDGE and own and not text:
-        return own
+    existing = acknowledgement(action for action in earlier if action.user == user)
+    if type is ActionType.ACKNOWLEDGE and existing and not text:
+        return existing
     end = _end_of_silence(until, length, now) if type is ActionType.SILENCE else None
     trees = sorted({(member.kind, member.namespace) for member in incident.members})
     if end and is_limited() and visibility.reached_beyond(name, incident.id, trees, now):
@@ -139,7 +139,7 @@ def add(
         until=end,
         unrestricted=not is_limited(),
         trees=trees,
-        sources=_sources_seen(name, incident),
+        sources=_visible_sources(name, incident),
     )
     row.save()
     announcements.announce(name, {topics.INCIDENTS})
@@ -181,8 +181,8 @@ def _name(viewer: Viewer | None) -> str:
     return printable(viewer.name) if viewer else ""
 
 
-def _cleaned(text: str) -> str:
-    """People paste errors, so a note is redacted as an error is."""
+def _clean_text(text: str) -> str:
+    """Users paste error messages into notes, so notes are redacted in the same way."""
     text = printable(text.replace("\r\n", "\n")).strip()
     if len(text) > LONGEST_TEXT:
         raise BadRequest(f"The text has {len(text):,} characters. The limit is {LONGEST_TEXT:,}.")
@@ -191,12 +191,12 @@ def _cleaned(text: str) -> str:
 
 def _end_of_silence(until: str, length: str, now: float) -> float:
     if bool(until) == bool(length):
-        raise BadRequest("A silence needs a time to end at (until) or a duration, and not both.")
+        raise BadRequest("A silence needs either an end time (until) or a duration, but not both.")
     try:
         end = parse_moment(until, "until", future_too=True)
         end = now + parse_duration(length, "duration") if end is None and length else end or 0
     except (UserError, OverflowError, ValueError) as error:
-        raise BadRequest(f"duration must be such as 90m, 4h or 2d, not {length!r}.") from error
+        raise BadRequest(f"duration must look like 90m, 4h or 2d, not {length!r}.") from error
     if end <= now:
         raise BadRequest(f"The silence must end in the future. It is now {format_time(int(now))}.")
     if end > now + LONGEST_SILENCE:
@@ -204,8 +204,8 @@ def _end_of_silence(until: str, length: str, now: float) -> float:
     return end
 
 
-def _sources_seen(cluster: str, incident: Incident) -> list[tuple[str, str]]:
-    """What the user could have quoted from the page."""
+def _visible_sources(cluster: str, incident: Incident) -> list[tuple[str, str]]:
+    """The kinds and namespaces of the objects that the user could have quoted from the page."""
     seen = incidents.sources(cluster, [member for member in incident.members if not member.hidden])
     found = (*changes.before(cluster, [incident]).values(), changes.before_end(cluster, incident))
     return sorted(seen | {kind_and_namespace(change.entry.rid) for change in found if change})

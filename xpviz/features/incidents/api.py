@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from ninja import Query, Router
 
 from xpviz.features.incidents import actions, changes, queries, schemas, views, wording
-from xpviz.features.incidents.changes import Preceding
+from xpviz.features.incidents.changes import PrecedingChange
 from xpviz.features.incidents.queries import matching
 from xpviz.features.incidents.schemas import Action, Incidents, NewAction, WholeIncident
 from xpviz.store.queries import incidents
@@ -25,12 +25,12 @@ def list_incidents(
     since: str = "",
     until: str = "",
 ) -> Incidents:
-    """Every problem that there has been, whether or not it alerted. Newest first."""
+    """All incidents, newest first, including those that raised no alert."""
     name = get_cluster(cluster).name
     spans = matching(name, state, parse_moment(since, "since"), parse_moment(until, "until", True))
     found = incidents.with_ids(name, [span["key"] for span in spans[window.rows]])
     before = changes.before(name, found)
-    items = [schemas.Incident.of(each, **_common(each, before.get(each.id))) for each in found]
+    items = [schemas.Incident.of(each, **_computed(each, before.get(each.id))) for each in found]
     return Incidents.of(count=spans.count(), items=items)
 
 
@@ -41,28 +41,28 @@ def get_incident(
     """One incident. As Markdown, it is the post-mortem."""
     if format == "markdown":
         return views.export(request, cluster, id)
-    account = queries.account(get_cluster(cluster), id)
-    found, owners = account.incident, account.owners
+    details = queries.get_details(get_cluster(cluster), id)
+    found, owners = details.incident, details.owners
     return WholeIncident.of(
         found,
-        **_common(found, account.change),
-        cause=account.cause,
-        ended_after=account.remedy and account.remedy.entry,
+        **_computed(found, details.change),
+        cause=details.cause,
+        ended_after=details.remedy and details.remedy.entry,
         trees=[schemas.Member.of(each, owner=owners.get(each.root)) for each in found.members],
         reach=[{"at": at, "count": count} for at, count in found.reach],
-        unwatched=[{"start": start, "end": end} for start, end in account.gaps],
-        caveats=list(wording.caveats(account)),
-        actions=account.actions,
-        acknowledged=bool(account.acknowledgement),
-        silenced_until=account.silence and account.silence.until,
-        alerts=account.deliveries,
-        earlier=account.earlier and account.earlier.id,
-        later=account.later and account.later.id,
-        now=account.now,
+        unwatched=[{"start": start, "end": end} for start, end in details.gaps],
+        caveats=list(wording.caveats(details)),
+        actions=details.actions,
+        acknowledged=bool(details.acknowledgement),
+        silenced_until=details.silence and details.silence.until,
+        alerts=details.deliveries,
+        earlier=details.earlier and details.earlier.id,
+        later=details.later and details.later.id,
+        now=details.now,
     )
 
 
-def _common(incident: Incident, change: Preceding | None) -> dict[str, Any]:
+def _computed(incident: Incident, change: PrecedingChange | None) -> dict[str, Any]:
     return {
         "tree_count": sum(member.in_tree for member in incident.affected),
         "preceded_by": change and change.entry,
@@ -73,12 +73,12 @@ def _common(incident: Incident, change: Preceding | None) -> dict[str, Any]:
 def add_action(request: HttpRequest, cluster: str, id: str, new: NewAction) -> Action:
     """Acknowledge an incident, add a note, or silence its alerts. No cluster is written to."""
     row, viewer = get_cluster(cluster), vars(request)["viewer"]
-    found = queries.present(row, id)
+    found = queries.get_actionable(row, id)
     return Action.of(actions.add(row, found, viewer, new.type, new.text, new.until, new.duration))
 
 
 @router.post("/clusters/{cluster}/incidents/{id}/actions/{action}/undo", response=Action)
 def undo_action(request: HttpRequest, cluster: str, id: str, action: str) -> Action:
     """Take back an acknowledgement, remove a note, or end a silence."""
-    row = get_cluster(cluster)
-    return Action.of(actions.undo(row, queries.present(row, id), vars(request)["viewer"], action))
+    row, viewer = get_cluster(cluster), vars(request)["viewer"]
+    return Action.of(actions.undo(row, queries.get_actionable(row, id), viewer, action))

@@ -10,19 +10,19 @@ from xpviz.core.objects import names
 from xpviz.core.objects.words import duration
 from xpviz.core.tree.causes import Cause
 from xpviz.core.tree.changes import ChangeType
-from xpviz.features.history.advice import change_words, led_by_change
+from xpviz.features.history.advice import describe_change, with_change_hint
 from xpviz.features.history.logic.entries import Origin, StoredEntry
 from xpviz.store.bulk import chunks
 from xpviz.store.models import IncidentMember
 from xpviz.store.queries.incidents import Incident, Member
 from xpviz.store.visibility import masks_nodes, may_list, select
 
-# The change is looked for in this many of an incident's first trees, or of its last.
-_LOOKED_AT = 10
+# How many of an incident's first (or last) trees are searched for a change.
+_MEMBERS_SEARCHED = 10
 
 
 @dataclass(frozen=True)
-class Preceding:
+class PrecedingChange:
     entry: StoredEntry
     origin: Origin
     seconds: float
@@ -30,35 +30,36 @@ class Preceding:
 
     @property
     def words(self) -> str:
-        return change_words(self.entry, self.origin)
+        return describe_change(self.entry, self.origin)
 
     @property
-    def gap(self) -> str:
+    def delay(self) -> str:
         return duration(max(self.seconds, 1))
 
-    def leading(self, cause: Cause) -> Cause:
-        """The cause, with this change at the head of its advice."""
-        return led_by_change(cause, self.entry, self.words, self.seconds)
+    def added_to(self, cause: Cause) -> Cause:
+        """The cause, with this change at the start of its advice."""
+        return with_change_hint(cause, self.entry, self.words, self.seconds)
 
 
-def before(cluster: str, incidents: Iterable[Incident]) -> dict[str, Preceding]:
-    """By incident. A tree that joins later counts only if its change is older than the incident."""
-    asked = {each.id: (each.began, each.members[:_LOOKED_AT]) for each in incidents}
-    return _first_of_each(cluster, "change, changed", asked)
+def before(cluster: str, incidents: Iterable[Incident]) -> dict[str, PrecedingChange]:
+    """The change before each incident, by its id. Changes after it began are ignored."""
+    searches = {each.id: (each.began, each.members[:_MEMBERS_SEARCHED]) for each in incidents}
+    return _first_visible(cluster, "change, changed", searches)
 
 
-def before_end(cluster: str, incident: Incident) -> Preceding | None:
+def before_end(cluster: str, incident: Incident) -> PrecedingChange | None:
     if incident.ended is None:
         return None
-    last = sorted(incident.members, key=lambda member: -(member.ended or 0))[:_LOOKED_AT]
-    asked = {incident.id: (incident.ended, last)}
-    return _first_of_each(cluster, "remedy, remedied", asked).get(incident.id)
+    last = sorted(incident.members, key=lambda member: -(member.ended or 0))[:_MEMBERS_SEARCHED]
+    searches = {incident.id: (incident.ended, last)}
+    return _first_visible(cluster, "remedy, remedied", searches).get(incident.id)
 
 
-def _first_of_each(
-    cluster: str, columns: str, asked: Mapping[str, tuple[float, Sequence[Member]]]
-) -> dict[str, Preceding]:
-    ids = (member.id for _, members in asked.values() for member in members)
+def _first_visible(
+    cluster: str, columns: str, searches: Mapping[str, tuple[float, Sequence[Member]]]
+) -> dict[str, PrecedingChange]:
+    """`searches` has, for each incident, the latest time to accept and the members to search."""
+    ids = (member.id for _, members in searches.values() for member in members)
     stored = {
         id: (copy, at)
         for part in chunks(ids)
@@ -66,15 +67,21 @@ def _first_of_each(
         if at is not None
     }
     found = {}
-    for uid, (then, members) in asked.items():
+    for uid, (until, members) in searches.items():
         copies = filter(None, (stored.get(member.id) for member in members))
-        seen = (_seen(cluster, orjson.loads(copy), at, then) for copy, at in copies if at <= then)
+        seen = (
+            _if_visible(cluster, orjson.loads(copy), at, until)
+            for copy, at in copies
+            if at <= until
+        )
         if first := next(filter(None, seen), None):
             found[uid] = first
     return found
 
 
-def _seen(cluster: str, copy: dict[str, Any], at: float, then: float) -> Preceding | None:
+def _if_visible(
+    cluster: str, copy: dict[str, Any], at: float, until: float
+) -> PrecedingChange | None:
     """None if the viewer could not see the entry on the timeline."""
     origin = Origin(*(copy.pop(name, "") for name in Origin._fields))
     entry = StoredEntry(pk=0, at=at, unwatched=False, count=1, last=None, **copy)
@@ -82,4 +89,4 @@ def _seen(cluster: str, copy: dict[str, Any], at: float, then: float) -> Precedi
     if not (is_status or may_list(cluster, entry.id.group_kind, entry.id.namespace)):
         return None
     known = any(origin) and may_list(cluster, names.COMPOSITION)
-    return Preceding(entry, origin if known else Origin(), then - at)
+    return PrecedingChange(entry, origin if known else Origin(), until - at)

@@ -19,7 +19,7 @@ class Delivery:
     title: str
     queued: float
     finished: float | None
-    """When it was delivered or given up."""
+    """When the message was delivered or abandoned."""
     error: str
 
     @property
@@ -29,36 +29,35 @@ class Delivery:
         return "abandoned" if self.error else "delivered"
 
 
-_PAST = tuple(Delivery.__annotations__)
+_COLUMNS = tuple(Delivery.__annotations__)
 
 
 def of_incident(id: str) -> list[Delivery]:
     if is_limited():
         return []
-    past = PastMessage.objects.filter(incident=id).values_list(*_PAST)
-    found = [*(Delivery(*row) for row in past), *map(_waiting, _queued(incident=id))]
+    past = PastMessage.objects.filter(incident=id).values_list(*_COLUMNS)
+    found = [Delivery(*row) for row in past] + _queued(incident=id)
     return sorted(found, key=lambda delivery: delivery.queued)
 
 
 def undelivered(cluster: str, now: float) -> list[Delivery]:
-    """The messages that fail, and those that were given up. The newest comes first."""
+    """The messages that are failing or were abandoned, newest first."""
     tables = (QueuedMessage, PastMessage)
-    # The overview asks this, and the ORM would take a tenth of that page's time.
+    # Check with raw SQL first, because the ORM would add a tenth to the overview's render time.
     if is_limited() or not any(select(table, cluster, "id", "error > ''") for table in tables):
         return []
     past = PastMessage.objects.filter(cluster=cluster)
     later = past.filter(
         destination=OuterRef("destination"), error="", finished__gt=OuterRef("finished")
     )
-    lost = past.filter(~Exists(later), error__gt="", finished__gt=now - SHOWN_SECONDS)
-    found = [Delivery(*row) for row in lost.values_list(*_PAST)]
-    found += map(_waiting, _queued(cluster=cluster, error__gt=""))
+    abandoned = past.filter(~Exists(later), error__gt="", finished__gt=now - SHOWN_SECONDS)
+    found = [Delivery(*row) for row in abandoned.values_list(*_COLUMNS)]
+    found += _queued(cluster=cluster, error__gt="")
     return sorted(found, key=lambda delivery: -delivery.queued)
 
 
-def _queued(**filters: str) -> list[QueuedMessage]:
-    return list(QueuedMessage.objects.filter(**filters))
-
-
-def _waiting(row: QueuedMessage) -> Delivery:
-    return Delivery(row.incident, row.route, row.message["title"], row.queued, None, row.error)
+def _queued(**filters: str) -> list[Delivery]:
+    return [
+        Delivery(row.incident, row.route, row.message["title"], row.queued, None, row.error)
+        for row in QueuedMessage.objects.filter(**filters)
+    ]

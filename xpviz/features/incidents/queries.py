@@ -1,4 +1,4 @@
-"""Reading incidents for their list, their page, the API and the post-mortem."""
+"""Reads incidents for their list, their page, the API and the post-mortem."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,7 @@ from xpviz.core.tree.causes import ON_OFFER, Cause
 from xpviz.core.tree.kubectl import cause_in_cluster
 from xpviz.features.incidents import actions, changes, deliveries
 from xpviz.features.incidents.actions import Action
-from xpviz.features.incidents.changes import Preceding
+from xpviz.features.incidents.changes import PrecedingChange
 from xpviz.features.incidents.deliveries import Delivery
 from xpviz.store import codec, visibility
 from xpviz.store.bulk import chunks
@@ -28,9 +28,9 @@ from xpviz.store.visibility import may_list, select
 
 
 @dataclass(frozen=True)
-class Account:
+class IncidentDetails:
     cluster: Cluster
-    """The cluster in which it happened. That may since have lost its name to another."""
+    """The cluster that had the incident. A newer cluster may now have its name."""
     incident: Incident
     now: float
 
@@ -56,27 +56,27 @@ class Account:
 
     @property
     def may_have_ended(self) -> bool:
-        """It is open, but xpviz cannot see any tree that has it."""
+        """The incident is open, but xpviz cannot read any affected tree."""
         affected = self.incident.affected
         return bool(affected) and (not self.is_watched or all(m.last_seen for m in affected))
 
     @cached_property
-    def change(self) -> Preceding | None:
+    def change(self) -> PrecedingChange | None:
         return changes.before(self.name, [self.incident]).get(self.incident.id)
 
     @cached_property
-    def remedy(self) -> Preceding | None:
+    def remedy(self) -> PrecedingChange | None:
         return changes.before_end(self.name, self.incident)
 
     @cached_property
     def cause(self) -> Cause | None:
-        """The present one if there is one, since facts are looked up after a problem begins."""
+        """Prefer the current cause to the stored one, because lookups add facts to it later."""
         example, name = self.incident.example, self.name
         if example.hidden:
             return None
         is_open = self.incident.ended is None
-        if is_open and (present := problems.cause_in(name, example.root, example.problem)):
-            return present
+        if is_open and (current := problems.cause_in(name, example.root, example.problem)):
+            return current
         for (stored,) in select(IncidentMember, name, "cause", keys=[example.id]):
             cause = codec.decode_cause(stored)
             cause = cause.revealing_only(lambda id: may_list(name, id.group_kind, id.namespace))
@@ -87,24 +87,24 @@ class Account:
     @property
     def advice(self) -> str:
         if self.cause and self.change:
-            return self.change.leading(self.cause).advice_alone
+            return self.change.added_to(self.cause).advice_alone
         return self.cause.advice_alone if self.cause else ""
 
     @cached_property
     def suggested_change(self) -> str:
-        """A change that the objects themselves show, other than the one that was watched."""
+        """Changes inferred from the manifests, other than the one that xpviz saw happen."""
         if self.cause and self.change:
-            return " ".join(self.change.leading(self.cause).changes[1:])
+            return " ".join(self.change.added_to(self.cause).changes[1:])
         return " ".join(self.cause.changes) if self.cause else ""
 
     @cached_property
-    def _rest(self) -> list[tuple[str, str, str]]:
+    def _members(self) -> list[tuple[str, str, str]]:
         return select(IncidentMember, self.name, "root, labels, unseen", incident=self.incident.id)
 
     @cached_property
     def owners(self) -> dict[str, str]:
-        """By root. A tree that has recovered keeps the owner that it had."""
-        labels = {root: stored for root, stored, _ in self._rest}
+        """The owner of each root. A tree that has recovered keeps the owner that it had then."""
+        labels = {root: stored for root, stored, _ in self._members}
         for roots in chunks(member.root for member in self.incident.affected):
             labels.update(select(CurrentTree, self.name, "root, labels", root=roots))
         return {root: owner_in(orjson.loads(stored)) for root, stored in labels.items()}
@@ -115,30 +115,30 @@ class Account:
 
     @cached_property
     def unseen(self) -> dict[Period, int]:
-        """The periods in which only some trees could not be read, and how many those were."""
-        periods = [tuple(period) for _, _, stored in self._rest for period in orjson.loads(stored)]
+        """For each period in which only some trees were unreadable, the number of those trees."""
+        periods = [
+            tuple(period) for _, _, stored in self._members for period in orjson.loads(stored)
+        ]
         periods += [
             (m.last_seen, m.ended or self.end) for m in self.incident.members if m.last_seen
         ]
-        counts = Counter(self._within(periods))
+        counts = Counter(self._clip(periods))
         return {period: counts[period] for period in sorted(counts) if period not in self.gaps}
 
     @cached_property
     def gaps(self) -> list[Period]:
         """The periods in which xpviz did not watch the cluster."""
-        gaps, first = (
-            visibility.incident_gaps(self.name, self.incident.id),
-            self.incident.members[0],
-        )
+        gaps = visibility.incident_gaps(self.name, self.incident.id)
+        first = self.incident.members[0]
         if not self.is_watched:
             gaps.append((self.cluster.as_of or first.began, self.now))
         if first.noticed and not any(start <= first.began < end for start, end in gaps):
             gaps.append((first.began, first.noticed))
-        return sorted(self._within(gaps))
+        return sorted(self._clip(gaps))
 
-    def _within(self, periods: Iterable[Sequence[float]]) -> list[Period]:
-        cut = ((max(start, self.incident.began), min(end, self.end)) for start, end in periods)
-        return [(start, end) for start, end in cut if start < end]
+    def _clip(self, periods: Iterable[Sequence[float]]) -> list[Period]:
+        clipped = ((max(start, self.incident.began), min(end, self.end)) for start, end in periods)
+        return [(start, end) for start, end in clipped if start < end]
 
     @cached_property
     def actions(self) -> list[Action]:
@@ -164,30 +164,33 @@ class Account:
     def later(self) -> Incident | None:
         return self._neighbour(start__gt=self.incident.began)
 
-    def _neighbour(self, **side: float) -> Incident | None:
+    def _neighbour(self, **bound: float) -> Incident | None:
         key = self.incident.example.problem
-        spans = incidents.spans(self.name, problem=key).filter(**side)
+        spans = incidents.spans(self.name, problem=key).filter(**bound)
         return incidents.first_with(
-            self.name, key, spans.reverse() if "start__gt" in side else spans
+            self.name, key, spans.reverse() if "start__gt" in bound else spans
         )
 
 
-def account(cluster: Cluster, id: str) -> Account:
-    """An alert's link outlives its cluster. Only that cluster could say what a tenant may see."""
+def get_details(cluster: Cluster, id: str) -> IncidentDetails:
+    """Also searches replaced clusters, so that links in old alerts still work.
+
+    That is only for administrators, because a tenant's access to such a cluster cannot be checked.
+    """
     for incident in incidents.with_ids(cluster.name, [id]):
-        return Account(cluster, incident, cluster.now)
-    formers = Cluster.with_former.filter(name__startswith=f"{cluster.name}~")
-    for former in () if is_limited() else formers:
+        return IncidentDetails(cluster, incident, cluster.now)
+    former_clusters = Cluster.with_former.filter(name__startswith=f"{cluster.name}~")
+    for former in () if is_limited() else former_clusters:
         for incident in incidents.with_ids(former.name, [id]):
-            return Account(former, incident, cluster.now)
+            return IncidentDetails(former, incident, cluster.now)
     raise Http404(f"There is no incident {id}{' that you may see' * is_limited()}.")
 
 
-def present(cluster: Cluster, id: str) -> Incident:
+def get_actionable(cluster: Cluster, id: str) -> Incident:
     """An incident that can still be acted on."""
-    found = account(cluster, id)
+    found = get_details(cluster, id)
     if found.is_former:
-        raise Http404(f"Incident {id} is of an earlier cluster named {cluster.name}.")
+        raise Http404(f"Incident {id} belongs to an earlier cluster named {cluster.name}.")
     return found.incident
 
 
@@ -206,7 +209,7 @@ def matching(
     until: float | None = None,
     open_first: bool = False,
 ) -> QuerySet[Any, dict[str, Any]]:
-    """Newest first. With `since` and `until`, those that lasted during any part of that period."""
+    """Newest first. `since` and `until` select the incidents that overlap that period."""
     if state and state not in STATES:
         raise BadRequest(f"state must be one of {', '.join(STATES)}, not {state!r}.")
     rows = incidents.spans(cluster).filter(STATES.get(state, Q()), incidents.during(since, until))

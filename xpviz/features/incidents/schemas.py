@@ -20,9 +20,9 @@ class Incident(Reply):
     began_exact: bool = Field(description="If false, it began at this time or earlier.")
     ended: Time | None
     ended_exact: bool = Field(description="If false, it is open, or ended after `last_seen`.")
-    last_seen: Time | None = Field(description="Only if xpviz did not see it end.")
+    last_seen: Time | None = Field(description="Set only if xpviz did not see it end.")
     brief: bool = Field(description="It was over within five minutes.")
-    only_warns: bool = Field(description="No tree had it as more than a warning.")
+    only_warns: bool = Field(description="The problem was only a warning in every tree.")
     peak_tree_count: int = Field(description="The most trees that had it at one time.")
     tree_count: int = Field(description="The trees that have it now.")
     preceded_by: Change | None = Field(description="The change just before. It may be unrelated.")
@@ -38,7 +38,7 @@ class Member(Reply):
     owner: OrNull[str]
     began: Time
     ended: Time | None
-    last_seen: Time | None = Field(description="If it cannot be read, or its end was not watched.")
+    last_seen: Time | None = Field(description="Set if it is unreadable, or ended in a gap.")
     deleted: bool
     returns: int = Field(description="How often the problem came back.")
 
@@ -57,7 +57,7 @@ class Action(Reply):
     id: str
     type: ActionType
     at: Time
-    user: OrNull[str] = Field(description="Null if login was off, or for an administrator's.")
+    user: OrNull[str] = Field(description="Null if login was off, or if the name is hidden.")
     text: str
     until: Time | None
     outgrown: Time | None = Field(description="When a tenant's silence ended early.")

@@ -6,15 +6,15 @@ from typing import Any
 from django.conf import settings
 from django.core.exceptions import BadRequest, PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
-from django.utils.http import content_disposition_header
 from django.utils.safestring import mark_safe
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
+from xpviz.features.history.exports import download
 from xpviz.features.incidents import actions, changes, queries, timeline, wording
 from xpviz.features.incidents.actions import ActionType
 from xpviz.features.incidents.postmortem import postmortem
-from xpviz.features.incidents.queries import STATES, Account, matching
+from xpviz.features.incidents.queries import STATES, IncidentDetails, matching
 from xpviz.render.charts import Chart, Series, steps_between
 from xpviz.store import topics
 from xpviz.store.models import Cluster
@@ -44,37 +44,37 @@ def incidents(request: HttpRequest, cluster: str) -> HttpResponse:
 
 
 def _item(cluster: Cluster, incident: Incident) -> dict[str, Any]:
-    done = actions.of_incident(cluster.name, incident) if incident.ended is None else []
+    recorded = actions.of_incident(cluster.name, incident) if incident.ended is None else []
     return {
         "incident": incident,
-        "peak": wording.size(incident, incident.peak),
-        "length": wording.lasted(Account(cluster, incident, cluster.now)),
+        "peak": wording.describe_size(incident, incident.peak),
+        "length": wording.describe_duration(IncidentDetails(cluster, incident, cluster.now)),
         "where": wording.where(incident),
         "returns": max(member.returns for member in incident.members),
-        "acknowledgement": actions.acknowledgement(done),
-        "silence": actions.silence(done, cluster.now),
+        "acknowledgement": actions.acknowledgement(recorded),
+        "silence": actions.silence(recorded, cluster.now),
     }
 
 
 def incident(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
     row = get_cluster(cluster)
-    account = queries.account(row, id)
-    found = account.incident
+    details = queries.get_details(row, id)
+    found = details.incident
     members = paged(request, sorted(found.members, key=lambda m: bool(m.ended)), TREES_PER_PAGE)
     context = {
-        "account": account,
+        "details": details,
         "incident": found,
-        "length": wording.lasted(account),
-        "peak": wording.size(found, found.peak),
-        "reach": wording.size(found, sum(member.ended is None for member in found.counted)),
-        "caveats": list(wording.caveats(account)),
-        "chart": mark_safe(_chart(account).html()),
-        "steps": timeline.steps(account),
+        "length": wording.describe_duration(details),
+        "peak": wording.describe_size(found, found.peak),
+        "reach": wording.describe_size(found, sum(each.ended is None for each in found.counted)),
+        "caveats": list(wording.caveats(details)),
+        "chart": mark_safe(_chart(details).html()),
+        "steps": timeline.steps(details),
         "page": members,
-        "members": [(member, account.owners.get(member.root)) for member in members],
-        "failed": [sent for sent in account.deliveries if sent.error],
+        "members": [(member, details.owners.get(member.root)) for member in members],
+        "failed": [sent for sent in details.deliveries if sent.error],
         "has_login": settings.AUTH != "none",
-        "may_return": actions.may_return(found, account.now),
+        "can_reopen": actions.can_reopen(found, details.now),
         "silences": SILENCES,
         "longest_text": actions.LONGEST_TEXT,
     }
@@ -82,13 +82,14 @@ def incident(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
     return page(request, row, "incidents/incident.html", context, section="problems", follow=follow)
 
 
-def _chart(account: Account) -> Chart:
-    incident, peak = account.incident, wording.size(account.incident, account.incident.peak)
-    margin = max(account.seconds / 20, 5)
-    start, end = incident.began - margin, min(account.end + margin, max(account.now, account.end))
+def _chart(details: IncidentDetails) -> Chart:
+    incident = details.incident
+    peak = wording.describe_size(incident, incident.peak)
+    margin = max(details.seconds / 20, 5)
+    start, end = incident.began - margin, min(details.end + margin, max(details.now, details.end))
     series = Series("trees" if incident.peak_tree_count else "affected", incident.tone)
-    everywhere = (period for period, count in account.unseen.items() if count >= incident.peak)
-    unwatched = sorted([*account.gaps, *everywhere])
+    everywhere = (period for period, count in details.unseen.items() if count >= incident.peak)
+    unwatched = sorted([*details.gaps, *everywhere])
     steps = steps_between(incident.reach, end)
     return Chart(
         "reach", f"Reach over time, at most {peak}", start, end, [series], steps, unwatched
@@ -98,13 +99,11 @@ def _chart(account: Account) -> Chart:
 def export(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
     row = get_cluster(cluster)
     link = absolute(request, incident_url(row, id))
-    text = postmortem(queries.account(row, id), row.name, link)
-    disposition = content_disposition_header(True, f"post-mortem-{id}.md") or ""
-    headers = {"Content-Disposition": disposition}
-    return HttpResponse(text, "text/markdown; charset=utf-8", headers=headers)
+    text = postmortem(queries.get_details(row, id), row.name, link)
+    return download(text, f"post-mortem-{id}", "markdown")
 
 
-# A page's HTML is shared by its viewers and has no token. `guards` refuses other sites instead.
+# Viewers share a page's HTML, so it has no CSRF token. `guards` rejects cross-site posts instead.
 @csrf_exempt
 @require_POST
 def act(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
@@ -114,28 +113,28 @@ def act(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
             raise BadRequest(f"type must be one of {', '.join(ActionType)}, not {type!r}.")
         actions.add(row, found, vars(request)["viewer"], ActionType(type), *rest)
 
-    return _answer(request, cluster, id, add)
+    return _handle_post(request, cluster, id, add)
 
 
 @csrf_exempt
 @require_POST
 def undo(request: HttpRequest, cluster: str, id: str, action: str) -> HttpResponse:
     viewer = vars(request)["viewer"]
-    return _answer(
+    return _handle_post(
         request, cluster, id, lambda row, found: actions.undo(row, found, viewer, action)
     )
 
 
-def _answer(
+def _handle_post(
     request: HttpRequest, cluster: str, id: str, write: Callable[[Cluster, Incident], object]
 ) -> HttpResponse:
-    """A refusal is plain text, which the page's script shows beside the form."""
+    """An error is returned as plain text, which the page's script shows beside the form."""
     try:
         row = get_cluster(cluster)
-        write(row, queries.present(row, id))
+        write(row, queries.get_actionable(row, id))
     except (BadRequest, PermissionDenied, Http404) as error:
         return plain(str(error), {BadRequest: 400, PermissionDenied: 403}.get(type(error), 404))
-    # To the script, a redirect means that a login proxy has ended the session.
+    # The script must not get a redirect, which it treats as a login proxy ending the session.
     if "X-In-Place" in request.headers:
         return plain("Done.", 200)
     return HttpResponseRedirect(incident_url(row, id), status=303)

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from xpviz.core.objects.fields import format_time
 from xpviz.core.objects.ids import ResourceId
-from xpviz.core.objects.words import counted, duration, listed
-from xpviz.features.incidents.queries import Account
+from xpviz.core.objects.words import DAY, HOUR, MINUTE, counted, duration, listed
+from xpviz.features.incidents.queries import IncidentDetails
 from xpviz.store.permissions import is_limited
 from xpviz.store.queries.incidents import Incident, Member
 from xpviz.store.queries.problems import reach_outside_trees
 
-# By whether xpviz saw the start, and whether it missed no end.
+# The key is (the start is exact, the end is exact).
 _BOUNDS = {
     (True, True): "",
     (False, True): "at least",
@@ -24,26 +24,23 @@ def moment(at: float) -> str:
 
 
 def length(seconds: float) -> str:
-    """With two units, since `1 h` would hide half of 119 minutes."""
-    unit = 86_400 if seconds >= 2 * 86_400 else 3600 if seconds >= 3600 else 0
-    rest = seconds % unit if unit else 0
-    return (
-        f"{duration(seconds)} {duration(rest)}"
-        if unit and rest >= (60 if unit == 3600 else 3600)
-        else duration(seconds)
-    )
+    """Uses two units, because `1 h` would be misleading for 119 minutes."""
+    unit, smaller = (DAY, HOUR) if seconds >= 2 * DAY else (HOUR, MINUTE)
+    if seconds >= HOUR and (rest := seconds % unit) >= smaller:
+        return f"{duration(seconds)} {duration(rest)}"
+    return duration(seconds)
 
 
-def lasted(account: Account) -> str:
-    """A start or an end that was not watched can be any time earlier."""
-    incident = account.incident
+def describe_duration(details: IncidentDetails) -> str:
+    """If xpviz did not see the start or the end, the real time may be earlier than recorded."""
+    incident = details.incident
     # The time of a file never advances, so it has no gaps.
-    unseen = account.may_have_ended and account.cluster.origin != "file"
+    unseen = details.may_have_ended and details.cluster.origin != "file"
     bound = _BOUNDS[incident.began_exact, not (incident.last_seen or unseen)]
-    return f"{bound} {length(account.seconds)}".lstrip()
+    return f"{bound} {length(details.seconds)}".lstrip()
 
 
-def size(incident: Incident, count: int) -> str:
+def describe_size(incident: Incident, count: int) -> str:
     """`3 trees`, or `1 package`."""
     if incident.counted[0].in_tree:
         return counted(count, "tree")
@@ -60,25 +57,26 @@ def where(incident: Incident) -> str:
     return listed(namespaces) if incident.counted[1:] and namespaces else named(incident.counted)
 
 
-def caveats(account: Account) -> Iterator[str]:
-    incident = account.incident
+def caveats(details: IncidentDetails) -> Iterator[str]:
+    incident = details.incident
     if is_limited():
         yield "This covers only the trees that you may see."
-    if account.cluster.origin == "file":
+    if details.cluster.origin == "file":
         yield "This is from a file, which shows one moment."
-    if account.is_former:
+    if details.is_former:
         yield "Another cluster has since taken this name, and xpviz no longer watches this one."
     if not incident.began_exact:
         yield "xpviz did not see it begin, so it may have begun earlier."
     if incident.last_seen:
-        between = f"{moment(incident.last_seen)} and {moment(account.end)}"
+        between = f"{moment(incident.last_seen)} and {moment(details.end)}"
         yield f"xpviz did not see it end. It ended between {between}."
-    if gaps := account.gaps:
+    if gaps := details.gaps:
         total = length(sum(end - start for start, end in gaps))
         yield f"For {total} of this time xpviz was not watching, so the reach then is not known."
     if unseen := sum(member.last_seen is not None for member in incident.affected):
-        yield f"{size(incident, unseen)} cannot be read now, and may or may not have recovered."
-    elif account.unseen:
+        unreadable = describe_size(incident, unseen)
+        yield f"{unreadable} cannot be read now, and may or may not have recovered."
+    elif details.unseen:
         yield "Some trees could not be read for a time, and count as affected for that time."
     if any(member.returns > len(member.lulls) for member in incident.members):
-        yield "It came and went so often that its shortest absences are left out."
+        yield "The problem returned so often that the shortest recoveries are left out."

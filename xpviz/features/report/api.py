@@ -4,7 +4,8 @@ from django.http import HttpRequest, HttpResponse
 from ninja import Field, Router
 
 from xpviz.core.health import Health
-from xpviz.features.report import exports, reading
+from xpviz.features.report import exports
+from xpviz.features.report.loading import load_report
 from xpviz.features.report.logic.wording import DEFINITIONS
 from xpviz.render.schemas import Id, OrNull, Reply, Time, read
 from xpviz.web.clusters import get_cluster
@@ -50,7 +51,7 @@ class ReportStep(Reply):
     start: Time
     end: Time
     watched_seconds: float
-    trees: dict[Health, float] = Field(description="The average number in each other health.")
+    trees: dict[Health, float] = Field(description="The average number in each unhealthy state.")
     time_to_ready: Durations
     incidents_begun: int
 
@@ -91,7 +92,7 @@ def get_report(
     """
     if format != "json":
         return exports.report(request, cluster, format)
-    found = reading.read(request, get_cluster(cluster))
+    found = load_report(request, get_cluster(cluster))
     report, watched = found.report, found.report.watched
     return PeriodReport.of(
         found,

@@ -1,4 +1,4 @@
-"""The report's charts. The overview has the first one too."""
+"""The report's charts. The overview also uses the chart of unhealthy trees."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,7 +14,7 @@ Averages = tuple[float, float, dict[Health, float]]
 """A step's start and end, and the average number of trees in each health."""
 
 
-def trouble(steps: Sequence[Averages], period: Period, gaps: Sequence[Period]) -> Chart:
+def unhealthy_trees(steps: Sequence[Averages], period: Period, gaps: Sequence[Period]) -> Chart:
     healths = [health for health in TREE_HEALTHS if any(trees.get(health) for *_, trees in steps)]
     drawn = [Step(start, end, [trees.get(h, 0) for h in healths]) for start, end, trees in steps]
     highest = max((sum(step.values) for step in drawn), default=0)
@@ -22,18 +22,18 @@ def trouble(steps: Sequence[Averages], period: Period, gaps: Sequence[Period]) -
         f"The average number of trees that were not healthy was {number(highest)} at its highest, "
         f"and {number(sum(drawn[-1].values))} at the end."
         if highest
-        else "No tree was seen to be anything but healthy."
+        else "All trees were healthy in the watched time."
     )
     series = [Series(health, health) for health in healths]
     return Chart("trouble", description, *period, series, drawn, gaps)
 
 
 def of(report: Report) -> list[tuple[str, Chart]]:
-    """Each with its title. They leave out the time before the first and after the last step."""
+    """Each chart with its title. They cover only the time from the first step to the last."""
     if not (steps := report.steps):
         return []
     averages = [(step.start, step.end, step.trees) for step in steps]
-    first = trouble(averages, (steps[0].start, steps[-1].end), report.watched.gaps)
+    first = unhealthy_trees(averages, (steps[0].start, steps[-1].end), report.watched.gaps)
     times = [
         Step(step.start, step.end, (ready.p90, ready.median))
         for step in steps

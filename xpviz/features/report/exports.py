@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from django.http import Http404, HttpRequest, HttpResponse
-from django.utils.http import content_disposition_header
+from django.http import HttpRequest, HttpResponse
 
 from xpviz.core.health import Health
 from xpviz.core.objects.fields import format_time
-from xpviz.features.history.exports import FORMATS
+from xpviz.features.history.exports import check_format, download
 from xpviz.features.report import charts
+from xpviz.features.report.loading import ReportWithNotes, load_report
 from xpviz.features.report.logic import wording
-from xpviz.features.report.logic.figures import Figures, Times
-from xpviz.features.report.reading import Reading, read
+from xpviz.features.report.logic.figures import Figures
 from xpviz.features.report.tables import Table, tables
 from xpviz.render.markdown import escaped
 from xpviz.render.spreadsheets import to_csv
@@ -26,25 +25,22 @@ Cells = dict[str, str | None]
 
 def report(request: HttpRequest, cluster: str, format: str) -> HttpResponse:
     row = get_cluster(cluster)
-    if format not in FORMATS:
-        raise Http404(f"There is no export as {format}. The formats are {', '.join(FORMATS)}.")
-    reading = read(request, row)
+    check_format(format)
+    result = load_report(request, row)
     if format == "csv":
-        text = _csv(row, reading)
+        text = _csv(row, result)
     else:
-        text = "\n\n".join(_markdown(request, row, reading)) + "\n"
-    content_type, suffix = FORMATS[format]
-    headers = {"Content-Disposition": content_disposition_header(True, f"report.{suffix}") or ""}
-    return HttpResponse(text, f"{content_type}; charset=utf-8", headers=headers)
+        text = "\n\n".join(_markdown(request, row, result)) + "\n"
+    return download(text, "report", format)
 
 
-def _markdown(request: HttpRequest, cluster: Cluster, reading: Reading) -> Iterator[str]:
-    report, total, watched = reading.report, reading.report.total, reading.report.watched
+def _markdown(request: HttpRequest, cluster: Cluster, result: ReportWithNotes) -> Iterator[str]:
+    report, total, watched = result.report, result.report.total, result.report.watched
     yield f"## Report on {escaped(cluster.name)}"
     yield f"From {format_time(watched.start)} to {format_time(watched.end)}."
-    yield from map(escaped, reading.notes)
+    yield from map(escaped, result.notes)
     if total.tree_count:
-        yield _table(("", *_HEADS), [("All trees", *_shown(total))])
+        yield _table(("", *_HEADINGS), [("All trees", *_markdown_cells(total))])
         if others := wording.breakdown(total):
             yield f"Not healthy: {escaped(others)}."
         yield "\n".join(f"- {title}: {chart.description}" for title, chart in charts.of(report))
@@ -54,15 +50,16 @@ def _markdown(request: HttpRequest, cluster: Cluster, reading: Reading) -> Itera
     if gaps := watched.gaps:
         yield "### Not watched"
         lines = [f"- {format_time(a)} to {format_time(b)}" for a, b in gaps[:MOST_GAPS_IN_MARKDOWN]]
-        more = len(gaps) - len(lines)
-        yield "\n".join([*lines, *[f"- And {more:,} more, which the CSV lists."] * bool(more)])
+        if more := len(gaps) - len(lines):
+            lines.append(f"- And {more:,} more, which the CSV lists.")
+        yield "\n".join(lines)
     yield "### How this is counted"
     yield "\n".join(f"- **{name}.** {words}" for name, words in wording.DEFINITIONS.items())
-    link = absolute(request, f"{cluster_url(cluster.name)}report?{reading.query}")
-    yield f"As of {format_time(reading.as_of)}: <{link}>"
+    link = absolute(request, f"{cluster_url(cluster.name)}report?{result.query}")
+    yield f"As of {format_time(result.as_of)}: <{link}>"
 
 
-_HEADS = (
+_HEADINGS = (
     *("Trees", "Healthy", "Failing", "Time to Ready (median / 90th percentile)"),
     *("Incidents", "Time to recover (median / 90th percentile)"),
 )
@@ -73,55 +70,50 @@ def _linked_table(request: HttpRequest, table: Table) -> str:
     for row in table.rows:
         name = escaped(row.name)
         name = f"[{name}](<{absolute(request, row.link)}>)" if row.link else name
-        count, *rest = _shown(row.figures)
+        count, *rest = _markdown_cells(row.figures)
         count = count if row.failure_count is None else f"{row.failure_count:,}"
         rows.append((f"{name} {escaped(row.aside)}".rstrip(), count, *rest))
-    return _table((table.heading, table.counts, *_HEADS[1:]), rows)
+    return _table((table.heading, table.counts, *_HEADINGS[1:]), rows)
 
 
-def _shown(figures: Figures) -> list[str]:
-    def times(of: Times, counts: str) -> str:
-        both = f"{wording.length(of.median)} / {wording.length(of.p90)}"
-        return f"{both if of.measured else wording.NONE}{f' ({counts})' if counts else ''}"
-
-    ready, recovery = figures.time_to_ready, figures.time_to_recover
+def _markdown_cells(figures: Figures) -> list[str]:
     cells = (
         f"{figures.tree_count:,}",
         wording.healthy(figures),
-        wording.length(figures.failing_seconds or None),
-        times(ready, wording.ready_counts(ready)),
+        wording.failing(figures),
+        str(wording.time_to_ready(figures)),
         f"{figures.incident_count:,}",
-        times(recovery, wording.recovery_counts(recovery)),
+        str(wording.time_to_recover(figures)),
     )
     return list(map(escaped, cells))
 
 
-def _table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in (heads, ["---"] * len(heads), *rows))
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows))
 
 
-def _csv(cluster: Cluster, reading: Reading) -> str:
+def _csv(cluster: Cluster, result: ReportWithNotes) -> str:
     """`type` says what a line is about. Gaps, notes and definitions have lines too."""
-    report, watched = reading.report, reading.report.watched
-    lines = [_cells("total", report.total)]
+    report, watched = result.report, result.report.watched
+    lines = [_csv_row("total", report.total)]
     for table in tables(cluster, report):
         lines += [
-            _cells(table.id, row.figures) | {"failure_count": _number(row.failure_count)}
+            _csv_row(table.id, row.figures) | {"failure_count": _number(row.failure_count)}
             for row in table.rows
         ]
     lines += (
         {"type": "gap", "since": format_time(began), "until": format_time(ended)}
         for began, ended in watched.gaps
     )
-    lines += ({"type": "note", "note": note} for note in reading.notes)
+    lines += ({"type": "note", "note": note} for note in result.notes)
     lines += ({"type": "definition", "name": n, "note": w} for n, w in wording.DEFINITIONS.items())
-    times = {"since": watched.start, "until": watched.end, "as_of": reading.as_of}
+    times = {"since": watched.start, "until": watched.end, "as_of": result.as_of}
     shared = {"cluster": cluster.name} | {name: format_time(at) for name, at in times.items()}
     columns = (*lines[0], "failure_count", *shared, "note")
     return to_csv(columns, (shared | line for line in lines))
 
 
-def _cells(type: str, figures: Figures) -> Cells:
+def _csv_row(type: str, figures: Figures) -> Cells:
     known, ready, recovery = figures.known, figures.time_to_ready, figures.time_to_recover
     healthy = wording.percent(figures.milliseconds[Health.HEALTHY], known, 4) if known else ""
     numbers = {

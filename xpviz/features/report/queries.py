@@ -1,4 +1,4 @@
-"""Reading what a report is counted from."""
+"""Reads the rows from which a report is computed."""
 
 from collections.abc import Iterator
 from operator import itemgetter
@@ -27,18 +27,19 @@ def report(cluster: Cluster, since: float, until: float, now: float) -> Report:
     overlapping = "began < %s AND (ended IS NULL OR ended > %s)"
     stored = select(TreePeriod, name, quoted(PERIOD_COLUMNS), overlapping, (until, since))
     periods = [rows.TreePeriod(*row) for row in stored]
-    # A tenant's few trees must not cost as much as all of them.
+    # Filter by namespace, so that a tenant's report does not read the whole cluster's verdicts.
     namespaces = list({period.namespace for period in periods})
-    own = {"namespace": namespaces} if is_limited() and len(namespaces) < _MOST_NAMESPACES else {}
+    can_filter = is_limited() and len(namespaces) < _MOST_NAMESPACES
+    filters = {"namespace": namespaces} if can_filter else {}
     start, end = watched.periods[0][0], watched.periods[-1][1]
-    found = troubles(name, start, end, now, **own)
+    found = troubles(name, start, end, now, **filters)
     return build(watched, periods, found, _members(name, start, end))
 
 
 def _members(cluster: str, start: float, end: float) -> list[rows.Member]:
     """The members of a period's incidents. `incidents.between` would read far more columns."""
-    lasting = "cluster = %s AND began <= %s AND (ended IS NULL OR ended >= %s)"
-    where = f"incident IN (SELECT uid FROM {Incident._meta.db_table} WHERE {lasting})"
+    during = "cluster = %s AND began <= %s AND (ended IS NULL OR ended >= %s)"
+    where = f"incident IN (SELECT uid FROM {Incident._meta.db_table} WHERE {during})"
     columns = quoted(rows.Member._fields)
     stored = select(IncidentMember, cluster, columns, where, (cluster, end, start))
     return list(map(rows.Member._make, stored))
@@ -66,7 +67,7 @@ def was_narrowed(cluster: str, start: float, end: float) -> bool:
 
 def troubles(
     cluster: str, start: float, end: float, now: float, **equal: Any
-) -> Iterator[rows.Trouble]:
+) -> Iterator[rows.UnhealthyVerdict]:
     """The verdicts of a period that are not healthy, in the order in which they ended.
 
     They are read a day at a time, because a month of flapping would take much memory.
@@ -76,12 +77,12 @@ def troubles(
         columns, test = "root, health, began, ended", f"{_NOT_HEALTHY} AND began < %s AND {where}"
         return select(Verdict, cluster, columns, test, (end, *values), **equal)
 
-    # These come first, so that one which ends meanwhile is not lost. Its second copy is skipped.
-    lasting = {(row[0], row[2]): row for row in read("ended IS NULL")}
+    # Read open verdicts first, so that one that ends meanwhile is not lost. Its copy is skipped.
+    still_open = {(row[0], row[2]): row for row in read("ended IS NULL")}
     days = steps(start, max(start, now), DAY)
     for after, until in (*days, (days[-1][1], float(2**40))):
         found = sorted(read("ended > %s AND ended <= %s", after, until), key=itemgetter(3))
         if until > now - DAY:
-            found = [row for row in found if (row[0], row[2]) not in lasting]
+            found = [row for row in found if (row[0], row[2]) not in still_open]
         yield from found
-    yield from lasting.values()
+    yield from still_open.values()

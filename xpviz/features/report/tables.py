@@ -29,7 +29,7 @@ class Table(NamedTuple):
 
 
 def tables(cluster: Cluster, report: Report) -> list[Table]:
-    """Those that have rows."""
+    """Empty tables are left out."""
 
     def api(figures: Figures) -> Row:
         kind, _, group = figures.name.partition(".")

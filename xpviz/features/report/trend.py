@@ -17,10 +17,10 @@ from xpviz.store.visibility import select
 
 
 def trend(cluster: Cluster) -> Chart | None:
-    """None for the first seconds of a history."""
-    own = "kind <> ''" if is_limited() else "kind = ''"
-    rows = select(Trend, cluster.name, 'start, "end", step, data', own)
-    if not (frame := rows[0][:3] if rows else _without_trouble(cluster)):
+    """None if the history is only a few seconds long."""
+    where = "kind <> ''" if is_limited() else "kind = ''"
+    rows = select(Trend, cluster.name, 'start, "end", step, data', where)
+    if not (frame := rows[0][:3] if rows else _default_frame(cluster)):
         return None
     lists: dict[str, list[list[float]]] = defaultdict(list)
     for *_, data in rows:
@@ -28,7 +28,7 @@ def trend(cluster: Cluster) -> Chart | None:
             lists[health].append(each)
     totals = {Health(name): list(map(fsum, zip(*lists[name], strict=True))) for name in lists}
     start, end, step = frame
-    # History that was moved back in time can have one step more than it has values.
+    # After history is shifted back in time, there can be one more step than there are values.
     averages = [
         (*times, {health: sum(each[index : index + 1]) for health, each in totals.items()})
         for index, times in enumerate(steps(start, end, step))
@@ -37,11 +37,11 @@ def trend(cluster: Cluster) -> Chart | None:
         end = max(end, cluster.now)
         start = max(start, end - DAY)
     watched = queries.watched_time(cluster, start, end, end)
-    return charts.trouble(averages, (start, end), watched.gaps)
+    return charts.unhealthy_trees(averages, (start, end), watched.gaps)
 
 
-def _without_trouble(cluster: Cluster) -> tuple[float, float, int] | None:
-    """A tenant whose trees were all healthy has no row. Nor has anyone before the first update."""
+def _default_frame(cluster: Cluster) -> tuple[float, float, int] | None:
+    """There are no rows before the first update, or for a tenant whose trees were all healthy."""
     end = (cluster.as_of or 0) // MINUTE * MINUTE
     start = max(first_watched(cluster.name) or end, end - DAY)
     return (start, end, DAY) if cluster.state == "live" and end - start > 10 else None

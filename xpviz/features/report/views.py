@@ -9,10 +9,9 @@ from django.http import HttpRequest, HttpResponse
 from xpviz.core.health import Health
 from xpviz.features.history.filters import RANGES
 from xpviz.features.report import charts
+from xpviz.features.report.loading import DEFAULT_RANGE, load_report
 from xpviz.features.report.logic import wording
-from xpviz.features.report.logic.figures import Figures, Times
-from xpviz.features.report.periods import DEFAULT_RANGE
-from xpviz.features.report.reading import read
+from xpviz.features.report.logic.figures import Figures
 from xpviz.features.report.tables import tables
 from xpviz.store.queries.trees import Tally
 from xpviz.web.clusters import get_cluster
@@ -27,19 +26,19 @@ def report(request: HttpRequest, cluster: str) -> HttpResponse:
     since, until = request.GET.get("since") or DEFAULT_RANGE, request.GET.get("until")
     context: dict[str, Any] = {"ranges": RANGES, "range": "" if until else since}
     try:
-        reading = read(request, row)
+        result = load_report(request, row)
     except BadRequest as error:
-        # The form stays, because a time is often wrong only while it is being typed.
+        # Keep the form on the page, because a time is often invalid only while it is being typed.
         context["error"], status = str(error), 400
     else:
         context |= {
-            "reading": reading,
-            "watched": reading.report.watched,
-            "total": _shown(reading.report.total),
-            "charts": charts.of(reading.report),
+            "result": result,
+            "watched": result.report.watched,
+            "total": _formatted(result.report.total),
+            "charts": charts.of(result.report),
             "tables": [
-                (table, shown, [(each, _shown(each.figures)) for each in shown])
-                for table in tables(row, reading.report)
+                (table, shown, [(each, _formatted(each.figures)) for each in shown])
+                for table in tables(row, result.report)
                 for shown in [paged(request, table.rows, ROWS, f"{table.id}s")]
             ],
             "definitions": wording.DEFINITIONS,
@@ -48,19 +47,14 @@ def report(request: HttpRequest, cluster: str) -> HttpResponse:
     return page(request, row, "report/report.html", context, **options)
 
 
-def _shown(figures: Figures) -> dict[str, Any]:
-    ready, recovery, known = figures.time_to_ready, figures.time_to_recover, figures.milliseconds
+def _formatted(figures: Figures) -> dict[str, Any]:
+    times = figures.milliseconds
     return {
         "figures": figures,
         "healthy": wording.healthy(figures),
         "breakdown": wording.breakdown(figures),
-        "tally": Tally("", known - Counter({Health.UNKNOWN: known[Health.UNKNOWN]})),
-        "failing": wording.length(figures.failing_seconds or None),
-        "ready": _times(ready, wording.ready_counts(ready)),
-        "recovery": _times(recovery, wording.recovery_counts(recovery)),
+        "tally": Tally("", times - Counter({Health.UNKNOWN: times[Health.UNKNOWN]})),
+        "failing": wording.failing(figures),
+        "ready": wording.time_to_ready(figures),
+        "recovery": wording.time_to_recover(figures),
     }
-
-
-def _times(times: Times, counts: str) -> dict[str, str]:
-    p90 = wording.length(times.p90) if times.measured else ""
-    return {"median": wording.length(times.median), "p90": p90, "counts": counts}

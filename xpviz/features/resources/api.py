@@ -8,7 +8,7 @@ from xpviz.features.resources import schemas
 from xpviz.features.resources.exports import csv_response
 from xpviz.features.resources.logic import query
 from xpviz.features.resources.logic.columns import BadColumn
-from xpviz.features.resources.logic.question import Question
+from xpviz.features.resources.logic.query import ListOptions
 from xpviz.features.resources.results import Results
 from xpviz.store.models import Cluster
 from xpviz.web.caveats import caveats
@@ -27,15 +27,15 @@ class Asked(Window):
 
 
 def respond(request: HttpRequest, asked: Asked, cluster: Cluster | None) -> HttpResponse | Results:
-    """The whole response, unless it is the JSON of these results."""
+    """Return an error or CSV response. For JSON, return the results for the caller to wrap."""
     try:
-        question = Question.of(query.parse(asked.q), asked.columns, asked.sort, asked.count_by)
-    except query.BadQuery as mistake:
-        place = {"start": mistake.start, "end": mistake.end}
-        return JsonResponse({"detail": mistake.pointed, **place}, status=400)
+        options = ListOptions.of(query.parse(asked.q), asked.columns, asked.sort, asked.count_by)
+    except query.BadQuery as error:
+        position = {"start": error.start, "end": error.end}
+        return JsonResponse({"detail": error.with_carets, **position}, status=400)
     except BadColumn as error:
         raise BadRequest(str(error)) from error
-    results = Results(question, cluster)
+    results = Results(options, cluster)
     if asked.format == "json":
         return results
     window = asked.rows if "limit" in request.GET else slice(asked.offset, 2**31)
@@ -48,7 +48,7 @@ def answer(results: Results, asked: Asked) -> dict[str, Any]:
     return {
         "count": results.count,
         "items": items,
-        "columns": [column.name for column in results.question.columns],
+        "columns": [column.name for column in results.options.columns],
         "counts": counts,
         "value_count": value_count,
         "notes": results.notes(items),
@@ -57,7 +57,7 @@ def answer(results: Results, asked: Asked) -> dict[str, Any]:
 
 def search_results(text: str, cluster: Cluster | None) -> Results:
     words = query.Query.of_words(text)
-    return Results(Question(words if words.words else query.NOTHING), cluster)
+    return Results(ListOptions(words if words.words else query.NOTHING), cluster)
 
 
 @router.get("/clusters/{cluster}/resources", response=schemas.Resources)

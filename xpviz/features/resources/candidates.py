@@ -1,4 +1,4 @@
-"""The SQL of a query. It finds words exactly, and for other terms only narrows the rows."""
+"""The SQL for a query. It matches words exactly, but only prefilters rows for the other terms."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -16,7 +16,7 @@ from xpviz.core.objects.kinds import ROOT_ROLES
 from xpviz.features.resources.logic import built_in
 from xpviz.features.resources.logic.columns import Column
 from xpviz.features.resources.logic.query import MARKS, Query
-from xpviz.features.resources.logic.terms import Test, Word
+from xpviz.features.resources.logic.terms import Predicate, Word
 from xpviz.features.resources.logic.values import Cell
 from xpviz.store.bulk import chunks, with_keys
 from xpviz.store.models import Cluster, CurrentTree, Event, NodeVersion, Resource, ResourceIndex
@@ -24,11 +24,11 @@ from xpviz.store.queries import integrations
 from xpviz.store.visibility import has_rows, outside_unseen_trees, select, visible
 
 NOT_FINE = [health.value for health in Health if not health.fine]
-IN_SCOPE: dict[str, Callable[[str], Cell]] = {
+SCOPE_COLUMNS: dict[str, Callable[[str], Cell]] = {
     "kind": built_in.kind,
     "namespace": built_in.namespace,
 }
-"""`scope` applies the tests of these columns, and nothing tests them again."""
+"""`scope` applies the predicates on these columns exactly, so they are not checked again."""
 # The characters of stored fields, the commonest first.
 _COMMONEST = f"{flat.START}{flat.VALUES}eaiontsrcp-ldm1u2v.f0gbk463598y7/hxzw"
 _RARITY = {character: place for place, character in enumerate(_COMMONEST)}
@@ -41,8 +41,8 @@ class WarningEvent(NamedTuple):
     text: str
 
 
-Warned = dict[str, WarningEvent]
-"""By the id of the object that each is about."""
+WarningEvents = dict[str, WarningEvent]
+"""By the id of the involved object."""
 
 
 def fetch(
@@ -78,7 +78,7 @@ def _values_after(heading: str) -> Func:
     return Func(rest, Value(flat.START), 1, function="split_part", output_field=TextField())
 
 
-def present(cluster: str, column: str) -> set[str]:
+def distinct_values(cluster: str, column: str) -> set[str]:
     """The kinds or the namespaces that have objects which the viewer may list."""
     return {value for value, _ in select(ResourceIndex, cluster, column, totals="COUNT(*)")}
 
@@ -86,110 +86,110 @@ def present(cluster: str, column: str) -> set[str]:
 def scope(cluster: Cluster, query: Query) -> QuerySet[ResourceIndex]:
     """The rows of the query's kinds and namespaces that the viewer may read.
 
-    No other term takes part in the access check, whose duration would then tell of hidden values.
+    The access check ignores all other terms. Otherwise its duration could reveal hidden values.
     """
-    places = {}
-    for column, cell_of in IN_SCOPE.items():
-        if tests := [test for test in query.tests if test.column.built_in == column]:
-            places[f"{column}__in"] = [
+    filters = {}
+    for column, cell_of in SCOPE_COLUMNS.items():
+        if predicates := [each for each in query.predicates if each.column.built_in == column]:
+            filters[f"{column}__in"] = [
                 value
-                for value in present(cluster.name, column)
-                if all(test.holds(cell_of(value)) for test in tests)
+                for value in distinct_values(cluster.name, column)
+                if all(predicate.matches(cell_of(value)) for predicate in predicates)
             ]
-    rows = visible(ResourceIndex, cluster.name, **places)
+    rows = visible(ResourceIndex, cluster.name, **filters)
     if cluster.namespaces:
-        # The source can also give objects of the trees that -n leaves out.
+        # The source can also return objects of trees that -n leaves out.
         members = visible(NodeVersion, cluster.name, ended=None).values("rid")
         shared = Q(namespace="") & ~Q(role__in=ROOT_ROLES)
         rows = rows.filter(Q(namespace__in=cluster.namespaces) | shared | Q(rid__in=members))
     return outside_unseen_trees(cluster.name, rows)
 
 
-def warned(cluster: str, word: Word) -> Warned:
-    """The latest event of each object that has the word."""
+def warning_events(cluster: str, word: Word) -> WarningEvents:
+    """For each object, the latest Warning event that contains the word."""
     if not has_rows(Event, cluster):
         return {}
     having = Q(message__icontains=word.text) | Q(reason__icontains=word.text)
     rows = visible(Event, cluster, type="Warning").filter(having).order_by("last")
     events = list(rows.values_list("rid", "pk", "uid", "last", "reason", "message"))
-    # An earlier object with the same name has left its events behind.
+    # Compare uids, to ignore the events of an earlier object with the same name.
     uids: dict[str, str] = {}
     for some in chunks({rid for rid, *_ in events}, 50):
         uids.update(select(Resource, cluster, "rid, uid", rid=some))
     return {
-        rid: WarningEvent(pk, last, said)
+        rid: WarningEvent(pk, last, text)
         for rid, pk, uid, last, reason, message in events
-        for said in [flat.without_masks(f"{reason}: {message}")]
-        if word.text in said.casefold() and (not (uid and uids.get(rid)) or uid == uids[rid])
+        for text in [flat.without_masks(f"{reason}: {message}")]
+        if word.text in text.casefold() and (not (uid and uids.get(rid)) or uid == uids[rid])
     }
 
 
-def narrowed(
-    cluster: str, rows: QuerySet[ResourceIndex], query: Query, events: Mapping[Word, Warned]
+def prefilter(
+    cluster: str, rows: QuerySet[ResourceIndex], query: Query, events: Mapping[Word, WarningEvents]
 ) -> QuerySet[ResourceIndex]:
-    # Each search of the fields reads them all, and the longest text leaves the fewest rows.
-    tests = (test for test in query.tests if not test.column.built_in and len(test.pieces) == 1)
-    test = max(tests, key=lambda test: len(test.pieces[0]), default=None)
-    if test and connection.vendor == "postgresql":
+    # Each search scans all fields, so do only one, for the longest and most selective text.
+    usable = (p for p in query.predicates if not p.column.built_in and len(p.substrings) == 1)
+    predicate = max(usable, key=lambda each: len(each.substrings[0]), default=None)
+    if predicate and connection.vendor == "postgresql":
         # On PostgreSQL, LIKE on the whole text is slower than finding the field first.
-        values = _values_after(flat.heading(test.column.key))
-        rows = rows.filter(Contains(values, test.pieces[0]))
-    elif test and len(test.pieces[0]) > 2:
-        rows = rows.filter(_in_fields(test.pieces[0]))
+        values = _values_after(flat.heading(predicate.column.key))
+        rows = rows.filter(Contains(values, predicate.substrings[0]))
+    elif predicate and len(predicate.substrings[0]) > 2:
+        rows = rows.filter(_fields_contain(predicate.substrings[0]))
     elif connection.vendor == "sqlite" and (
-        needed := next(filter(_needs_field, query.tests), None)
+        needed := next(filter(_needs_field, query.predicates), None)
     ):
-        rows = rows.filter(_in_fields(flat.heading(needed.column.key)))
-    words = (_having(cluster, word, events.get(word, {})) for word in query.words)
-    return rows.filter(*(_needed_for(cluster, test) for test in query.tests), *words)
+        rows = rows.filter(_fields_contain(flat.heading(needed.column.key)))
+    words = (_word_condition(cluster, word, events.get(word, {})) for word in query.words)
+    return rows.filter(*(_precondition(cluster, each) for each in query.predicates), *words)
 
 
-def with_fields_in(rows: QuerySet[ResourceIndex], column: Column) -> QuerySet[ResourceIndex]:
-    """The rows in which this field holds other fields, as `tags` does."""
+def with_nested_fields(rows: QuerySet[ResourceIndex], column: Column) -> QuerySet[ResourceIndex]:
+    """The rows in which this field has nested fields, as `tags` does."""
     start = f"{flat.START}{column.key}."
     in_section = f"{re.escape(start)}[^{flat.START}]*[{column.sections}]"
     return rows.filter(fields__contains=start, fields__regex=in_section)
 
 
-def observing(word: Word) -> Q:
-    """True where the word is a value that only the provider reports, as an object's own id is."""
+def observed_as(word: Word) -> Q:
+    """Match rows where the word is a value found only in `atProvider`, such as the object's id."""
     return Q(fields__contains=f"{flat.AT_PROVIDER}{word.text}{flat.START}")
 
 
-def _needs_field(test: Test) -> bool:
-    return not (test.column.built_in or test.negated or test.is_presence)
+def _needs_field(predicate: Predicate) -> bool:
+    return not (predicate.column.built_in or predicate.negated or predicate.is_presence)
 
 
-def _in_fields(text: str) -> Q:
-    """LIKE stops at each copy of its first character, so a rare one rules out rows sooner."""
+def _fields_contain(text: str) -> Q:
+    """LIKE tries a match at each occurrence of its first character, so start with a rare one."""
     starts = range(max(len(text) - _SHORTEST_PART + 1, 1))
     start = max(starts, key=lambda at: _RARITY.get(text[at], len(_RARITY)))
     return Q(*(Q(fields__contains=part) for part in dict.fromkeys([text[start:], text])))
 
 
-def _needed_for(cluster: str, test: Test) -> Q:
-    match test.column.built_in, test.pieces:
-        case "name", [piece]:
-            return Q(search__contains=piece)
+def _precondition(cluster: str, predicate: Predicate) -> Q:
+    match predicate.column.built_in, predicate.substrings:
+        case "name", [substring]:
+            return Q(search__contains=substring)
         case "is", ["root"]:
             return Q(rid__in=visible(CurrentTree, cluster).values("root"))
-        case "is", [piece] if piece in MARKS:
-            return Q(marks__contains=MARKS[piece])
+        case "is", [substring] if substring in MARKS:
+            return Q(marks__contains=MARKS[substring])
     return Q()
 
 
-def _having(cluster: str, word: Word, events: Warned) -> Q:
+def _word_condition(cluster: str, word: Word, events: WarningEvents) -> Q:
     named = Q(*(Q(search__contains=part) for part in word.parts))
-    # A value is followed by the start of the next field before any field's name ends.
+    # Match only in values: after a value, the next delimiter is the start of another field.
     in_value = f"{re.escape(word.text)}[^{flat.VALUES}]*{flat.START}"
     if word.everywhere:
-        in_fields = _in_fields(word.text) & Q(fields__regex=in_value)
+        in_fields = _fields_contain(word.text) & Q(fields__regex=in_value)
     else:
         in_error = f"(message|reason|error){flat.VALUES}[^{flat.START}]*{re.escape(word.text)}"
         in_fields = Q(Q(health__in=NOT_FINE), Q(fields__contains=word.text), fields__regex=in_error)
     if word.host:
         whole = f"[\1-\5]([a-z]+://)?{re.escape(word.host)}(:[0-9]+)?/?[\1-\5{flat.START}]"
-        in_fields |= _in_fields(word.host) & Q(fields__regex=whole)
+        in_fields |= _fields_contain(word.host) & Q(fields__regex=whole)
     if events:
         keys = with_keys(each.pk for each in events.values())
         about = visible(Event, cluster, keys).values("rid")

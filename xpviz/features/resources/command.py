@@ -19,16 +19,16 @@ def get(options: Namespace) -> int:
         # Any other source reads only these namespaces.
         terms.append(f"namespace:{','.join(options.namespace)}")
     only_counts = options.count_by and options.output == "table"
-    asked = {
+    parameters = {
         "q": " ".join(terms),
         "columns": ",".join(options.columns),
         "sort": options.sort,
         "count_by": options.count_by,
         "limit": EVERY_ROW if options.limit is None else options.limit,
     }
-    # The CSV has no place for what is missing, so a short reply in JSON says that.
-    brief = {"limit": 0, "count_by": ""} if options.output == "csv" else {}
-    first = asked | brief | ({"limit": 0} if only_counts else {})
+    # CSV cannot carry warnings, so an extra JSON request without rows fetches them.
+    csv_overrides = {"limit": 0, "count_by": ""} if options.output == "csv" else {}
+    first = parameters | csv_overrides | ({"limit": 0} if only_counts else {})
     with open_api(options) as api:
         if isinstance(api, Server) and options.all_clusters:
             reply, download = api.get_fleet("resources", **first), api.download_fleet
@@ -37,7 +37,7 @@ def get(options: Namespace) -> int:
         else:
             gaps = gaps_of(api.state()) if isinstance(api, Server) else gaps_in(api.get(""))
             reply, download = api.get("resources", **first), api.download
-        csv = download("resources", format="csv", **asked) if brief else b""
+        csv = download("resources", format="csv", **parameters) if csv_overrides else b""
     for gap in (*gaps, *[ONLY_VISIBLE] * bool(reply.get("limited")), *strings(reply, "notes")):
         warn(gap)
     if options.output == "csv":
@@ -57,12 +57,12 @@ def get(options: Namespace) -> int:
 
 
 def _check(options: Namespace) -> None:
-    """Finds a mistake before the source is read, which can take a minute."""
+    """Validate the query before reading the source, which can take a minute."""
     if options.all_clusters:
         raise UserError("--all-clusters needs --server")
     from xpviz.features.resources.logic import query as language
 
     try:
         language.parse(" ".join(options.query))
-    except language.BadQuery as mistake:
-        raise UserError(mistake.pointed) from None
+    except language.BadQuery as error:
+        raise UserError(error.with_carets) from None

@@ -1,4 +1,4 @@
-"""An answer as CSV."""
+"""Query results as CSV."""
 
 import zlib
 from collections.abc import Iterable
@@ -11,32 +11,30 @@ from xpviz.features.resources.results import Results
 from xpviz.render.spreadsheets import to_csv
 from xpviz.store.bulk import chunks
 
-_ALWAYS = ("id", "kind", "namespace", "name", "health", "root", "owner")
+_COLUMNS = ("id", "kind", "namespace", "name", "health", "root", "owner")
 
 
 def csv_response(results: Results, window: slice, with_cluster: bool) -> HttpResponse:
     """With `count_by`, the rows are the counts."""
     rows: Iterable[dict[str, str | None]]
-    if by := results.question.count_by:
+    if by := results.options.count_by:
         counts, _ = results.counts(most=window.stop)
-        rows = [{by.name: each.value, "count": str(each.count)} for each in counts[window.start :]]
-        header = [by.name, "count"]
+        name = "count (field)" if by.name == "count" else by.name
+        rows = [{name: each.value, "count": str(each.count)} for each in counts[window.start :]]
+        header = [name, "count"]
     else:
         # The header depends on every row, so the rows are compressed until it is known.
-        waiting, filled = [], set[str]()
-        for some in chunks(map(_row, results.each_item(window))):
-            filled.update(*some)
-            waiting.append(zlib.compress(orjson.dumps(some), 1))
-        rows = (row for packed in waiting for row in orjson.loads(zlib.decompress(packed)))
-        chosen = [_header(column.name) for column in results.question.columns]
-        # Only a column in which wanted and observed values differ has a second one.
+        compressed, filled = [], set[str]()
+        for chunk in chunks(map(_row, results.each_item(window))):
+            filled.update(*chunk)
+            compressed.append(zlib.compress(orjson.dumps(chunk), 1))
+        rows = (row for packed in compressed for row in orjson.loads(zlib.decompress(packed)))
+        chosen = [_header(column.name) for column in results.options.columns]
+        # A column gets a "(wanted)" column only if its wanted and observed values differ somewhere.
         wanted = [each for each in map(_wanted, chosen) if each in filled]
-        header = list(dict.fromkeys([*["cluster"] * with_cluster, *_ALWAYS, *chosen, *wanted]))
-    return HttpResponse(
-        to_csv(header, rows),
-        content_type="text/csv; charset=utf-8",
-        headers={"Content-Disposition": 'attachment; filename="resources.csv"'},
-    )
+        header = list(dict.fromkeys([*["cluster"] * with_cluster, *_COLUMNS, *chosen, *wanted]))
+    disposition = {"Content-Disposition": 'attachment; filename="resources.csv"'}
+    return HttpResponse(to_csv(header, rows), "text/csv; charset=utf-8", headers=disposition)
 
 
 def _row(item: Item) -> dict[str, str | None]:
@@ -47,12 +45,12 @@ def _row(item: Item) -> dict[str, str | None]:
         "cluster": item.cluster.name,
         **{_header(name): value for name, value in item.fields.items()},
         **{_wanted(_header(name)): value for name, value in item.wanted.items()},
-        **dict(zip(_ALWAYS, (*own, *tree), strict=True)),
+        **dict(zip(_COLUMNS, (*own, *tree), strict=True)),
     }
 
 
 def _header(name: str) -> str:
-    """A provider's `id` is not the object's."""
+    """A provider's `id` field must not overwrite the column with the object's id."""
     return "id (field)" if name == "id" else name
 
 

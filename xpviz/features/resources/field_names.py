@@ -1,4 +1,4 @@
-"""The names of the fields that objects have, in their own case, from a sample of each kind."""
+"""Lists field names, with their original case, from a sample of the objects of each kind."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -14,18 +14,18 @@ KINDS_SAMPLED = 100
 
 
 def field_names(
-    scopes: Iterable[tuple[str, QuerySet[ResourceIndex]]], having: str = ""
+    scopes: Iterable[tuple[str, QuerySet[ResourceIndex]]], substring: str = ""
 ) -> list[str]:
-    """`scopes` are the rows of each cluster. Names that contain `having` come, likeliest first."""
+    """The names that contain `substring`, most likely first. `scopes` has each cluster's rows."""
     weights, seen = Counter[str](), set[str]()
     for cluster, rows in scopes:
-        rows = rows.filter(fields__contains=having) if having else rows
+        rows = rows.filter(fields__contains=substring) if substring else rows
         ends = rows.exclude(kind__in=seen).values_list("kind").annotate(Min("rid"), Max("rid"))
         sample = list(ends[: KINDS_SAMPLED - len(seen)])
         seen.update(kind for kind, *_ in sample)
         for _, _, manifest in items.manifests(cluster, {r for _, *two in sample for r in two}):
             for name, values in flat.fields_in(flat.flatten(manifest)):
                 weights[name] += {flat.ELSEWHERE: 1, flat.SPEC: 100}.get(values[0], 10_000)
-    names = (name for name in weights if having in name.casefold() and name.isprintable())
-    ordered = sorted(names, key=lambda n: (not n.casefold().startswith(having), -weights[n], n))
+    names = (name for name in weights if substring in name.casefold() and name.isprintable())
+    ordered = sorted(names, key=lambda n: (not n.casefold().startswith(substring), -weights[n], n))
     return list(map(as_written, ordered))

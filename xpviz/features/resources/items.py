@@ -1,4 +1,4 @@
-"""What is shown of each object that matches. It is read from the manifest, in its own case."""
+"""The displayed values of each matching object. They come from its manifest, to keep their case."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from xpviz.core.objects.kinds import Role
 from xpviz.core.redaction.literals import MASK_WITHOUT_DIGEST
 from xpviz.core.tree.tree import Node
 from xpviz.features.resources.logic.columns import Column
-from xpviz.features.resources.logic.question import Question
+from xpviz.features.resources.logic.query import ListOptions
 from xpviz.features.resources.logic.values import Cell
 from xpviz.features.resources.matches import HEALTH, OWNER, ROOT, TREE, Matches
 from xpviz.store.bulk import chunks
@@ -27,9 +27,9 @@ from xpviz.store.models import Cluster, NodeVersion, Resource, ResourceIndex, Ro
 from xpviz.store.visibility import select
 
 # With more ids in one query, SQLite scans the table.
-_AT_ONCE = 50
-_ALWAYS = (HEALTH, ROOT, TREE, OWNER)
-_AROUND = 60
+_IDS_PER_QUERY = 50
+_FIXED_COLUMNS = (HEALTH, ROOT, TREE, OWNER)
+_CONTEXT_LENGTH = 60
 
 
 class FoundIn(NamedTuple):
@@ -51,13 +51,13 @@ class Item:
     cells: dict[str, Cell]
     """By the name of the column."""
     found_in: FoundIn | None
-    """The field that has a word of the query, and its value, if no name has that word."""
+    """The field in which a word of the query was found. None if the words are in the names."""
     summary: str = ""
     message: str = ""
     unassessed: Unassessed | None = None
     marks: tuple[Mark, ...] = ()
 
-    def take(self, status: Status | Node) -> None:
+    def set_status(self, status: Status | Node) -> None:
         self.unassessed = status.unassessed
         if status.health is self.health and not self.health.fine:
             self.summary, self.message = status.summary, status.message
@@ -71,16 +71,16 @@ class Item:
         return {name: ", ".join(cell.others) for name, cell in self.cells.items() if cell.others}
 
 
-class Reader:
+class ItemReader:
     """Makes the items of one cluster's matches."""
 
-    def __init__(self, matches: Matches, question: Question) -> None:
-        self._matches, self._columns, self._words = matches, question.columns, question.query.words
-        built_in = {*_ALWAYS, *(column for column in self._columns if column.built_in)}
+    def __init__(self, matches: Matches, options: ListOptions) -> None:
+        self._matches, self._columns, self._words = matches, options.columns, options.query.words
+        built_in = {*_FIXED_COLUMNS, *(column for column in self._columns if column.built_in)}
         self._values = {
-            column: (dict(zip(matches.rids, plain, strict=True)), cell_of)
+            column: (dict(zip(matches.rids, raw, strict=True)), cell_of)
             for column in built_in
-            for plain, cell_of in [matches.values(column)]
+            for raw, cell_of in [matches.values(column)]
         }
 
     def items(self, rids: list[str]) -> dict[str, Item]:
@@ -89,14 +89,14 @@ class Reader:
         for rid, role, manifest in manifests(cluster, rids):
             items[rid] = item = self._item(rid, role, manifest, marks.get(rid, ""))
             if item.health != Health.HEALTHY and not item.root:
-                item.take(read_record(manifest, role).status)
+                item.set_status(read_record(manifest, role).status)
         members = [rid for rid, i in items.items() if i.root and i.health != Health.HEALTHY]
         for rid, data in _by_id(NodeVersion, cluster, "data", members, "ended IS NULL"):
-            items[rid].take(decode_node(data))
+            items[rid].set_status(decode_node(data))
         return items
 
     def _item(self, rid: str, role: Role, manifest: Manifest, marks: str) -> Item:
-        health, root, tree, owner = ("".join(self._built_in(each, rid)) for each in _ALWAYS)
+        health, root, tree, owner = ("".join(self._built_in(each, rid)) for each in _FIXED_COLUMNS)
         external_name = text(manifest, "metadata", "annotations", names.EXTERNAL_NAME)
         fields = fields_of(manifest) if self._columns else {}
         return Item(
@@ -120,8 +120,8 @@ class Reader:
         )
 
     def _built_in(self, column: Column, rid: str) -> tuple[str, ...]:
-        plain, cell_of = self._values[column]
-        return cell_of(plain[rid]).values
+        raw, cell_of = self._values[column]
+        return cell_of(raw[rid]).values
 
     def _found_in(self, rid: str, manifest: Manifest, named: str) -> FoundIn | None:
         for word in self._words:
@@ -131,7 +131,7 @@ class Reader:
             if event := self._matches.events.get(word, {}).get(rid):
                 name = f"event at {format_time(int(event.last))}"
                 fields.append((name, flat.ELSEWHERE + event.text))
-            if found := _among(fields, word.text) or (word.host and _among(fields, word.host)):
+            if found := _find_in(fields, word.text) or (word.host and _find_in(fields, word.host)):
                 return found
         return None
 
@@ -144,15 +144,15 @@ def manifests(cluster: str, rids: Iterable[str]) -> Iterator[tuple[str, Role, Ma
 def _by_id(
     table: type[Row], cluster: str, columns: str, rids: Iterable[str], where: str = ""
 ) -> Iterator[Any]:
-    for some in chunks(rids, _AT_ONCE):
-        yield from select(table, cluster, f"rid, {columns}", where, rid=some)
+    for chunk in chunks(rids, _IDS_PER_QUERY):
+        yield from select(table, cluster, f"rid, {columns}", where, rid=chunk)
 
 
 def fields_of(manifest: Manifest) -> dict[str, str]:
     return {name.casefold(): values for name, values in flat.fields_in(flat.flatten(manifest))}
 
 
-def _among(fields: Iterable[tuple[str, str]], wanted: str) -> FoundIn | None:
+def _find_in(fields: Iterable[tuple[str, str]], wanted: str) -> FoundIn | None:
     for name, values in fields:
         for _, value in flat.values_in(values) if wanted in values.casefold() else ():
             if (at := value.casefold().find(wanted)) >= 0:
@@ -164,9 +164,9 @@ def _among(fields: Iterable[tuple[str, str]], wanted: str) -> FoundIn | None:
 def _excerpt(value: str, start: int, end: int) -> str:
     """Whole words around a match."""
     before, after = value[:start], value[end:]
-    if len(before) > _AROUND:
-        before = "… " + before[-_AROUND:].split(" ", 1)[-1]
-    if len(after) > _AROUND:
-        after = after[:_AROUND].rsplit(" ", 1)[0] + " …"
+    if len(before) > _CONTEXT_LENGTH:
+        before = "… " + before[-_CONTEXT_LENGTH:].split(" ", 1)[-1]
+    if len(after) > _CONTEXT_LENGTH:
+        after = after[:_CONTEXT_LENGTH].rsplit(" ", 1)[0] + " …"
     shown = before + value[start:end] + after
     return shown.replace(flat.REDACTED, MASK_WITHOUT_DIGEST).replace(flat.DECIMAL, "")

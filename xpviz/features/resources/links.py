@@ -54,5 +54,5 @@ class State:
         return self.url(q=" ".join(others if term in self.terms else [*others, term]), **changes)
 
     def with_columns(self, names: list[str]) -> str:
-        # With no list at all, the query would choose the columns again.
+        # An empty parameter would bring back the default columns, so use "," for none.
         return self.url(columns=",".join(names) or ",")

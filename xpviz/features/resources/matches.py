@@ -1,7 +1,7 @@
 """The objects of one cluster that match a query.
 
 One scan of `ResourceIndex` gives the candidates, with only the columns that are needed. A column is
-then a list of plain values, and each distinct value is read and tested once.
+then a list of raw values, and each distinct value is parsed and checked only once.
 """
 
 from collections.abc import Callable, Hashable, Iterable
@@ -31,7 +31,7 @@ from xpviz.store.visibility import FEW, memberships, select
 
 HEALTH, TREE, ROOT, OWNER = (Column(name, name) for name in ("health", "tree", "root", "owner"))
 
-_STORED = {
+_INDEX_COLUMNS = {
     "kind": ("kind",),
     "namespace": ("namespace",),
     "is": ("role", "marks"),
@@ -46,43 +46,45 @@ _RANKS = {health.value: 2 * health.rank for health in Health}
 _HEALTHS = {rank: health for health, rank in _RANKS.items()} | {trees.WARNED_RANK: "healthy"}
 
 
-class Values(NamedTuple):
-    """A column: one plain value for each row, and the function that makes a cell of one."""
+class ColumnValues(NamedTuple):
+    """A raw value for each row, and the function that converts a raw value to a cell."""
 
-    plain: Iterable[Any]
+    raw: Iterable[Any]
     cell: Callable[[Any], Cell]
 
 
 class Matches:
     def __init__(self, cluster: Cluster, query: Query, columns: Iterable[Column] = ()) -> None:
-        """`columns` are those that will be asked for, besides those that the query tests."""
+        """`columns` are those that `values` will be called for, in addition to the query's."""
         self.cluster, self._query = cluster, query
         self.scope = candidates.scope(cluster, query)
-        tests = [test for test in query.tests if test.column.built_in not in candidates.IN_SCOPE]
-        columns = [*(test.column for test in tests), *columns]
-        self.events = {w: candidates.warned(cluster.name, w) for w in query.words if w.in_events}
+        applied = candidates.SCOPE_COLUMNS
+        predicates = [each for each in query.predicates if each.column.built_in not in applied]
+        columns = [*(predicate.column for predicate in predicates), *columns]
+        self.events = {
+            w: candidates.warning_events(cluster.name, w) for w in query.words if w.in_events
+        }
         self._stored = candidates.fetch(
-            candidates.narrowed(cluster.name, self.scope, query, self.events),
+            candidates.prefilter(cluster.name, self.scope, query, self.events),
             self._selected(columns),
             (column.key for column in columns if not column.built_in),
         )
         for selector, negated in query.selectors:
-            self._keep(self._stored["labels"], cache(_selecting(selector.matches, negated)))
-        for test in sorted(tests, key=lambda test: test.column.built_in in _JOINED):
-            plain, cell = self.values(test.column)
-            holds = cache(lambda value: test.holds(cell(value)))  # noqa: B023
-            if test.is_presence:
-                nested = candidates.with_fields_in(self.scope, test.column)
-                known = dict.fromkeys(
-                    candidates.fetch(nested, {"rid": "rid"}, ())["rid"], not test.negated
-                )
-                self._keep(map(known.get, self.rids, map(holds, plain)), bool)
+            self._keep(self._stored["labels"], cache(_label_filter(selector.matches, negated)))
+        for predicate in sorted(predicates, key=lambda each: each.column.built_in in _JOINED):
+            raw, cell = self.values(predicate.column)
+            matches = cache(lambda value: predicate.matches(cell(value)))  # noqa: B023
+            if predicate.is_presence:
+                nested = candidates.with_nested_fields(self.scope, predicate.column)
+                rids = candidates.fetch(nested, {"rid": "rid"}, ())["rid"]
+                known = dict.fromkeys(rids, not predicate.negated)
+                self._keep(map(known.get, self.rids, map(matches, raw)), bool)
             else:
-                self._keep(plain, holds)
+                self._keep(raw, matches)
         for word in query.members:
-            holding = trees.matching(cluster.name, trees.TreeFilter(text=word.text))
-            roots = set(holding.values_list("root", flat=True))
-            self._keep(self.values(ROOT).plain, lambda root: (root in roots) != word.negated)  # noqa: B023
+            with_member = trees.matching(cluster.name, trees.TreeFilter(text=word.text))
+            roots = set(with_member.values_list("root", flat=True))
+            self._keep(self.values(ROOT).raw, lambda root: (root in roots) != word.negated)  # noqa: B023
 
     @property
     def rids(self) -> list[str]:
@@ -91,43 +93,44 @@ class Matches:
     def keep_only(self, rids: set[str]) -> None:
         self._keep(self._stored["rid"], rids.__contains__)
 
-    def values(self, column: Column) -> Values:
+    def values(self, column: Column) -> ColumnValues:
         match column.built_in:
             case "":
-                return Values(self._stored[flat.heading(column.key)], column.cell)
+                return ColumnValues(self._stored[flat.heading(column.key)], column.cell)
             case "kind" | "namespace" as name:
-                return Values(self._stored[name], candidates.IN_SCOPE[name])
+                return ColumnValues(self._stored[name], candidates.SCOPE_COLUMNS[name])
             case "name":
-                return Values([rid.rpartition("/")[2] for rid in self.rids], built_in.plain)
+                return ColumnValues([rid.rpartition("/")[2] for rid in self.rids], built_in.text)
             case "cluster":
-                return Values(repeat(self.cluster.name, len(self.rids)), built_in.plain)
+                return ColumnValues(repeat(self.cluster.name, len(self.rids)), built_in.text)
             case "label":
                 value = cache(lambda labels: orjson.loads(labels).get(column.key))
-                return Values(map(value, self._stored["labels"]), _label)
+                return ColumnValues(map(value, self._stored["labels"]), _label)
             case "health":
-                return Values(map(self._troubled.get, self.rids, self._own()), built_in.health)
+                healths = map(self._unhealthy.get, self.rids, self._manifest_healths())
+                return ColumnValues(healths, built_in.health)
             case "is":
                 is_root = map(self._tree_ranks.__contains__, self.rids)
-                plain = zip(self._stored["role"], self._stored["marks"], is_root, strict=True)
-                return Values(plain, lambda each: built_in.qualities(*each))
+                raw = zip(self._stored["role"], self._stored["marks"], is_root, strict=True)
+                return ColumnValues(raw, lambda each: built_in.attributes(*each))
             case "provider":
                 served = zip(self._stored["kind"], self._stored["role"], strict=True)
-                return Values(served, self._provider)
+                return ColumnValues(served, self._provider)
             case "composition":
-                return Values(self._compositions(), lambda two: _composition(*two))
+                return ColumnValues(self._compositions(), lambda two: _composition(*two))
             case "tree":
-                return Values(self._ranks_of_trees(), _tree)
+                return ColumnValues(self._ranks_of_trees(), _tree)
             case "owner":
                 roots = self._root_of_each()
-                return Values(map(self._owners(set(roots)).get, roots), built_in.plain)
-        return Values(self._root_of_each(), _root)
+                return ColumnValues(map(self._owners(set(roots)).get, roots), built_in.text)
+        return ColumnValues(self._root_of_each(), _root)
 
     def ranks(self) -> Iterable[Any]:
-        """A key for each row. The least is the best match of the words, or the worst health."""
+        """A sort key for each row. The best match of the words, or the worst health, is first."""
         if words := [word for word in self._query.words if not word.negated]:
             return self._relevance({part for word in words for part in word.parts})
-        own = map(_RANKS.__getitem__, self.values(HEALTH).plain)
-        # A root stands for its tree, and comes before the other objects that are as healthy.
+        own = map(_RANKS.__getitem__, self.values(HEALTH).raw)
+        # A root is ranked by its tree's health, and before other objects of the same health.
         first = {root: rank - 0.5 for root, rank in self._tree_ranks.items()}
         return map(first.get, self.rids, own)
 
@@ -137,55 +140,55 @@ class Matches:
         ):
             name = search.partition(" ")[0]
             named = name in parts or all(part in search for part in parts)
-            place = 0 if name in parts else 1 if named else 2 if observed else 3
-            yield place, role not in PARENT_ROLES, len(rid) - rid.rfind("/")
+            rank = 0 if name in parts else 1 if named else 2 if observed else 3
+            yield rank, role not in PARENT_ROLES, len(rid) - rid.rfind("/")
 
     def _selected(self, columns: list[Column]) -> dict[str, Any]:
         stored = ["rid", "health", *["labels"] * bool(self._query.selectors)]
-        stored += (name for column in columns for name in _STORED.get(column.built_in, ()))
+        stored += (name for column in columns for name in _INDEX_COLUMNS.get(column.built_in, ()))
         selected: dict[str, Any] = {name: name for name in stored}
         if words := [word for word in self._query.words if not word.negated]:
-            own_id = Q(*(candidates.observing(word) for word in words), _connector=Q.OR)
+            own_id = Q(*(candidates.observed_as(word) for word in words), _connector=Q.OR)
             observed = ExpressionWrapper(own_id, BooleanField())
             selected |= {"role": "role", "search": "search", "observed": observed}
         return selected
 
-    def _keep(self, values: Iterable[Any], holds: Callable[[Any], bool]) -> None:
-        if not all(kept := list(map(holds, values))):
+    def _keep(self, values: Iterable[Any], accepts: Callable[[Any], bool]) -> None:
+        if not all(kept := list(map(accepts, values))):
             self._stored = {name: list(compress(each, kept)) for name, each in self._stored.items()}
 
-    def _own(self) -> Iterable[str]:
+    def _manifest_healths(self) -> Iterable[str]:
         """Each object's health by its manifest, which is out of date if its kind is unreadable."""
         unread = {(each["kind"], each["namespace"] or "") for each in self.cluster.unreadable}
         if not unread:
             return self._stored["health"]
-        places = map(kind_and_namespace, self.rids)
+        keys = map(kind_and_namespace, self.rids)
         return [
-            health if unread.isdisjoint((place, (place[0], ""))) else Health.UNKNOWN.value
-            for place, health in zip(places, self._stored["health"], strict=True)
+            health if unread.isdisjoint((key, (key[0], ""))) else Health.UNKNOWN.value
+            for key, health in zip(keys, self._stored["health"], strict=True)
         ]
 
     @cached_property
-    def _troubled(self) -> dict[str, str]:
-        """A tree can find a member worse than its manifest says, as when it is stuck."""
+    def _unhealthy(self) -> dict[str, str]:
+        """A member's health in its tree can be worse than its manifest shows, as when stuck."""
         found = memberships(self.cluster.name, self.rids, candidates.NOT_FINE)
         return self._with_failed_runs() | {rid: health for rid, _, health in found}
 
     def _with_failed_runs(self) -> dict[str, str]:
         """The manifest of a CronOperation or a WatchOperation does not show that its runs fail."""
-        cluster, lasting = self.cluster.name, "ended IS NULL AND last_seen IS NULL"
+        cluster, is_open = self.cluster.name, "ended IS NULL AND last_seen IS NULL"
         kinds = [kind for kind in _WITH_RUNS if kind in self.cluster.own_kinds]
         parents = (rid for (rid,) in select(ResourceIndex, cluster, "rid", kind=kinds))
         return {
             rid: Health.FAILING.value
-            for some in chunks(parents, 50)
-            for (rid,) in select(IncidentMember, cluster, "root", lasting, root=some)
+            for chunk in chunks(parents, 50)
+            for (rid,) in select(IncidentMember, cluster, "root", is_open, root=chunk)
         }
 
     @cached_property
     def _tree_ranks(self) -> dict[str, int]:
-        """For the rows that are roots."""
-        return dict(self._of_trees("rank", self.rids))
+        """The tree's rank, for each row that is a root."""
+        return dict(self._tree_column("rank", self.rids))
 
     @cached_property
     def _roots(self) -> dict[str, str]:
@@ -201,13 +204,13 @@ class Matches:
 
     def _ranks_of_trees(self) -> Iterable[int | None]:
         roots = self._root_of_each()
-        return map(dict(self._of_trees("rank", set(roots))).get, roots)
+        return map(dict(self._tree_column("rank", set(roots))).get, roots)
 
     def _owners(self, roots: set[str]) -> dict[str, str]:
-        found = self._of_trees("labels", roots)
+        found = self._tree_column("labels", roots)
         return {root: owner_in(orjson.loads(labels)) for root, labels in found}
 
-    def _of_trees(self, column: str, roots: list[str] | set[str]) -> list[Any]:
+    def _tree_column(self, column: str, roots: list[str] | set[str]) -> list[Any]:
         only: dict[str, Any] = {"root": list(roots)} if len(roots) <= FEW else {}
         return select(CurrentTree, self.cluster.name, f"root, {column}", **only)
 
@@ -234,7 +237,7 @@ class Matches:
         return [read_record(manifest, Role.PACKAGE) for manifest in manifests]
 
 
-def _selecting(matches: Callable[[Any], bool], negated: bool) -> Callable[[str], bool]:
+def _label_filter(matches: Callable[[Any], bool], negated: bool) -> Callable[[str], bool]:
     return lambda labels: matches(orjson.loads(labels)) != negated
 
 

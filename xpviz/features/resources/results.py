@@ -1,4 +1,4 @@
-"""A query's answer in one cluster or several: in order, counted, and with what is to be shown."""
+"""Sorts, counts and pages the matches of a query, from one cluster or from several."""
 
 import heapq
 from collections import Counter, defaultdict
@@ -12,7 +12,7 @@ from xpviz.core.health import Health
 from xpviz.features.resources import candidates, items, notes
 from xpviz.features.resources.items import Item
 from xpviz.features.resources.logic.columns import Column
-from xpviz.features.resources.logic.question import Question
+from xpviz.features.resources.logic.query import ListOptions
 from xpviz.features.resources.logic.terms import Word
 from xpviz.features.resources.logic.values import Cell, measure_of, order_key
 from xpviz.features.resources.matches import Matches
@@ -32,20 +32,20 @@ class ValueCount(NamedTuple):
 
 
 class Results:
-    def __init__(self, question: Question, cluster: Cluster | None) -> None:
-        """With no cluster, it asks every cluster."""
-        self.question = question
-        self.asked = self._ask(cluster)
+    def __init__(self, options: ListOptions, cluster: Cluster | None) -> None:
+        """If `cluster` is None, the query runs on every cluster."""
+        self.options = options
+        self.asked = self._run(cluster)
         """Each cluster, with None if the viewer's access to it cannot be checked."""
-        query = question.query
-        if not self.count and any(map(self._may_be_elsewhere, query.words)):
-            # Not every id or error code looks like one.
+        query = options.query
+        if not self.count and any(map(self._can_search_wider, query.words)):
+            # Retry in all fields and events, because some ids and error codes look like words.
             words = [
                 word if word.negated else replace(word, everywhere=True, in_events=True)
                 for word in query.words
             ]
-            self.question = replace(question, query=replace(query, words=words))
-            self.asked = self._ask(cluster)
+            self.options = replace(options, query=replace(query, words=words))
+            self.asked = self._run(cluster)
 
     @property
     def parts(self) -> list[Matches]:
@@ -59,94 +59,91 @@ class Results:
         return list(self.each_item(window))
 
     def each_item(self, window: slice) -> Iterator[Item]:
-        """It reads a few at a time, because an export has every row."""
+        """Reads manifests in chunks, because an export includes every row."""
         by_cluster = zip(self.parts, *self._positions(), strict=True)
-        best = (_first(window.stop, part, *positions) for part, *positions in by_cluster)
+        best = (_first_keys(window.stop, part, *positions) for part, *positions in by_cluster)
         chosen = [key[-2:] for key in islice(heapq.merge(*best), window.start, window.stop)]
         readers = {}
         for part in self.parts:
             if rids := {rid for rid, cluster in chosen if cluster == part.cluster.name}:
                 (shown := copy(part)).keep_only(rids)
-                readers[part.cluster.name] = items.Reader(shown, self.question)
-        for some in chunks(chosen):
+                readers[part.cluster.name] = items.ItemReader(shown, self.options)
+        for chunk in chunks(chosen):
             found = {
-                name: reader.items([rid for rid, cluster in some if cluster == name])
+                name: reader.items([rid for rid, cluster in chunk if cluster == name])
                 for name, reader in readers.items()
             }
             # An object can be deleted between the two reads.
-            yield from (found[name][rid] for rid, name in some if rid in found[name])
+            yield from (found[name][rid] for rid, name in chunk if rid in found[name])
 
-    def counts(self, beginning: str = "", most: int = MOST_COUNTED) -> tuple[list[ValueCount], int]:
+    def counts(self, substring: str = "", most: int = MOST_COUNTED) -> tuple[list[ValueCount], int]:
         """The commonest values of `count_by`, and how many values there are.
 
         An object with a list counts once for each of its values.
         """
-        if not (column := self.question.count_by):
+        if not (column := self.options.count_by):
             return [], 0
         totals: Counter[str | None] = Counter()
-        holders: dict[str, tuple[Matches, str]] = {}
+        examples: dict[str, tuple[Matches, str]] = {}
         for part in self.parts:
-            plain, cell_of = part.values(column)
-            plain = list(plain)
-            example = dict(zip(plain, part.rids, strict=True))
-            for each_plain, count in Counter(plain).items():
-                for value in set(cell_of(each_plain).values) or [None]:
-                    if not beginning or (value and beginning in value.casefold()):
+            raw, cell_of = part.values(column)
+            raw = list(raw)
+            example = dict(zip(raw, part.rids, strict=True))
+            for each_raw, count in Counter(raw).items():
+                for value in set(cell_of(each_raw).values) or [None]:
+                    if not substring or (value and substring in value.casefold()):
                         totals[value] += count
-                        holders[value or ""] = part, example[each_plain]
+                        examples[value or ""] = part, example[each_raw]
         best = heapq.nsmallest(most, totals, lambda v: (v is None, -totals[v], v))
-        # Fields are stored in lower case, so an object that has the value says how it is written.
-        written = {} if column.built_in else _spellings(column, {v: holders[v] for v in best if v})
+        # The index is in lower case, so read the original case from an object that has the value.
+        shown = {value: examples[value] for value in best if value}
+        written = {} if column.built_in else _original_case(column, shown)
         return [ValueCount(v and written.get(v, v), totals[v]) for v in best], len(totals)
 
     def notes(self, shown: Sequence[Item]) -> list[str]:
-        """What may explain an answer that is empty, or has an empty column."""
+        """Notes that may explain an empty result or an empty column."""
         empty = [
             column
-            for column in self.question.fields
+            for column in self.options.fields
             if not any(item.cells.get(column.name, Cell()).values for item in shown)
         ]
-        about_query = [] if self.count else notes.about_terms(self.parts, self.question.query)
-        about_query += notes.about_meanings(self.question.query)
+        about_query = [] if self.count else notes.about_terms(self.parts, self.options.query)
+        about_query += notes.about_likely_mistakes(self.options.query)
         return about_query + notes.about_fields(self.parts, empty)
 
-    def _may_be_elsewhere(self, word: Word) -> bool:
+    def _can_search_wider(self, word: Word) -> bool:
         if word.negated or (word.everywhere and word.in_events):
             return False
         clusters = (part.cluster.name for part in self.parts)
-        return not word.everywhere or any(candidates.warned(name, word) for name in clusters)
+        return not word.everywhere or any(candidates.warning_events(c, word) for c in clusters)
 
-    def _ask(self, cluster: Cluster | None) -> list[tuple[Cluster, Matches | None]]:
-        question = self.question
+    def _run(self, cluster: Cluster | None) -> list[tuple[Cluster, Matches | None]]:
+        options = self.options
         # A field that is only shown is read from the manifests of the rows that are shown.
-        shown = (column for column in question.columns if column.built_in)
-        columns = [*shown, *filter(None, (question.sort, question.count_by))]
+        shown = (column for column in options.columns if column.built_in)
+        columns = [*shown, *filter(None, (options.sort, options.count_by))]
 
-        def ask(row: Cluster) -> Matches:
-            return Matches(row, question.query, columns)
+        def run(row: Cluster) -> Matches:
+            return Matches(row, options.query, columns)
 
-        return [(cluster, ask(cluster))] if cluster else each(ask)
+        return [(cluster, run(cluster))] if cluster else each(run)
 
     def _positions(self) -> list[list[Iterable[int]]]:
-        """If there is a column to sort by: for each cluster, the place of each row's value."""
-        if not (column := self.question.sort):
+        """For each cluster, the sort position of each row. Empty if there is no sort column."""
+        if not (column := self.options.sort):
             return []
-        columns = [(list(plain), cell) for plain, cell in (p.values(column) for p in self.parts)]
-        cells = [{each: cell_of(each) for each in set(plain)} for plain, cell_of in columns]
+        columns = [(list(raw), cell) for raw, cell in (p.values(column) for p in self.parts)]
+        cells = [{each: cell_of(each) for each in set(raw)} for raw, cell_of in columns]
         filled = [cell for part in cells for cell in part.values() if cell.values]
         key = _sort_key(column, filled)
-        ordered = sorted(
-            {cell.values for cell in filled}, key=key, reverse=self.question.descending
-        )
+        ordered = sorted({cell.values for cell in filled}, key=key, reverse=self.options.descending)
         # An object with no value comes last in both directions.
         places = {values: place for place, values in enumerate([*ordered, ()])}
-        by_plain = ({each: places[cell.values] for each, cell in part.items()} for part in cells)
-        return [
-            [map(by.__getitem__, plain) for by, (plain, _) in zip(by_plain, columns, strict=True)]
-        ]
+        by_raw = ({each: places[cell.values] for each, cell in part.items()} for part in cells)
+        return [[map(by.__getitem__, raw) for by, (raw, _) in zip(by_raw, columns, strict=True)]]
 
 
-def _first(count: int, part: Matches, *positions: Iterable[int]) -> list[tuple[Any, ...]]:
+def _first_keys(count: int, part: Matches, *positions: Iterable[int]) -> list[tuple[Any, ...]]:
     """The keys of a cluster's first rows, in order. Each ends with an id and the cluster's name."""
     if not (count and part.rids):
         return []
@@ -171,9 +168,9 @@ def _sort_key(column: Column, cells: list[Cell]) -> Callable[[tuple[str, ...]], 
     return lambda values: (order_key(values[0].casefold(), measure), values)
 
 
-def _spellings(column: Column, holders: dict[str, tuple[Matches, str]]) -> dict[str, str]:
+def _original_case(column: Column, examples: dict[str, tuple[Matches, str]]) -> dict[str, str]:
     wanted: dict[str, set[str]] = defaultdict(set)
-    for part, rid in holders.values():
+    for part, rid in examples.values():
         wanted[part.cluster.name].add(rid)
 
     def written() -> Iterator[str]:

@@ -1,9 +1,10 @@
-"""What could come next in a query that is being typed."""
+"""Autocompletion for the query box."""
 
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import orjson
 from django.db.models import QuerySet
@@ -14,8 +15,14 @@ from xpviz.features.resources.field_names import field_names
 from xpviz.features.resources.logic import columns
 from xpviz.features.resources.logic import query as language
 from xpviz.features.resources.logic.columns import BadColumn, Column
-from xpviz.features.resources.logic.query import CHOICES, QUALIFIERS, BadQuery, Query, quoted
-from xpviz.features.resources.logic.question import Question
+from xpviz.features.resources.logic.query import (
+    CHOICES,
+    QUALIFIERS,
+    BadQuery,
+    ListOptions,
+    Query,
+    quoted,
+)
 from xpviz.features.resources.results import Results
 from xpviz.store.models import Cluster, ResourceIndex
 from xpviz.web.clusters import each
@@ -28,7 +35,7 @@ class Suggestion(NamedTuple):
     label: str
     hint: str
     before: str
-    """The query up to the cursor, once this is chosen."""
+    """The query up to the cursor after this suggestion is accepted."""
 
 
 def for_query(before: str, after: str, cluster: Cluster | None) -> list[Suggestion]:
@@ -58,7 +65,7 @@ def for_query(before: str, after: str, cluster: Cluster | None) -> list[Suggesti
 
 
 def fields(typed: str, query: Query, cluster: Cluster | None) -> list[str]:
-    """Those of the query's kinds and namespaces."""
+    """The names of the fields in the query's kinds and namespaces that contain `typed`."""
     return field_names(_scopes(query, cluster), typed.casefold()) if typed.isprintable() else []
 
 
@@ -92,7 +99,7 @@ def _qualifier_values(
 def _values(
     column: Column, typed: str, others: Query, cluster: Cluster | None
 ) -> list[tuple[str, str]]:
-    results = Results(Question(others, count_by=column), cluster)
+    results = Results(ListOptions(others, count_by=column), cluster)
     counts, _ = results.counts(typed.strip("\"'*").casefold(), 10 * MOST)
     totals = Counter[str]()
     for value, count in counts:
@@ -105,8 +112,6 @@ def _values(
 
 
 def _scopes(query: Query, cluster: Cluster | None) -> list[tuple[str, QuerySet[ResourceIndex]]]:
-    def ask(row: Cluster) -> Any:
-        return candidates.scope(row, query)
-
-    asked = [(cluster, ask(cluster))] if cluster else each(ask)
-    return [(row.name, rows) for row, rows in asked if rows is not None]
+    scope = partial(candidates.scope, query=query)
+    scopes = [(cluster, scope(cluster))] if cluster else each(scope)
+    return [(row.name, rows) for row, rows in scopes if rows is not None]

@@ -14,8 +14,7 @@ from xpviz.core.tree.causes import Cause
 from xpviz.features.resources.items import FoundIn, Item
 from xpviz.features.resources.links import State
 from xpviz.features.resources.logic.columns import BadColumn
-from xpviz.features.resources.logic.query import BadQuery, as_words, parse, term_for
-from xpviz.features.resources.logic.question import Question
+from xpviz.features.resources.logic.query import BadQuery, ListOptions, as_words, parse, term_for
 from xpviz.features.resources.results import Results
 from xpviz.store.models import Cluster, CurrentTree
 from xpviz.store.queries.trees import StoredTree
@@ -34,15 +33,15 @@ SHORTCUTS = {
     "is:observe-only": "Observe-only",
     "is:orphan-on-delete": "Orphan on delete",
 }
-_OWN_HEADINGS = ("name", "kind", "health", "namespace", "root", "owner")
+_FIXED_COLUMNS = ("name", "kind", "health", "namespace", "root", "owner")
 
 
 class Heading(NamedTuple):
     label: str
     url: str
-    """Sorts by it, or the other way round."""
+    """Changes the sort on this column: ascending, then descending, then none."""
     order: str
-    """As `aria-sort` takes it. Empty if the rows are not sorted by it."""
+    """The value for `aria-sort`. Empty if the rows are not sorted by this column."""
     remove_url: str = ""
 
 
@@ -60,12 +59,12 @@ class Row:
 
     @property
     def marks(self) -> list[Mark]:
-        """A pause is left out if the health says it."""
+        """Omits the `paused` mark if the health is `paused` too."""
         return [mark for mark in self.item.marks if mark != self.item.health.value]
 
     @property
     def found_in(self) -> FoundIn | None:
-        """None if the message that is shown has it."""
+        """None if the displayed message already contains the match."""
         found, shown = self.item.found_in, "" if self.cause else self.item.message
         return None if found and found.value.strip("… ") in shown else found
 
@@ -96,13 +95,13 @@ def context(
                 return words
         return found | {"mistake": mistake}
     try:
-        question = Question.of(query, state.columns, state.sort, state.count_by)
+        options = ListOptions.of(query, state.columns, state.sort, state.count_by)
     except BadColumn as error:
         return found | {"bad_column": str(error), "reset_url": State(state.path, state.q).url()}
-    results = Results(_without_own_columns(question, cluster), cluster)
+    results = Results(_without_fixed_columns(options, cluster), cluster)
     shown = paged(request, range(results.count), ROWS_PER_PAGE)
     items = results.items(window_of(shown))
-    names = [column.name for column in results.question.columns]
+    names = [column.name for column in results.options.columns]
     route = f"clusters/{quote(cluster.name)}/resources" if cluster else "resources"
     csv = state.url(path=f"{reverse('home')}api/v1/{route}", count_by="")
     return found | {
@@ -111,7 +110,7 @@ def context(
         "total": counted(results.count, "result" if query.words else "resource"),
         "notes": results.notes(items),
         "headings": {
-            name: _heading(state, name) for name in (*_OWN_HEADINGS, "cluster", "created")
+            name: _heading(state, name) for name in (*_FIXED_COLUMNS, "cluster", "created")
         },
         "chosen": [
             _heading(state, name, state.with_columns([n for n in names if n != name]))
@@ -136,26 +135,26 @@ def rows_of(items: list[Item]) -> list[Row]:
         if item.id == item.root and item.tree_health and not item.tree_health.fine:
             roots.setdefault(item.cluster.name, {})[str(item.id)] = row
             row.tree_health = item.tree_health if item.tree_health != item.health else None
-    for cluster, troubled in roots.items():
-        for stored in visible(CurrentTree, cluster, root__in=troubled):
-            troubled[stored.root].cause = next(iter(StoredTree.of(stored).tree.causes), None)
+    for cluster, by_root in roots.items():
+        for stored in visible(CurrentTree, cluster, root__in=by_root):
+            by_root[stored.root].cause = next(iter(StoredTree.of(stored).tree.causes), None)
     return rows
 
 
-def _without_own_columns(question: Question, cluster: Cluster | None) -> Question:
-    own = (*_OWN_HEADINGS, *([] if cluster else ["cluster"]))
-    return replace(question, columns=[c for c in question.columns if c.built_in not in own])
+def _without_fixed_columns(options: ListOptions, cluster: Cluster | None) -> ListOptions:
+    fixed = (*_FIXED_COLUMNS, *([] if cluster else ["cluster"]))
+    return replace(options, columns=[c for c in options.columns if c.built_in not in fixed])
 
 
 def _heading(state: State, name: str, remove_url: str = "") -> Heading:
     order = {name: "ascending", f"-{name}": "descending"}.get(state.sort, "")
-    following = {"": name, "ascending": f"-{name}", "descending": ""}[order]
+    next_sort = {"": name, "ascending": f"-{name}", "descending": ""}[order]
     label = name if remove_url else name.capitalize()
-    return Heading(label, state.url(sort=following), order, remove_url)
+    return Heading(label, state.url(sort=next_sort), order, remove_url)
 
 
 def _counts(state: State, results: Results) -> dict[str, Any]:
-    if not (column := results.question.count_by):
+    if not (column := results.options.count_by):
         return {}
     counts, distinct = results.counts(most=VALUES_SHOWN)
     most = max((each.count for each in counts), default=1)

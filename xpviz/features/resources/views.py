@@ -11,8 +11,7 @@ from django.urls import reverse
 from xpviz.features.resources import suggestions, table
 from xpviz.features.resources.links import State
 from xpviz.features.resources.logic import columns
-from xpviz.features.resources.logic.query import NOTHING, BadQuery, Query, parse
-from xpviz.features.resources.logic.question import Question
+from xpviz.features.resources.logic.query import NOTHING, BadQuery, ListOptions, Query, parse
 from xpviz.features.resources.results import Results
 from xpviz.store import topics
 from xpviz.store.models import Cluster
@@ -40,7 +39,7 @@ def trees(request: HttpRequest, cluster: str) -> HttpResponse:
 def respond(
     request: HttpRequest, cluster: Cluster | None, frame: Frame, is_search: bool
 ) -> HttpResponse:
-    """With no cluster, it is about all clusters. `frame` makes the whole page."""
+    """If `cluster` is None, all clusters are queried. `frame` renders the whole page."""
     state, wanted = State.of(_path(cluster), request.GET), request.GET.get("suggest")
     if wanted is None:
         return frame(table.context(request, state, cluster, lenient=is_search))
@@ -80,7 +79,7 @@ def _hits(request: HttpRequest, state: State, cluster: Cluster | None) -> HttpRe
         query = parse(state.q) if state.q else NOTHING
     except BadQuery:
         query = Query.of_words(state.q)
-    results = Results(Question(query), cluster)
+    results = Results(ListOptions(query), cluster)
     hits = results.items(slice(0, HITS_SUGGESTED))
     context = {"hits": hits, "count": results.count, "text": state.q, "here": cluster}
     return render(request, "resources/hits.html", context)
@@ -92,7 +91,7 @@ def _column_choices(
     """Each column's name, the URL that chooses it or takes it away, and whether it is chosen."""
     query, shown = suggestions.parsed_or_empty(state.q), []
     with suppress(columns.BadColumn):
-        shown = [each.name for each in Question.of(query, state.columns, "", "").columns]
+        shown = [each.name for each in ListOptions.of(query, state.columns, "", "").columns]
     if purpose == "columns":
         first = [*shown, "composition", "provider", "tree", "external-name"]
     else:

@@ -1,1 +1,1 @@
-"""Folding the timeline, and putting it into words."""
+"""Groups timeline entries by cause, and summarises each group."""

@@ -1,5 +1,6 @@
-"""A timeline entry as it is read back."""
+"""Timeline entries as they are read from the store."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -18,6 +19,9 @@ class DriftedField(NamedTuple):
     wanted: str
     observed: str
 
+    def __str__(self) -> str:
+        return f"{self.path}: wanted {self.wanted}, observed {self.observed}"
+
 
 class Gap(NamedTuple):
     """A period in which xpviz was not watching."""
@@ -28,7 +32,7 @@ class Gap(NamedTuple):
 
 
 class Origin(NamedTuple):
-    """Where the revision came from that an XR moved to."""
+    """The change to a Composition that made the revision to which an XR moved."""
 
     editor: str = ""
     """Who edited the Composition."""
@@ -65,10 +69,10 @@ class StoredEntry:
 
     @property
     def visible_at(self) -> float:
-        """A time at which the tree has this object, and shows what the entry says."""
+        """A time at which the tree contains this object, in the state that the entry describes."""
         if self.type == ChangeType.LEFT:
             return round(self.at - 0.001, 3)
-        # An event's time is cut to whole seconds, so it can be before the object's first version.
+        # An event's time is truncated to seconds, so it can be before the object's first version.
         return self.at + 1 if self.type == ChangeType.WARNING else self.at
 
     @property
@@ -85,7 +89,7 @@ class StoredEntry:
 
     @property
     def restored(self) -> str:
-        """For a Composition's rollback, the number that the revision had before."""
+        """For a rollback, the revision's previous number. Only the summary records it."""
         return self.summary.partition("rolled back: revision ")[2].partition(" ")[0]
 
     @property
@@ -103,26 +107,40 @@ class StoredEntry:
         return bool(self.data.get("corrected"))
 
     @property
+    def is_removal(self) -> bool:
+        return self.type == ChangeType.LEFT
+
+    @property
+    def is_settled(self) -> bool:
+        """The node is healthy, or has left its tree."""
+        return self.is_removal or bool(self.health and Health(self.health).fine)
+
+    @property
+    def was_broken(self) -> bool:
+        """Whether the node was failing or missing before this entry."""
+        return self.data.get("from") in BROKEN
+
+    @property
     def breaks(self) -> bool:
         """Whether the node started to fail here."""
         if self.type == ChangeType.JOINED:
             return self.health == Health.FAILING
-        changed = self.type == ChangeType.HEALTH and self.data.get("from") not in BROKEN
-        return changed and self.health in BROKEN
+        return self.type == ChangeType.HEALTH and self.health in BROKEN and not self.was_broken
 
     @property
-    def is_awaited(self) -> bool:
-        """A parent lists a child before the child is seen. No entry says when it is."""
+    def is_expected_child(self) -> bool:
+        """A child that its parent lists before xpviz sees it. Its later arrival has no entry."""
         waiting = self.health in (Health.MISSING, Health.PROGRESSING)
         return self.type == ChangeType.JOINED and waiting and self.rid != self.root
 
     @property
     def drifted(self) -> list[DriftedField]:
         return [
-            DriftedField(text(each, "path"), *map(_shown, map(each.get, ("wanted", "observed"))))
+            DriftedField(text(each, "path"), _value(each, "wanted"), _value(each, "observed"))
             for each in mappings(self.data, "fields")
         ]
 
 
-def _shown(value: Any) -> str:
+def _value(field: Mapping[str, Any], key: str) -> str:
+    value = field.get(key)
     return value if value and isinstance(value, str) else orjson.dumps(value).decode()

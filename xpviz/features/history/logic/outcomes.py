@@ -1,4 +1,4 @@
-"""The outcome for a tree of a change, such as a new revision or a package's upgrade."""
+"""How a change, such as a new revision or a package upgrade, affected each tree."""
 
 import math
 from collections import defaultdict
@@ -11,9 +11,9 @@ from xpviz.core.health import BROKEN, Health, worst
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.words import counted
 
-# In seconds. Providers poll every 10 minutes, so a change has reached every resource by then.
+# For how many seconds a tree is followed after a change. Providers poll every 10 minutes.
 FOLLOWED = 900
-# A tree that is still changing is followed for this long.
+# The limit, in seconds, for a tree that is still changing after that.
 LONGEST = 3600
 MOST_NAMED = 100
 
@@ -50,7 +50,7 @@ _WORDS = {
 class Span(NamedTuple):
     began: float
     ended: float
-    """Infinite while it lasts."""
+    """Infinite if the span has not ended."""
     health: Health
 
     @classmethod
@@ -63,7 +63,7 @@ class TreeGroup:
     outcome: Outcome
     tree_count: int
     trees: list[ResourceId]
-    """The first of them."""
+    """The first `MOST_NAMED` of the trees."""
 
     @property
     def summary(self) -> str:
@@ -81,7 +81,7 @@ def health_before(spans: Iterable[Span], at: float) -> Health | None:
 
 
 def settled(spans: Sequence[Span], earliest: float, latest: float) -> float:
-    """The first time between these two at which the tree is not changing."""
+    """The first time from `earliest` to `latest` at which the tree is not changing."""
     ends = sorted({span.ended for span in spans if earliest <= span.ended < latest})
     for at, until in zip([earliest, *ends], [*ends, latest], strict=True):
         if at < until and health_before(spans, after := at + 0.0001) not in CHANGING:
@@ -95,7 +95,7 @@ def first_failure(spans: Iterable[Span], start: float, end: float) -> float | No
 
 
 def outcome_of(before: Health | None, after: Health, failed: bool) -> Outcome:
-    """`failed` says whether it began to fail at any time in between."""
+    """`failed` is true if the tree started to fail between `before` and `after`."""
     if after in BROKEN:
         return Outcome.ALREADY_FAILING if before in BROKEN else Outcome.BROKE
     if not after.fine:

@@ -1,1 +1,1 @@
-"""How the report's figures are counted. No Django."""
+"""Computes the report's figures."""

@@ -1,4 +1,4 @@
-"""The figures of any set of trees. `wording.DEFINITIONS` says in words what each one is."""
+"""The figures for a set of trees. `wording.DEFINITIONS` defines each of them."""
 
 import math
 from collections import Counter, defaultdict
@@ -19,7 +19,7 @@ class Times(NamedTuple):
     median: float | None
     p90: float | None
     unmeasured: int
-    """They ended in the period, but their length is not known."""
+    """How many ended in the period with an unknown duration."""
     unfinished: int
 
     @classmethod
@@ -32,7 +32,7 @@ class Times(NamedTuple):
 
 
 class Incident(NamedTuple):
-    """An incident, as far as it concerns one set of trees."""
+    """The part of an incident that affected one set of trees."""
 
     began: float
     ended: float
@@ -55,10 +55,10 @@ class Figures:
     def of(
         cls, name: str, periods: Sequence[TreePeriod], members: Iterable[Member], watched: Watched
     ) -> "Figures":
-        lasting = list(incidents(members, watched))
+        overlapping = list(incidents(members, watched))
         lengths = [
             round(each.ended - each.began, 3) if each.measurable else None
-            for each in lasting
+            for each in overlapping
             if each.ended < watched.end
         ]
         waiting = sum(_never_ready(period, watched.end) for period in periods)
@@ -67,8 +67,8 @@ class Figures:
             len({period.root for period in periods}),
             _milliseconds(periods),
             Times.of([seconds for _, seconds in became_ready(periods, watched)], waiting),
-            len(lasting),
-            Times.of(lengths, len(lasting) - len(lengths)),
+            len(overlapping),
+            Times.of(lengths, len(overlapping) - len(lengths)),
         )
 
     @property
@@ -89,11 +89,11 @@ class Figures:
 
 
 def _milliseconds(periods: Sequence[TreePeriod]) -> Counter[Health]:
-    trouble: dict[str, int] = defaultdict(int)
+    unhealthy_ms: dict[str, int] = defaultdict(int)
     for period in periods:
-        for health, length in period.trouble.items():
-            trouble[health] += length
-    found = Counter({Health(health): length for health, length in trouble.items()})
+        for health, length in period.unhealthy_ms.items():
+            unhealthy_ms[health] += length
+    found = Counter({Health(health): length for health, length in unhealthy_ms.items()})
     whole = sum(period.end - period.start for period in periods)
     # A verdict that ends while the rows are read can overlap the next one by a moment.
     found[Health.HEALTHY] = max(whole - found.total(), 0)
@@ -103,12 +103,12 @@ def _milliseconds(periods: Sequence[TreePeriod]) -> Counter[Health]:
 def became_ready(
     periods: Iterable[TreePeriod], watched: Watched
 ) -> Iterator[tuple[float, int | None]]:
-    """When, and after how many seconds if that is known."""
+    """When each tree became Ready, and how many seconds that took if it is known."""
     for period in periods:
         if (at := period.ready) and watched.start <= at < watched.end:
-            # Pruning leaves only the trees that still exist, and those are not a fair sample.
-            is_fair = period.seconds is not None and watched.touches(at, at)
-            yield at, period.seconds if is_fair else None
+            # After pruning only the trees that still exist are left, which is a biased sample.
+            is_measurable = period.seconds is not None and watched.touches(at, at)
+            yield at, period.seconds if is_measurable else None
 
 
 def _never_ready(period: TreePeriod, until: float) -> bool:
@@ -126,7 +126,7 @@ def incidents(members: Iterable[Member], watched: Watched) -> Iterator[Incident]
             first[id] = start
         if end > last.setdefault(id, end):
             last[id] = end
-    for id, (began, is_unseen) in first.items():
+    for id, (began, began_unwatched) in first.items():
         ended, recovered = last[id]
         if began < watched.end and watched.touches(began, ended):
-            yield Incident(began, ended, recovered and not is_unseen)
+            yield Incident(began, ended, recovered and not began_unwatched)

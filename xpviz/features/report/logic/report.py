@@ -15,7 +15,7 @@ from xpviz.features.report.logic.rows import (
     Member,
     TreePeriod,
     Trees,
-    Trouble,
+    UnhealthyVerdict,
     pieces,
     watched_trees,
 )
@@ -59,16 +59,16 @@ class Report:
 def build(
     watched: Watched,
     periods: Iterable[TreePeriod],
-    troubles: Iterable[Trouble],
+    verdicts: Iterable[UnhealthyVerdict],
     members: Sequence[Member],
 ) -> Report:
-    """Each tree's `troubles` must be in order of time. All its other time is healthy."""
+    """Each tree's `verdicts` must be in order of time. All its other time is healthy."""
     trees = watched_trees(periods, watched)
     overlaps: dict[str, Overlaps] = defaultdict(Overlaps)
     failures: dict[str, int] = defaultdict(int)
     failed_until: dict[str, int] = {}
-    for period, health, start, end in pieces(troubles, trees, watched):
-        period.trouble[health] += end - start
+    for period, health, start, end in pieces(verdicts, trees, watched):
+        period.unhealthy_ms[health] += end - start
         all_trees = overlaps[health]
         all_trees.starts.append(start)
         all_trees.ends.append(end)
@@ -76,23 +76,23 @@ def build(
             root = period.root
             failures[root] += failed_until.get(root) != start
             failed_until[root] = end
-    every = list(chain.from_iterable(trees.values()))
+    all_periods = list(chain.from_iterable(trees.values()))
     in_trees = [member for member in members if member.in_tree]
     return Report(
         watched,
-        Figures.of("", every, members, watched),
-        _groups("kind", every, in_trees, watched),
-        _groups("composition", every, in_trees, watched),
-        _groups("namespace", every, in_trees, watched),
+        Figures.of("", all_periods, members, watched),
+        _groups("kind", all_periods, in_trees, watched),
+        _groups("composition", all_periods, in_trees, watched),
+        _groups("namespace", all_periods, in_trees, watched),
         _worst(trees, failures, in_trees, watched),
-        _steps(overlaps, every, members, watched) if watched.total else [],
+        _steps(overlaps, all_periods, members, watched) if watched.total else [],
     )
 
 
 def _groups(
     column: str, periods: list[TreePeriod], members: list[Member], watched: Watched
 ) -> list[Figures]:
-    """The one that was failing for the largest share of its time comes first."""
+    """The group that was failing for the largest share of its time comes first."""
     name_of = attrgetter(column)
     groups: dict[str, tuple[list[TreePeriod], list[Member]]] = defaultdict(lambda: ([], []))
     for period in periods:
@@ -102,10 +102,10 @@ def _groups(
             group[1].append(member)
     found = (Figures.of(name, *group, watched) for name, group in groups.items())
 
-    def badness(each: Figures) -> tuple[float, float, str]:
+    def worst_first(each: Figures) -> tuple[float, float, str]:
         return -each.failing_seconds / (each.known or 1), each.healthy_share or 0, each.name
 
-    return sorted(found, key=badness)
+    return sorted(found, key=worst_first)
 
 
 def _worst(
@@ -114,20 +114,21 @@ def _worst(
     failing: dict[str, int] = defaultdict(int)
     unhealthy: dict[str, int] = defaultdict(int)
     for period in chain.from_iterable(trees.values()):
-        for health, length in period.trouble.items():
+        for health, length in period.unhealthy_ms.items():
             if health != Health.UNKNOWN:
                 unhealthy[period.root] += length
                 failing[period.root] += length * (health in BROKEN)
     roots = nsmallest(MOST_OFFENDERS, unhealthy, key=lambda r: (-failing[r], -unhealthy[r], r))
-    own: dict[str, list[Member]] = {root: [] for root in roots}
+    by_root: dict[str, list[Member]] = {root: [] for root in roots}
     for member in members:
-        if member.root in own:
-            own[member.root].append(member)
+        if member.root in by_root:
+            by_root[member.root].append(member)
 
     def offender(root: str) -> Offender:
         last = trees[root][-1]
         deleted = bool(last.deleted and last.ended and last.ended < watched.end)
-        return Offender(Figures.of(root, trees[root], own[root], watched), failures[root], deleted)
+        figures = Figures.of(root, trees[root], by_root[root], watched)
+        return Offender(figures, failures[root], deleted)
 
     return list(map(offender, roots))
 
@@ -138,7 +139,7 @@ def _steps(
     members: Sequence[Member],
     watched: Watched,
 ) -> list[Step]:
-    """They reach from the first watched moment to the last."""
+    """The steps cover the time from the first watched moment to the last."""
     first, last = watched.periods[0][0], watched.periods[-1][1]
     fitting = (each for each in _STEP_LENGTHS if each * MOST_STEPS >= last - first)
     bounds = steps(first, last, next(fitting, (last - first) / MOST_STEPS))

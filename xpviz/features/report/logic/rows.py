@@ -1,4 +1,4 @@
-"""The stored rows that the figures are counted from."""
+"""The stored rows from which the figures are computed."""
 
 import math
 from bisect import bisect_right
@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 from xpviz.features.report.logic.watched import Watched
 
-Trouble = tuple[str, str, float, float | None]
+UnhealthyVerdict = tuple[str, str, float, float | None]
 """A verdict that is not healthy: its root, health, beginning and end."""
 
 
 @dataclass(slots=True)
 class TreePeriod:
-    """The columns of its row, and then what is counted for it."""
+    """The columns of a `TreePeriod` row, followed by values that are computed for it."""
 
     root: str
     kind: str
@@ -29,8 +29,8 @@ class TreePeriod:
     deleted: bool
     start: int = field(default=0, init=False)
     end: int = field(default=0, init=False)
-    """With `start`, on the clock of `Watched`."""
-    trouble: dict[str, int] = field(default_factory=lambda: defaultdict(int), init=False)
+    """`start` and `end` are in watched milliseconds, as `Watched.at` returns them."""
+    unhealthy_ms: dict[str, int] = field(default_factory=lambda: defaultdict(int), init=False)
     """The milliseconds in each health other than healthy."""
 
 
@@ -64,17 +64,17 @@ def watched_trees(periods: Iterable[TreePeriod], watched: Watched) -> Trees:
 
 
 def pieces(
-    troubles: Iterable[Trouble], trees: Trees, watched: Watched
+    verdicts: Iterable[UnhealthyVerdict], trees: Trees, watched: Watched
 ) -> Iterator[tuple[TreePeriod, str, int, int]]:
-    """Each trouble on the clock of `watched`, cut where its tree's periods end."""
-    end_of, (first, last, lag) = attrgetter("end"), watched.last_before(0)
-    for root, health, began, ended in troubles:
-        # A month of flapping has very many rows. These two tests avoid a search for most of them.
+    """Convert each verdict to watched milliseconds, and split it between its tree's periods."""
+    end_of, (first, last, offset) = attrgetter("end"), watched.last_before(0)
+    for root, health, began, ended in verdicts:
+        # A month of flapping has many rows. Two fast paths avoid a binary search for most of them.
         if ended and first <= began and ended <= last:
-            start, end = round(began * 1000) - lag, round(ended * 1000) - lag
+            start, end = round(began * 1000) - offset, round(ended * 1000) - offset
         else:
             start, end = watched.at(began), watched.at(ended or math.inf)
-            first, last, lag = watched.last_before(ended or math.inf)
+            first, last, offset = watched.last_before(ended or math.inf)
         periods = trees.get(root)
         if not periods or start >= end:
             continue

@@ -1,4 +1,4 @@
-"""Measuring time on a clock that runs only while xpviz watches, and only within one period.
+"""Measures watched time: the time within one period during which xpviz was watching.
 
 It counts whole milliseconds, so sums are exact: a tree that was always healthy has exactly 100%.
 """
@@ -27,11 +27,11 @@ class Watched:
 
     def at(self, time: float) -> int:
         """The watched milliseconds before a time."""
-        began, ended, lag = self.last_before(time)
-        return round(min(max(time, began), ended) * 1000) - lag
+        began, ended, offset = self.last_before(time)
+        return round(min(max(time, began), ended) * 1000) - offset
 
     def last_before(self, time: float) -> tuple[float, float, int]:
-        """The last period to begin before a time (or the first), and this clock's offset in it."""
+        """The last period to begin before a time (or the first), and its offset to real time."""
         if not self.periods:
             return 0, 0, 0
         index = max(bisect_right(self._starts, time) - 1, 0)
@@ -55,7 +55,7 @@ def steps(start: float, end: float, length: float) -> list[Period]:
 
 
 class Overlaps:
-    """Collects intervals, and then adds up how much of them lies in each of some steps."""
+    """Collects intervals, and sums the time that they cover in each step of a chart."""
 
     def __init__(self) -> None:
         self.starts: list[int] = []

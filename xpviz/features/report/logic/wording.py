@@ -1,6 +1,7 @@
-"""The report in words, which its page, its exports and the API share."""
+"""The report's text, which its page, its exports and the API share."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from xpviz.core.health import Health
 from xpviz.core.objects.words import DAY, HOUR, counted, fine_duration, listed
@@ -12,20 +13,20 @@ NONE = "\N{EN DASH}"
 DEFINITIONS = {
     "Healthy": "The time in which trees were healthy, as a share of the time in which their "
     "health was known. Time spent progressing (as during creation), paused or deleting counts as "
-    "not healthy. Time that was not watched, or had unknown health, is left out of both.",
+    "not healthy. Time that was not watched, or had unknown health, is not counted.",
     "Failing": "The time in which trees were failing or missing, added up over the trees. "
-    "Failures is how many separate times a tree was so.",
+    "Failures is the number of separate times that this happened to a tree.",
     "Time to Ready": "From the creation of a tree's root until it was first Ready, for roots that "
     "became Ready in the period. It is not measured if xpviz was not watching at that moment. "
     "Never Ready counts the trees that were deleted before that moment, or had not reached it at "
     "the period's end.",
-    "Incidents": "Those that lasted during any watched part of the period, warnings too. A row "
-    "counts an incident from the first of its own trees to the last. A problem that returns "
-    "within 30 minutes continues its incident.",
+    "Incidents": "Incidents that were open during any watched part of the period, including "
+    "warnings. In each row, an incident lasts from when it reached the first of the row's trees "
+    "until it left the last. A problem that returns within 30 minutes continues its incident.",
     "Time to recover": "From an incident's beginning, even before the period, to its end in the "
     "period. It is not measured if xpviz did not see both, or if a deletion ended it.",
-    "90th percentile": "The shortest measured time that at least 90% do not exceed. Of fewer than "
-    "ten, it is the longest.",
+    "90th percentile": "The shortest measured time that at least 90% of the times do not exceed. "
+    "With fewer than ten times, it is the longest one.",
     "Rows": "A tree counts under its root's kind and namespace, while it existed, and under the "
     "Composition that it had at the time. The worst offenders were failing for longest, and then "
     "not healthy for longest.",
@@ -33,7 +34,7 @@ DEFINITIONS = {
 
 
 def percent(part: int, whole: int, digits: int = 2) -> str:
-    """A number without its sign. It is rounded down, so that only the whole is 100."""
+    """A percentage without the `%`. It is rounded down, so 99.999 is not shown as 100."""
     scale = 10**digits
     return f"{part * 100 * scale // whole / scale:.{digits}f}".rstrip("0").rstrip(".")
 
@@ -68,18 +69,34 @@ def length(seconds: float | None) -> str:
     return "<1 s" if 0 < seconds < 1 else fine_duration(seconds)
 
 
-def ready_counts(times: Times) -> str:
-    return _counts(times, "never Ready")
+def failing(figures: Figures) -> str:
+    return length(figures.failing_seconds or None)
 
 
-def recovery_counts(times: Times) -> str:
-    return _counts(times, "still open")
+class FormattedTimes(NamedTuple):
+    median: str
+    p90: str
+    """Empty if nothing was measured."""
+    counts: str
+
+    def __str__(self) -> str:
+        times = f"{self.median} / {self.p90}" if self.p90 else self.median
+        return f"{times} ({self.counts})" if self.counts else times
 
 
-def _counts(times: Times, unfinished: str) -> str:
-    words = {"measured": times.measured, "not measured": times.unmeasured}
-    words[unfinished] = times.unfinished
-    return ", ".join(f"{count:,} {word}" for word, count in words.items() if count)
+def time_to_ready(figures: Figures) -> FormattedTimes:
+    return _format_times(figures.time_to_ready, "never Ready")
+
+
+def time_to_recover(figures: Figures) -> FormattedTimes:
+    return _format_times(figures.time_to_recover, "still open")
+
+
+def _format_times(times: Times, unfinished: str) -> FormattedTimes:
+    by_label = {"measured": times.measured, "not measured": times.unmeasured}
+    by_label[unfinished] = times.unfinished
+    counts = ", ".join(f"{count:,} {label}" for label, count in by_label.items() if count)
+    return FormattedTimes(length(times.median), length(times.p90) if times.measured else "", counts)
 
 
 def left_out(report: Report, first_watched: float | None, now: float) -> Iterator[str]:

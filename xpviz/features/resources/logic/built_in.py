@@ -1,4 +1,4 @@
-"""The cells of the built-in columns. Each has the spellings by which a query can name it."""
+"""The cells of the built-in columns. Each includes the aliases that a query can use."""
 
 from collections.abc import Iterable
 
@@ -12,7 +12,7 @@ from xpviz.features.resources.logic.query import MARKS
 from xpviz.features.resources.logic.values import Cell
 
 
-def plain(value: str) -> Cell:
+def text(value: str) -> Cell:
     return Cell((value,) if value else ())
 
 
@@ -34,8 +34,8 @@ def health(value: str, warned: bool = False) -> Cell:
     return Cell((value,), ("warnings",) * warned if Health(value).fine else ("problems",))
 
 
-def qualities(role: str, marks: str, is_root: bool) -> Cell:
-    """For `is:`."""
+def attributes(role: str, marks: str, is_root: bool) -> Cell:
+    """The values that `is:` matches."""
     marked = (word for word, mark in MARKS.items() if mark in marks.split())
     return Cell((role, *marked, *["root"] * is_root))
 

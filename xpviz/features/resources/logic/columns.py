@@ -1,4 +1,4 @@
-"""The things about an object that a query can test, show, sort and count."""
+"""Columns: the properties of an object that a query can filter on, show, sort by and count."""
 
 import re
 from dataclasses import dataclass
@@ -20,8 +20,8 @@ BUILT_IN = {
     "cluster": "The name of its cluster",
 }
 MOST_COLUMNS = 20
-_STEPS = r"[\w$@-][\w$@./-]*+"
-PATH = _STEPS + r"""(?>(?:\[(?:"[^"]*"|'[^']*'|[^\[\]]*)\][\w$@./-]*+)*)"""
+_SEGMENTS = r"[\w$@-][\w$@./-]*+"
+PATH = _SEGMENTS + r"""(?>(?:\[(?:"[^"]*"|'[^']*'|[^\[\]]*)\][\w$@./-]*+)*)"""
 
 _LABEL = re.compile(r"(?:label:|metadata\.labels\.)(.+)")
 _BRACKETS = re.compile(r"""\[(?:"([^"]*)"|'([^']*)'|([^\[\]]*))\]""")
@@ -31,7 +31,7 @@ _NOT_INDEXED = re.compile(
     r"metadata\.(?:uid|finalizers|generation|generatename|resourceversion)"
     r"|metadata\.(?:ownerreferences|managedfields)(?:\..*)?|(?:.*\.)?(?:resource|object)refs(?:\..*)?"
 )
-_OTHER_NAMES = {
+_ALIASES = {
     "metadata.name": "name",
     "metadata.namespace": "namespace",
 }
@@ -64,7 +64,7 @@ class Column:
     sections: str = _ANYWHERE
 
     def cell(self, stored: str) -> Cell:
-        """From the text of this field's values."""
+        """Parse the field's values from their stored text."""
         if stored and stored[0] in self.sections and stored[1:].isprintable():
             return Cell((stored[1:],))
         found = [each for each in flat.values_in(stored) if each[0] in self.sections]
@@ -79,18 +79,18 @@ class Column:
 
 
 def field(name: str) -> Column:
-    """The left side of a comparison."""
+    """Parse the left side of a comparison."""
 
-    def step(brackets: re.Match[str]) -> str:
+    def segment(brackets: re.Match[str]) -> str:
         if (bare := brackets[3]) and bare.isdecimal():
             raise BadColumn(f"Leave out {brackets[0]}: a list matches if any of its items does.")
         return "" if bare in ("", "*") else f".{brackets[1] or brackets[2] or bare or ''}"
 
-    path = _BRACKETS.sub(step, _SHORT_FIELDS.get(name, name))
+    path = _BRACKETS.sub(segment, _SHORT_FIELDS.get(name, name))
     if label := _LABEL.fullmatch(path):
         return Column(name, "label", label[1])
-    if (path := path.casefold()) in _OTHER_NAMES:
-        return Column(name, _OTHER_NAMES[path])
+    if (path := path.casefold()) in _ALIASES:
+        return Column(name, _ALIASES[path])
     if _NOT_INDEXED.fullmatch(path):
         raise BadColumn(f"xpviz cannot query {name}. It is only in each resource's manifest.")
     if f"{path}.".startswith("status.conditions."):
@@ -115,15 +115,15 @@ def column(name: str) -> Column:
 
 
 def as_written(name: str) -> str:
-    """A stored field's name as a query or a list of columns must write it."""
+    """Escape a stored field's name for use in a query or a list of columns."""
     if name.lower() in BUILT_IN or name in _SHORT_FIELDS:
         return f"{name}[*]"
     first, _, rest = name.partition(".")
-    return name if re.fullmatch(_STEPS, name) else f'{first}["{rest}"]'
+    return name if re.fullmatch(_SEGMENTS, name) else f'{first}["{rest}"]'
 
 
 def columns(listed: str) -> list[Column]:
-    """From names with commas between them."""
+    """Parse a comma-separated list of column names."""
     found = list(dict.fromkeys(_LISTED.findall(listed)))
     if len(found) > MOST_COLUMNS:
         raise BadColumn(f"Choose at most {MOST_COLUMNS} columns.")

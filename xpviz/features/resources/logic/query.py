@@ -1,7 +1,7 @@
-"""Parsing a query. Every term of a query must hold."""
+"""The query parser. An object must match every term of a query."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 
@@ -10,7 +10,7 @@ from xpviz.core.objects.kinds import Role
 from xpviz.core.objects.selectors import BadSelector, Selector
 from xpviz.features.resources.logic import columns
 from xpviz.features.resources.logic.columns import BadColumn, Column, as_written
-from xpviz.features.resources.logic.terms import ORDERINGS, Pattern, Test, Word
+from xpviz.features.resources.logic.terms import ORDERINGS, Pattern, Predicate, Word
 
 LONGEST, MOST_TERMS = 4000, 30
 QUALIFIERS = columns.BUILT_IN | {
@@ -30,7 +30,7 @@ CHOICES = {
     "tree": ("problems", "warnings", *(health.value for health in TREE_HEALTHS)),
 }
 _SCHEMES = ("arn", "urn", "crn", "acs", "do", "http", "https")
-_OTHER_NAMES = {"ns": "namespace"}
+_ALIASES = {"ns": "namespace"}
 
 _QUOTED = r'"(?>(?:[^"\\]|\\.)*)"'
 # A space ends a term, except in quotes, in a field's brackets and in a selector's set.
@@ -56,8 +56,8 @@ class BadQuery(ValueError):
         super().__init__(f"The query has a mistake at character {start + 1}: {reason}")
 
     @property
-    def pointed(self) -> str:
-        """The message, and the query with marks under the mistake."""
+    def with_carets(self) -> str:
+        """The message, followed by the query with `^` under the error."""
         before, wrong = self.before[-60:], self.wrong[:80]
         line = "".join(c if c.isprintable() else " " for c in before + wrong + self.after[:20])
         return f"{self}\n  {line}\n  {' ' * len(before)}{'^' * len(wrong)}"
@@ -67,20 +67,20 @@ class BadQuery(ValueError):
 class Query:
     text: str = ""
     words: list[Word] = field(default_factory=list)
-    tests: list[Test] = field(default_factory=list)
+    predicates: list[Predicate] = field(default_factory=list)
     selectors: list[tuple[Selector, bool]] = field(default_factory=list)
     """Each with whether it is negated."""
     members: list[Word] = field(default_factory=list)
 
     @classmethod
     def of_words(cls, text: str) -> "Query":
-        """For a search, in which no character has a meaning."""
+        """Treat the text as plain words, with no query syntax."""
         typed = _CONTROL.sub("\ufffd", text[:LONGEST]).split()[:MOST_TERMS]
         return cls(text, [Word.of(each) for each in typed])
 
     @property
     def fields(self) -> list[Column]:
-        tested = {test.column.name: test.column for test in self.tests}
+        tested = {predicate.column.name: predicate.column for predicate in self.predicates}
         # As a column, `name` is the object's name and not the field.
         return [
             replace(each, name=as_written(name)) if name.lower() in columns.BUILT_IN else each
@@ -89,8 +89,37 @@ class Query:
         ]
 
 
-NOTHING = Query(tests=[Test(Column("kind", "kind"), "=", (), negated=False)])
-"""What a search for no words finds."""
+NOTHING = Query(predicates=[Predicate(Column("kind", "kind"), "=", (), negated=False)])
+"""A query that matches no object, for an empty search."""
+
+
+@dataclass(frozen=True)
+class ListOptions:
+    """A query, with the columns, order and counts of its results."""
+
+    query: Query
+    columns: Sequence[Column] = ()
+    sort: Column | None = None
+    descending: bool = False
+    count_by: Column | None = None
+
+    @classmethod
+    def of(cls, query: Query, listed: str, sort: str, count_by: str) -> "ListOptions":
+        """The default columns are the fields that the query compares. Raises `BadColumn`."""
+        sort, count_by = sort.strip(), count_by.strip()
+        return cls(
+            query,
+            columns.columns(listed) if listed else query.fields[: columns.MOST_COLUMNS],
+            columns.column(sort.removeprefix("-")) if sort else None,
+            sort.startswith("-"),
+            columns.column(count_by) if count_by else None,
+        )
+
+    @property
+    def fields(self) -> list[Column]:
+        """Every manifest field that is compared, shown, sorted by or counted."""
+        named = filter(None, (*self.query.fields, *self.columns, self.sort, self.count_by))
+        return list({each.name: each for each in named if not each.built_in}.values())
 
 
 def parse(text: str) -> Query:
@@ -104,7 +133,7 @@ def parse(text: str) -> Query:
         try:
             if count == MOST_TERMS:
                 raise _BadTerm(f"A query has at most {MOST_TERMS} terms.")
-            _add(query, _as_operator(token[0], following))
+            _add(query, _normalise_operator(token[0], following))
         except (_BadTerm, BadColumn, BadSelector) as error:
             raise BadQuery(str(error), text, *token.span()) from None
     return query
@@ -115,7 +144,7 @@ def tokens(text: str) -> Iterator[re.Match[str]]:
 
 
 def quoted(value: str) -> str:
-    """A value as a query writes it, so that it means only itself."""
+    """Quote a value if necessary, so that a query matches it literally."""
     if re.fullmatch(r"[^\s\"',*=<>~][^\s\",*]*", value):
         return value
     return '"{}"'.format(re.sub(r'["\\]', r"\\\g<0>", value))
@@ -140,7 +169,7 @@ def term_for(column: Column, value: str | None) -> str:
 
 
 def nearest(wanted: str, names: Iterable[str], most: int = 3) -> list[str]:
-    """Names that differ by a typo, or that end in the wanted name."""
+    """Names that differ from the wanted name by a typo, or that contain it."""
     wanted, known = wanted.casefold(), {name.casefold(): name for name in names}
     inside = sorted((name for name in known if len(wanted) > 2 and wanted in name), key=len)
     near = dict.fromkeys([*get_close_matches(wanted, known, most, 0.75), *inside])
@@ -151,17 +180,17 @@ class _BadTerm(ValueError):
     pass
 
 
-def _as_operator(token: str, following: str) -> str:
-    """Before a test, these words are not part of a pasted error."""
+def _normalise_operator(token: str, following: str) -> str:
+    """`and`, `or` and `not` are operators before a predicate. Elsewhere they are pasted text."""
     if token.lower() in ("in", "notin") and following.startswith("("):
         raise _BadTerm("For one of several values write commas, as in region=a,b.")
-    is_operator = token.lower() in ("and", "or", "not") and _is_test(following.lstrip("-!("))
+    is_operator = token.lower() in ("and", "or", "not") and _is_predicate(following.lstrip("-!("))
     return "AND" if token in ("&", "&&") else token.upper() if is_operator else token
 
 
-def _is_test(term: str) -> bool:
+def _is_predicate(term: str) -> bool:
     name, colon, _ = term.lower().partition(":")
-    return bool(COMPARISON.fullmatch(term) or (colon and name in QUALIFIERS | _OTHER_NAMES))
+    return bool(COMPARISON.fullmatch(term) or (colon and name in QUALIFIERS | _ALIASES))
 
 
 def _add(query: Query, token: str) -> None:
@@ -170,20 +199,20 @@ def _add(query: Query, token: str) -> None:
     if re.sub(_QUOTED, "", term).count('"'):
         raise _BadTerm("This quote is not closed.")
     if term in ("OR", "NOT", "|", "||"):
-        raise _BadTerm("For either value write a comma, as in region=a,b. For not, write - first.")
+        raise _BadTerm("For OR, use a comma, as in region=a,b. For NOT, put - before the term.")
     if re.match(r"!?=|[<>](=|$|\d)", term):
         raise _BadTerm(
             "A comparison has a field on its left and no spaces, as in region=us-east-1."
         )
-    if term.startswith("(") and _is_test(term.lstrip("(-!")):
-        raise _BadTerm("A query has no brackets around terms. Every term must hold.")
+    if term.startswith("(") and _is_predicate(term.lstrip("(-!")):
+        raise _BadTerm("Terms cannot be put in brackets. Every term must match.")
     if found := QUALIFIED.fullmatch(term):
-        name = _OTHER_NAMES.get(found[1].lower(), found[1].lower())
+        name = _ALIASES.get(found[1].lower(), found[1].lower())
         if name in QUALIFIERS:
             return _add_qualifier(query, name, found[2], negated)
-        _refuse_unless_pasted(*found.groups())
+        _check_unknown_qualifier(*found.groups())
     if found := COMPARISON.fullmatch(term):
-        query.tests.append(_comparison(found[1], found[2], found[3], negated))
+        query.predicates.append(_comparison(found[1], found[2], found[3], negated))
     elif re.fullmatch(_QUOTED, term):
         query.words += [Word.of(_unquoted(term), negated, quoted=True)] if term != '""' else []
     elif re.fullmatch(r"[\w.-]+(?:\*[\w.-]+)+", term.strip("*")):
@@ -193,7 +222,7 @@ def _add(query: Query, token: str) -> None:
     return None
 
 
-def _refuse_unless_pasted(name: str, value: str) -> None:
+def _check_unknown_qualifier(name: str, value: str) -> None:
     if name.lower() in _SCHEMES:
         return
     close = get_close_matches(name.lower(), QUALIFIERS, 1, 0.75) if value else []
@@ -213,9 +242,9 @@ def _add_qualifier(query: Query, name: str, value: str, negated: bool) -> None:
         query.selectors.append((Selector(_unquoted(value)), negated))
     elif name == "member":
         first, *others = _patterns(value)
-        if others or (first.wild and "*" in first.text.strip("*")):
+        if others or (first.is_glob and "*" in first.text.strip("*")):
             raise _BadTerm("member: takes one word, with no comma and no * inside it.")
-        query.members.append(Word(first.text.strip("*" * first.wild), negated))
+        query.members.append(Word(first.text.strip("*" * first.is_glob), negated))
     else:
         patterns = _patterns(value)
         for text in (each.text for each in patterns if name in CHOICES):
@@ -224,10 +253,10 @@ def _add_qualifier(query: Query, name: str, value: str, negated: bool) -> None:
                 near = [f"Did you mean {name}:{each}?" for each in nearest(meant, CHOICES[name], 1)]
                 choices = f"{name}: takes {', '.join(CHOICES[name])}."
                 raise _BadTerm(" ".join([f"There is no {name}:{text}.", *near, choices]))
-        query.tests.append(Test(Column(name, name), "=", patterns, negated))
+        query.predicates.append(Predicate(Column(name, name), "=", patterns, negated))
 
 
-def _comparison(name: str, sign: str, value: str, negated: bool) -> Test:
+def _comparison(name: str, sign: str, value: str, negated: bool) -> Predicate:
     if sign in ("=~", "=>", "=<", "<>") or value.startswith(("=", "<", ">")):
         raise _BadTerm("Compare with =, !=, <, <=, > or >=. In a value, * stands for any text.")
     if not value:
@@ -235,14 +264,14 @@ def _comparison(name: str, sign: str, value: str, negated: bool) -> Test:
             f"{name}{sign} needs a value after it, with no space. {name}=* is any value."
         )
     patterns = _patterns(value)
-    if sign in ORDERINGS and (len(patterns) > 1 or patterns[0].wild):
+    if sign in ORDERINGS and (len(patterns) > 1 or patterns[0].is_glob):
         raise _BadTerm(f"{sign} takes one value, with no comma and no *.")
     column = columns.field(name)
     # A provider's timestamp can also be a count of seconds.
     is_time = _DATE.fullmatch(limit := patterns[0].text) or limit.isdecimal()
     if sign in ORDERINGS and column.key.endswith("timestamp") and not is_time:
         raise _BadTerm(f"Compare {name} with a date, as in {name}{sign}2026-01-31.")
-    return Test(column, sign.replace("==", "="), patterns, negated)
+    return Predicate(column, sign.replace("==", "="), patterns, negated)
 
 
 def _patterns(values: str) -> tuple[Pattern, ...]:
@@ -251,10 +280,10 @@ def _patterns(values: str) -> tuple[Pattern, ...]:
     while at <= len(values) and (found := _VALUE.match(values, at)):
         if not found[0]:
             raise _BadTerm("A value is missing beside a comma.")
-        if at and _is_test(found[0].lstrip("-!")):
+        if at and _is_predicate(found[0].lstrip("-!")):
             raise _BadTerm("Put a space between terms. If this is one value, put it in quotes.")
-        wild = not found[1] and "*" in found[0]
-        patterns.append(Pattern(_unquoted(found[0]).casefold(), wild))
+        is_glob = not found[1] and "*" in found[0]
+        patterns.append(Pattern(_unquoted(found[0]).casefold(), is_glob))
         at = found.end() + 1
     if len(patterns) > 100:
         raise _BadTerm("A term has at most 100 values.")

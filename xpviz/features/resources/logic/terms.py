@@ -30,27 +30,27 @@ _HOST = re.compile(
 class Pattern:
     text: str
     """In lower case."""
-    wild: bool
+    is_glob: bool
     """Each `*` stands for any text."""
 
     @property
-    def piece(self) -> str:
-        """Text that every value that matches contains."""
-        if self.wild:
+    def substring(self) -> str:
+        """A substring of every matching value."""
+        if self.is_glob:
             return max(self.text.split("*"), key=len)
         return "" if _has_unit(self.text) else min(self._spellings, key=len)
 
     def matches(self, value: str) -> bool:
-        if self.wild:
+        if self.is_glob:
             return self._expression.match(value) is not None
         if self._is_period:
-            return self.as_precise(value) == self.text
+            return self.truncated(value) == self.text
         return value in self._spellings or (
             _has_unit(self.text) and amount(value) == amount(self.text)
         )
 
-    def as_precise(self, value: str) -> str:
-        """When it is compared with a day or a month, a time is cut to its day or month."""
+    def truncated(self, value: str) -> str:
+        """If the pattern is a day or a month, truncate a timestamp to the same precision."""
         return value[: len(self.text)] if self._is_period and _MOMENT.match(value) else value
 
     @cached_property
@@ -73,7 +73,7 @@ def _has_unit(text: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Test:
+class Predicate:
     """A qualifier such as `kind:Instance`, or a comparison such as `region=us-east-1`."""
 
     column: Column
@@ -81,7 +81,7 @@ class Test:
     patterns: tuple[Pattern, ...]
     negated: bool
 
-    def holds(self, cell: Cell) -> bool:
+    def matches(self, cell: Cell) -> bool:
         values = [value.casefold() for value in cell.values + cell.others]
         if self.is_ordering:
             found = any(self._in_order(value, cell.decimal) for value in values)
@@ -93,21 +93,21 @@ class Test:
 
     @property
     def is_presence(self) -> bool:
-        """As `tags=*`, which also holds for a field that has other fields in it."""
-        anything = Pattern("*", wild=True) in self.patterns
+        """True for a term such as `tags=*`, which also matches a field with nested fields."""
+        anything = Pattern("*", is_glob=True) in self.patterns
         return anything and self.operator == "=" and not self.column.built_in
 
     @property
-    def pieces(self) -> list[str]:
-        """One of these is in each object that matches. Empty if that cannot be said."""
-        pieces = [pattern.piece for pattern in self.patterns]
-        return pieces if self.operator == "=" and not self.negated and all(pieces) else []
+    def substrings(self) -> list[str]:
+        """Every matching object contains one of these. Empty if there is no such guarantee."""
+        substrings = [pattern.substring for pattern in self.patterns]
+        return substrings if self.operator == "=" and not self.negated and all(substrings) else []
 
     @property
     def is_ordering(self) -> bool:
         return self.operator in ORDERINGS
 
-    def can_order(self, cell: Cell) -> bool:
+    def is_comparable(self, cell: Cell) -> bool:
         """False if the limit is a number and every value is a word, or the reverse."""
         keys = (self._keys(value.casefold(), cell.decimal) for value in cell.values + cell.others)
         return any(own[0] == other[0] for own, other in keys)
@@ -119,7 +119,7 @@ class Test:
     def _keys(self, value: str, decimal: bool) -> tuple[tuple[int, Any], tuple[int, Any]]:
         limit = self.patterns[0]
         measure = measure_of(self.column.key, value, limit.text, decimal=decimal)
-        return order_key(limit.as_precise(value), measure), order_key(limit.text, measure)
+        return order_key(limit.truncated(value), measure), order_key(limit.text, measure)
 
 
 @dataclass(frozen=True)
@@ -128,13 +128,13 @@ class Word:
     """In lower case."""
     negated: bool = False
     everywhere: bool = False
-    """It is looked for in all values, and not only in names and errors."""
+    """Search all values, and not only names and errors."""
     in_events: bool = False
-    """It is also looked for in Warning events."""
+    """Also search Warning events."""
 
     @classmethod
     def of(cls, typed: str, negated: bool = False, quoted: bool = False) -> "Word":
-        # Pasted text often brings the punctuation around it.
+        # Pasted text often includes the punctuation around it.
         text = typed if quoted else typed.strip("\"'`,;()<>").rstrip(".:/") or typed
         like_an_id = len(text) > 5 and re.search(r"[0-9:./@_]|^[A-Z]+$", text)
         like_a_code = re.fullmatch(r"[A-Z][A-Za-z0-9]+[._A-Z][\w.]+", text[:100])

@@ -1,4 +1,4 @@
-"""What one object has in one column, and the order of values."""
+"""An object's values in one column, and how values are ordered."""
 
 import re
 from collections.abc import Callable
@@ -17,7 +17,7 @@ _ZEROS = re.compile(r"(?<=[0-9])(?:\.0){1,3}$")
 _PLAIN = re.compile(r"[1-9][0-9]*\.[0-9]+")
 _WITH_OFFSET = re.compile(r"\d{4}-\d\d-\d\dt[\d:.]+[+-]\d\d:?\d\d")
 _PREFIXED = re.compile(r"v[0-9]")
-# Providers write these as text, such as "1.25", and they are no versions.
+# Fields in which text such as "1.25" is a number and not a version.
 _AMOUNT = re.compile(r"cpu|memory|price|cost|ratio\b|percent|capacity|weight|threshold|amount")
 _BYTES = re.compile(r"memory|storage|size|disk|bytes|capacity")
 
@@ -30,11 +30,11 @@ class Cell(NamedTuple):
     decimal: bool = False
     """The manifest has a number with a fraction here."""
     redacted: bool = False
-    """It has a value that is in neither list."""
+    """The field also has a redacted value, which is in neither `values` nor `others`."""
 
 
 def measure_of(field: str, *values: str, decimal: bool = False) -> Measure | None:
-    """How to read these values as numbers. None if 1.5 is less than 1.25, as in a version."""
+    """The function that converts these values to numbers. None for versions, where 1.5 < 1.25."""
     if "version" in field:
         return None
     unusual = [value for value in values if not value.isdecimal() and not _PLAIN.fullmatch(value)]
@@ -65,5 +65,5 @@ def order_key(value: str, measure: Measure | None = None) -> tuple[int, Any]:
 
 
 def _with_length(number: re.Match[str]) -> str:
-    """So that, as text, 10 comes after 9."""
+    """Prefix a number with its length, so that 10 sorts after 9 as text."""
     return f"{len(number[1]):04}{number[1]}"
