@@ -3,12 +3,14 @@
 from functools import lru_cache
 
 from xpviz.core.building.dependencies import Dependencies
-from xpviz.core.building.event_queries import ask_for_events
 from xpviz.core.building.members import gather
 from xpviz.core.diagnosis import diagnose, settle_health
 from xpviz.core.graph.details import Composite, Composition
+from xpviz.core.graph.queries import WRITE_EVENTS, Access, Query
 from xpviz.core.graph.reader import GraphReader
+from xpviz.core.graph.records import Record
 from xpviz.core.health import BROKEN
+from xpviz.core.objects import names
 from xpviz.core.objects.caching import RECENT
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
@@ -16,6 +18,9 @@ from xpviz.core.tree.coverage import ask_for_reports
 from xpviz.core.tree.delivery import deliveries
 from xpviz.core.tree.drafts import DraftNode, Relation
 from xpviz.core.tree.tree import Link, Node, Tree
+
+# The API server answers each event query by scanning all events of a namespace.
+MOST_EVENT_QUERIES = 8
 
 # Trees share many links and dependencies, and a first sync holds many trees in memory.
 _shared_link = lru_cache(maxsize=RECENT)(Link)
@@ -25,7 +30,7 @@ _shared_node = lru_cache(maxsize=RECENT)(Node)
 def build_tree(reader: GraphReader, top: ResourceId) -> Tree:
     members = gather(reader, top)
     outside = Dependencies(reader, members).outside
-    ask_for_events(reader, [*members.values(), *outside.values()])
+    _ask_for_events(reader, [*members.values(), *outside.values()])
     ask_for_reports(reader, members)
     causes, warnings = diagnose(reader, list(members.values()), list(outside.values()))
     tree = Tree(
@@ -40,12 +45,13 @@ def build_tree(reader: GraphReader, top: ResourceId) -> Tree:
 
 
 def settled_members(reader: GraphReader, top: ResourceId) -> dict[ResourceId, DraftNode]:
-    """The members with the health that `build_tree` gives them, for much less work."""
+    """Return the members with the same health as `build_tree` gives them, but much faster."""
     members = gather(reader, top)
-    # A diagnosis lowers these to `progressing` if they only wait. It changes no other health.
+    # Diagnosis changes a broken member to `progressing` if it is only waiting. It changes no other
+    # health.
     if any(node.health in BROKEN for node in members.values()):
         outside = Dependencies(reader, members).outside
-        ask_for_events(reader, [*members.values(), *outside.values()])
+        _ask_for_events(reader, [*members.values(), *outside.values()])
         settle_health(reader, list(members.values()))
     return members
 
@@ -56,7 +62,7 @@ def _node(reader: GraphReader, draft: DraftNode) -> Node:
     composite = draft.detail if isinstance(draft.detail, Composite) else None
     if draft.role is Role.CLAIM:
         composite = None
-    # A node in trouble is not shared: its error can be long, and differ with each retry.
+    # An unhealthy node is not cached: its error can be long, and can differ with each retry.
     new_node = Node if draft.member or draft.troubled else _shared_node
     return new_node(
         id=draft.id,
@@ -94,3 +100,32 @@ def _revision_number(draft: DraftNode) -> int:
         return 0
     details = (used.detail for used in (draft, *draft.needed(Relation.COMPOSITION)))
     return max((detail.number for detail in details if isinstance(detail, Composition)), default=0)
+
+
+def _ask_for_events(reader: GraphReader, drafts: list[DraftNode]) -> None:
+    """Ask for the events that the tree needs, besides those that are always watched."""
+    troubled = sorted((d for d in drafts if d.troubled), key=lambda draft: draft.health.rank)
+    records = [
+        d.record for d in troubled if d.record and d.record.uid and d.role is not Role.PACKAGE
+    ]
+    queries = [_event_query(record) for record in records[:MOST_EVENT_QUERIES]]
+    if reader.graph.access is Access.FETCH:
+        queries += _write_event_queries(drafts)
+    if queries and reader.kind(names.EVENT):
+        for query in queries:
+            reader.want(query)
+
+
+def _write_event_queries(drafts: list[DraftNode]) -> list[Query]:
+    """A command has no watch, so it asks for the create and update events of this one tree."""
+    managed = [d.record for d in drafts if d.member and d.record and d.role is Role.MANAGED]
+    if len(managed) <= MOST_EVENT_QUERIES:
+        return [_event_query(record) for record in managed if record.uid]
+    namespaces = {record.id.namespace or "default" for record in managed}
+    return [Query(names.EVENT, each, fields=f) for each in namespaces for f in WRITE_EVENTS]
+
+
+def _event_query(record: Record) -> Query:
+    state = f"{record.status.health} {record.status.summary}"
+    fields = f"involvedObject.uid={record.uid}"
+    return Query(names.EVENT, record.id.namespace or "default", fields=fields, occasion=state)

@@ -34,11 +34,12 @@ class Dependencies:
         self._reader = reader
         self._members = members
         self._pending = list(members.values())
-        self._served_by: dict[GroupKind, list[Need]] = {}
+        self._definitions_by_kind: dict[GroupKind, list[Need]] = {}
         self._targets = Targets(reader)
         # Each Secret needs its own request, so Secrets are fetched only for an unhealthy tree.
         self._troubled = any(member.troubled for member in members.values())
         tree = DraftTree(members)
+        # `_need` appends each new dependency to this list, so the loop visits those too.
         for node in self._pending:
             node.tree = tree
             node.needs = list(dict.fromkeys(self._needs(node)))
@@ -124,9 +125,9 @@ class Dependencies:
         yield from self._definitions(record.id.group_kind, record.role)
 
     def _definitions(self, kind: GroupKind, role: Role) -> list[Need]:
-        if kind not in self._served_by:
-            self._served_by[kind] = list(self._definition(kind, role))
-        return self._served_by[kind]
+        if kind not in self._definitions_by_kind:
+            self._definitions_by_kind[kind] = list(self._definition(kind, role))
+        return self._definitions_by_kind[kind]
 
     def _definition(self, kind: GroupKind, role: Role) -> Iterator[Need]:
         among = names.XRD if role in PARENT_ROLES else names.MRD

@@ -56,11 +56,11 @@ class Forest:
     def refresh(
         self, now: float, nodes: float = math.inf
     ) -> Iterator[tuple[ResourceId, Tree | None]]:
-        """Rebuild the stale trees, or about `nodes` nodes of each queue.
+        """Rebuild the stale trees. Stop each queue after about `nodes` nodes.
 
         A tree that no longer exists is yielded as None.
         """
-        self._find_stale(now)
+        self._enqueue_stale(now)
         for queue in (self._urgent, self._backlog):
             built = 0
             while queue and built < nodes:
@@ -81,18 +81,18 @@ class Forest:
         """Drop the shared results that no tree reads any more."""
         self._memo.keep_only(self._readers.get)
 
-    def _find_stale(self, now: float) -> None:
+    def _enqueue_stale(self, now: float) -> None:
         graph = self.graph
         for key, id in graph.retried.items():
-            # A new request id is not worth rebuilding the many trees that only depend on an object.
+            # If many trees depend on the object, a retry rebuilds only the trees that contain it.
             if len(self._readers.get(key)) > WIDE:
-                self._mark([root for root in graph.with_ancestors([id]) if root in self._reads])
+                self._enqueue([root for root in graph.with_ancestors([id]) if root in self._reads])
             else:
                 graph.touched.add(key)
         graph.retried.clear()
         graph.touched.update(graph.usual_times.moved())
         for key in graph.touched | self._memo.forget(graph.touched):
-            self._mark(self._readers.get(key))
+            self._enqueue(self._readers.get(key))
         # A cycle that opens or closes anywhere above an object can change whether it is a root.
         moved = graph.with_descendants(graph.reshaped)
         roots = lineage.roots_among(graph, (id for id in moved if id not in self._reads))
@@ -101,10 +101,10 @@ class Forest:
                 self._urgent[id] = None
         graph.touched, graph.reshaped = set(), set()
         if self.next_wake <= now:
-            self._mark([root for root, wake in self._wakes.items() if wake <= now])
+            self._enqueue([root for root, wake in self._wakes.items() if wake <= now])
             self.next_wake = min((w for w in self._wakes.values() if w > now), default=math.inf)
 
-    def _mark(self, roots: Collection[ResourceId]) -> None:
+    def _enqueue(self, roots: Collection[ResourceId]) -> None:
         queue = self._backlog if len(roots) > WIDE else self._urgent
         for root in roots:
             queue[root] = None
@@ -133,7 +133,7 @@ class Forest:
         return tree
 
     def _set_reads(self, root: ResourceId, reads: set[Hashable]) -> None:
-        """Only the difference is applied, because a table grows when items leave and come back."""
+        """Apply only the difference, because a dict grows when keys are removed and added again."""
         before = set(self._reads.get(root, ()))
         for key in before - reads:
             self._readers.discard(key, root)

@@ -1,4 +1,4 @@
-"""What is shown in place of an object or a tree on which xpviz itself has failed."""
+"""Placeholders for an object or a tree that xpviz failed to process because of its own bug."""
 
 import logging
 import traceback
@@ -69,12 +69,12 @@ def stub_manifest(record: Record) -> Manifest:
 
 
 def unknown_tree(graph: Graph, root: ResourceId, reason: str) -> Tree:
-    """Return a tree of unknown health. It lists the members, so history shows none leaving."""
+    """Return a tree of unknown health. It keeps its members, so history records no removals."""
 
     def node(record: Record, *parents: ResourceId) -> Node:
         message = "" if parents else reason
-        facts = (record.id, record.role, Health.UNKNOWN, "Cannot be shown", message, record.uid)
-        return Node(*facts, created=record.created, parents=parents)
+        fields = (record.id, record.role, Health.UNKNOWN, "Cannot be shown", message, record.uid)
+        return Node(*fields, created=record.created, parents=parents)
 
     top = graph.records.get(root) or bare_record(root, "", "", Role.RESOURCE)
     nodes = {root: node(top)}

@@ -48,15 +48,15 @@ def report_scopes(namespace: str) -> set[Scope]:
 
 def scopes_in(tree: Tree, whole_trees: bool = False) -> set[Scope]:
     """Return every scope whose permission affects what is shown of a tree."""
-    hints = (hint for cause in (*tree.causes, *tree.warnings) for hint in cause.hints)
-    looked_up = {id for hint in hints for id in hint.sources}
+    causes = (*tree.causes, *tree.warnings)
+    looked_up = {id for cause in causes for hint in cause.hints for id in hint.sources}
     looked_up.update(id for cause in tree.causes for id in cause.usual_sources)
     if whole_trees:
         marked = (node.id for node in tree.by_id.values() if node.marks or node.facts)
-        told = (id for cause in (*tree.causes, *tree.warnings) for id in _beyond(tree, cause))
-        return set(map(scope_of, (*marked, *told, *looked_up)))
-    ids = {cause.resource for cause in (*tree.causes, *tree.warnings)} | tree.by_id.keys()
-    ids.update(id for cause in (*tree.causes, *tree.warnings) for id in cause.involves)
+        revealed = (id for cause in causes for id in _revealed_by(tree, cause))
+        return set(map(scope_of, (*marked, *revealed, *looked_up)))
+    ids = {cause.resource for cause in causes} | tree.by_id.keys()
+    ids.update(id for cause in causes for id in cause.involves)
     ids.update(looked_up)
     ids.update(delivery.by for delivery in tree.root.deliveries)
     if any(ON_OFFER in cause.advice for cause in tree.causes):
@@ -70,21 +70,11 @@ def sources_of(tree: Tree, cause: Cause) -> list[ResourceId]:
     cause = cause.with_hints(())
     places = list(filter(None, (cause.resource, cause.seen_at)))
     located = [tree.by_id[id] for id in places if id in tree.by_id]
-    own = " ".join(
-        [*(f"{id.namespace} {id.name}" for id in places), *(_words(node) for node in located)]
-    )
-    said = " ".join(
-        (
-            cause.statement,
-            cause.evidence,
-            cause.advice.partition(ON_OFFER)[0],
-            cause.caution,
-            cause.command,
-            cause.limit,
-            cause.problem,
-        ),
-    )
-    named = set(_NAME.findall(said)).difference(_NAME.findall(own))
+    own = " ".join([*(f"{id.namespace} {id.name}" for id in places), *map(_visible_text, located)])
+    advice = cause.advice.partition(ON_OFFER)[0]
+    texts = (cause.statement, cause.evidence, advice, cause.caution, cause.command)
+    cause_text = " ".join((*texts, cause.limit, cause.problem))
+    named = set(_NAME.findall(cause_text)).difference(_NAME.findall(own))
     others = [id for id in tree.by_id if id.name in named]
     for place in located:
         others += [link.target for link in place.links if link.relation is Relation.POD]
@@ -92,7 +82,7 @@ def sources_of(tree: Tree, cause: Cause) -> list[ResourceId]:
         others += [
             node.id
             for node in (*linked, *tree.children.get(place.id, ()))
-            if node and node.message and node.message in said and node.message not in own
+            if node and node.message and node.message in cause_text and node.message not in own
         ]
     return list(dict.fromkeys([*places, *cause.involves, *others]))
 
@@ -101,10 +91,10 @@ def hidden_cause(place: ResourceId, cause: Cause) -> Cause:
     """Return the replacement for a cause that would reveal a hidden object."""
     statement = hidden_statement(place.group_kind)
     # The node's health already reveals this, and work in progress must not look like a fault.
-    under_way = cause.category is Category.IN_PROGRESS
+    in_progress = cause.category is Category.IN_PROGRESS
     return Cause(
         place,
-        Category.IN_PROGRESS if under_way else Category.UNREADABLE,
+        Category.IN_PROGRESS if in_progress else Category.UNREADABLE,
         statement,
         advice=f"Ask somebody who may list {place.group_kind}.",
         problem=statement,
@@ -161,7 +151,7 @@ def masked(tree: Tree, allowed: Container[Scope], alias: Alias) -> Tree:
 
 
 def without_marks(tree: Tree, allowed: Container[Scope]) -> Tree:
-    """For a viewer who sees whole trees. What comes from manifests or other trees stays hidden."""
+    """Mask a tree for a viewer who sees whole trees. Hide data from manifests and other trees."""
 
     def nodes_of(nodes: tuple[Node, ...]) -> tuple[Node, ...]:
         return tuple(
@@ -172,7 +162,7 @@ def without_marks(tree: Tree, allowed: Container[Scope]) -> Tree:
         )
 
     def cause_of(cause: Cause) -> Cause:
-        hidden = next((id for id in _beyond(tree, cause) if scope_of(id) not in allowed), None)
+        hidden = next((id for id in _revealed_by(tree, cause) if scope_of(id) not in allowed), None)
         if hidden is None:
             return cause.revealing_only(lambda id: scope_of(id) in allowed)
         cause = cause.with_hints(())
@@ -186,15 +176,15 @@ def without_marks(tree: Tree, allowed: Container[Scope]) -> Tree:
     return Tree(nodes_of(tree.nodes), nodes_of(tree.dependencies), causes, warnings)
 
 
-def _beyond(tree: Tree, cause: Cause) -> list[ResourceId]:
-    """The objects of which a cause shows more than a whole tree does: fields, or other trees."""
+def _revealed_by(tree: Tree, cause: Cause) -> list[ResourceId]:
+    """Return the objects whose fields a cause reveals, and those that it names in other trees."""
     if cause.category not in COUNTING:
         return []
     others = [id for id in cause.involves if id not in tree.by_id]
     return [*others, cause.resource] if cause in tree.warnings else others
 
 
-def _words(node: Node) -> str:
+def _visible_text(node: Node) -> str:
     """Return the text that is shown of an object anyway: its status, Composition and config."""
     configs = (link.target.name for link in node.links if link.relation is Relation.CONFIG)
     messages = (condition.message for condition in node.conditions)

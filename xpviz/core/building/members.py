@@ -20,27 +20,27 @@ _MORE = regex(r", and (\d{1,6}) more\Z")
 
 
 def gather(reader: GraphReader, top: ResourceId) -> dict[ResourceId, DraftNode]:
-    """Return the members depth first, with siblings in the order of their ids."""
+    """Return the members depth first, with siblings in the order of their ids.
+
+    This does not use networkx, because a node's children are known only once it has been read.
+    """
     root = resolve_node(reader, top, reader.look(top, composed=True))
-    _note_origin(reader, root)
-    seen = {top: root}
+    _explain_root(reader, root)
+    drafts = {top: root}
     members: dict[ResourceId, DraftNode] = {}
-    pending, opened = [(root, True)], set()
-    while pending:
-        node, own = pending.pop()
+    stack, expanded = [(root, False)], set()
+    while stack:
+        node, foreign = stack.pop()
         node.member = True
         members.setdefault(node.id, node)
         # An object that another XR controls is shown without children, unless that XR is a member.
-        if not own or node.id in opened:
+        if foreign or node.id in expanded:
             continue
-        opened.add(node.id)
-        below = []
-        for found in _children(reader, node):
-            child = seen.setdefault(found.id, found)
-            node.children.append(child)
+        expanded.add(node.id)
+        node.children = [drafts.setdefault(child.id, child) for child in _children(reader, node)]
+        for child in reversed(node.children):
             child.parents.append(node)
-            below.append((child, not _is_foreign(reader, node, child)))
-        pending += reversed(below)
+            stack.append((child, _is_foreign(reader, node, child)))
     return members
 
 
@@ -65,42 +65,35 @@ def _children(reader: GraphReader, parent: DraftNode) -> list[DraftNode]:
     for kind, count in sorted(Counter(nameless).items()) if nameless else ():
         parent.notes.append(f"Lists {count} {kind} with no name: its template has not rendered.")
     found = {id: reader.look(id, composed=True) for id in sorted(present | listed)}
-    accounted = {seen.resource_name for seen in found.values() if isinstance(seen, Record)}
-    unready = set(listed_names(record.condition("Ready").message)) - accounted
+    known_names = {each.resource_name for each in found.values() if isinstance(each, Record)}
+    unready = set(listed_names(record.condition("Ready").message)) - known_names
     # The composition resource name of an unread object is unknown. So it may be unready only if
     # the XR lists more unready names than the other unread or absent children explain.
     others = sum(
         isinstance(s, Absence) and id.group_kind != names.SECRET for id, s in found.items()
     )
     children = []
-    for id, seen in found.items():
-        child = resolve_node(reader, id, seen)
-        if isinstance(seen, Record):
-            _note_control(record, child, seen)
-        elif seen.certain and record.deleted:
+    for id, result in found.items():
+        child = resolve_node(reader, id, result)
+        if isinstance(result, Record):
+            if result.owner and lineage.controlled_elsewhere(record, result):
+                note = f"Controlled by another {result.owner.label}, so Crossplane ignores it here."
+                child.notes.append(note)
+        elif result.certain and record.deleted:
             continue
         else:
-            child.status = _absent_status(
-                reader, record, child, seen, suspect=len(unready) > others
-            )
+            child.status = _absent_status(reader, record, child, result, len(unready) > others)
         children.append(child)
-    _defer_to_parent(record, children)
+    _use_parent_readiness(record, children)
     return children
 
 
-def _note_control(parent: Record, child: DraftNode, record: Record) -> None:
-    if record.owner and lineage.controlled_elsewhere(parent, record):
-        child.notes.append(
-            f"Controlled by another {record.owner.label}, so Crossplane ignores it here."
-        )
-
-
 def _absent_status(
-    reader: GraphReader, parent: Record, child: DraftNode, absence: Absence, suspect: bool
+    reader: GraphReader, parent: Record, child: DraftNode, absence: Absence, may_be_unready: bool
 ) -> Status:
     """Return the status of an absent child. An absence that is expected is not a fault."""
     unread = absence.why in (Reason.FORBIDDEN, Reason.NOT_IN_FILE)
-    if child.id.group_kind == names.SECRET and unread and not suspect:
+    if child.id.group_kind == names.SECRET and unread and not may_be_unready:
         why = (
             "xpviz may not read it" if absence.why is Reason.FORBIDDEN else "The file leaves it out"
         )
@@ -116,7 +109,7 @@ def _absent_status(
     return child.status
 
 
-def _note_origin(reader: GraphReader, root: DraftNode) -> None:
+def _explain_root(reader: GraphReader, root: DraftNode) -> None:
     """Add a note that explains why an object with a claim or an owner is a root."""
     record = root.record
     if record is None or any(lineage.parents(reader.graph, record)):
@@ -126,7 +119,7 @@ def _note_origin(reader: GraphReader, root: DraftNode) -> None:
     if parent is None:
         if not record.composed or record.role is Role.XR:
             return
-        # Exported manifests have no owner references, so a file without XRs proves nothing.
+        # Exported manifests have no owner references, so the XR may exist outside the file.
         if reader.may_lack_xrs(record.id.namespace):
             root.notes.append("It was composed. The file does not cover its XR.")
         else:
@@ -143,19 +136,19 @@ def _note_origin(reader: GraphReader, root: DraftNode) -> None:
         root.notes.append(f"It has outlived {parent.label}.")
 
 
-def _defer_to_parent(parent: Record, children: list[DraftNode]) -> None:
+def _use_parent_readiness(parent: Record, children: list[DraftNode]) -> None:
     """If xpviz does not understand a child's status, use what its XR reports about it."""
-    undecided = [child for child in children if _is_undecided(child)]
-    if not undecided:
+    not_understood = [child for child in children if _is_not_understood(child)]
+    if not not_understood:
         return
     ready = parent.condition("Ready")
     named = listed_names(ready.message) if ready.false else []
     more = int(found[1]) if named and (found := _MORE.search(ready.message)) else 0
     # Crossplane sorts the names, and lists only the first few.
     later = [child for child in children if more and child.resource_name > named[-1]]
-    suspects = [child for child in later if _is_undecided(child)]
+    suspects = [child for child in later if _is_not_understood(child)]
     all_unready = more >= len(suspects) + sum(child.unready for child in later)
-    for child in undecided:
+    for child in not_understood:
         health = Health.PRESENT
         if child.resource_name in named or (all_unready and child in suspects):
             health, remark = Health.PROGRESSING, "Its XR counts it as unready."
@@ -167,6 +160,6 @@ def _defer_to_parent(parent: Record, children: list[DraftNode]) -> None:
         child.status = replace(child.status, health=health, message=message)
 
 
-def _is_undecided(child: DraftNode) -> bool:
+def _is_not_understood(child: DraftNode) -> bool:
     # A provider-kubernetes Object is never `present`, because its own Ready condition decides.
     return child.status.unassessed is Unassessed.NOT_UNDERSTOOD and child.health is Health.PRESENT

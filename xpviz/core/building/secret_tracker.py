@@ -18,24 +18,24 @@ from xpviz.core.objects.kinds import ROOT_ROLES
 from xpviz.core.redaction import randomness
 from xpviz.core.redaction.known_secrets import KnownSecrets, hide_all
 
-# A value is kept after it is replaced, because an old error may still quote it. This is the limit.
+# A replaced value is kept, because an old error may still quote it. This limits how many are kept.
 MOST_VALUES = 20_000
 
 
 class SecretTracker:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        self._below: dict[ResourceId, KnownSecrets] = {}
+        self._by_id: dict[ResourceId, KnownSecrets] = {}
         """For each object, its own secret values and those of its descendants."""
         self._common = KnownSecrets()
         """The random values in objects that any tree may use: configs, Compositions and Secrets."""
         self._common_grew = False
-        self._unsettled: set[ResourceId] = set()
+        self._pending: set[ResourceId] = set()
         """The objects whose descendants must be searched again, because there are new values."""
 
     def learn(self, record: Record, masks: Mapping[str, str]) -> None:
         """Remember the values that were hidden in a record. The record must be in the graph."""
-        if not (masks or self._below or self._common):
+        if not (masks or self._by_id or self._common):
             return
         id, graph = record.id, self._graph
         if record.role not in ROOT_ROLES:
@@ -44,51 +44,52 @@ class SecretTracker:
             self._common_grew |= self._common.add(random)
         values = dict(masks)
         for child in graph.below(id):
-            if child in self._below:
-                values |= self._below[child].masks
+            if child in self._by_id:
+                values |= self._by_id[child].masks
         # This record may be the one that connects its descendants to their tree.
-        self._unsettled.add(id)
+        self._pending.add(id)
         if not values:
             return
         for holder in graph.with_ancestors([id]):
-            self._below[holder] = known = _bounded(self._below.get(holder) or KnownSecrets())
+            self._by_id[holder] = known = _bounded(self._by_id.get(holder) or KnownSecrets())
             if known.add(values):
-                self._unsettled.add(holder)
+                self._pending.add(holder)
 
     def settle(self, unwritten: Container[ResourceId]) -> set[ResourceId]:
         """Return the objects that may quote a new value. Call this once for a whole list."""
         graph = self._graph
         groups = [
             (graph.with_descendants([id]), secrets)
-            for id in self._unsettled
+            for id in self._pending
             if (secrets := self.known_to(id))
         ]
         if self._common_grew:
             groups.append((set(graph.records), [self._common]))
-        self._unsettled, self._common_grew = set(), False
+        self._pending, self._common_grew = set(), False
         found: set[ResourceId] = set()
         for ids, secrets in groups:
-            found |= {id for id in ids - found if id in unwritten or self._repeats(id, secrets)}
+            found |= {id for id in ids - found if id in unwritten or self._quotes(id, secrets)}
         return found
 
-    def _repeats(self, id: ResourceId, secrets: list[KnownSecrets]) -> bool:
+    def _quotes(self, id: ResourceId, secrets: list[KnownSecrets]) -> bool:
         graph = self._graph
         if id not in graph.records:
             return False
-        said = "\n".join(
+        messages = "\n".join(
             [
                 *messages_of(graph.records[id]),
                 *(event.message for event in graph.events.get(id, {}).values()),
                 *(violation.message for violation in graph.violations(id)),
             ]
         )
-        return any(each.occur_in(said) for each in secrets)
+        return any(each.occur_in(messages) for each in secrets)
 
     def known_to(self, id: ResourceId) -> list[KnownSecrets]:
-        if not self._below:
+        if not self._by_id:
             return [self._common] if self._common else []
-        holders = sorted(filter(self._below.__contains__, self._graph.with_ancestors([id])))
-        return [known for known in (*map(self._below.__getitem__, holders), self._common) if known]
+        holders = sorted(self._by_id.keys() & self._graph.with_ancestors([id]))
+        secrets = [self._by_id[holder] for holder in holders]
+        return [known for known in (*secrets, self._common) if known]
 
     def hide_in_record(self, id: ResourceId, now: float) -> bool:
         """Hide known values in a record of the graph. Return whether there were any."""
@@ -123,8 +124,8 @@ class SecretTracker:
 
     def sweep(self) -> None:
         graph = self._graph
-        for id in [id for id in self._below if id not in graph.records and id not in graph.edges]:
-            del self._below[id]
+        for id in [id for id in self._by_id if id not in graph.records and id not in graph.edges]:
+            del self._by_id[id]
 
 
 def messages_of(record: Record) -> list[str]:
@@ -146,7 +147,7 @@ def _hidden_in_record(record: Record, secrets: list[KnownSecrets]) -> Record:
         conditions=tuple(replace(c, message=hidden[c.message]) for c in record.conditions),
         status=replace(status, message=hidden[status.message]),
         wraps=wraps,
-        deliverer=deliverer and replace(deliverer, message=hidden[deliverer.message]),
+        deliverer=deliverer and deliverer._replace(message=hidden[deliverer.message]),
     )
 
 

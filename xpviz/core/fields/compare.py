@@ -1,4 +1,4 @@
-"""Wanted against observed: each field that a spec sets, beside its value in `status.atProvider`."""
+"""Comparing each field that a spec sets with its observed value in `status.atProvider`."""
 
 from collections.abc import Iterator
 
@@ -24,7 +24,7 @@ _FOR_PROVIDER = ("spec", "forProvider")
 _RANK = {state: rank for rank, state in enumerate(State)}
 _ONE_VERSION = regex(r"v?\d[\w.+-]*")
 _STEP = regex(r"(?<=\[)[^\]]*(?=\])|[^.\[\]]+")
-_INITIAL = "Used only when the resource is created."
+_INIT_PROVIDER_NOTE = "Used only when the resource is created."
 
 
 def differences(manifest: Manifest) -> list[Field]:
@@ -32,22 +32,22 @@ def differences(manifest: Manifest) -> list[Field]:
     observed = mapping(manifest, "status", "atProvider")
     if not observed or mapping(manifest, *_FOR_PROVIDER).items() <= observed.items():
         return []
-    return [field for field in _provided(manifest, same=False) if field.differs]
+    return [field for field in _compare_for_provider(manifest, same=False) if field.differs]
 
 
 def compared(manifest: Manifest) -> list[Field]:
     """Return every field that an object of any kind sets, with differences first."""
-    fields = [*_provided(manifest, same=True), *_unobserved(manifest)]
+    fields = [*_compare_for_provider(manifest, same=True), *_unobserved(manifest)]
     return sorted(fields, key=lambda field: _RANK[field.state])
 
 
 def reports_values(manifest: Manifest) -> bool:
     """Whether the provider reports any of the fields that the spec sets."""
-    wanted, observed = _sides(manifest)
+    wanted, observed = _wanted_and_observed(manifest)
     return any(observed.get(key) not in (None, {}) for key in wanted)
 
 
-def _sides(manifest: Manifest) -> tuple[Manifest, Manifest]:
+def _wanted_and_observed(manifest: Manifest) -> tuple[Manifest, Manifest]:
     wanted, observed = mapping(manifest, *_FOR_PROVIDER), mapping(manifest, "status", "atProvider")
     # Of a Release's spec, provider-helm reports only the chart's version, under another name.
     if "chart" in wanted and _ONE_VERSION.fullmatch(text(wanted, "chart", "version")):
@@ -56,21 +56,21 @@ def _sides(manifest: Manifest) -> tuple[Manifest, Manifest]:
     return wanted, observed
 
 
-def _provided(manifest: Manifest, same: bool) -> Iterator[Field]:
-    wanted, observed = _sides(manifest)
+def _compare_for_provider(manifest: Manifest, same: bool) -> Iterator[Field]:
+    wanted, observed = _wanted_and_observed(manifest)
     if not wanted:
         return
     if text(wanted, "manifest", "kind"):
-        fields = _wrapped(manifest["spec"], mapping(observed, "manifest"), same)
+        fields = _compare_wrapped(manifest["spec"], mapping(observed, "manifest"), same)
     else:
         comparison = Comparison(initial=mapping(manifest, "spec", "initProvider"))
         fields = comparison.walk(_FOR_PROVIDER, wanted, observed, same)
     for field in fields:
-        excuse = _excuse(manifest, field) if field.differs else ""
-        yield field._replace(state=State.NOT_ENFORCED, note=excuse) if excuse else field
+        note = _why_not_enforced(manifest, field) if field.differs else ""
+        yield field._replace(state=State.NOT_ENFORCED, note=note) if note else field
 
 
-def _wrapped(spec: Manifest, observed: Manifest, same: bool) -> Iterator[Field]:
+def _compare_wrapped(spec: Manifest, observed: Manifest, same: bool) -> Iterator[Field]:
     """Compare the manifest inside a provider-kubernetes Object."""
     rest = dict(spec["forProvider"])
     wanted = rest.pop("manifest")
@@ -79,13 +79,13 @@ def _wrapped(spec: Manifest, observed: Manifest, same: bool) -> Iterator[Field]:
     steps = (*_FOR_PROVIDER, "manifest")
     for field in Comparison(kubernetes=True, whole=whole).walk(steps, wanted, observed, same):
         inner = field.steps[3:]
-        note = field.differs and (_not_stored(inner, observed) or _patched(inner, spec))
+        note = field.differs and (_why_not_returned(inner, observed) or _patch_note(inner, spec))
         yield field._replace(state=State.NOT_COMPARED, note=note) if note else field
     if rest:
         yield from Comparison().walk(_FOR_PROVIDER, rest, None, same)
 
 
-def _patched(steps: Path, spec: Manifest) -> str:
+def _patch_note(steps: Path, spec: Manifest) -> str:
     """The provider patches its own copy of the manifest, so the spec may hold a placeholder."""
     for reference in mappings(spec, "references"):
         target = text(reference, "toFieldPath") or text(reference, "patchesFrom", "fieldPath")
@@ -95,23 +95,21 @@ def _patched(steps: Path, spec: Manifest) -> str:
     return ""
 
 
-def _not_stored(steps: Path, observed: Manifest) -> str:
-    """Say why the API server would not give a field back as it was sent."""
+def _why_not_returned(steps: Path, observed: Manifest) -> str:
+    """Say why the API server does not return a field as it was sent. Return "" if it does."""
     if text(observed, "kind") == "Secret":
         if steps[0] == "stringData":
             return "Kubernetes stores this encoded, and xpviz keeps no Secret's values."
         if steps[0] == "data" and mapping(observed, "data").keys() == {"redacted"}:
             return "The provider hides a Secret's values."
-    if steps[0] in ("status", "apiVersion") or (
-        steps[0] == "metadata"
-        and steps[1:2] not in (("labels",), ("annotations",), ("finalizers",))
-    ):
+    editable = steps[1:2] in (("labels",), ("annotations",), ("finalizers",))
+    if steps[0] in ("status", "apiVersion") or (steps[0] == "metadata" and not editable):
         return "The API server decides this."
     return ""
 
 
-def _excuse(manifest: Manifest, field: Field) -> str:
-    """Say why the provider leaves a difference alone."""
+def _why_not_enforced(manifest: Manifest, field: Field) -> str:
+    """Say why the provider does not correct a difference. Return "" if it should."""
     if observes_only(mapping(manifest, "spec")):
         return "Crossplane only observes this resource."
     if dig(manifest, "metadata", "deletionTimestamp"):
@@ -143,5 +141,5 @@ def _unobserved(manifest: Manifest) -> Iterator[Field]:
         content["spec"] = without(spec, "forProvider")
     for key, value in content.items():
         for field in Comparison().walk((key,), value, None) if value != {} else ():
-            note = _INITIAL if field.steps[:2] == ("spec", "initProvider") else ""
+            note = _INIT_PROVIDER_NOTE if field.steps[:2] == ("spec", "initProvider") else ""
             yield field._replace(state=State.NOT_COMPARED, note=note)

@@ -1,4 +1,4 @@
-"""Walking a wanted value beside the observed one, with a provider's idea of what is equal."""
+"""Comparing a wanted value with the observed one, by the rules that providers use for equality."""
 
 from collections.abc import Iterator
 from enum import StrEnum
@@ -40,10 +40,10 @@ class Field(NamedTuple):
 
 Verdict = tuple[State, str]
 Pairs = dict[int, int]
-"""The position in the observed list of each wanted item that has one."""
+"""Maps the index of a wanted item to the index of the matching observed item."""
 
 _SAME, _DIFFERS, _NOT_REPORTED = (State.SAME, ""), (State.DIFFERS, ""), (State.NOT_REPORTED, "")
-_RESPELLED = State.SAME, "The same value, written another way."
+_EQUIVALENT = State.SAME, "The same value, written another way."
 _UNSET = State.SAME, "An empty value leaves the choice to the provider."
 _REFERENCE = State.NOT_COMPARED, "A reference. The provider does not report it."
 _INSTRUCTION = State.NOT_COMPARED, "An instruction to the provider, which is not read back."
@@ -53,7 +53,7 @@ _TOO_LONG = State.NOT_COMPARED, "This list is too long to compare item by item."
 
 _EMPTY: tuple[Any, ...] = (None, "", [], {})
 _SELECTOR_KEYS = frozenset({"matchLabels", "matchControllerRef", "policy", "namespace"})
-# Maps whose keys and values are the user's own. Nothing respells them, and none is left out.
+# Maps whose keys and values the user chooses. A provider reports all of their entries unchanged.
 _FREE_MAP = regex(
     r"tags|labels|annotations|\w+(?:Tags|Labels|Annotations)|\w*[vV]ariables|appSettings"
     r"|nodeSelector"
@@ -73,9 +73,9 @@ _WRITE_ONLY = regex(
 _ZERO_IS_UNSET = frozenset({"iops", "throughput", "storageThroughput", "port"})
 # Terraform reports these a second time, with those that the provider config adds.
 _WITH_DEFAULTS = {"tags": "tagsAll", "labels": "effectiveLabels"}
-_IDENTITIES = ("name", "key", "mountPath", "containerPort", "uid")
+_MERGE_KEYS = ("name", "key", "mountPath", "containerPort", "uid")
 # Admission and controllers add to these lists of a Kubernetes object.
-_ADDED_TO = frozenset({"finalizers", "tolerations"})
+_EXTENDED_LISTS = frozenset({"finalizers", "tolerations"})
 _MOST_PAIRS = 2500
 
 
@@ -93,7 +93,7 @@ class Comparison:
 
     def walk(self, steps: Path, wanted: Any, observed: Any, same: bool = True) -> Iterator[Field]:
         """Yield a field for each scalar or list of scalars. Without `same`, skip equal parts."""
-        key = _key(steps)
+        key = _last_key(steps)
         if not self._kubernetes and _is_reference(key, wanted):
             yield Field(steps, wanted, None, *_REFERENCE)
             return
@@ -103,45 +103,44 @@ class Comparison:
         elif isinstance(wanted, list) and isinstance(observed, dict) and len(wanted) == 1:
             observed = [observed]
         if wanted and isinstance(wanted, dict) and isinstance(observed, dict | None):
-            yield from self._map(steps, wanted, observed, same)
+            yield from self._walk_map(steps, wanted, observed, same)
         elif _holds_maps(wanted) and isinstance(observed, list | None):
-            yield from self._list(steps, wanted, observed, same)
+            yield from self._walk_list(steps, wanted, observed, same)
         else:
-            yield Field(steps, wanted, observed, *self._judge(steps, wanted, observed))
+            yield Field(steps, wanted, observed, *self._compare_values(steps, wanted, observed))
 
-    def _map(
+    def _walk_map(
         self, steps: Path, wanted: Manifest, observed: Manifest | None, same: bool
     ) -> Iterator[Field]:
         free = observed is not None and self._is_free_map(steps[-1])
         observed = observed or {}
         for key, value in wanted.items():
-            seen = observed.get(key)
-            if not same and seen == value:
+            actual = observed.get(key)
+            if not same and actual == value:
                 continue
-            if key in _WITH_DEFAULTS and isinstance(
-                more := observed.get(_WITH_DEFAULTS[key]), dict
-            ):
-                seen = more | seen if isinstance(seen, dict) else more
-            if seen is None and free and _is_users_entry(key, value):
+            merged = observed.get(_WITH_DEFAULTS[key]) if key in _WITH_DEFAULTS else None
+            if isinstance(merged, dict):
+                actual = merged | actual if isinstance(actual, dict) else merged
+            if actual is None and free and _is_users_entry(key, value):
                 yield Field((*steps, key), value, None, *_DIFFERS)
-            elif seen is not None or same or self._whole:
-                yield from self.walk((*steps, key), value, seen, same)
+            elif actual is not None or same or self._whole:
+                yield from self.walk((*steps, key), value, actual, same)
 
     def _is_free_map(self, key: str | int) -> bool:
         return bool(_FREE_MAP.fullmatch(str(key))) or (self._kubernetes and key in _DATA)
 
-    def _list(
+    def _walk_list(
         self, steps: Path, wanted: list[Any], observed: list[Any] | None, same: bool
     ) -> Iterator[Field]:
         if observed is None:
             for index, item in enumerate(wanted):
                 yield from self.walk((*steps, index), item, None, same)
             return
-        open_ended = self._is_open(steps, wanted)
-        if len(wanted) > len(observed) or (len(wanted) < len(observed) and not open_ended):
+        allows_extra = self._allows_extra_items(steps, wanted)
+        if len(wanted) > len(observed) or (len(wanted) < len(observed) and not allows_extra):
             yield Field(steps, wanted, observed, *_DIFFERS)
             return
-        pairs = self._pairs(steps, wanted, observed, open_ended)
+        pairs = self._pairs(steps, wanted, observed, allows_extra)
         if pairs is None:
             yield Field(steps, wanted, observed, *_TOO_LONG)
             return
@@ -151,11 +150,11 @@ class Comparison:
             else:
                 yield Field((*steps, index), item, None, *_DIFFERS)
 
-    def _is_open(self, steps: Path, wanted: list[Any]) -> bool:
+    def _allows_extra_items(self, steps: Path, wanted: list[Any]) -> bool:
         """Whether others may add items to a list."""
-        key = _key(steps)
+        key = _last_key(steps)
         if self._kubernetes:
-            return key in _ADDED_TO or (key != "subjects" and bool(_identity(wanted)))
+            return key in _EXTENDED_LISTS or (key != "subjects" and bool(_merge_key(wanted)))
         # GKE adds the scopes that its logging and monitoring need.
         if key == "oauthScopes" or (_holds_maps(wanted) and key.lower() in ("tag", "tags")):
             return True
@@ -167,29 +166,29 @@ class Comparison:
         return isinstance(initial, list) and len(initial) > len(wanted)
 
     def _pairs(
-        self, steps: Path, wanted: list[Any], observed: list[Any], open_ended: bool
+        self, steps: Path, wanted: list[Any], observed: list[Any], allows_extra: bool
     ) -> Pairs | None:
-        if len(observed) == 1 or _ORDERED.fullmatch(_key(steps)):
+        if len(observed) == 1 or _ORDERED.fullmatch(_last_key(steps)):
             return {index: index for index in range(len(wanted))}
-        # Remembered, because lists within lists would otherwise be paired exponentially often.
+        # Cached, because lists within lists would otherwise be paired exponentially often.
         known = id(wanted), id(observed)
         if known not in self._paired:
-            self._paired[known] = self._pair(steps, wanted, observed, open_ended)
+            self._paired[known] = self._pair(steps, wanted, observed, allows_extra)
         return self._paired[known]
 
     def _pair(
-        self, steps: Path, wanted: list[Any], observed: list[Any], open_ended: bool
+        self, steps: Path, wanted: list[Any], observed: list[Any], allows_extra: bool
     ) -> Pairs | None:
-        """Pair items by their names, then those that are plainly equal, then the most alike."""
+        """Pair items by merge key first, then by equal fields, then by fewest differences."""
         pairs: Pairs = {}
         free = {index: item for index, item in enumerate(observed) if isinstance(item, dict)}
-        if identity := _identity(wanted):
-            places = {str(item.get(identity)): index for index, item in free.items()}
+        if merge_key := _merge_key(wanted):
+            places = {str(item.get(merge_key)): index for index, item in free.items()}
             for index, item in enumerate(wanted):
-                if (place := places.get(str(item[identity]))) is not None:
+                if (place := places.get(str(item[merge_key]))) is not None:
                     pairs[index] = place
                     del free[place]
-            if open_ended:
+            if allows_extra:
                 return pairs
         if len(wanted) - len(pairs) > _MOST_PAIRS // 5:
             return None
@@ -216,10 +215,10 @@ class Comparison:
         states = [field.state for field in self.walk(steps, wanted, observed)]
         return states.count(State.DIFFERS), -states.count(State.SAME)
 
-    def _judge(self, steps: Path, wanted: Any, observed: Any) -> Verdict:
+    def _compare_values(self, steps: Path, wanted: Any, observed: Any) -> Verdict:
         if wanted == observed:
             return _SAME
-        key = _key(steps)
+        key = _last_key(steps)
         exact = len(steps) > 1 and self._is_free_map(steps[-2])
         if observed is None:
             if not self._whole:
@@ -236,24 +235,24 @@ class Comparison:
                 return _SAME
             return _DIFFERS if filled or (exact and wanted == "") else _UNSET
         if isinstance(wanted, list) and isinstance(observed, list):
-            return self._items(steps, wanted, observed)
+            return self._compare_lists(steps, wanted, observed)
         if isinstance(wanted, str | dict) or isinstance(observed, str):
-            verdict = self._documents(wanted, observed, exact)
+            verdict = self._compare_documents(wanted, observed, exact)
             if verdict is not None:
                 return verdict
         if isinstance(wanted, list) or isinstance(observed, list):
             sides = (each if isinstance(each, list) else [each] for each in (wanted, observed))
-            return self._items(steps, *sides)
-        return self._scalars(key, wanted, observed, exact)
+            return self._compare_lists(steps, *sides)
+        return self._compare_scalars(key, wanted, observed, exact)
 
-    def _items(self, steps: Path, wanted: list[Any], observed: list[Any]) -> Verdict:
-        key = _key(steps)
+    def _compare_lists(self, steps: Path, wanted: list[Any], observed: list[Any]) -> Verdict:
+        key = _last_key(steps)
         if any(isinstance(item, dict | list) for item in (*wanted, *observed)):
             alike = {type(item) for item in wanted} == {type(item) for item in observed}
             return _DIFFERS if alike or not observed else _OTHER_FORM
         one, other = ([spelling.as_text(item) for item in each] for each in (wanted, observed))
         if _ORDERED.fullmatch(key):
-            return _RESPELLED if one == other else self._unless_hidden(str(one), str(other))
+            return _EQUIVALENT if one == other else self._differs_or_hidden(str(one), str(other))
         missing, added = set(one) - set(other), set(other) - set(one)
         if len(missing) * len(added) > _MOST_PAIRS:
             return _TOO_LONG if len(missing) == len(added) else _DIFFERS
@@ -261,13 +260,14 @@ class Comparison:
             (a, b)
             for a in missing
             for b in added
-            if self._scalars(key, a, b, exact=False)[0] is not State.DIFFERS
+            if self._compare_scalars(key, a, b, exact=False)[0] is not State.DIFFERS
         ]
         missing.difference_update(a for a, _ in equal)
         added.difference_update(b for _, b in equal)
-        return _DIFFERS if missing or (added and not self._is_open(steps, wanted)) else _RESPELLED
+        differs = missing or (added and not self._allows_extra_items(steps, wanted))
+        return _DIFFERS if differs else _EQUIVALENT
 
-    def _documents(self, wanted: Any, observed: Any, exact: bool) -> Verdict | None:
+    def _compare_documents(self, wanted: Any, observed: Any, exact: bool) -> Verdict | None:
         """Return None unless both sides are JSON or YAML."""
         one = documents.parsed(wanted)
         other = None if one is None else documents.parsed(observed)
@@ -275,7 +275,7 @@ class Comparison:
             return None
         try:
             if documents.is_policy(one):
-                equal = documents.policy_meaning(one) == documents.policy_meaning(other)
+                equal = documents.normalised_policy(one) == documents.normalised_policy(other)
             elif exact or self._kubernetes:
                 equal = one == other
             else:
@@ -284,9 +284,9 @@ class Comparison:
                 equal = not any(field.differs for field in fields)
         except RecursionError:
             return _OTHER_FORM
-        return _RESPELLED if equal else self._unless_hidden(str(wanted), str(observed))
+        return _EQUIVALENT if equal else self._differs_or_hidden(str(wanted), str(observed))
 
-    def _scalars(self, key: str, wanted: Any, observed: Any, exact: bool) -> Verdict:
+    def _compare_scalars(self, key: str, wanted: Any, observed: Any, exact: bool) -> Verdict:
         if isinstance(wanted, dict) or isinstance(observed, dict):
             return _OTHER_FORM
         one, other = spelling.as_text(wanted), spelling.as_text(observed)
@@ -300,17 +300,16 @@ class Comparison:
             return _HIDDEN
         else:
             equal = spelling.same_in_cloud(key, one, other)
-        return _RESPELLED if equal else self._unless_hidden(one, other)
+        return _EQUIVALENT if equal else self._differs_or_hidden(one, other)
 
     @staticmethod
-    def _unless_hidden(wanted: str, observed: str) -> Verdict:
+    def _differs_or_hidden(wanted: str, observed: str) -> Verdict:
         """Equal values have equal masks, but a value may be masked on one side only."""
         one_sided = len(MASK.findall(wanted)) != len(MASK.findall(observed))
         return _HIDDEN if one_sided or (observed and not observed.strip("*")) else _DIFFERS
 
 
-def _key(steps: Path) -> str:
-    """The last name in a path."""
+def _last_key(steps: Path) -> str:
     return next((step for step in reversed(steps) if isinstance(step, str)), "")
 
 
@@ -330,9 +329,9 @@ def _is_reference(key: str, value: Any) -> bool:
     return key.endswith(("Ref", "Refs")) and (isinstance(value, dict) or _holds_maps(value))
 
 
-def _identity(items: list[Any]) -> str:
-    """The field that tells a list's items apart, if there is one."""
-    for key in _IDENTITIES if _holds_maps(items) else ():
+def _merge_key(items: list[Any]) -> str:
+    """Return the field whose value is unique in each item of a list, or "" if there is none."""
+    for key in _MERGE_KEYS if _holds_maps(items) else ():
         if len({str(item[key]) for item in items if key in item}) == len(items):
             return key
     return ""

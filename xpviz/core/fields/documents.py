@@ -16,7 +16,7 @@ _ACCOUNT_ROOT = regex(r"arn:[\w-]+:iam::(\d{12}):root")
 
 
 def parsed(value: Any) -> dict[str, Any] | list[Any] | None:
-    """Return the map or the list that a value is or spells, or None."""
+    """Return a map or a list, parsed from the value if that is a string. Otherwise return None."""
     if isinstance(value, str):
         source = unquote(value) if value[:3].upper() in ("%7B", "%5B") else value
         try:
@@ -41,20 +41,20 @@ def is_policy(document: Any) -> bool:
     return isinstance(document, dict) and "Statement" in document
 
 
-def policy_meaning(value: Any, key: str = "") -> Any:
-    """An IAM policy without its spelling. A value is a list of one, and no list has an order."""
+def normalised_policy(value: Any, key: str = "") -> Any:
+    """Normalise an IAM policy. A value equals a list of that one value, and order is ignored."""
     if isinstance(value, dict):
         if key.endswith("Principal") and value in ({"AWS": "*"}, {"AWS": ["*"]}):
             return "*"
         # AWS adds a Version and an Id to a policy that has none.
         skipped = () if key else ("Version", "Id")
         return frozenset(
-            (name.lower(), policy_meaning(item, name))
+            (name.lower(), normalised_policy(item, name))
             for name, item in value.items()
             if item not in ("", [], {}, None) and name not in skipped
         )
     if isinstance(value, list):
-        items = frozenset(policy_meaning(item, key) for item in value)
+        items = frozenset(normalised_policy(item, key) for item in value)
         return next(iter(items)) if len(items) == 1 else items
     word = as_text(value)
     if key == "AWS" and (account := _ACCOUNT_ROOT.fullmatch(word)):

@@ -1,7 +1,8 @@
 """A manifest's fields as one text, in which a database can find a field without parsing JSON.
 
-Each field is `START name VALUES`, and then each value after the mark of its section. The items of
-a list share one name. Redaction has replaced these control characters in every manifest.
+Each field is written as START, its name, VALUES, and then each value after its section's marker.
+The items of a list share one name. The markers are control characters, which redaction has
+already replaced in every manifest.
 """
 
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from xpviz.core.redaction.literals import MASK
 
 START, VALUES = "\x1e", "\x1f"
 FOR_PROVIDER, AT_PROVIDER, BOTH, SPEC, ELSEWHERE = SECTIONS = ("\1", "\2", "\3", "\4", "\5")
-"""The name of a field in the first four leaves out the section. Any other name is a whole path."""
+"""In the first four, a field's name is relative to the section. In ELSEWHERE, it is a full path."""
 DECIMAL = "\6"
 """Follows a number with a fraction, which is ordered differently from a version."""
 REDACTED = "\x1a"
@@ -27,8 +28,8 @@ _TOO_LONG = regex(f"([\1-\5][^\1-\5{START}]{{{LONGEST_VALUE}}})([^\1-\5{START}]+
 _LINKS = frozenset({"resourceRefs", "objectRefs"})
 _TEMPLATES = _LINKS | {"input", "schema", "resources", "patchSets"}
 _WITH_TEMPLATES = (names.COMPOSITION.group, names.OPERATIONS_GROUP)
-_READ_ABOVE = frozenset({"kind", "metadata", "spec", "status"})
-_OWN_METADATA = ("creationTimestamp", "deletionTimestamp", "annotations")
+_HANDLED_SEPARATELY = frozenset({"kind", "metadata", "spec", "status"})
+_METADATA = ("creationTimestamp", "deletionTimestamp", "annotations")
 
 
 def flatten(manifest: Manifest) -> str:
@@ -55,8 +56,8 @@ def flatten(manifest: Manifest) -> str:
             add({key: condition.get(key) for key in ("reason", "message")}, f"{name}.", ELSEWHERE)
     add(status, "status.", ELSEWHERE)
     metadata = mapping(manifest, "metadata")
-    add({key: metadata[key] for key in _OWN_METADATA if key in metadata}, "metadata.", ELSEWHERE)
-    add({k: value for k, value in manifest.items() if k not in _READ_ABOVE}, "", ELSEWHERE)
+    add({key: metadata[key] for key in _METADATA if key in metadata}, "metadata.", ELSEWHERE)
+    add({k: value for k, value in manifest.items() if k not in _HANDLED_SEPARATELY}, "", ELSEWHERE)
     flat = without_masks("".join(fields.values())).replace("\0", "") + START
     if len(flat) > LONGEST_VALUE:
         flat = _TOO_LONG.sub(lambda long: long[1] + REDACTED * (REDACTED in long[2]), flat)

@@ -30,7 +30,7 @@ def orphans_on_delete(spec: Manifest, namespace: str) -> bool:
     """Whether the external resource outlives the object.
 
     `Delete` in the policies overrides `deletionPolicy`, which a namespaced resource does not have.
-    No policies at all is a pause, which holds a deletion back.
+    An empty list of policies pauses the resource, which blocks its deletion.
     """
     policies = policies_of(spec)
     if not policies or "Delete" in policies:

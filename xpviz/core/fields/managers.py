@@ -28,7 +28,7 @@ class Writer(NamedTuple):
     time: float | None
     """When this manager last changed any of its fields."""
     name: str
-    """In words that a person knows."""
+    """The name to show, such as `Argo CD`."""
     controller: Controller | None = None
 
     @property
@@ -65,7 +65,7 @@ def writer_of(manifest: Manifest, path: Path) -> Writer | None:
 
 
 def writer_of_edit(old: Manifest, new: Manifest, path: Path) -> Writer | None:
-    """Who changed a field from `old` to `new`, if that can be told."""
+    """Return who changed a field from `old` to `new`, or None if that is not known."""
     times = {(entry.get("manager"), entry.get("time")) for entry in _entries(old)}
     active = [
         each for each in _entries(new) if (each.get("manager"), each.get("time")) not in times
@@ -75,19 +75,19 @@ def writer_of_edit(old: Manifest, new: Manifest, path: Path) -> Writer | None:
         return _writer(active[0], new, path) if len(active) == 1 else None
     owners = _owners(new, path)
     candidates = [entry for entry in owners if entry in active] or owners
-    if owners is not candidates or not _is_shortened(value_at(old, path), value_at(new, path)):
+    if owners is not candidates or not _lost_item(value_at(old, path), value_at(new, path)):
         return _writer(max(candidates, key=_time), new, path) if candidates else None
     return None
 
 
 def editor(old: Manifest, new: Manifest, paths: Iterable[Path]) -> Writer | None:
-    """Who changed most of these fields."""
+    """Return the writer that changed most of these fields."""
     writers = Counter(filter(None, (writer_of_edit(old, new, path) for path in paths)))
     return max(writers, key=writers.__getitem__, default=None)
 
 
 def author_of(manifest: Manifest) -> Writer | None:
-    """Who made the object: its first writer that does more than fill fields in."""
+    """Return who created the object: the first writer that does not just fill in fields."""
     entries = sorted(_entries(manifest), key=_time)
     writers = (_writer(entry, manifest, ("spec",)) for entry in entries if entry.get("fieldsV1"))
     return next((writer for writer in writers if writer and not writer.fills_in), None)
@@ -97,9 +97,10 @@ def last_edit(entries: list[Manifest], created: float | None) -> Writer | None:
     """The latest write after creation by anyone but Crossplane and its providers."""
     latest = None
     for entry in entries:
-        name = _outside_tool(text(entry, "manager"))
+        name = _external_tool(text(entry, "manager"))
         if name and (time := _time(entry)) > ((latest.time if latest else created) or 0):
-            # Of a Secret xpviz knows no fields. Of anything else, a new label is no edit.
+            # A change to metadata alone is not an edit. A Secret's entries have no fields, so every
+            # write to a Secret counts.
             fields = mapping(entry, "fieldsV1")
             if not entry.get("subresource") and (fields.keys() - {"f:metadata"} or not fields):
                 latest = Writer(entry["manager"], time, name)
@@ -107,7 +108,7 @@ def last_edit(entries: list[Manifest], created: float | None) -> Writer | None:
 
 
 @lru_cache(maxsize=RECENT)
-def _outside_tool(manager: str) -> str:
+def _external_tool(manager: str) -> str:
     own = manager in _UNKNOWN or _controller(manager, {"spec": {"forProvider": {}}}, ())
     return "" if own else _tool(manager, scales=False)
 
@@ -127,8 +128,8 @@ def _time(entry: Manifest) -> float:
     return moment(entry, "time") or 0
 
 
-def _is_shortened(old: Any, new: Any) -> bool:
-    """Removing an item changes no owner, if each item of the list has its own."""
+def _lost_item(old: Any, new: Any) -> bool:
+    """Whether a list of maps lost an item. Each item has its own owner, so no owner changes."""
     lists = isinstance(old, list) and isinstance(new, list)
     return lists and len(new) < len(old) and all(isinstance(item, dict) for item in old)
 
@@ -140,7 +141,7 @@ def _owners(manifest: Manifest, path: Path) -> list[Manifest]:
 
 
 def _depth(entry: Manifest, value: Any, path: Path) -> int:
-    """How much of the path an entry names, if it owns the field or a value around it. Else 0."""
+    """Return how many steps of `path` an entry matches. 0 if it owns neither field nor parent."""
     fields = mapping(entry, "fieldsV1")
     for depth, key in enumerate(path):
         if not fields:
@@ -196,9 +197,9 @@ def _controller(manager: str, manifest: Manifest, path: Path) -> Controller | No
             return Controller.COMPOSITION
         return Controller.CLAIM if mapping(manifest, "spec", "claimRef") else Controller.CROSSPLANE
     is_provider = _PROVIDER.fullmatch(manager) and not _known_tool(manager)
-    return (
-        Controller.PROVIDER if is_provider and "forProvider" in mapping(manifest, "spec") else None
-    )
+    if is_provider and "forProvider" in mapping(manifest, "spec"):
+        return Controller.PROVIDER
+    return None
 
 
 def is_crossplane_field(path: Path) -> bool:

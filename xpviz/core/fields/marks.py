@@ -1,4 +1,4 @@
-"""The marks on a node: what is unusual about a resource whatever its health."""
+"""The badges on a node, such as `paused`. They do not depend on its health."""
 
 from enum import StrEnum
 

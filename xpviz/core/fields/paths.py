@@ -23,7 +23,7 @@ def value_at(value: Any, path: Path) -> Any:
 
 
 def changed_paths(old: Any, new: Any, above: Path = ()) -> list[Path]:
-    """The deepest fields that differ. A list is one field, unless it has as many maps as before."""
+    """Return the deepest paths that differ. Lists of maps of one length are compared by item."""
     if old == new:
         return []
     if isinstance(old, dict | None) and isinstance(new, dict | None):

@@ -1,4 +1,4 @@
-"""Whether two scalars are one value in two spellings. APIs rarely repeat what they were sent."""
+"""Whether two scalars mean the same. APIs often return a value in another form than was sent."""
 
 import ipaddress
 from collections.abc import Callable
@@ -14,14 +14,7 @@ _MULTIPLES = {
     **{unit: Decimal(1000) ** power for power, unit in enumerate("num kMGTPE", -3)},
     **{f"{unit}i": Decimal(1024) ** power for power, unit in enumerate("KMGTPE", 1)},
 }
-_MILLISECONDS = {
-    "ms": 1,
-    "s": 10**3,
-    "m": 60_000,
-    "h": 3_600_000,
-    "d": 86_400_000,
-    "w": 604_800_000,
-}
+_MILLISECONDS = {"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000, "w": 604_800_000}
 _SPAN = regex(rf"({_NUMBER})(ms|[smhdw])")
 _DURATION = regex(rf"(?:{_SPAN.pattern})+")
 _ISO_DURATION = regex(r"P(\d+[DW])?(?:T([\d.HMS]+))?")
@@ -53,21 +46,21 @@ def as_text(value: Any) -> str:
 
 def same_in_kubernetes(wanted: str, observed: str) -> bool:
     """The API server rewrites quantities, durations and times, and nothing else."""
-    return _agree(wanted, observed, quantity, milliseconds, _time)
+    return _same_when_parsed(wanted, observed, quantity, milliseconds, _time)
 
 
 def same_in_cloud(key: str, wanted: str, observed: str) -> bool:
     if _VERSION_KEY.fullmatch(key):
         return _same_version(wanted.lower(), observed.lower())
-    if same_in_kubernetes(wanted, observed) or _agree(wanted, observed, _network):
+    if same_in_kubernetes(wanted, observed) or _same_when_parsed(wanted, observed, _network):
         return True
-    one, other = _plain(key, wanted), _plain(key, observed)
-    if one == other or _leaves_choice(key, one, other):
+    one, other = _normalised(key, wanted), _normalised(key, observed)
+    if one == other or _matches_loosely(key, one, other):
         return True
     return _same_resource(key, *sorted((one, other), key=len))
 
 
-def _leaves_choice(key: str, wanted: str, observed: str) -> bool:
+def _matches_loosely(key: str, wanted: str, observed: str) -> bool:
     """Whether the wanted value is less exact on purpose, and the observed one fits it."""
     if wanted[:1] == "/" and wanted[1:].isdecimal():
         # Google Cloud chooses a range of this size.
@@ -86,10 +79,10 @@ def is_digest_of_text(wanted: str, observed: str) -> bool:
     return bool(_DIGEST.fullmatch(observed)) and not _DIGEST.fullmatch(wanted)
 
 
-def _agree(wanted: str, observed: str, *readers: Callable[[str], object]) -> bool:
+def _same_when_parsed(wanted: str, observed: str, *parsers: Callable[[str], object]) -> bool:
     if max(len(wanted), len(observed)) > 64:
         return False
-    return any((value := read(wanted)) is not None and value == read(observed) for read in readers)
+    return any((one := parse(wanted)) is not None and one == parse(observed) for parse in parsers)
 
 
 def quantity(value: str) -> Decimal | None:
@@ -117,7 +110,7 @@ def _network(value: str) -> object:
         return None
 
 
-def _plain(key: str, value: str) -> str:
+def _normalised(key: str, value: str) -> str:
     """Drop case, spacing, a DNS name's last dot and a TXT record's quotes."""
     value = " ".join(value.lower().split()).replace('" "', "").replace('""', "").strip('"')
     value = _OCTAL.sub(lambda escape: chr(int(escape[1], 8)), value)
@@ -137,7 +130,7 @@ def _plain(key: str, value: str) -> str:
 
 
 def _same_version(wanted: str, observed: str) -> bool:
-    """13 asks for any 13, such as 13.7, and 6.x for any 6."""
+    """The wanted version may be a prefix or have a wildcard: 13 and 13.x both match 13.7."""
     if wanted in _FLOATING:
         return True
     steps = (_VERSION_STEP.split(each.removeprefix("v")) for each in (wanted, observed))

@@ -21,6 +21,8 @@ class LeftOut(NamedTuple):
 
 @dataclass(frozen=True)
 class Contents:
+    """What a set of files covers, and how its objects are nested."""
+
     nesting: Mapping[ResourceId, tuple[ResourceId, ...]] = field(default_factory=dict)
     """The children that `crossplane trace` shows under each object."""
     left_out: tuple[LeftOut, ...] = ()

@@ -7,14 +7,14 @@ from xpviz.core.objects.conditions import UNREPORTED, Condition, Conditions, fin
 from xpviz.core.objects.kinds import Role
 
 LONGEST = 6 * 3600
-"""An object that seems to have taken longer has probably been Ready before."""
+"""In seconds. If a creation seems to have taken longer, the object was probably Ready before."""
 SOON = 120
 """A controller reacts within this many seconds."""
 # The clocks of a provider and the API server differ a little.
 _SKEW = 30
 
 
-class Stamped(Protocol):
+class Timestamped(Protocol):
     """A `Record` or a `Node`."""
 
     @property
@@ -51,30 +51,30 @@ class Creation(NamedTuple):
 
 
 def readiness(conditions: Conditions) -> Condition:
-    """A Deployment has no Ready condition, and nor has a Job or a package."""
+    """Return Ready, or its equivalent on a Deployment, a Job or a package."""
     for name in ("Ready", "Available", "Complete", "Healthy"):
         if (condition := find(conditions, name)).type:
             return condition
     return UNREPORTED
 
 
-def start_of(stamped: Stamped) -> float:
-    return max(stamped.created or 0, stamped.create_sent or 0)
+def start_of(obj: Timestamped) -> float:
+    return max(obj.created or 0, obj.create_sent or 0)
 
 
-def is_restored(stamped: Stamped, ready: Condition) -> bool:
-    """An object from a backup is younger than its own annotations or conditions."""
-    earliest = (stamped.created or 0) - _SKEW
-    return (stamped.create_sent or earliest) < earliest or (ready.changed or earliest) < earliest
+def is_restored(obj: Timestamped, ready: Condition) -> bool:
+    """An object restored from a backup has annotations or conditions older than itself."""
+    earliest = (obj.created or 0) - _SKEW
+    return (obj.create_sent or earliest) < earliest or (ready.changed or earliest) < earliest
 
 
-def read_creation(stamped: Stamped, ready: Condition, seen: bool = False) -> Creation | Doubt:
-    """For an object that is Ready."""
-    if is_restored(stamped, ready):
+def read_creation(obj: Timestamped, ready: Condition, seen: bool = False) -> Creation | Doubt:
+    """Return how long a Ready object took to create, or why that is not known."""
+    if is_restored(obj, ready):
         return Doubt.RESTORED
-    if stamped.role is Role.MANAGED and not stamped.create_sent:
+    if obj.role is Role.MANAGED and not obj.create_sent:
         return Doubt.IMPORTED
-    started = start_of(stamped)
+    started = start_of(obj)
     # A provider can create the external resource again without a change to Ready.
     if ready.changed and ready.changed < started - _SKEW:
         return Doubt.CREATED_AGAIN
@@ -83,9 +83,9 @@ def read_creation(stamped: Stamped, ready: Condition, seen: bool = False) -> Cre
     return Creation(started, max(started, ready.changed), seen)
 
 
-def was_never_ready(stamped: Stamped, ready: Condition) -> bool:
-    """For an object that is not Ready. False if its timestamps cannot tell."""
-    # An XR also says Creating when it has been Ready before.
-    if not ready.type or (stamped.role is Role.MANAGED and ready.reason == "Creating"):
+def was_never_ready(obj: Timestamped, ready: Condition) -> bool:
+    """Whether an unready object was never Ready. False if its timestamps do not show that."""
+    # An XR's reason is Creating even if it was Ready before.
+    if not ready.type or (obj.role is Role.MANAGED and ready.reason == "Creating"):
         return True
-    return (ready.changed or 0) - start_of(stamped) < SOON and ready.reason != "Deleting"
+    return (ready.changed or 0) - start_of(obj) < SOON and ready.reason != "Deleting"

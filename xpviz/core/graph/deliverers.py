@@ -1,6 +1,7 @@
 """Reading the sync status of an Argo CD Application, a Flux Kustomization or a HelmRelease."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from xpviz.core.health import Health
 from xpviz.core.health.builtin_kinds import is_behind
@@ -13,18 +14,19 @@ TRACKING_ID = "argocd.argoproj.io/tracking-id"
 
 _ARGO_TONES = {"Synced": Health.HEALTHY, "OutOfSync": Health.PROGRESSING}
 # With these reasons, Ready=False means only that Flux is waiting.
-_FLUX_WAITS = ("Progressing", "DependencyNotReady")
+_FLUX_WAITING_REASONS = ("Progressing", "DependencyNotReady")
 
 
-@dataclass(frozen=True, slots=True)
-class Deliverer:
+class Deliverer(NamedTuple):
+    """The status of a GitOps object."""
+
     status: str
     tone: Health
     message: str = ""
     revision: str = ""
     health: str = ""
     controller_namespace: str = ""
-    resources: dict[ResourceId, str] = field(default_factory=dict)
+    resources: Mapping[ResourceId, str] = {}
     """The sync status of each object that an Application lists."""
 
 
@@ -36,14 +38,14 @@ def read_deliverer(manifest: Manifest, kind: GroupKind, conditions: Conditions) 
 
 def _application(manifest: Manifest) -> Deliverer:
     status = mapping(manifest, "status")
-    word = text(status, "sync", "status") or "Unknown"
-    tone, message = _ARGO_TONES.get(word, Health.UNKNOWN), ""
+    sync = text(status, "sync", "status") or "Unknown"
+    tone, message = _ARGO_TONES.get(sync, Health.UNKNOWN), ""
     phase = text(status, "operationState", "phase")
     errors = [c for c in mappings(status, "conditions") if text(c, "type").endswith("Error")]
     if phase == "Running":
-        word, tone = "Syncing", Health.PROGRESSING
+        sync, tone = "Syncing", Health.PROGRESSING
     # Argo CD keeps a failed operation in the status even after the cluster matches Git again.
-    elif phase in ("Failed", "Error") and word != "Synced":
+    elif phase in ("Failed", "Error") and sync != "Synced":
         tone, message = Health.FAILING, text(status, "operationState", "message")
     elif errors:
         tone, message = Health.FAILING, text(errors[0], "message")
@@ -54,7 +56,7 @@ def _application(manifest: Manifest) -> Deliverer:
         for entry in mappings(status, "resources")
     }
     return Deliverer(
-        word,
+        sync,
         tone,
         message,
         revision=text(status, "sync", "revision")
@@ -67,7 +69,7 @@ def _application(manifest: Manifest) -> Deliverer:
 
 def _flux(manifest: Manifest, conditions: Conditions) -> Deliverer:
     ready, stalled = find(conditions, "Ready"), find(conditions, "Stalled")
-    # A HelmRelease lists its releases newest first, failed ones among them.
+    # A HelmRelease lists its releases newest first, including failed ones.
     deployed = (
         text(release, "chartVersion")
         for release in mappings(manifest, "status", "history")
@@ -79,7 +81,7 @@ def _flux(manifest: Manifest, conditions: Conditions) -> Deliverer:
     if stalled.true:
         return Deliverer("Stalled", Health.FAILING, ready.message or stalled.words, revision)
     if ready.false:
-        tone = Health.PROGRESSING if ready.reason in _FLUX_WAITS else Health.FAILING
+        tone = Health.PROGRESSING if ready.reason in _FLUX_WAITING_REASONS else Health.FAILING
         return Deliverer(ready.reason or "Not ready", tone, ready.message, revision)
     if ready.true and not is_behind(manifest):
         return Deliverer("Ready", Health.HEALTHY, "", revision)

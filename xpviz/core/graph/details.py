@@ -75,7 +75,7 @@ class Config(NamedTuple):
 
 
 class Data(NamedTuple):
-    """A Secret or a ConfigMap whose keys are known. A cluster does not send those of a Secret."""
+    """A Secret or a ConfigMap whose keys are known. xpviz fetches only a Secret's metadata."""
 
     keys: tuple[str, ...]
 
@@ -106,7 +106,7 @@ class Composition(NamedTuple):
     version: str = ""
     """The version of the kind that it composes."""
     packed: bytes = b""
-    """A revision's spec, compressed. Few are ever read, and reading one's code takes long."""
+    """A revision's spec, compressed. It is parsed on demand, which is slow and rarely needed."""
 
     @property
     def manifest(self) -> Manifest:
@@ -359,9 +359,8 @@ def _definition(spec: Manifest, kind: GroupKind) -> Definition:
 
 
 def _reference_targets(schema: Manifest) -> Iterator[tuple[str, GroupKind]]:
-    for name, field in (
-        mapping(schema, "properties") or mapping(schema, "items", "properties")
-    ).items():
+    properties = mapping(schema, "properties") or mapping(schema, "items", "properties")
+    for name, field in properties.items():
         if not name.endswith(("Ref", "Refs", "Selector")):
             yield from _reference_targets(mapping(field))
         elif target := _TARGET.match(text(field, "description")):
@@ -369,7 +368,7 @@ def _reference_targets(schema: Manifest) -> Iterator[tuple[str, GroupKind]]:
 
 
 def _usage_end(end: Manifest, usage: ResourceId) -> ResourceId:
-    # Crossplane does not replace an empty namespace with the default.
+    # If the namespace is given but empty, Crossplane does not default it to the Usage's own.
     given = isinstance(dig(end, "resourceRef", "namespace"), str)
     namespace = text(end, "resourceRef", "namespace") if given else usage.namespace
     return GroupKind.of(end).named(text(end, "resourceRef", "name"), namespace)

@@ -1,4 +1,4 @@
-"""Which external resource a managed resource stands for."""
+"""Identifying the external resource that a managed resource manages."""
 
 from functools import lru_cache
 
@@ -10,7 +10,7 @@ from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.references import Reference
 
 # Most names are unique only within a parent: a region, a project, a database, a DNS zone. No list
-# of parents could be whole, so every text field counts as one unless it is known to be a setting.
+# of such fields could be complete, so every string field counts as a parent unless it matches this.
 _SETTING = regex(
     r"(?i:class|size|version|tier|description|comment|policy|acl|sku|skuName|mode|window|value"
     r"|content|body|data|password|displayName|title|plan|edition|engine|encoding|charset|collation"
@@ -21,7 +21,7 @@ _SETTING = regex(
 # An id that the external system assigned needs no parent: an ARN, a full path, or `vpc-0a1b…`.
 _ASSIGNED = regex(r"arn:aws|/subscriptions/|projects/[^/]+/|[a-z]+-0[0-9a-f]{16}\Z")
 # These providers fill in the annotation, and never use it.
-_NAMELESS = ("nop.crossplane.io", "http.crossplane.io", "ansible.crossplane.io")
+_IGNORES_EXTERNAL_NAME = ("nop.crossplane.io", "http.crossplane.io", "ansible.crossplane.io")
 # These write to the resource's own namespace unless it names another.
 _IN_CLUSTER = ("helm.crossplane.io", "kubernetes.crossplane.io")
 
@@ -31,11 +31,12 @@ def external_key(
 ) -> int:
     """A hash that is equal for two managed resources that write to one external resource.
 
-    It is 0 if that cannot be told, or if the resource writes nothing. Equal keys in a
-    cluster-scoped and a namespaced group still have two provider configs, of the same name.
+    It is 0 if the external resource is not known, or if the managed resource writes nothing.
+    A cluster-scoped and a namespaced resource can have equal keys. They then use two different
+    provider configs that have the same name.
     """
     group, wanted = without_scope(id.group), mapping(spec, "forProvider")
-    if not name or group in _NAMELESS or observes_only(spec):
+    if not name or group in _IGNORES_EXTERNAL_NAME or observes_only(spec):
         return 0
     fields = mapping(spec, "initProvider") | wanted if "initProvider" in spec else wanted
     parents = {
@@ -50,7 +51,7 @@ def external_key(
             if reference.field in fields and not _is_resolved(reference, fields):
                 return 0
     if group == "postgresql.sql.crossplane.io":
-        # Elsewhere an owner is a parent, as it is of a repository.
+        # Here `owner` is a setting. Elsewhere it is a parent, such as a repository's owner.
         parents.pop("owner", None)
     if group in _IN_CLUSTER and not (wraps and wraps.namespace):
         parents.setdefault("namespace", id.namespace)

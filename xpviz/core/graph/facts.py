@@ -1,4 +1,4 @@
-"""The few values that say what an object is, found by the names that providers give to fields."""
+"""An object's size, version, address range and region, found by the usual names of fields."""
 
 import re
 from functools import lru_cache
@@ -50,32 +50,32 @@ class _Field(NamedTuple):
 
 
 def read_facts(manifest: Manifest, spec: Manifest, role: Role) -> Facts:
-    """A field that the spec sets comes first, with its observed value if there is one."""
+    """Prefer a field that the spec sets, and use its observed value if there is one."""
     wanted, observed = spec, {}
     if role is Role.MANAGED:
         wanted, observed = mapping(spec, "forProvider"), mapping(manifest, "status", "atProvider")
     elif role in PARENT_ROLES:
         wanted = spec | mapping(spec, "parameters")
     found: dict[str, str] = {}
-    for fact, path in _fields(tuple(wanted)):
-        if fact not in found and (value := _text(observed, path) or _text(wanted, path)):
+    for fact, path in _fact_fields(tuple(wanted)):
+        if fact not in found and (value := _value_at(observed, path) or _value_at(wanted, path)):
             found[fact] = value
-    for fact, path in _fields(tuple(observed)):
+    for fact, path in _fact_fields(tuple(observed)):
         # A number that nobody set is a counter or a measurement, which changes all the time.
         if fact not in found and isinstance(observed[path[0]], str):
-            value = _text(observed, path)
+            value = _value_at(observed, path)
             found |= {fact: value} if value and not value.isdecimal() else {}
     # provider-helm reports the chart's version under another name.
-    if "chart" in wanted and (value := _text(observed, ("version",))):
+    if "chart" in wanted and (value := _value_at(observed, ("version",))):
         found["version"] = value
     if found.get("version", "-")[0].isdecimal():
-        engine = _text(observed, ("engine",)) or _text(wanted, ("engine",))
+        engine = _value_at(observed, ("engine",)) or _value_at(wanted, ("engine",))
         found["version"] = f"{engine} {found['version']}".lstrip()
     return shared(tuple([(name, found[name]) for name in NAMES if name in found])) if found else ()
 
 
 @lru_cache(maxsize=RECENT)
-def _fields(keys: tuple[str, ...]) -> list[_Field]:
+def _fact_fields(keys: tuple[str, ...]) -> list[_Field]:
     """Objects of one kind have the same keys, so the patterns are seldom tried."""
     ranked = sorted((rank, key) for key in keys if (rank := _rank(key)) is not None)
     nested = [(key, *_NESTED[key]) for key in keys if key in _NESTED]
@@ -91,17 +91,17 @@ def _rank(key: str) -> int | None:
     return next(matching, None) if len(key) < 64 else None
 
 
-def _text(value: Any, path: tuple[str, ...]) -> str:
+def _value_at(value: Any, path: tuple[str, ...]) -> str:
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
         # Terraform's providers have a list of one where others have an object.
         if isinstance(value, list):
             value = value[0] if len(value) == 1 or (value and key == "containers") else None
-    return _worded(path[-1], value) if value and type(value) in (str, int, float) else ""
+    return _format_value(path[-1], value) if value and type(value) in (str, int, float) else ""
 
 
 @lru_cache(maxsize=RECENT, typed=True)
-def _worded(key: str, value: str | float) -> str:
+def _format_value(key: str, value: str | float) -> str:
     text = str(value)
     if key in ("image", "package"):
         text = tagged[1] if (tagged := _TAG.fullmatch(text)) else ""

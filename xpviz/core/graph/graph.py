@@ -52,9 +52,9 @@ class Graph:
         self.absent_since: dict[ResourceId, float] = {}
         """For each absent end of an edge, when it was deleted or first listed."""
         self.just_deleted: set[ResourceId] = set()
-        """The absent ends that were deleted."""
+        """The keys of `absent_since` that were deleted, as opposed to never created."""
         self.fine_until: dict[ResourceId, float] = {}
-        """When an object was seen to stop being fine. Crossplane's own conditions say that."""
+        """When each plain resource was seen to become unhealthy. Others have condition times."""
         self.index: MultiMap[ResourceId] = MultiMap()
         self.query_status: dict[Query, Failure | None] = {}
         self.coverage_changes = 0
@@ -67,13 +67,13 @@ class Graph:
         self.retries = Retries()
         self.usual_times = UsualTimes()
         self.retried: dict[Hashable, ResourceId] = {}
-        """Like `touched`, for an object whose error has only new numbers and ids."""
+        """Like `touched`, for objects whose error changed only in its numbers and ids."""
 
     def set_kinds(self, kinds: Iterable[Kind]) -> None:
         new = {kind.id: kind for kind in kinds}
         changed = {id for id in self.kinds.keys() | new if self.kinds.get(id) != new.get(id)}
         # A kind's scope decides which object a reference means.
-        affected = [r for r in self.records.values() if not changed.isdisjoint(_kinds_named(r))]
+        affected = [r for r in self.records.values() if not changed.isdisjoint(_kinds_in(r))]
         for record in affected:
             self._detach(record, None)
         self.kinds, self.families = new, {}
@@ -88,7 +88,7 @@ class Graph:
     def put(self, record: Record, now: float) -> None:
         old = self.records.get(record.id)
         if old == record:
-            # Its generation and the like may still be newer.
+            # Fields that are not compared, such as the generation, may still be newer.
             self.records[record.id] = record
             return
         if old and old.uid != record.uid:
@@ -193,7 +193,7 @@ class Graph:
         return self.edges.successors(id) if id in self.edges else ()
 
     def with_ancestors(self, ids: Iterable[ResourceId]) -> set[ResourceId]:
-        """Return `ids` and every id from which edges lead to one of them."""
+        """Return `ids` and all of their ancestors."""
         return with_descendants(self._reversed_edges, ids)
 
     def with_descendants(self, ids: Iterable[ResourceId]) -> set[ResourceId]:
@@ -236,28 +236,28 @@ class Graph:
             self.edges.add_edge(parent, child, **{reason: True})
             if reason == LISTED and listed_at is not None and child not in self.records:
                 self.absent_since[child] = listed_at
-            self._reshape(parent, child)
+            self._mark_reshaped(parent, child)
         relabelled = old is None or (old.labels, old.owner) != (record.labels, record.owner)
         for key in self._index_keys(record):
             if relabelled or record.id not in self.index.get(key):
                 self.index.add(key, record.id)
-                self._touch_entry(key)
+                self._touch_index_key(key)
         self.touched.add(record.id)
         if old is None or _root_fields(old) != _root_fields(record):
-            self._reshape_around(record.id)
+            self._mark_root_candidate(record.id)
 
     def _detach(self, record: Record, successor: Record | None) -> None:
         if successor is None:
-            self._reshape_around(record.id)
+            self._mark_root_candidate(record.id)
         for parent, child, reason in self._links(record) - self._links(successor):
-            self._reshape(parent, child)
+            self._mark_reshaped(parent, child)
             reasons = self.edges[parent][child]
             del reasons[reason]
             if not reasons:
                 self._unlink(parent, child)
         for key in set(self._index_keys(record)).difference(self._index_keys(successor)):
             self.index.discard(key, record.id)
-            self._touch_entry(key)
+            self._touch_index_key(key)
 
     def _unlink(self, parent: ResourceId, child: ResourceId) -> None:
         self.edges.remove_edge(parent, child)
@@ -267,9 +267,9 @@ class Graph:
                 self.absent_since.pop(end, None)
                 self.just_deleted.discard(end)
 
-    def _touch_entry(self, key: tuple[Hashable, ...]) -> None:
-        # Use the object's own key. Few objects have a Usage, and a second key would cost memory for
-        # all.
+    def _touch_index_key(self, key: tuple[Hashable, ...]) -> None:
+        # A Usage touches the id of the object that it names. Few objects have a Usage, and a
+        # separate key to read would cost memory for every object.
         self.touched.add(key[1] if key[0] == "usages" else key)
         if key[0] == "kind":
             self.touched.add(key[:2])
@@ -277,12 +277,12 @@ class Graph:
         if key[0] == "external" and len(same_name := self.index.get(key)) == 2:
             self.touched.update(same_name)
 
-    def _reshape(self, parent: ResourceId, child: ResourceId) -> None:
+    def _mark_reshaped(self, parent: ResourceId, child: ResourceId) -> None:
         self.touched.update((parent, child))
         self.reshaped.update((parent, child))
 
-    def _reshape_around(self, id: ResourceId) -> None:
-        self._reshape(id, id)
+    def _mark_root_candidate(self, id: ResourceId) -> None:
+        self._mark_reshaped(id, id)
         self.touched.update(self.above(id))
 
     def _index_keys(self, record: Record | None) -> Iterator[tuple[Hashable, ...]]:
@@ -312,7 +312,7 @@ class Graph:
 
 
 def with_descendants(edges: "nx.DiGraph[Item]", sources: Iterable[Item]) -> set[Item]:
-    """Return `sources`, and all to which edges lead from them."""
+    """Return `sources` and every node that is reachable from them."""
     found = set(sources)
     found.update(*nx.bfs_layers(edges, [source for source in found if source in edges]))
     return found
@@ -337,7 +337,7 @@ def _lists_children(record: Record) -> bool:
     return isinstance(record.detail, Composite) and bool(record.detail.refs)
 
 
-def _kinds_named(record: Record) -> Iterator[GroupKind]:
+def _kinds_in(record: Record) -> Iterator[GroupKind]:
     named: list[ResourceId | None] = [record.id, record.owner]
     if isinstance(record.detail, Composite):
         named += record.detail.refs

@@ -21,7 +21,7 @@ def controlled_elsewhere(parent: Record, child: Record) -> bool:
 
 
 def is_child(graph: Graph, parent: Record, child: Record) -> bool:
-    """Decide for two records that an edge joins."""
+    """Whether the edge between two records makes the second a child of the first."""
     reasons = graph.edges.get_edge_data(parent.id, child.id)
     if parent.role is Role.CLAIM:
         unbound = isinstance(parent.detail, Composite) and not parent.detail.refs
@@ -51,14 +51,14 @@ def listed_besides(graph: Graph, parent: Record, found: set[ResourceId]) -> set[
 def tree_edges(graph: Graph, root: ResourceId) -> Iterator[tuple[ResourceId, ResourceId]]:
     """Yield a parent and a child for each object under `root`, depth first."""
 
-    def counts(parent: ResourceId, child: ResourceId) -> bool:
+    def is_tree_edge(parent: ResourceId, child: ResourceId) -> bool:
         above, below = graph.records.get(parent), graph.records.get(child)
         return above is not None and below is not None and is_child(graph, above, below)
 
     if root in graph.edges:
-        family = nx.subgraph_view(graph.edges, filter_edge=counts)
+        view = nx.subgraph_view(graph.edges, filter_edge=is_tree_edge)
         # Without a limit, networkx would count the nodes of the view one by one.
-        yield from nx.dfs_edges(family, root, len(graph.edges), sort_neighbors=sorted)
+        yield from nx.dfs_edges(view, root, len(graph.edges), sort_neighbors=sorted)
 
 
 def is_root(graph: Graph, record: Record) -> bool:

@@ -8,7 +8,7 @@ from xpviz.core.objects.multimap import MultiMap
 
 
 class Answer(NamedTuple):
-    question: Hashable
+    key: Hashable
     value: Any
     reads: tuple[Hashable, ...]
     wants: tuple[Query, ...]
@@ -19,24 +19,24 @@ class Memo:
         self.answers: dict[Hashable, Answer] = {}
         self._readers: MultiMap[Hashable] = MultiMap()
 
-    def keep(self, answer: Answer) -> None:
-        self.answers[answer.question] = answer
-        for key in answer.reads:
-            self._readers.add(key, answer.question)
+    def add(self, answer: Answer) -> None:
+        self.answers[answer.key] = answer
+        for read in answer.reads:
+            self._readers.add(read, answer.key)
 
     def forget(self, touched: Iterable[Hashable]) -> set[Hashable]:
         """Drop the results that read any of these keys, and return the keys of those results."""
-        questions = {question for key in touched for question in self._readers.get(key)}
-        for question in questions:
-            self._drop(question)
-        return questions | self.forget(questions) if questions else questions
+        stale = {key for read in touched for key in self._readers.get(read)}
+        for key in stale:
+            self._drop(key)
+        return stale | self.forget(stale) if stale else stale
 
     def keep_only(self, is_read: Callable[[Hashable], object]) -> None:
-        # Newest first, since a result is kept after those that it read.
-        for question in list(reversed(self.answers)):
-            if not (is_read(question) or self._readers.get(question)):
-                self._drop(question)
+        # Newest first, because a result is added after the results that it read.
+        for key in list(reversed(self.answers)):
+            if not (is_read(key) or self._readers.get(key)):
+                self._drop(key)
 
-    def _drop(self, question: Hashable) -> None:
-        for key in self.answers.pop(question).reads:
-            self._readers.discard(key, question)
+    def _drop(self, key: Hashable) -> None:
+        for read in self.answers.pop(key).reads:
+            self._readers.discard(read, key)

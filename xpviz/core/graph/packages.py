@@ -8,7 +8,7 @@ from xpviz.core.objects import names
 from xpviz.core.objects.ids import GroupKind, ResourceId
 from xpviz.core.objects.kinds import family_of
 
-_BESIDE_CONFIGS = (*names.CONFIG_KINDS, "ProviderConfigUsage")
+_CONFIG_RELATED_KINDS = (*names.CONFIG_KINDS, "ProviderConfigUsage")
 
 
 def config_of(reader: GraphReader, resource: ResourceId, managed: Managed) -> ResourceId:
@@ -37,8 +37,8 @@ def _suffixes(group: str) -> list[str]:
 
 
 def _has_configs(reader: GraphReader, group: str, kind: str) -> bool:
-    """A file may have no such config. A related kind or the provider's revision also counts."""
-    if any(reader.kind(GroupKind(group, name)) for name in (kind, *_BESIDE_CONFIGS)):
+    """Whether a group serves a config kind. In a file, a related kind or a revision may show it."""
+    if any(reader.kind(GroupKind(group, name)) for name in (kind, *_CONFIG_RELATED_KINDS)):
         return True
     revisions = (record.detail for record in reader.indexed("installs", group))
     return any(isinstance(r, Package) and GroupKind(group, kind) in r.configs for r in revisions)
@@ -75,13 +75,14 @@ def provider_of(reader: GraphReader, group: str) -> tuple[ResourceId, bool] | No
         for provider in providers:
             if package_name(provider).removesuffix("-m").replace("-upjet", "") == name:
                 return active_revision(reader, provider.id) or provider.id, True
-    # If there are no Providers at all, providers are run in another way, so a missing one is no
-    # fault.
+    # A cluster with no Providers at all runs its providers in another way, so none is missing.
     revisions = reader.indexed("kind", names.PROVIDER_REVISION, "")
-    accounted = all(
+    all_list_groups = all(
         isinstance(r.detail, Package) and r.detail.groups for r in revisions if _is_active(r)
     )
-    return (names.PROVIDER.named(expected[0]), True) if known and revisions and accounted else None
+    if known and revisions and all_list_groups:
+        return names.PROVIDER.named(expected[0]), True
+    return None
 
 
 def active_revision(reader: GraphReader, package: ResourceId) -> ResourceId | None:

@@ -26,6 +26,8 @@ _OPERATORS = {
 
 @dataclass(frozen=True, slots=True)
 class Violation:
+    """A policy result that did not pass."""
+
     policy: str
     rule: str
     result: str
@@ -46,13 +48,14 @@ class Violation:
 
 class ReportEntry(NamedTuple):
     about: ResourceId
-    """For a result with a selector, this is `all_in` the report's namespace."""
+    """For a result with a selector, this is `all_in(namespace)` of the report's namespace."""
     uid: str
     violation: Violation
     selector: str = ""
 
 
 def all_in(namespace: str) -> ResourceId:
+    """Return the id that stands for every object in a namespace."""
     return ResourceId("", "", namespace, "")
 
 
@@ -135,7 +138,7 @@ class Reports:
         self.changed: set[ResourceId] = set()
         """The objects in the graph whose entries have changed. The caller empties this set."""
         self._entries: dict[ResourceId, dict[ResourceId, list[ReportEntry]]] = {}
-        self._naming: MultiMap[ResourceId] = MultiMap()
+        self._reports_by_object: MultiMap[ResourceId] = MultiMap()
 
     def put(self, report: ResourceId, entries: Iterable[ReportEntry]) -> set[ResourceId]:
         """Replace a report's entries, and return the objects whose entries changed."""
@@ -146,21 +149,21 @@ class Reports:
         if new:
             self._entries[report] = new
         for id in old.keys() - new.keys():
-            self._naming.discard(id, report)
+            self._reports_by_object.discard(id, report)
         for id in new:
-            self._naming.add(id, report)
+            self._reports_by_object.add(id, report)
         return {id for id in old.keys() | new.keys() if old.get(id) != new.get(id)}
 
     def naming(self, id: ResourceId) -> list[tuple[ResourceId, list[ReportEntry]]]:
         """Return the reports that name an object, each with all of its entries."""
         return [
             (report, [each for some in self._entries[report].values() for each in some])
-            for report in self._naming.get(id)
+            for report in self._reports_by_object.get(id)
         ]
 
     def note(self, id: ResourceId) -> None:
         """Note that an object was added or removed, or that its labels changed."""
-        if self._naming.get(id) or self._naming.get(all_in(id.namespace)):
+        if self._reports_by_object.get(id) or self._reports_by_object.get(all_in(id.namespace)):
             self.changed.add(id)
 
     def about(self, id: ResourceId, uid: str, labels: Mapping[str, str]) -> tuple[Violation, ...]:
@@ -170,7 +173,7 @@ class Reports:
         found = {
             entry.violation
             for key in (id, all_in(id.namespace))
-            for report in self._naming.get(key)
+            for report in self._reports_by_object.get(key)
             for entry in self._entries[report][key]
             if _applies(entry, uid, labels)
         }

@@ -1,7 +1,6 @@
 """The queries that a source answers, and how they can fail."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -17,7 +16,7 @@ WARNING_EVENTS = "type=Warning"
 # A field selector cannot say "or", so each reason has a query of its own.
 WRITE_EVENTS = tuple(f"type=Normal,reason={reason}" for reason in (CREATED, UPDATED))
 OTHER_EVENTS = f"type=Normal,reason!={CREATED},reason!={UPDATED}"
-"""These are never listed. As they arrive, those about objects in trouble are kept."""
+"""These events are watched but never listed. Only those about unhealthy objects are kept."""
 _WATCHED_EVENTS = (WARNING_EVENTS, *WRITE_EVENTS)
 
 
@@ -29,10 +28,10 @@ class Query(NamedTuple):
     fields: str = ""
     occasion: str = ""
     """Makes a repeated query distinct. A query that has this is answered once, not watched."""
-    naming: str = ""
-    """Names, one a line. Only the objects that claim one of them are kept: see `rivals`."""
+    naming: tuple[str, ...] = ()
+    """If given, only objects that use one of these names are kept. See `rivals.is_rival`."""
     limit: int = 0
-    """Only so many objects are wanted, as examples. Only a command asks for this."""
+    """If set, only this many objects are read, as examples. Only commands set it."""
 
     @classmethod
     def for_object(cls, id: ResourceId) -> "Query":
@@ -74,8 +73,7 @@ class Access(StrEnum):
     """It can do nothing, because it is a file."""
 
 
-@dataclass(frozen=True, slots=True)
-class Failure:
+class Failure(NamedTuple):
     forbidden: bool
     message: str
 

@@ -1,10 +1,9 @@
 """Reading the graph for one tree, and recording what that tree depends on."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
-from typing import TypeVar, TypeVarTuple
+from typing import NamedTuple, TypeVar, TypeVarTuple
 
 from xpviz.core.graph.graph import Graph
 from xpviz.core.graph.memo import Answer, Memo
@@ -23,15 +22,14 @@ Value = TypeVar("Value")
 Arguments = TypeVarTuple("Arguments")
 
 
-@dataclass(frozen=True, slots=True)
-class Thresholds:
+class Thresholds(NamedTuple):
     """How many seconds each state may last before xpviz reports it."""
 
     absent: float = 60
     not_reconciled: float = 5 * 60
     stuck: float = 30 * 60
     stuck_is_set: bool = False
-    """If true, `stuck` holds whatever a kind's usual time is."""
+    """If true, `stuck` applies to every kind, regardless of its usual creation time."""
 
 
 class Reason(Enum):
@@ -45,8 +43,7 @@ class Reason(Enum):
     UNCHECKED = auto()
 
 
-@dataclass(frozen=True, slots=True)
-class Absence:
+class Absence(NamedTuple):
     why: Reason
     message: str = ""
     outside_dump: bool = False
@@ -61,7 +58,7 @@ _MISSING = Absence(Reason.MISSING, "It does not exist.")
 _UNCHECKED = Absence(Reason.UNCHECKED)
 _ANY = "any"
 EXAMPLES = 100
-"""A command reads so many objects of a kind, in a namespace and again in the whole cluster."""
+"""How many examples of a kind a command reads: this many in a namespace, and this many overall."""
 
 
 class GraphReader:
@@ -89,14 +86,14 @@ class GraphReader:
 
         The result must not depend on the time.
         """
-        question = (compute, *arguments)
-        answer = self._memo.answers.get(question)
+        key = (compute, *arguments)
+        answer = self._memo.answers.get(key)
         if answer is None:
             reader = self.unrecorded()
             found = compute(reader, *arguments)
-            answer = Answer(question, found, tuple(reader.reads), tuple(reader.wants))
-            self._memo.keep(answer)
-        self.reads.add(answer.question)
+            answer = Answer(key, found, tuple(reader.reads), tuple(reader.wants))
+            self._memo.add(answer)
+        self.reads.add(answer.key)
         self.wants.update(answer.wants)
         value: Value = answer.value
         return value
@@ -150,11 +147,11 @@ class GraphReader:
         return [record for id in ids if (record := self.get(id))]
 
     def everywhere(self, kind: GroupKind) -> list[ResourceId]:
-        """Return the known objects of a kind in all namespaces. Only a new or lost one rebuilds."""
+        """Return the ids of a kind in all namespaces. A status change causes no rebuild."""
         return self.shared(_all_of, kind)
 
     def unrecorded(self) -> "GraphReader":
-        """Return a reader whose reads rebuild nothing, to search among many objects for a few."""
+        """Return a reader whose reads cause no rebuilds. Use it to search through many objects."""
         return GraphReader(self.graph, self._now, self.thresholds, self._memo)
 
     def events(self, record: Record) -> list[Event]:
@@ -165,7 +162,7 @@ class GraphReader:
         return sorted(own, key=lambda event: (-event.last, event.reason, event.message))
 
     def repeats(self, record: Record) -> Activity | None:
-        """Return what has happened to an object again and again, if anything has."""
+        """Return an object's repeated writes, edits and deletions, or None if it has none."""
         activity = self.graph.repeats.of(record.id, record.uid)
         if activity is None or not activity.watched:
             return None
@@ -185,7 +182,7 @@ class GraphReader:
         """Ask the source for a query. Return None once it is answered, or else the reason."""
         self.reads.add(query.kind if query.broad else query)
         self.want(query)
-        return self._outcome(query)
+        return self._absence_of(query)
 
     def want(self, query: Query) -> None:
         """Ask the source for a query, without making the tree depend on the answer."""
@@ -199,7 +196,7 @@ class GraphReader:
             return self.graph.access is not Access.NONE
         if self.graph.access is Access.FETCH:
             return self.ask(Query(kind_id, namespace)) is None
-        query = self._broad(kind, namespace)
+        query = self._covering_query(kind, namespace)
         return query is not None and not query.labels and self.ask(query) is None
 
     def may_lack_xrs(self, namespace: str) -> bool:
@@ -213,17 +210,17 @@ class GraphReader:
     def look(
         self, id: ResourceId, *, composed: bool = False, fetch: bool = True
     ) -> Record | Absence:
-        """Return an object, or why it is absent. Without `fetch`, it gets no request of its own."""
+        """Return an object, or why it is absent. With `fetch`, the source may GET it by name."""
         record, kind = self.get(id), self.kind(id.group_kind)
         if kind is None and self.graph.access is not Access.NONE:
             return Absence(Reason.NOT_SERVED, f"The cluster does not serve {id.group_kind}.")
-        broad = self._broad(kind, id.namespace) if kind else None
+        broad = self._covering_query(kind, id.namespace) if kind else None
         if broad and (composed or not broad.labels):
             absence = self.ask(broad)
             if absence and absence.why in (Reason.FORBIDDEN, Reason.FAILED):
                 return absence
             if not absence and not broad.labels:
-                return record or self._outcome_in_file(Query.for_object(id)) or _MISSING
+                return record or self._absence_in_file(Query.for_object(id)) or _MISSING
             if absence and self.graph.access is Access.WATCH:
                 return record or absence
         named = Query.for_object(id)
@@ -232,9 +229,9 @@ class GraphReader:
                 self.ask(named)
             return record
         self.reads.add(named)
-        return (self.ask(named) if fetch else self._outcome(named)) or _MISSING
+        return (self.ask(named) if fetch else self._absence_of(named)) or _MISSING
 
-    def _broad(self, kind: Kind, namespace: str) -> Query | None:
+    def _covering_query(self, kind: Kind, namespace: str) -> Query | None:
         """The standing query that covers a kind in a namespace."""
         graph = self.graph
         if graph.access is Access.FETCH:
@@ -245,21 +242,21 @@ class GraphReader:
             shapes = [Query(kind.id, namespace), Query(kind.id)]
             return next((query for query in shapes if query in graph.query_status), None)
         if not (graph.namespaces and kind.namespaced):
-            return _watch_of(kind.id, "", watched_whole(kind))
+            return _watch_query(kind.id, "", watched_whole(kind))
         inside = namespace in graph.namespaces
-        return _watch_of(kind.id, namespace, watched_whole(kind)) if inside else None
+        return _watch_query(kind.id, namespace, watched_whole(kind)) if inside else None
 
     def _is_watched(self, record: Record, broad: Query | None) -> bool:
         return broad in self.graph.query_status and names.COMPOSITE_LABEL in record.labels
 
-    def _outcome_in_file(self, named: Query) -> Absence | None:
+    def _absence_in_file(self, named: Query) -> Absence | None:
         """The output of `crossplane trace` can record a failed GET for a single object."""
-        return self._outcome(named) if named in self.graph.query_status else None
+        return self._absence_of(named) if named in self.graph.query_status else None
 
-    def _outcome(self, query: Query) -> Absence | None:
+    def _absence_of(self, query: Query) -> Absence | None:
         if query in self.graph.query_status:
             failure = self.graph.query_status[query]
-            return _refused(failure) if failure else None
+            return _absence_from(failure) if failure else None
         if self.graph.access is Access.NONE:
             return self._not_in_file(query)
         return _UNCHECKED
@@ -276,7 +273,7 @@ class GraphReader:
 
 
 @lru_cache(maxsize=4096)
-def _watch_of(kind: GroupKind, namespace: str, whole: bool) -> Query:
+def _watch_query(kind: GroupKind, namespace: str, whole: bool) -> Query:
     """This is cached so that all trees share one query object."""
     return Query(kind, namespace, labels="" if whole else names.COMPOSITE_LABEL)
 
@@ -304,5 +301,5 @@ def _covers_xrs(reader: GraphReader, namespace: str) -> bool:
     return any(reader.covers(kind.id, namespace) for kind in kinds)
 
 
-def _refused(failure: Failure) -> Absence:
+def _absence_from(failure: Failure) -> Absence:
     return Absence(Reason.FORBIDDEN if failure.forbidden else Reason.FAILED, failure.message)

@@ -43,6 +43,8 @@ class Wrapped:
 
 @dataclass(frozen=True, slots=True)
 class Record:
+    """The fields of one object that are needed to build and diagnose trees."""
+
     id: ResourceId
     uid: str
     version: str
@@ -75,12 +77,12 @@ class Record:
     external_key: int = 0
     """Equal for two managed resources that write to one external resource. Otherwise 0."""
     facts: Facts = ()
-    # These only show that the object was edited, which rebuilds no tree.
+    # The fields below are not compared, so that an edit alone rebuilds no tree.
     generation: int = field(default=0, compare=False)
     written: float | None = field(default=None, compare=False)
     """When anything but its status was last written."""
     recomposed: float | None = field(default=None, compare=False)
-    """The same, if it has many generations and its Composition wrote last."""
+    """Like `written`, but set only if it has many generations and its Composition wrote last."""
     content: int = field(default=0, compare=False)
     """A hash of what can be edited. It is 0 for an object whose edits xpviz does not follow."""
     edit: Writer | None = field(default=None, compare=False)
@@ -117,10 +119,10 @@ def read_record(manifest: Manifest, role: Role, content: int = 0) -> Record:
     key = 0
     if isinstance(detail, Managed) and not paused and not metadata.get("deletionTimestamp"):
         key = external_key(id, external_name, spec, detail, wraps.id if wraps else None)
-    generation, written = number(metadata, "generation"), _written(metadata)
+    generation, written = number(metadata, "generation"), _written_at(metadata)
     many = generation > MANY_GENERATIONS and owner is not None
     created = moment(metadata, "creationTimestamp")
-    # One that is in its first generation was never edited. A Secret has no generation.
+    # An object in its first generation was never edited. A Secret has no generation.
     edit = last_edit(mappings(metadata, "managedFields"), created) if generation != 1 else None
     return Record(
         id=id,
@@ -153,7 +155,7 @@ def read_record(manifest: Manifest, role: Role, content: int = 0) -> Record:
         facts=read_facts(manifest, spec, role) if spec else (),
         generation=generation,
         written=written,
-        recomposed=_recomposed(manifest, written, conditions) if many else None,
+        recomposed=_composed_at(manifest, written, conditions) if many else None,
         content=content,
         edit=edit,
         create_sent=_create_sent(annotations) if managed else None,
@@ -162,7 +164,7 @@ def read_record(manifest: Manifest, role: Role, content: int = 0) -> Record:
 
 
 def content_of(manifest: Manifest) -> Manifest:
-    """All that an edit can change."""
+    """Return the fields that an edit can change."""
     content = sections(manifest)
     metadata = mapping(manifest, "metadata")
     content["metadata"] = {key: metadata.get(key) for key in ("labels", "annotations")}
@@ -174,16 +176,16 @@ def _create_sent(annotations: Manifest) -> float | None:
     return succeeded and min(succeeded, moment(annotations, names.CREATE_PENDING) or succeeded)
 
 
-def _written(metadata: Manifest) -> float | None:
+def _written_at(metadata: Manifest) -> float | None:
     entries = mappings(metadata, "managedFields")
     times = [text(entry, "time") for entry in entries]
     return moment(max(times)) if times else None
 
 
-def _recomposed(manifest: Manifest, written: float | None, conditions: Conditions) -> float | None:
+def _composed_at(manifest: Manifest, written: float | None, conditions: Conditions) -> float | None:
     entries = mappings(manifest, "metadata", "managedFields")
     if not entries:
-        # kubectl leaves them out. Each new generation gives Synced a new time.
+        # kubectl omits managedFields. Use Synced, whose time changes with each generation.
         return find(conditions, "Synced").changed
     if any(entry.get("subresource") == "scale" for entry in entries):
         return None

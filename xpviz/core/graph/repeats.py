@@ -1,4 +1,4 @@
-"""What has happened to an object again and again: updates, edits and deletions.
+"""Tracking the repeated updates, edits and deletions of objects, to detect loops.
 
 Only objects that changed recently have an entry, and each entry has a bounded size.
 """
@@ -18,7 +18,7 @@ from xpviz.core.objects.fields import Manifest
 from xpviz.core.objects.ids import GroupKind, ResourceId
 
 FEWEST = 4
-"""No shorter series is reported, so no tree is rebuilt for one."""
+"""The shortest series that is reported. A shorter one rebuilds no tree."""
 EDIT_LOOP = 7
 TURNS = 5
 """Two writers are in conflict once they have alternated this many times."""
@@ -32,12 +32,6 @@ _EDIT_LIFE = _EDIT_DELAY + 2 * LONGEST_EDIT_PAUSE
 MOST_BYTES = 8 * 2**20
 MOST_FIELDS = 16
 
-_PROVIDER_NOTES = (
-    names.CREATE_PENDING,
-    *names.CREATE_OUTCOMES,
-    "upjet.crossplane.io/provider-meta",
-)
-
 
 @dataclass(slots=True)
 class Series:
@@ -49,7 +43,7 @@ class Series:
     pause: float = 0
     """About the longest of the recent pauses."""
     delay: float = _EDIT_DELAY
-    """How late the news of a repeat can be."""
+    """How many seconds after a repeat xpviz may learn of it."""
 
     @property
     def interval(self) -> float:
@@ -61,7 +55,7 @@ class Series:
         return self.delay + 2 * self.pause
 
     def add(self, at: float, longest: float, count: int = 1) -> bool:
-        """Count repeats. Return False if they came too late, and begin a new series."""
+        """Add repeats. If the pause before them was too long, start again and return False."""
         pause = max(at - self.last, 0) / count
         if pause > (self.patience if self.count > FEWEST else longest):
             self.count, self.first, self.last, self.pause = count, at, at, 0
@@ -103,25 +97,27 @@ class Edits:
 
 @dataclass(slots=True)
 class Deletions:
-    """An XR's deletions of one kind, each of an object that was created after an earlier one."""
+    """An XR's deletions of one kind. One counts if its object was created after the last one."""
 
     series: Series
     latest: ResourceId
     renamed: bool = False
     rounds: dict[str, int] = field(default_factory=dict)
-    """By uid, how many deletions came before each new object."""
+    """For the uid of each new object, the number of deletions before it was created."""
 
 
 @dataclass(slots=True)
 class Activity:
+    """The recent writes, edits and deletions of one object."""
+
     uid: str
     expires: float = 0
     watched: bool = False
-    """True once trees read its key, and so need not be found through the object's own."""
+    """True once trees read the key `("repeats", id)`. Until then, the object's id is touched."""
     settled: bool = False
     """True if xpviz saw it go unedited for a while before its recent edits."""
     manifest: bytes = b""
-    """Compressed. The next edit is compared with it."""
+    """The last manifest, compressed. The next edit is compared with it."""
     edited: float = 0
     writes: dict[str, Writes] = field(default_factory=dict)
     edits: dict[Path, Edits] = field(default_factory=dict)
@@ -129,7 +125,7 @@ class Activity:
 
 
 class Repeats:
-    """Each method that notes something returns the keys that it touches."""
+    """The activity of all objects. A `note_` method returns the keys that the graph must touch."""
 
     def __init__(self) -> None:
         self._by_id: dict[ResourceId, Activity] = {}
@@ -143,10 +139,10 @@ class Repeats:
         id, uid = event.about, event.about_uid
         if record and uid and record.uid and record.uid != uid:
             return []
-        # Every resource is created once. The next event repeats this one's time and count.
+        # A single write is normal, and need not be kept: a repeat has the first time and the count.
         if event.count == 1 and not self.of(id, uid):
             return []
-        activity = self._open(id, uid, event.last + _EVENT_LIFE)
+        activity = self._get_or_create(id, uid, event.last + _EVENT_LIFE)
         writes = activity.writes.get(event.reason)
         if writes is None:
             series = Series(event.count, event.first, event.last, delay=_EVENT_DELAY)
@@ -168,18 +164,18 @@ class Repeats:
     def note_edit(
         self, old: Record, new: Record, manifest: bytes, now: float, children: Iterable[ResourceId]
     ) -> list[Hashable]:
-        """The first edit only shows that the object changes: its earlier manifest is not held."""
-        activity = self._open(new.id, new.uid, now + _EDIT_LIFE)
+        """Record an edit. The first one is not counted, because no earlier manifest is held."""
+        activity = self._get_or_create(new.id, new.uid, now + _EDIT_LIFE)
         activity.edited = now
         activity.settled |= now - (old.written or 0) > LONGEST_EDIT_PAUSE
         earlier = self._swap_manifest(activity, zlib.compress(manifest, 1))
         if not earlier:
-            self._excuse(activity, children)
+            self._reset_children(activity, children)
             return []
         before, after = orjson.loads(zlib.decompress(earlier)), orjson.loads(manifest)
         paths = _edited_paths(before, after, new.id)
         if any(path[:2] != ("metadata", "annotations") for path in paths):
-            self._excuse(activity, children)
+            self._reset_children(activity, children)
         touched = []
         for path in paths[:MOST_FIELDS]:
             edits = activity.edits.get(path)
@@ -200,7 +196,7 @@ class Repeats:
             deletions.rounds[record.uid] = deletions.series.count
 
     def note_deletion(self, owner: Record, record: Record, now: float) -> list[Hashable]:
-        activity = self._open(owner.id, owner.uid, now + _EDIT_LIFE)
+        activity = self._get_or_create(owner.id, owner.uid, now + _EDIT_LIFE)
         deletions = activity.deletions.get(kind := record.id.group_kind)
         if deletions and deletions.rounds.pop(record.uid, 0) < deletions.series.count:
             if now - deletions.series.last <= LONGEST_EDIT_PAUSE:
@@ -224,7 +220,7 @@ class Repeats:
             elif activity.manifest and activity.edited + LONGEST_EDIT_PAUSE < before:
                 self._swap_manifest(activity, b"")
 
-    def _open(self, id: ResourceId, uid: str, until: float) -> Activity:
+    def _get_or_create(self, id: ResourceId, uid: str, until: float) -> Activity:
         activity = self.of(id, uid)
         if activity is None:
             self.forget(id)
@@ -239,8 +235,8 @@ class Repeats:
         self._bytes += len(activity.manifest)
         return earlier
 
-    def _excuse(self, parent: Activity, children: Iterable[ResourceId]) -> None:
-        """An edit of a parent explains the next change of each child, so they count from zero."""
+    def _reset_children(self, parent: Activity, children: Iterable[ResourceId]) -> None:
+        """An edit of a parent is expected to change its children, so restart their counts."""
         parent.deletions = {k: d for k, d in parent.deletions.items() if d.series.count >= FEWEST}
         for activity in filter(None, map(self._by_id.get, children)):
             for edits in activity.edits.values():
@@ -263,12 +259,12 @@ def _edited_paths(before: Manifest, after: Manifest, id: ResourceId) -> list[Pat
     return [
         path
         for path in changed_paths(content_of(before), content_of(after))
-        if path[-1] not in _PROVIDER_NOTES and "resourceRefs" not in path[:3]
+        if path[-1] not in names.PROVIDER_ANNOTATIONS and "resourceRefs" not in path[:3]
     ]
 
 
 def _last_writer(manifest: Manifest, record: Record) -> Writer | None:
-    """The owners of labels and annotations are not kept, so see who wrote last."""
+    """The managers of labels and annotations are not kept, so use the most recent writer."""
     sections = content_of(manifest).keys() - {"metadata"}
     writers = filter(None, (writer_of(manifest, (section,)) for section in sorted(sections)))
     return next((writer for writer in writers if writer.time == record.written), None)

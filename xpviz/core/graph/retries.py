@@ -1,7 +1,7 @@
 """Decides whether an error is new, or is the same error from another attempt.
 
-No list of patterns can know every part of a message that changes, so each object also has a
-limit on how often a change of wording counts.
+Patterns cannot match every variable part of a message, so each object also has a rate limit on
+how often a changed message counts as a new error.
 """
 
 import math
@@ -16,7 +16,7 @@ from xpviz.core.objects.events import Event
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.words import HOUR, without_numbers, without_volatile_parts
 
-_REMEMBERED = 16
+_MOST_WORDINGS = 16
 
 
 @dataclass(slots=True)
@@ -36,9 +36,11 @@ class RateLimit:
 
 @dataclass(slots=True)
 class _Attempts:
+    """The recent error messages of one object, and the limits on how often they count as new."""
+
     new_wordings: RateLimit
     known_wordings: RateLimit
-    seen: deque[int] = field(default_factory=lambda: deque(maxlen=_REMEMBERED))
+    seen: deque[int] = field(default_factory=lambda: deque(maxlen=_MOST_WORDINGS))
     counted_at: float = -math.inf
     repeats: int = 0
     last: int = 0
@@ -47,7 +49,7 @@ class _Attempts:
     def of(cls, failing: bool) -> "_Attempts":
         if failing:
             return cls(RateLimit(5, 4 * HOUR), RateLimit(1, 6 * HOUR))
-        # The messages of work in progress, such as "2 of 5 updated", say more.
+        # Progress messages, such as "2 of 5 updated", are more useful, so allow more of them.
         return cls(RateLimit(30, HOUR), RateLimit(10, 4 * HOUR))
 
     def is_new(self, key: Hashable) -> bool:
@@ -93,7 +95,7 @@ class Retries:
         else:
             counts = attempts.known_wordings.allows(now)
         attempts.note(counts, now)
-        return not counts and wordings[0] == wordings[1] and _rest(old) == _rest(new)
+        return not counts and wordings[0] == wordings[1] and _stable_part(old) == _stable_part(new)
 
     def note_event(self, event: Event) -> bool:
         """Return True if it repeats the object's last warning, apart from numbers and ids."""
@@ -110,7 +112,7 @@ class Retries:
         self._events.pop(id, None)
 
     def repeats(self, id: ResourceId, since: float, events: bool = False) -> int:
-        """How many attempts have said nothing new. 0 if one has said something after `since`."""
+        """Count the attempts that repeated an error. 0 if there is a new error after `since`."""
         known = [self._records.get(id), self._events.get(id) if events else None]
         # Stored times are rounded to milliseconds.
         if any(each and each.counted_at > since + 0.001 for each in known):
@@ -127,8 +129,8 @@ def _messages(record: Record) -> list[str]:
     return [status.summary, status.message, *(each.message for each in record.conditions)]
 
 
-def _rest(record: Record) -> Record:
-    """All of a record that an attempt does not rewrite."""
+def _stable_part(record: Record) -> Record:
+    """Return the record without the messages and times that each attempt rewrites."""
     detail, wraps = record.detail, record.wraps
     if isinstance(detail, Managed):
         detail = detail._replace(create_pending=None, state_reason="")

@@ -1,4 +1,4 @@
-"""The queries by which a command that holds one tree finds the objects in conflict with it."""
+"""Queries for objects that conflict with a tree. A command needs them, as it reads one tree."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ _GENERATED = regex(r"-(?:[0-9a-f]{12}|[bcdfghj-np-tv-xz24-9]{5})\Z")
 
 
 def rival_queries(graph: Graph, members: Iterable[Record], everywhere: bool) -> set[Query]:
-    """Without `everywhere`, they look only in each member's own namespace."""
+    """Without `everywhere`, the queries cover only each member's own namespace."""
     wanted: dict[tuple[GroupKind, str], set[str]] = defaultdict(set)
     for record in members:
         id, detail = record.id, record.detail
@@ -34,7 +34,7 @@ def rival_queries(graph: Graph, members: Iterable[Record], everywhere: bool) -> 
                 if kind.kind == id.kind and without_scope(kind.group) == without_scope(id.group):
                     wanted[kind, ""].add(record.external_name)
     return {
-        Query(kind, namespace, naming="\n".join(sorted(found)))
+        Query(kind, namespace, naming=tuple(sorted(found)))
         for (kind, namespace), found in wanted.items()
         if found
     }
@@ -45,4 +45,4 @@ def is_rival(query: Query, manifest: Manifest) -> bool:
     refs = mappings(manifest, "spec", "crossplane", "resourceRefs")
     named = {text(ref, "name") for ref in refs or mappings(manifest, "spec", "resourceRefs")}
     named.add(text(manifest, "metadata", "annotations", names.EXTERNAL_NAME))
-    return not named.isdisjoint(query.naming.split("\n"))
+    return not named.isdisjoint(query.naming)

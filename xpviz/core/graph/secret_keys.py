@@ -1,4 +1,4 @@
-"""The keys of a Secret of which a cluster sent only the metadata."""
+"""Finding a Secret's keys from its metadata alone."""
 
 from xpviz.core.graph.details import Data
 from xpviz.core.objects.caching import regex, shared
@@ -9,7 +9,7 @@ _MOST = 50
 
 
 def written_keys(secret: Manifest) -> Data | None:
-    """Its field managers name them."""
+    """Return the keys that the Secret's `managedFields` name."""
     keys = {
         key[2:]
         for entry in mappings(secret, "metadata", "managedFields")

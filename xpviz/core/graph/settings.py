@@ -1,4 +1,4 @@
-"""The short values in a spec, by which two objects of one kind are told apart."""
+"""The short values in a spec. They are used to compare two objects of the same kind."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -25,18 +25,18 @@ def read_settings(spec: Manifest, managed: bool) -> Settings:
 
 
 def settings_of(settings: Settings) -> dict[str, Any]:
-    """A long or redacted text is None. So is the empty path, if some fields were left out."""
+    """A long or redacted value is None. The key "" is present if some fields were left out."""
     return dict(zip(settings[0], settings[1:], strict=True)) if settings else {}
 
 
 def _scalars(values: Manifest, depth: int, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in values.items():
-        sort = type(value)
-        if sort is str:
+        value_type = type(value)
+        if value_type is str:
             if depth < 2 or key not in names.CROSSPLANE_FIELDS:
                 yield prefix + key, value if len(value) <= _LONGEST and "<" not in value else None
-        elif sort in (int, float, bool):
+        elif value_type in (int, float, bool):
             # As text, since True and 1 would be shared as one value.
             yield prefix + key, shared(str(value).lower())
-        elif depth and sort is dict and key not in names.CROSSPLANE_FIELDS:
+        elif depth and value_type is dict and key not in names.CROSSPLANE_FIELDS:
             yield from _scalars(value, depth - 1, f"{prefix}{key}.")

@@ -90,11 +90,7 @@ def _documented_kind(reader: GraphReader, source: Record, reference: Reference) 
 def _likely_kinds(reader: GraphReader, group: str, stem: str) -> list[GroupKind]:
     def likelihood(kind: Kind) -> tuple[int, bool, bool]:
         service = kind.id.group.partition(".")[0]
-        return (
-            resembles(stem, kind.id.kind),
-            service in stem.lower(),
-            kind.id.group == group,
-        )
+        return resembles(stem, kind.id.kind), service in stem.lower(), kind.id.group == group
 
     family = reader.family(family_of(group))
     plausible = sorted((k for k in family if resembles(stem, k.id.kind)), key=lambda kind: kind.id)
@@ -123,11 +119,10 @@ def _selected(
     Unready ones come first, because they explain why the selector is unresolved.
     """
     best: list[Record] = []
+    stem = reference.stem
     for kind in kinds:
         # `gatewayId` fits an InternetGateway and a NATGateway equally well.
-        if best and resembles(reference.stem, kind.kind) < resembles(
-            reference.stem, best[0].id.kind
-        ):
+        if best and resembles(stem, kind.kind) < resembles(stem, best[0].id.kind):
             break
         matches = sorted(_matches(reader, source, reference, kind), key=_is_ready)
         if matches and (not best or _is_ready(best[0]) > _is_ready(matches[0])):

@@ -38,7 +38,7 @@ def is_labelled_in_use(record: Record) -> bool:
 
 
 def bearing(usage: Record, id: ResourceId, target: Record | None) -> UsageEffect:
-    """`target` is the record of `id`, if that has been read."""
+    """Return the effect of a Usage on `id`. `target` is the record of `id`, if it has been read."""
     use = usage.detail
     if not isinstance(use, Usage) or (use.of.group_kind, use.of.name) != (id.group_kind, id.name):
         return UsageEffect.UNRELATED

@@ -5,7 +5,6 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
-from statistics import median
 from typing import NamedTuple
 
 from xpviz.core.graph.creation import (
@@ -28,6 +27,8 @@ _RESTORED_BY_VELERO = "velero.io/restore-name"
 
 @dataclass(frozen=True, slots=True)
 class Usual:
+    """The median and the 90th percentile of a kind's creation times, in seconds."""
+
     median: int
     nine_in_ten: int
     samples: int
@@ -40,7 +41,7 @@ class Usual:
 
 
 class Sample(NamedTuple):
-    """Sorted by start time. Sorting by end time would put mostly slow ones last."""
+    """One creation. Samples sort by start time: by end time, the newest would be mostly slow."""
 
     started: float
     seconds: float
@@ -53,12 +54,12 @@ class Sample(NamedTuple):
 
 
 def longest_like(seconds: float) -> float:
-    """A creation that seems to take longer than this is not of the same sort."""
+    """Return the longest creation time that counts as similar to `seconds`."""
     return 4 * seconds + 60
 
 
 def usual_of(samples: Sequence[Sample], namespace: str = "") -> Usual | None:
-    """Recoveries and adoptions can look like creations, so only the largest group counts."""
+    """Use the largest group of similar times, as recoveries and imports can look like creations."""
     times = sorted(sample.seconds for sample in samples)
     if len(times) < FEWEST_SAMPLES:
         return None
@@ -71,94 +72,96 @@ def usual_of(samples: Sequence[Sample], namespace: str = "") -> Usual | None:
     )
     if len(kept) < FEWEST_SAMPLES:
         return None
+    # `statistics` is slow to import, and every command loads this module.
+    median = (kept[(len(kept) - 1) // 2] + kept[len(kept) // 2]) / 2
     slow = kept[math.ceil(0.9 * len(kept)) - 1]
-    return Usual(round(median(kept)), round(slow), len(kept), namespace)
+    return Usual(round(median), round(slow), len(kept), namespace)
 
 
-def _without_joint_recoveries(samples: list[Sample]) -> list[Sample]:
-    """After an outage, objects of very different ages become Ready together."""
+def _without_outage_recoveries(samples: list[Sample]) -> list[Sample]:
+    """Drop recoveries from an outage: objects of very different ages that became Ready together."""
     starts: dict[float, list[float]] = {}
     for sample in samples:
         if sample.seconds > HOUR and not sample.seen:
             starts.setdefault(sample.ready // 600, []).append(sample.started)
-    joint = {when for when, some in starts.items() if max(some) - min(some) > HOUR / 2}
-    return [s for s in samples if s.seen or s.seconds <= HOUR or s.ready // 600 not in joint]
+    outages = {when for when, some in starts.items() if max(some) - min(some) > HOUR / 2}
+    return [s for s in samples if s.seen or s.seconds <= HOUR or s.ready // 600 not in outages]
 
 
 class UsualTimes:
     def __init__(self) -> None:
         self.unstored: list[tuple[ResourceId, str, Creation]] = []
-        """The creations that the objects' timestamps will not always show, each with its uid."""
+        """The creations to store, each with its uid, because later timestamps may not show them."""
         self.changed: set[GroupKind] = set()
         """The kinds that have new samples. The caller empties this and `unstored`."""
         self._samples: dict[GroupKind, dict[Hashable, Sample]] = {}
-        self._figures: dict[GroupKind, dict[str, Usual]] = {}
+        self._usual_by_kind: dict[GroupKind, dict[str, Usual]] = {}
         self._announced: dict[GroupKind, dict[str, Usual]] = {}
         self._unannounced: set[GroupKind] = set()
-        self._new: set[str] = set()
+        self._never_ready: set[str] = set()
         """The uids of objects that have never been Ready."""
-        self._settled: set[str] = set()
-        """The uids of objects whose first Ready is known. A later one says nothing."""
+        self._measured: set[str] = set()
+        """The uids of objects whose first Ready time is known. Later ones are ignored."""
 
     @property
     def kinds(self) -> list[GroupKind]:
         return list(self._samples)
 
     def is_new(self, record: Record) -> bool:
-        return record.uid in self._new
+        return record.uid in self._never_ready
 
     def of(self, kind: GroupKind) -> dict[str, Usual]:
-        """For each namespace that has enough samples. An empty one is the whole cluster."""
-        if kind not in self._figures:
+        """Return the times of each namespace that has enough samples. "" is the whole cluster."""
+        if kind not in self._usual_by_kind:
             newest = nlargest(MOST_SAMPLES, self._samples.get(kind, {}).values())
-            groups = {"": _without_joint_recoveries(newest)}
+            groups = {"": _without_outage_recoveries(newest)}
             for sample in groups[""]:
                 if sample.namespace:
                     groups.setdefault(sample.namespace, []).append(sample)
             found = (usual_of(samples, namespace) for namespace, samples in groups.items())
-            self._figures[kind] = {usual.namespace: usual for usual in found if usual}
-        return self._figures[kind]
+            self._usual_by_kind[kind] = {usual.namespace: usual for usual in found if usual}
+        return self._usual_by_kind[kind]
 
     def note(self, old: Record | None, record: Record, now: float) -> None:
         uid = record.uid
-        if uid in self._settled or not record.created:
+        if uid in self._measured or not record.created:
             return
         if record.role not in ROOT_ROLES and not record.resource_name:
             return
         ready = readiness(record.conditions)
         if not ready.true:
             if old:
-                self._keep(old)
+                self._save(old)
             elif uid and (ready.type or not record.status.health.fine) and _is_new(record, now):
-                self._new.add(uid)
+                self._never_ready.add(uid)
         elif old is None or not readiness(old.conditions).true:
             # After a gap in the watch, it may have become Ready more than once.
-            seen = uid in self._new and now - (ready.changed or 0) < SOON
-            self._new.discard(uid)
+            seen = uid in self._never_ready and now - (ready.changed or 0) < SOON
+            self._never_ready.discard(uid)
             if seen:
-                self._keep(record, seen=True)
+                self._save(record, seen=True)
             elif creation := _creation(record):
                 self._add(record.id, uid, creation)
         elif old.conditions != record.conditions and readiness(old.conditions) != ready:
             # Each new generation gives an XR's Ready a new time.
-            self._keep(old)
+            self._save(old)
 
     def forget(self, record: Record) -> None:
-        if record.uid not in self._settled:
-            self._keep(record)
-        self._new.discard(record.uid)
-        self._settled.discard(record.uid)
+        if record.uid not in self._measured:
+            self._save(record)
+        self._never_ready.discard(record.uid)
+        self._measured.discard(record.uid)
 
     def restore(self, id: ResourceId, uid: str, creation: Creation) -> None:
-        self._settled.add(uid)
+        self._measured.add(uid)
         self._add(id, uid, creation)
 
     def keep_only(self, uids: set[str]) -> None:
-        """Forget which restored objects are settled, except for these. Their samples stay."""
-        self._settled &= uids
+        """Stop tracking the restored objects that are not in `uids`. Their samples are kept."""
+        self._measured &= uids
 
     def moved(self) -> list[Hashable]:
-        """The keys of the kinds whose figures have changed enough to rebuild trees for."""
+        """Return the keys of the kinds whose times have changed enough to rebuild their trees."""
         keys: list[Hashable] = []
         for kind in self._unannounced:
             old, new = self._announced.get(kind, {}), self.of(kind)
@@ -168,13 +171,13 @@ class UsualTimes:
         self._unannounced.clear()
         return keys
 
-    def _keep(self, record: Record, seen: bool = False) -> None:
+    def _save(self, record: Record, seen: bool = False) -> None:
         if record.uid and (creation := _creation(record, seen)):
             self.unstored.append((record.id, record.uid, creation))
             self.restore(record.id, record.uid, creation)
 
     def _add(self, id: ResourceId, uid: str, creation: Creation) -> None:
-        # One that is Ready in the second of its creation may have come with its status.
+        # An object that was Ready after 0 seconds may have been created with its status set.
         if not 0 < creation.seconds <= LONGEST:
             return
         kind, key = id.group_kind, uid or id
@@ -185,7 +188,7 @@ class UsualTimes:
         samples[key] = sample
         if len(samples) > 2 * MOST_SAMPLES:
             self._samples[kind] = dict(nlargest(MOST_SAMPLES, samples.items(), lambda e: e[1]))
-        self._figures.pop(kind, None)
+        self._usual_by_kind.pop(kind, None)
         self._unannounced.add(kind)
         self.changed.add(kind)
 

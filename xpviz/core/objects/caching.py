@@ -1,4 +1,4 @@
-"""Ways to avoid repeating work, none of which lets memory grow as objects come and go."""
+"""Caching helpers. All are bounded, so memory does not grow as objects come and go."""
 
 import re
 import sys
@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any, TypeVar, cast
 
 RECENT = 256
-"""The size of a cache whose keys may never recur, such as names, times and the words of errors.
+"""The size of a cache whose keys may never recur, such as names, times and error messages.
 
 Such a cache helps only while the same object or its siblings are read. A larger one would take
 hours to fill, and the process would seem to leak memory until then.
@@ -18,7 +18,7 @@ Value = TypeVar("Value")
 
 
 def shared(value: Value) -> Value:
-    """Return an equal value that was seen recently, if there is one, so that memory holds one."""
+    """Like `sys.intern`, for any hashable value: return an equal value that was seen recently."""
     first: Value = _first_seen(value)
     return first
 

@@ -7,6 +7,8 @@ from xpviz.core.objects.fields import Manifest, mappings, moment, number, text
 
 @dataclass(frozen=True, slots=True)
 class Condition:
+    """One entry of `status.conditions`."""
+
     type: str
     status: str
     reason: str = ""
@@ -35,7 +37,7 @@ UNREPORTED = Condition("", "")
 """Used in place of a missing condition. It is neither true nor false."""
 
 
-_SHORT = 200
+_LONGEST_CACHED_MESSAGE = 200
 _FIELDS = ("lastTransitionTime", "type", "status", "reason", "message", "severity")
 
 
@@ -58,7 +60,7 @@ def read_conditions(manifest: Manifest) -> Conditions:
 def read_condition(entry: Manifest, generation: int) -> Condition:
     observed = entry.get("observedGeneration")
     stale = type(observed) is int and 0 < observed < generation
-    if len(text(entry, "message")) < _SHORT:
+    if len(text(entry, "message")) < _LONGEST_CACHED_MESSAGE:
         try:
             return _shared_condition(stale, *map(entry.get, _FIELDS))
         except TypeError:

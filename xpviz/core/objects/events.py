@@ -4,12 +4,14 @@ from xpviz.core.objects.fields import Manifest, mapping, moment, number, text
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.words import without_volatile_parts
 
-# What a provider reports after each write to the external system.
+# The reasons of the events that a provider emits after each write to the external system.
 CREATED, UPDATED = "CreatedExternalResource", "UpdatedExternalResource"
 
 
 @dataclass(frozen=True, slots=True)
 class Event:
+    """A Kubernetes Event. `about` is its involved object."""
+
     about: ResourceId
     about_uid: str
     type: str

@@ -1,4 +1,4 @@
-"""The words of a search box or a filter box. Every page and API route splits them here."""
+"""Matching the text of a search or filter box. Every page and API route uses these functions."""
 
 MOST_WORDS = 10
 

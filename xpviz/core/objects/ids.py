@@ -7,8 +7,8 @@ from typing import NamedTuple
 from xpviz.core.objects.caching import intern, regex
 from xpviz.core.objects.fields import Manifest, text
 
-# In bytes. A real name has at most 253, but a reference may hold any text, and the database indexes
-# ids.
+# The limit for each part of an id, in bytes, because the database indexes ids. A real name has at
+# most 253 bytes, but a reference may hold any text.
 LONGEST_PART = 400
 NAMESPACE_NAME = regex(r"[a-z0-9]([a-z0-9-]*[a-z0-9])?")
 
@@ -26,12 +26,12 @@ class GroupKind(NamedTuple):
         return cls(group, kind)
 
     @classmethod
-    def of(cls, typed: Manifest) -> "GroupKind":
+    def of(cls, manifest: Manifest) -> "GroupKind":
         """Return the kind of an object or a reference, from its `apiVersion` and `kind`."""
-        return _typed_kind(text(typed, "apiVersion"), text(typed, "kind"))
+        return _parse_kind(text(manifest, "apiVersion"), text(manifest, "kind"))
 
     def named(self, name: str, namespace: str = "") -> "ResourceId":
-        return ResourceId(self.group, self.kind, namespace and _part(namespace), _part(name))
+        return ResourceId(self.group, self.kind, namespace and _id_part(namespace), _id_part(name))
 
 
 class ResourceId(NamedTuple):
@@ -74,8 +74,8 @@ class ResourceId(NamedTuple):
         return GroupKind.of(ref).named(text(ref, "name"), text(ref, "namespace"))
 
 
-def version_of(typed: Manifest) -> str:
-    return intern(text(typed, "apiVersion").rpartition("/")[2])
+def version_of(manifest: Manifest) -> str:
+    return intern(text(manifest, "apiVersion").rpartition("/")[2])
 
 
 # There are few kinds and many ids, so all ids of a kind share one value.
@@ -83,11 +83,11 @@ _kind = lru_cache(maxsize=4096)(GroupKind)
 
 
 @lru_cache(maxsize=4096)
-def _typed_kind(api_version: str, kind: str) -> GroupKind:
-    return _kind(_part(api_version.rpartition("/")[0]), _part(kind.replace(".", "%2E")))
+def _parse_kind(api_version: str, kind: str) -> GroupKind:
+    return _kind(_id_part(api_version.rpartition("/")[0]), _id_part(kind.replace(".", "%2E")))
 
 
-def _part(value: str) -> str:
+def _id_part(value: str) -> str:
     """Escape slashes, so that the id can be parsed again. A reference or a file may have them."""
     if len(value) * 4 <= LONGEST_PART and "/" not in value:
         return intern(value)

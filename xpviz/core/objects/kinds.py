@@ -1,8 +1,8 @@
 """Kinds, and the role of each in a control plane."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from xpviz.core.objects import names
 from xpviz.core.objects.ids import GroupKind
@@ -21,8 +21,7 @@ ROOT_ROLES = frozenset({Role.CLAIM, Role.XR, Role.MANAGED})
 PARENT_ROLES = frozenset({Role.CLAIM, Role.XR})
 
 
-@dataclass(frozen=True, slots=True)
-class Kind:
+class Kind(NamedTuple):
     id: GroupKind
     version: str
     namespaced: bool

@@ -15,9 +15,9 @@ WORKLOADS = (
 )
 _POD_SPECS = (("spec", "template", "spec"), ("spec", "jobTemplate", "spec", "template", "spec"))
 _CONTAINERS = ("initContainers", "containers", "ephemeralContainers")
-# The API server does not validate all of these fields. Text of another form names no object.
+# The API server does not validate all of these fields. Other text cannot be an object's name.
 _NAME = regex(r"[a-z0-9][a-z0-9.-]*")
-_RUNNERS = frozenset({"ReplicaSet", *(kind.kind for kind in WORKLOADS)})
+_POD_OWNERS = frozenset({"ReplicaSet", *(kind.kind for kind in WORKLOADS)})
 
 
 class Mount(NamedTuple):
@@ -30,14 +30,14 @@ def read_mounts(manifest: Manifest, id: ResourceId) -> tuple[Mount, ...]:
     paths = [("spec",)] if id.group_kind == names.POD else _POD_SPECS
     pod = next(filter(None, (mapping(manifest, *path) for path in paths)), None)
     owners = mappings(manifest, "metadata", "ownerReferences") if pod else ()
-    if not pod or id.kind == "ReplicaSet" or any(text(o, "kind") in _RUNNERS for o in owners):
+    if not pod or id.kind == "ReplicaSet" or any(text(o, "kind") in _POD_OWNERS for o in owners):
         return ()
-    needs = (need for need in _needs(pod) if _NAME.fullmatch(need[1]))
-    found = {kind.named(name, id.namespace): field for kind, name, field in needs}
+    references = (each for each in _pod_references(pod) if _NAME.fullmatch(each[1]))
+    found = {kind.named(name, id.namespace): field for kind, name, field in references}
     return tuple(Mount(*entry) for entry in sorted(found.items()))
 
 
-def _needs(pod: Manifest) -> Iterator[tuple[GroupKind, str, str]]:
+def _pod_references(pod: Manifest) -> Iterator[tuple[GroupKind, str, str]]:
     for entry in mappings(pod, "imagePullSecrets"):
         yield names.SECRET, text(entry, "name"), "imagePullSecrets"
     for container in (each for field in _CONTAINERS for each in mappings(pod, field)):

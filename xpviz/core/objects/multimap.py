@@ -5,9 +5,9 @@ Value = TypeVar("Value", bound=Hashable)
 
 
 class MultiMap(Generic[Value]):
-    """Keys to sets of values. Most keys have one value, which is kept without a container.
+    """Maps keys to sets of values. Most keys have one value, which is kept without a container.
 
-    Several values are the keys of a dict, which takes about half of the memory of a large set.
+    Several values are kept as the keys of a dict, which takes about half the memory of a large set.
     """
 
     def __init__(self) -> None:

@@ -54,6 +54,9 @@ CREATE_OUTCOMES = (
     "crossplane.io/external-create-succeeded",
     "crossplane.io/external-create-failed",
 )
+PROVIDER_META = "upjet.crossplane.io/provider-meta"
+# Providers write these annotations as they work, so a change to one is not an edit.
+PROVIDER_ANNOTATIONS = frozenset({CREATE_PENDING, *CREATE_OUTCOMES, PROVIDER_META})
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 DELETION_ATTEMPT = "usage.crossplane.io/deletion-attempt-with-policy"
 

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from xpviz.core.objects.caching import regex
 from xpviz.core.objects.fields import Manifest
@@ -45,8 +44,7 @@ def text_at(manifest: Manifest, path: Path) -> str:
     return str(found) if isinstance(found, str | int | float) else ""
 
 
-@dataclass(frozen=True, slots=True)
-class Template:
+class Template(NamedTuple):
     pieces: tuple[str | Path, ...] = ()
 
     @classmethod
@@ -65,9 +63,9 @@ class Template:
             elif paths and re.match(rf"\{{({'|'.join(_SECTIONS)})[.\[]", piece):
                 pieces.append(parse_path(piece[1:-1]))
             else:
-                known = [f"{{{word}}}" for word in words] + [
-                    "a field such as {spec.region}"
-                ] * paths
+                known = [f"{{{word}}}" for word in words]
+                if paths:
+                    known.append("a field such as {spec.region}")
                 raise ValueError(f"{piece} is not a placeholder; use {', '.join(known)}")
         return cls(tuple(pieces))
 

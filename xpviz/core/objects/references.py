@@ -1,4 +1,4 @@
-"""What a managed resource's spec points at."""
+"""The references and selectors in a managed resource's spec."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from xpviz.core.objects.ids import GroupKind, ResourceId
 
 _SUFFIX = regex(r"(?:Refs?|Selector)\Z")
 # These fields hold another object, whose own fields only look like references.
-_FOREIGN = frozenset({"manifest", "values", "varmap"})
+_EMBEDDED_OBJECTS = frozenset({"manifest", "values", "varmap"})
 _INPUT_KINDS = (
     (("secretref", "secretkeyref"), names.SECRET),
     (("configmapkeyref", "configmapref"), names.CONFIG_MAP),
@@ -39,13 +39,13 @@ def read_references(
     spec: Manifest, namespace: str
 ) -> tuple[tuple[Reference, ...], tuple[ResourceId, ...]]:
     """Return the references to other managed resources, and the inputs whose kind is known."""
-    pointers = [*_pointers(spec.get("forProvider")), *_pointers(spec.get("initProvider"))]
-    if not pointers and "references" not in spec:
+    refs = [*_ref_fields(spec.get("forProvider")), *_ref_fields(spec.get("initProvider"))]
+    if not refs and "references" not in spec:
         return (), ()
     references = [
         reference
-        for field, pointer in pointers
-        if not _input_kind(field) and (reference := _reference(field, pointer, namespace))
+        for field, ref in refs
+        if not _input_kind(field) and (reference := _reference(field, ref, namespace))
     ]
     resolved = {reference.stem for reference in references if reference.name}
     unique = {
@@ -53,46 +53,46 @@ def read_references(
         for reference in references
         if reference.name or reference.stem not in resolved
     }
-    inputs = [*_inputs(pointers, namespace), *_object_references(spec, namespace)]
+    inputs = [*_inputs(refs, namespace), *_object_references(spec, namespace)]
     return tuple(unique.values()), tuple(dict.fromkeys(inputs))
 
 
 def read_inputs(spec: Manifest, namespace: str) -> tuple[ResourceId, ...]:
     """The Secrets and ConfigMaps that a spec reads."""
-    return tuple(dict.fromkeys(_inputs(list(_pointers(spec)), namespace)))
+    return tuple(dict.fromkeys(_inputs(list(_ref_fields(spec)), namespace)))
 
 
 def read_keys(spec: Manifest, namespace: str) -> tuple[tuple[ResourceId, str], ...]:
     """The keys that a spec reads, each with its Secret or ConfigMap."""
     return tuple(
         (id, intern(key))
-        for field, pointer in _pointers(spec)
-        if (key := text(pointer, "key"))
-        for id in _inputs([(field, pointer)], namespace)
+        for field, ref in _ref_fields(spec)
+        if (key := text(ref, "key"))
+        for id in _inputs([(field, ref)], namespace)
     )
 
 
-def _pointers(value: Any) -> Iterator[tuple[str, Manifest]]:
+def _ref_fields(value: Any) -> Iterator[tuple[str, Manifest]]:
     if isinstance(value, list):
         for item in value:
             if isinstance(item, dict):
-                yield from _pointers(item)
+                yield from _ref_fields(item)
     elif isinstance(value, dict):
         for field, item in value.items():
-            if not isinstance(item, _NESTED) or field in _FOREIGN:
+            if not isinstance(item, _NESTED) or field in _EMBEDDED_OBJECTS:
                 continue
             if field.endswith(("Ref", "Refs", "Selector")):
                 yield from ((field, entry) for entry in mappings(item) or [mapping(item)])
             else:
-                yield from _pointers(item)
+                yield from _ref_fields(item)
 
 
-def _reference(field: str, pointer: Manifest, namespace: str) -> Reference | None:
-    namespace = (text(pointer, "namespace") or namespace) if namespace else ""
+def _reference(field: str, ref: Manifest, namespace: str) -> Reference | None:
+    namespace = (text(ref, "namespace") or namespace) if namespace else ""
     if not field.endswith("Selector"):
-        name = text(pointer, "name")
+        name = text(ref, "name")
         return Reference(intern(field), intern(name), namespace) if name else None
-    labels, same = string_map(pointer, "matchLabels"), pointer.get("matchControllerRef") is True
+    labels, same = string_map(ref, "matchLabels"), ref.get("matchControllerRef") is True
     return Reference(intern(field), "", namespace, labels, same) if labels or same else None
 
 
@@ -100,10 +100,10 @@ def _input_kind(field: str) -> GroupKind | None:
     return next((kind for ends, kind in _INPUT_KINDS if field.lower().endswith(ends)), None)
 
 
-def _inputs(pointers: list[tuple[str, Manifest]], namespace: str) -> Iterator[ResourceId]:
-    for field, pointer in pointers:
-        if (kind := _input_kind(field)) and (name := text(pointer, "name")):
-            yield kind.named(name, text(pointer, "namespace") or namespace)
+def _inputs(refs: list[tuple[str, Manifest]], namespace: str) -> Iterator[ResourceId]:
+    for field, ref in refs:
+        if (kind := _input_kind(field)) and (name := text(ref, "name")):
+            yield kind.named(name, text(ref, "namespace") or namespace)
 
 
 def _object_references(spec: Manifest, namespace: str) -> Iterator[ResourceId]:

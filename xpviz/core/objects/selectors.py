@@ -7,7 +7,7 @@ from functools import lru_cache
 from xpviz.core.objects.caching import RECENT, regex
 from xpviz.core.objects.words import shortened
 
-Test = Callable[[str | None], bool]
+Predicate = Callable[[str | None], bool]
 """Takes a label's value, or None if the object has no such label."""
 
 _WORD = r"[^\s=!(),<>]"
@@ -32,7 +32,7 @@ class Selector:
     """Results are cached, so a selector with thousands of requirements is still quick to match."""
 
     def __init__(self, text: str) -> None:
-        tests: dict[str, list[Test]] = defaultdict(list)
+        tests: dict[str, list[Predicate]] = defaultdict(list)
         for requirement in filter(None, map(str.strip, _REQUIREMENTS.findall(text))):
             key, test = _parse(requirement)
             if not _KEY.fullmatch(key):
@@ -56,7 +56,7 @@ def label_text(labels: Mapping[str, str]) -> str:
     return ", ".join(f"{key}={value}" for key, value in sorted(labels.items()))
 
 
-def _parse(requirement: str) -> tuple[str, Test]:
+def _parse(requirement: str) -> tuple[str, Predicate]:
     if found := _EXISTS.fullmatch(requirement):
         absent = bool(found[1])
         return found[2], lambda value: (value is None) == absent
@@ -70,7 +70,7 @@ def _parse(requirement: str) -> tuple[str, Test]:
     )
 
 
-def _membership(operator: str, operand: str) -> Test:
+def _membership(operator: str, operand: str) -> Predicate:
     values = [value.strip() for value in operand.split(",")]
     for value in values:
         if not _VALUE.fullmatch(value):
@@ -79,7 +79,7 @@ def _membership(operator: str, operand: str) -> Test:
     return lambda value: (value in members) == wanted
 
 
-def _ordering(operator: str, operand: str) -> Test:
+def _ordering(operator: str, operand: str) -> Predicate:
     if not _NUMBER.fullmatch(operand):
         raise BadSelector(f"{operator} needs a whole number after it, not {_quoted(operand)}.")
     limit = int(operand)

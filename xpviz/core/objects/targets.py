@@ -32,7 +32,7 @@ class Target(NamedTuple):
         return cls(typed, type, namespace, parts[-1])
 
     def places(self, given: Sequence[str], default: str = "") -> list[Sequence[str]]:
-        """The namespaces of each try: the default one first, as kubectl does, and then all."""
+        """The namespaces to search in each attempt: first the default, like kubectl, then all."""
         if self.namespace or given:
             return [[self.namespace] if self.namespace else given]
         return [[default or "default"], [""]] if self.type else [[""]]

@@ -19,7 +19,7 @@ def duration(seconds: float) -> str:
 
 
 def fine_duration(seconds: float) -> str:
-    """For times that are compared: it rounds, and counts minutes for up to three hours."""
+    """Like `duration`, for times that are compared. It rounds, and uses minutes up to 3 hours."""
     seconds = max(seconds, 0)
     if seconds < 90:
         return f"{round(seconds)} s"
@@ -72,7 +72,7 @@ _NUMBERED = regex(
 
 
 def without_numbers(message: str) -> str:
-    """A message's wording: without any word that has a digit, except for an HTTP status."""
+    """Remove dates and each word that has a digit from a message, but keep an HTTP status."""
     return _NUMBERED.sub(lambda found: found[1] or "…", without_volatile_parts(message))
 
 

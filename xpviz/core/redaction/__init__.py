@@ -13,6 +13,7 @@ from xpviz.core.objects import names
 from xpviz.core.objects.caching import RECENT, regex
 from xpviz.core.objects.fields import Manifest, mapping, strings
 from xpviz.core.objects.ids import GroupKind
+from xpviz.core.objects.words import word_set
 from xpviz.core.redaction import managed_fields, randomness
 from xpviz.core.redaction.commands import secret_arguments
 from xpviz.core.redaction.keys import Meaning, is_credential, meaning_of
@@ -35,29 +36,18 @@ EDITION = 2
 MAX_DEPTH = 200
 
 # Annotations that hold a copy of the object or a provider's private state.
-_OPAQUE = frozenset(
-    {"kubectl.kubernetes.io/last-applied-configuration", "upjet.crossplane.io/provider-meta"}
-)
+_OPAQUE = frozenset({names.LAST_APPLIED, names.PROVIDER_META})
 _KEPT_ON_SECRETS = (names.RESOURCE_NAME, names.DELETION_ATTEMPT)
 # Selectors and references match on these values, so a key alone is no reason to hide one.
 _LABELS = frozenset({"labels", "matchLabels", "nodeSelector"})
 _JSON = regex(r'\s*+(?:\[\s*+)?\{\s*+"')
 _SHORT = 200
-# The size of the cache of long texts, in characters. Revisions repeat their Composition's
-# templates.
-_REMEMBERED = 500_000
+# In characters. Long texts are cached because revisions repeat their Composition's templates.
+_LONG_TEXT_CACHE_SIZE = 500_000
 _MOST_SIMPLE = 8 * RECENT
 # The JSON encoder refuses a number that does not fit in 64 bits.
 _INT_LIMIT = 2**63
-_SPECIAL_KEYS = {
-    *_OPAQUE,
-    *_LABELS,
-    "managedFields",
-    "data",
-    "message",
-    "connectionDetails",
-    "args",
-}
+_SPECIAL_KEYS = _OPAQUE | _LABELS | word_set("managedFields data message connectionDetails args")
 
 OPEN, PLAIN, SUSPECT, SECRET = Secrecy.OPEN, Secrecy.PLAIN, Secrecy.SUSPECT, Secrecy.SECRET
 
@@ -70,7 +60,7 @@ def _size(searched: _Searched) -> int:
 
 
 @lru_cache(maxsize=4096)
-def _if_ordinary(key: str) -> Secrecy | None:
+def _ordinary_secrecy(key: str) -> Secrecy | None:
     """Return the secrecy of a value if its key alone decides that, or else None."""
     return by_key_alone(key) if key.isprintable() and key not in _SPECIAL_KEYS else None
 
@@ -86,29 +76,26 @@ class Redactor:
     def __init__(self, key: bytes) -> None:
         self._key = key
         self._masked: set[str] = set()
-        self._own: set[str] = set()
-        """The masked values that may be the name of a user or a host.
-
-        Other objects may show them.
-        """
+        self._identifiers: set[str] = set()
+        """The masked values that may be a user or host name. Other objects may still show them."""
         self.secrets: dict[str, str] = {}
         """The values to hide in objects that are related to the last one, each with its mask."""
         self._simple: set[str] = set()
         """Recent strings that `is_simple` accepted. A lookup is faster than its patterns."""
         self._short_text = lru_cache(maxsize=2 * RECENT)(self._search)
-        long_texts: LRUCache[Any, _Searched] = LRUCache(_REMEMBERED, getsizeof=_size)
+        long_texts: LRUCache[Any, _Searched] = LRUCache(_LONG_TEXT_CACHE_SIZE, getsizeof=_size)
         self._long_text = cached(long_texts)(self._search)
 
     def redact(self, manifest: Manifest) -> Manifest:
         """Return a redacted copy, with a digest of `managedFields`. This is not thread-safe."""
-        self._masked, self._own, self.secrets = set(), set(), {}
+        self._masked, self._identifiers, self.secrets = set(), set(), {}
         redacted = self._mapping(manifest, PLAIN, depth=0)
         if GroupKind.of(redacted) == names.SECRET and (metadata := mapping(redacted, "metadata")):
             annotations = mapping(metadata.pop("annotations", None))
             if kept := {key: annotations[key] for key in _KEPT_ON_SECRETS if key in annotations}:
                 metadata["annotations"] = kept
         if self._masked:
-            self._hide_echoes(redacted)
+            self._hide_repeats(redacted)
         if "managedFields" in mapping(manifest, "metadata") and (
             managers := managed_fields.digest(manifest, redacted)
         ):
@@ -118,8 +105,8 @@ class Redactor:
     def masks_of(self, values: Iterable[str]) -> dict[str, str]:
         return {each: self.digest(each) for value in values for each in spellings(value)}
 
-    def _hide_echoes(self, redacted: Manifest) -> None:
-        self.secrets = self.masks_of(filter(is_shared, self._masked - self._own))
+    def _hide_repeats(self, redacted: Manifest) -> None:
+        self.secrets = self.masks_of(filter(is_shared, self._masked - self._identifiers))
         if secrets := KnownSecrets(self.masks_of(self._masked)):
             for key in redacted.keys() - {"apiVersion", "kind", "metadata"}:
                 redacted[key] = secrets.hide_in(redacted[key], key)
@@ -206,8 +193,8 @@ class Redactor:
         redacted: Manifest = {}
         simple = self._simple
         for key, value in fields.items():
-            # Most fields are a short string, a number or a map, under a key that says nothing.
-            if plain and (secrecy := _if_ordinary(key)) is not None:
+            # Most fields are a short string, a number or a map, under an ordinary key.
+            if plain and (secrecy := _ordinary_secrecy(key)) is not None:
                 form = type(value)
                 if form is str and value in simple:
                     redacted[key] = value
@@ -276,7 +263,7 @@ class Redactor:
                 values.add(text)
             self._masked |= values
             if meaning_of(key) in (Meaning.IDENTIFIER, Meaning.DESCRIPTIVE):
-                self._own |= values
+                self._identifiers |= values
         return {printable(key): self._mask_field(value) for key, value in payload.items()}
 
     def _connection_detail(self, entry: Any, depth: int) -> Any:

@@ -77,13 +77,13 @@ def mask_assignments(text: str, above: Secrecy, mask: Mask) -> str:
             pieces += [text[done : span[0]], mask(text[span[0] : span[1]])]
             done = span[1]
             continue
-        inherited = _of_section(field.section, above, sections)
-        secrecy = _of_field(field, inherited)
-        span = _value(text, field, inherited) if secrecy >= Secrecy.SUSPECT else None
+        inherited = _section_secrecy(field.section, above, sections)
+        secrecy = _field_secrecy(field, inherited)
+        span = _value_span(text, field, inherited) if secrecy >= Secrecy.SUSPECT else None
         if span:
             spans = [span] if hides(secrecy, unquoted(text[span[0] : span[1]])) else []
         else:
-            spans = list(_in_expression(text, field)) if secrecy >= Secrecy.SECRET else []
+            spans = list(_expression_spans(text, field)) if secrecy >= Secrecy.SECRET else []
         for start, end in spans:
             pieces += [text[done:start], mask_literal(text[start:end], mask)]
             done = end
@@ -105,7 +105,7 @@ def _secret_items(text: str, fields: list[Field]) -> dict[int, Span]:
     return spans
 
 
-def _of_field(field: Field, inherited: Secrecy) -> Secrecy:
+def _field_secrecy(field: Field, inherited: Secrecy) -> Secrecy:
     if not field.key:
         return inherited
     plain = inherited <= Secrecy.PLAIN and not is_credential_kind(
@@ -118,7 +118,7 @@ def _of_field(field: Field, inherited: Secrecy) -> Secrecy:
     return secrecy_of(field.key, field.section.siblings, inherited, is_section)
 
 
-def _of_section(section: Section, outermost: Secrecy, known: dict[int, Secrecy]) -> Secrecy:
+def _section_secrecy(section: Section, outermost: Secrecy, known: dict[int, Secrecy]) -> Secrecy:
     """Return a section's secrecy. Brackets can nest to any depth, so this uses no recursion."""
     unknown: list[Section] = []
     current: Section | None = section
@@ -128,7 +128,7 @@ def _of_section(section: Section, outermost: Secrecy, known: dict[int, Secrecy])
     secrecy = known[id(current)] if current else outermost
     for current in reversed(unknown):
         if owner := current.owner:
-            secrecy = _of_field(owner, secrecy)
+            secrecy = _field_secrecy(owner, secrecy)
             # In an error, `cannot get token: {…}` introduces the server's reply.
             if owner.sign == ": " and not (
                 owner.starts_line or owner.section.bracket in ("{", "[", "-")
@@ -138,7 +138,7 @@ def _of_section(section: Section, outermost: Secrecy, known: dict[int, Secrecy])
     return secrecy
 
 
-def _value(text: str, field: Field, inherited: Secrecy) -> Span | None:
+def _value_span(text: str, field: Field, inherited: Secrecy) -> Span | None:
     """Return the span of a field's value, or None if the key is followed by prose or code."""
     start = field.start
     if quoted := _QUOTED_VALUE.match(text, start):
@@ -163,7 +163,7 @@ def _value(text: str, field: Field, inherited: Secrecy) -> Span | None:
     return _span(start, start + len(_without_closers(word)))
 
 
-def _in_expression(text: str, field: Field) -> Iterator[Span]:
+def _expression_spans(text: str, field: Field) -> Iterator[Span]:
     """Yield the strings that an expression may return, as in `coalesce(var.a, "hunter2")`."""
     if "=" not in field.sign:
         return

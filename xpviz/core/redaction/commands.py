@@ -40,7 +40,7 @@ _COMMAND = regex(r"(?>(?:[^\n\\]|\\\n?)+)")
 _ARGUMENT = regex(
     r"&&|[|;]|(?>(?:\{\{[^{}\n]*+\}\}|(?:(?<![\w\"'])|(?<=-[pP]))(?:\"[^\"\s]*+\"|'[^'\n]{0,80}+')|[^\s|;])+)"
 )
-_CUT_SHORT = regex(r"<redacted:\w++>[,;&|]\w")
+_PARTLY_MASKED = regex(r"<redacted:\w++>[,;&|]\w")
 _SEPARATORS = ("&&", "|", "||", ";")
 _HINT = regex(
     r"(?<![\w-])--?[A-Za-z]|_user |[_-]password | set | SET | add |vault | auth |AUTH "
@@ -74,7 +74,7 @@ def secret_arguments(words: Sequence[str], program: str = "") -> Iterator[tuple[
         if word in _SEPARATORS:
             seen, countdown = set(), 0
         elif is_flag:
-            start = _in_flag(written, word, seen)
+            start = _offset_in_flag(written, word, seen)
             countdown = _POSITIONS.get(f"{previous} {word}", countdown)
             if "htpasswd" in seen and "b" in word:
                 countdown = 2 if "n" in word else 3
@@ -82,7 +82,7 @@ def secret_arguments(words: Sequence[str], program: str = "") -> Iterator[tuple[
             is_option_or_path = "=" in word.rstrip("=") or word[:1] == "/"
             start, countdown = (None if is_option_or_path else 0), 0
         else:
-            start = _in_argument(written, word, previous, seen)
+            start = _offset_in_argument(written, word, previous, seen)
             position = _POSITIONS.get(word) or _POSITIONS.get(f"{previous} {word}")
             countdown = position or countdown - 1
         if start is not None and start < len(written):
@@ -100,13 +100,13 @@ def _is_dashed_value(word: str) -> bool:
     return word[1:2] not in ("-", "p", "P") and "=" not in word and randomness.is_random(word[1:])
 
 
-def _in_flag(written: str, word: str, seen: set[str]) -> int | None:
+def _offset_in_flag(written: str, word: str, seen: set[str]) -> int | None:
     flag, rest = word[:2], word[2:]
     if word.startswith("--from-literal=") and "secret" in seen:
         return written.find("=", written.index("=") + 1) + 1 or None
     name, sign, value = word.partition("=")
     # An assignment in text ends at a comma or an ampersand, and an argument does not.
-    if sign and flag == "--" and is_password(name) and _CUT_SHORT.match(value):
+    if sign and flag == "--" and is_password(name) and _PARTLY_MASKED.match(value):
         return written.index("=") + 1
     if flag not in ("-p", "-P") or not rest:
         return None
@@ -114,7 +114,7 @@ def _in_flag(written: str, word: str, seen: set[str]) -> int | None:
     return written.index(flag) + 2 if secret else None
 
 
-def _in_argument(written: str, word: str, previous: str, seen: set[str]) -> int | None:
+def _offset_in_argument(written: str, word: str, previous: str, seen: set[str]) -> int | None:
     if _follows_flag(previous, word, seen):
         return 0
     if seen >= {"vault", "kv", "put"} or (previous == "--from-literal" and "secret" in seen):

@@ -12,7 +12,7 @@ _BREAK = "⋯"
 
 
 def mask_diff(lines: list[str], known: KnownSecrets, digest: Mask) -> list[str]:
-    """Redact a diff. What is found is added to `known`, to be hidden in earlier diffs too."""
+    """Redact a diff. Add the secrets found to `known`, so that earlier diffs can hide them too."""
 
     def mask(value: str) -> str:
         # Line by line, so that each line keeps its place.

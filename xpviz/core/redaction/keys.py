@@ -63,27 +63,27 @@ _SUSPECTS = word_set(
 )
 _SUSPECTS_ANYWHERE = word_set("key keys pat sas jwt bearer cookie hmac webhook license licence")
 # A credential's name may be followed by these words: `passwordBase64`, `TOKEN_PROD`.
-_TRAILERS = word_set(
+_SUFFIXES = word_set(
     "value data string str base b json yaml pem text plain plaintext raw hash hashed wo content"
     " encoded enc hex prod production prd dev development staging stage stg test qa uat live ci"
     " old new previous next current primary secondary backup ro rw v override confirm confirmation"
     " sha md bcrypt binary bytes blob material"
 )
 # As in `secureEnvironmentVariables` and `protectedSettings`.
-_GUARDED = word_set("secure sensitive protected secret")
+_SECRET_PREFIXES = word_set("secure sensitive protected secret")
 _COLLECTIONS = word_set("value setting env environment variable var parameter header literal")
-_SECRET_NAMERS = word_set("existing pull tls connection external sealed vars env")
+_SECRET_NAME_PREFIXES = word_set("existing pull tls connection external sealed vars env")
 _DIGESTS = word_set("checksum sha md digest fingerprint thumbprint etag hash")
 _IDS = _DIGESTS | word_set(
     "ref reference selector name namespace kind version id uid uuid guid arn identifier username"
     " email revision commit filename serial hostname kid pattern"
 )
 # These are identifiers too, but they can also say whose credential it is: `tokens.vault`.
-_THINGS = word_set(
+_OBJECT_WORDS = word_set(
     "group user file dir directory image certificate cert crt bundle owner project tenant account"
     " bucket alias domain vault org organization member folder parent"
 )
-_IDENTIFIERS = _IDS | _THINGS
+_IDENTIFIERS = _IDS | _OBJECT_WORDS
 _DESCRIPTIVE = word_set(
     "source type path mode url uri endpoint region description format policy required"
     " properties enabled enable length item provider method role host port from seconds minutes"
@@ -117,27 +117,27 @@ def meaning_of(key: str) -> Meaning:
         return Meaning.CREDENTIAL
     if words[-2:] == ("secret", "files") or words[-3:] == ("auth", "user", "info"):
         return Meaning.CREDENTIAL
-    if words[1:] and words[0] in _GUARDED and _is_among(words[-1], _COLLECTIONS):
+    if words[1:] and words[0] in _SECRET_PREFIXES and _is_among(words[-1], _COLLECTIONS):
         return Meaning.CREDENTIAL
     # As in `tokenForCI` and `passwordsByRole`.
     if (
         words[-2:-1] in (("for",), ("by",), ("per",))
-        and _of_ending(words[:-2]) is Meaning.CREDENTIAL
+        and _by_ending(words[:-2]) is Meaning.CREDENTIAL
     ):
         return Meaning.CREDENTIAL
-    while (meaning := _of_ending(words)) is None and words[1:] and words[-1] in _TRAILERS:
+    while (meaning := _by_ending(words)) is None and words[1:] and words[-1] in _SUFFIXES:
         words = words[:-1]
-    return meaning or _of_other_ending(words, key)
+    return meaning or _by_other_words(words, key)
 
 
-def _of_other_ending(words: tuple[str, ...], key: str) -> Meaning:
+def _by_other_words(words: tuple[str, ...], key: str) -> Meaning:
     """Classify a name that does not end in a word for a credential, but may contain one."""
     last = words[-1]
     if _is_among(last, _IDENTIFIERS):
         # One password for each user: `PASSWORD_USER`.
         is_per_user = last == "user" and any(map(_is_password, words))
         return Meaning.SUSPECT if is_per_user else Meaning.IDENTIFIER
-    hinted = any(_of_ending(words[:at]) is Meaning.CREDENTIAL for at in range(1, len(words)))
+    hinted = any(_by_ending(words[:at]) is Meaning.CREDENTIAL for at in range(1, len(words)))
     if _is_among(last, _DESCRIPTIVE):
         is_hook = last in ("url", "uri") and any(word.endswith("hook") for word in words)
         return Meaning.ABOUT if is_hook or (hinted and last != "url") else Meaning.DESCRIPTIVE
@@ -154,10 +154,10 @@ def _is_among(word: str, vocabulary: frozenset[str]) -> bool:
     return word in vocabulary or word.removesuffix("s") in vocabulary
 
 
-def _of_ending(words: tuple[str, ...]) -> Meaning | None:
+def _by_ending(words: tuple[str, ...]) -> Meaning | None:
     before, last = ("", "", *words)[-2:]
     singular = last.removesuffix("s")
-    if singular == "secret" and before in _SECRET_NAMERS:
+    if singular == "secret" and before in _SECRET_NAME_PREFIXES:
         return Meaning.IDENTIFIER
     if last == "tokens" and before in ("max", "http", "dkim", "min", "input", "output"):
         return Meaning.DESCRIPTIVE
@@ -202,8 +202,8 @@ def is_credential(key: str) -> bool:
     return meaning_of(key) is Meaning.CREDENTIAL
 
 
-def names_thing(key: str) -> bool:
-    return _is_among(last_word(key), _THINGS)
+def names_object(key: str) -> bool:
+    return _is_among(last_word(key), _OBJECT_WORDS)
 
 
 def is_password(key: str) -> bool:

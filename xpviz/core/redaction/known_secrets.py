@@ -17,7 +17,7 @@ SHORTEST = 6
 # For a longer value, each of its words is searched for.
 LONGEST = 512
 # For up to this many values, searching for each is faster than using the index.
-_FEW = 40
+_MOST_WITHOUT_INDEX = 40
 
 _HOST = regex(r"[a-z0-9-]++(?>(?:\.[a-z0-9-]++)+)(?::\d++)?")
 _NAME_PART = regex(r"[\w-]|\.\w")
@@ -70,7 +70,7 @@ class KnownSecrets:
         return bool(new)
 
     def occur_in(self, text: str) -> bool:
-        return next(self._places(text), None) is not None
+        return next(self._matches(text), None) is not None
 
     def hide(self, text: str, in_prose: bool = True) -> str:
         """A value that is a word or a name is hidden only in prose, and only as a whole word."""
@@ -78,7 +78,7 @@ class KnownSecrets:
             return text
         masked = {at for mask in MASK.finditer(text) for at in range(*mask.span())}
         pieces, done = [], 0
-        for start, value in self._places(text):
+        for start, value in self._matches(text):
             end = start + len(value)
             if start < done or start in masked or end - 1 in masked:
                 continue
@@ -97,9 +97,9 @@ class KnownSecrets:
             return value
         return self.hide(value, in_prose=key.lower().endswith(_PROSE))
 
-    def _places(self, text: str) -> Iterator[tuple[int, str]]:
+    def _matches(self, text: str) -> Iterator[tuple[int, str]]:
         """Yield matches in order. The longest comes first, in case it contains a shorter one."""
-        if len(self.masks) <= _FEW and not any(map(text.__contains__, self.masks)):
+        if len(self.masks) <= _MOST_WITHOUT_INDEX and not any(map(text.__contains__, self.masks)):
             return
         for start in range(len(text) - SHORTEST + 1):
             if lengths := self._lengths.get(text[start : start + SHORTEST]):
@@ -126,10 +126,10 @@ def alike(old: str, new: str) -> bool:
         return True
     if not (MASK.search(old) or MASK.search(new)):
         return False
-    return _fits(MASK.split(old), new) or _fits(MASK.split(new), old)
+    return _matches_parts(MASK.split(old), new) or _matches_parts(MASK.split(new), old)
 
 
-def _fits(parts: list[str], text: str) -> bool:
+def _matches_parts(parts: list[str], text: str) -> bool:
     if len(parts) == 1 or not (text.startswith(parts[0]) and text.endswith(parts[-1])):
         return False
     at = len(parts[0])

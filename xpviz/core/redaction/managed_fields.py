@@ -59,7 +59,7 @@ def _owned(fields: Manifest, value: Any, depth: int) -> Manifest:
             continue
         if not (below and depth and isinstance(below, dict)):
             kept[key] = {}
-        # An empty map would claim the whole field, which is true only of a list of values.
+        # An empty map means that the manager owns the whole field. That is true only for a list.
         elif (inner := _owned(below, value[index], depth - 1)) or isinstance(value[index], list):
             kept[key] = inner
     return kept

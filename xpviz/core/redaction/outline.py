@@ -41,6 +41,8 @@ _WORD = regex(rf"\\{{0,3}}+[\"']?((?>(?:{_ACTION.pattern}|[^\s\"'\\,\]}}]|\]\.){
 
 @dataclass(slots=True)
 class Section:
+    """A group of fields that have the same indentation or are in the same brackets."""
+
     owner: "Field | None"
     """The field whose value it is. None for a list's item, or for brackets without a key."""
     parent: "Section | None"
@@ -53,6 +55,8 @@ class Section:
 
 @dataclass(slots=True)
 class Field:
+    """A key, or an item of a list, and its position in the text."""
+
     key: str
     """Empty for an item of a list."""
     sign: str
@@ -69,10 +73,10 @@ class Field:
 
 def outline(text: str) -> list[Field]:
     """Return the fields in the order in which they appear."""
-    return _Reader(text).read()
+    return _Parser(text).read()
 
 
-class _Reader:
+class _Parser:
     def __init__(self, text: str) -> None:
         self._text = text
         self._fields: list[Field] = []

@@ -5,6 +5,7 @@ from itertools import pairwise
 from urllib.parse import unquote
 
 from xpviz.core.objects.caching import regex
+from xpviz.core.objects.words import word_set
 from xpviz.core.redaction import randomness
 from xpviz.core.redaction.keys import Meaning, is_credential, is_password, meaning_of
 from xpviz.core.redaction.literals import Mask
@@ -14,8 +15,7 @@ from xpviz.core.redaction.secrecy import Secrecy
 # How many words may lie between a credential's word and a random value.
 _NEAR = 10
 _WINDOW = 200
-# Minimum lengths when no word for a credential is near: of a whole value, and of a word in a
-# sentence.
+# If no word for a credential is near, the minimum length of a whole value and of a word in prose.
 _SHORTEST_VALUE, _SHORTEST_WORD = 16, 24
 
 _PUBLIC = (
@@ -53,7 +53,7 @@ _HAS_ID = regex(
 )
 _SHORT_FLAG = regex(r"-[A-Za-z]")
 _PREFIXED_ID = regex(r"[a-z]{2,8}+[_-]")
-_LINKS = frozenset(("is", "was", "to", "of", "value", "provided", "given", "supplied", "now"))
+_LINKING_WORDS = word_set("is was to of value provided given supplied now")
 
 
 def mask_random_words(text: str, secrecy: Secrecy, mask: Mask) -> str:
@@ -94,7 +94,7 @@ def _is_secret(word: str, found: re.Match[str], secrecy: Secrecy) -> bool:
     is_name = meaning_of(pair) is Meaning.IDENTIFIER and not is_credential(label)
     if is_name or _HAS_ID.fullmatch(label):
         return False
-    # Many ids are random in capitals.
+    # Many ids are random strings of capitals and digits.
     if random and not (word.isalnum() and word.isupper()):
         if secrecy >= Secrecy.SUSPECT or any(map(_is_credential_word, before + _after(found))):
             return not is_harmless(word)
@@ -135,7 +135,7 @@ def _before(found: re.Match[str]) -> list[str]:
     """Return the words before a match on its line, without linking words such as `is`."""
     line = found.string[max(found.start() - _WINDOW, 0) : found.start()].rpartition("\n")[2]
     words: list[str] = _WORD.findall(line)
-    while words and words[-1] in _LINKS:
+    while words and words[-1] in _LINKING_WORDS:
         words.pop()
     return words[-_NEAR:]
 

@@ -13,8 +13,7 @@ _FOLLOWERS = (
     " xceipty yeimnopst zaeio"
 )
 _USUAL_PAIRS = frozenset(row[0] + letter for row in _FOLLOWERS.split() for letter in row[1:])
-# Only this many characters of a value are examined.
-_JUDGED = 200
+_EXAMINED_LENGTH = 200
 
 _PIECE = regex(r"[A-Z]?[a-z]++|[A-Z]+(?![a-z])|\d++")
 _SEGMENT = regex(r"[A-Za-z0-9]++")
@@ -56,17 +55,17 @@ def is_hex(value: str) -> bool:
 
 def is_unusual(value: str) -> bool:
     """Whether it is unlike a word, a name or a setting: `Summer2024`, but not `db-x7k2p`."""
-    return _is_unusual(value[:_JUDGED])
+    return _is_unusual(value[:_EXAMINED_LENGTH])
 
 
 def is_random(value: str) -> bool:
     """A stricter test than `is_unusual`. Error codes, ids and generated names do not pass it."""
-    return _is_random(value[:_JUDGED])
+    return _is_random(value[:_EXAMINED_LENGTH])
 
 
 def is_generated(value: str, shortest: int) -> bool:
     """Whether it has mixed case, and is long and random or follows password complexity rules."""
-    if len(value) < 8 or not _has_both_cases(value := value[:_JUDGED]):
+    if len(value) < 8 or not _has_both_cases(value := value[:_EXAMINED_LENGTH]):
         return False
     if _COMPLEX.fullmatch(value):
         return _could_be_secret(value)

@@ -30,30 +30,30 @@ _URL_ESCAPE = regex(r"%(?:22|20|7B|3A|2F)")
 def printable(value: str) -> str:
     if value.isprintable():
         return value
-    return _UNPRINTABLE.sub(_picture, _COLOUR.sub("", value))
+    return _UNPRINTABLE.sub(_control_picture, _COLOUR.sub("", value))
 
 
-def _picture(found: re.Match[str]) -> str:
+def _control_picture(found: re.Match[str]) -> str:
     code = ord(found[0])
     return chr(0x2400 + code) if code < 0x20 else "\ufffd"
 
 
 def unpack_errors(message: str) -> str:
     """Replace Terraform's base64-gzip errors by their text, `UNPACKED_LIMIT` bytes in all."""
-    room = UNPACKED_LIMIT
+    remaining = UNPACKED_LIMIT
 
     def unpack(found: re.Match[str]) -> str:
-        nonlocal room
-        if room <= 0:
+        nonlocal remaining
+        if remaining <= 0:
             return "[a further packed error is left out]"
         inflater = zlib.decompressobj(wbits=31)
         # Events truncate long messages. The complete base64 groups can still be decompressed.
         packed = found[1][: len(found[1]) // 4 * 4]
         try:
-            unpacked = inflater.decompress(base64.b64decode(packed), room)
+            unpacked = inflater.decompress(base64.b64decode(packed), remaining)
         except (zlib.error, ValueError):
             return "[a packed error that cannot be unpacked]"
-        room -= len(unpacked)
+        remaining -= len(unpacked)
         ending = "" if inflater.eof else "\n[cut short]"
         return "\n" + unpacked.decode(errors="replace").strip() + ending
 

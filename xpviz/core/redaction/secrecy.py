@@ -13,7 +13,7 @@ from xpviz.core.redaction.keys import (
     is_credential,
     last_word,
     meaning_of,
-    names_thing,
+    names_object,
     words_of,
 )
 
@@ -48,11 +48,11 @@ _SECRET_TYPE = regex(
 )
 _COOKIE = regex(r"[\w.-]++=([^\s;]++); ")
 _CONSTANT = regex(r"[A-Z]++(?>(?:_[A-Z]++)+)|CUSTOM|JWT")
-# Beside one of these, `key` names a tag, a label or a file.
+# If one of these is a sibling, `key` names a tag, a label or a file.
 _KEYS_NAME = ("operator", "value", "bucket", "bucketRef")
-# Beside one of these, `key` may select an entry. Without them, it is a secret key.
+# If one of these is a sibling, `key` may select an entry. Otherwise it is a secret key.
 _KEYS_SELECT = ("name", "secretName", "path")
-# Beside one of these, `secretKey` names an entry of a Secret.
+# If one of these is a sibling, `secretKey` names an entry of a Secret.
 _FILLS_SECRET = ("remoteRef", "responseJQ", "secretRef", "secretName", "responsePath", "objectName")
 # A name and value pair has few fields. Searching a large map for each value would be quadratic.
 _MOST_SIBLINGS = 20
@@ -103,7 +103,7 @@ def secrecy_of(key: str, siblings: Mapping[str, Any], above: Secrecy, nested: bo
     if key in ("code", "Code") and _has_any(siblings, ("message", "Message")):
         return Secrecy.OPEN
     if meaning is Meaning.IDENTIFIER:
-        if names_thing(key) and (nested or above >= Secrecy.SECRET or key == "users"):
+        if names_object(key) and (nested or above >= Secrecy.SECRET or key == "users"):
             return min(above, Secrecy.SUSPECT)
         return Secrecy.OPEN
     if _holds_value(key):

@@ -21,7 +21,7 @@ _SIMPLE = regex(
 )
 # One word that is too short for any known form. Only a key can show that it is a credential.
 _SHORT_ID = regex(r"[a-z0-9]{1,23}+")
-# A text without one of these has no secret key, so the search for keys is skipped.
+# Text without one of these has no credential's key, so the search for keys is skipped.
 _HINT = regex(
     r"pass|pw|secret|token|key|cred|auth|dsn|psk|salt|pepper|kubeconfig|conn|dockerc|stringdata"
     r"|code|cookie|protected|session|jwt|bearer|pat\b|sas|sig|licen|hook|hmac|seed|pin\b|otp|community|pfx"

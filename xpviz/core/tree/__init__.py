@@ -1,1 +1,1 @@
-"""The tree as a value, and the values that it holds."""
+"""The immutable `Tree`, with its nodes, causes and links."""

@@ -10,7 +10,7 @@ from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.words import duration, fine_duration, so_far
 
 ON_OFFER = "For this kind the cluster has"
-"""In a verdict that 0.2.0 stored, it starts a last sentence of advice that lists Compositions."""
+"""In advice that 0.2.0 stored, this starts the last sentence, which lists Compositions."""
 
 _BLAMES_THE_COMPOSITION = regex(r"(?:^|(?<=\. ))Correct (?:(?!\. ).)*Composition.*?(?:\. |\.?\Z)")
 
@@ -79,14 +79,14 @@ class Hint:
     evidence: str = ""
     command: str = ""
     change: bool = False
-    """True if it names the change that came just before."""
+    """True if it names the change that came just before the fault."""
     last: bool = False
     """True if it goes after the rule's advice."""
 
 
 @dataclass(frozen=True, slots=True)
 class Plain:
-    """What a cause says without its hints."""
+    """The text of a cause before its hints were added."""
 
     advice: str
     evidence: str
@@ -95,6 +95,8 @@ class Plain:
 
 @dataclass(frozen=True, slots=True)
 class Cause:
+    """One reason why a tree is not healthy, with its evidence and advice. Warnings use it too."""
+
     resource: ResourceId
     category: Category
     statement: str
@@ -120,10 +122,12 @@ class Cause:
     involves: tuple[ResourceId, ...] = ()
     """Other objects that it names, which may be in other trees."""
     hints: tuple[Hint, ...] = ()
-    """They are already part of the advice, the evidence and the command. Use `with_hints`."""
+    """The advice, evidence and command already include these. Change them with `with_hints`."""
     plain: Plain | None = None
     usual: tuple[Usual, ...] = ()
     """How long its kind takes to create. The first that the viewer may see is shown."""
+    source: Excerpt | None = None
+    """The part of the Composition that the error names. It is added when the cause is shown."""
 
     def with_hints(self, hints: Iterable[Hint]) -> "Cause":
         """Return the cause with these hints in place of those that it has."""
@@ -144,7 +148,7 @@ class Cause:
             self,
             advice="\n".join(filter(None, sentences)),
             evidence="\n".join(filter(None, [plain.evidence, *(hint.evidence for hint in hints)])),
-            # The command may have been given flags since.
+            # Keep the present command if possible, because flags may have been added to it.
             command=self.command if old == new else new,
             hints=hints,
             plain=plain if hints else None,
@@ -160,12 +164,9 @@ class Cause:
         """For each of `usual`, the kind and the namespace that it was learnt from."""
         return [self.resource.group_kind.named("", usual.namespace) for usual in self.usual]
 
-    source: Excerpt | None = None
-    """The part of the Composition that the error names. It is added when the cause is shown."""
-
     def summary(self, now: float) -> str:
         if self.usual and self.since:
-            return f"{self.statement} for {_against(now - self.since, self.usual[0])}."
+            return f"{self.statement} for {_compared_with_usual(now - self.since, self.usual[0])}."
         if self.timed and self.since:
             return f"{self.statement} for {duration(now - self.since)}."
         return f"{self.statement}."
@@ -179,14 +180,14 @@ class Cause:
 
     @property
     def changes(self) -> list[str]:
-        """The sentences of the advice that name a change that came just before."""
+        """The sentences of the advice that name a change that came just before the fault."""
         return [hint.text for hint in self.hints if hint.change]
 
     @property
     def advice_alone(self) -> str:
-        """The advice without `changes`, for text that has them elsewhere."""
-        told = "\n".join(self.changes).split("\n")
-        return "\n".join(line for line in self.advice.split("\n") if line not in told)
+        """The advice without `changes`, for output that shows those separately."""
+        change_lines = "\n".join(self.changes).split("\n")
+        return "\n".join(line for line in self.advice.split("\n") if line not in change_lines)
 
     @property
     def heading(self) -> str:
@@ -202,7 +203,7 @@ class Cause:
         return replace(self, affected=affected, seen_at=seen_at)
 
 
-def _against(seconds: float, usual: Usual) -> str:
+def _compared_with_usual(seconds: float, usual: Usual) -> str:
     times = [so_far(seconds), fine_duration(usual.median), fine_duration(usual.nine_in_ten)]
     if len({time.partition(" ")[2] for time in times}) == 1:
         times[1:] = (time.partition(" ")[0] for time in times[1:])

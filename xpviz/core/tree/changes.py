@@ -15,8 +15,8 @@ from xpviz.core.tree.tree import Node
 
 LONGEST_MESSAGE = 600
 
-_AWAITED = (Health.MISSING, Health.PROGRESSING)
-_ARRIVING = (Health.PROGRESSING, Health.PRESENT)
+_BEFORE_CREATION = (Health.MISSING, Health.PROGRESSING)
+_AFTER_CREATION = (Health.PROGRESSING, Health.PRESENT)
 
 
 class ChangeType(StrEnum):
@@ -35,6 +35,8 @@ class ChangeType(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Entry:
+    """One entry of the timeline."""
+
     type: ChangeType
     resource: ResourceId
     summary: str
@@ -52,7 +54,7 @@ def node_changes(old: Node | None, new: Node | None, survives: bool = False) -> 
     """`survives` is True if the object still exists, in this tree or in another."""
     if new is None:
         if old:
-            yield _departure(old, survives)
+            yield _removal(old, survives)
         return
     if old is None:
         summary = "joined the tree" if new.parents else "was orphaned" if new.orphan else "appeared"
@@ -64,28 +66,23 @@ def node_changes(old: Node | None, new: Node | None, survives: bool = False) -> 
         summary = f"moved from revision {before} to {after}"
         yield Entry(ChangeType.REVISION, new.id, summary, composition=new.composition, data=data)
     # A parent lists a child a moment before the child is seen.
-    if not old.uid and new.uid and new.health in _ARRIVING and old.health in _AWAITED:
+    if not old.uid and new.uid and new.health in _AFTER_CREATION and old.health in _BEFORE_CREATION:
         return
     if old.health is not new.health:
         data = {"from": old.health.value, "message": shortened(new.message, LONGEST_MESSAGE)}
-        yield Entry(
-            ChangeType.HEALTH,
-            new.id,
-            f"went from {old.health} to {new.health}",
-            new.health,
-            data=data,
-        )
+        summary = f"went from {old.health} to {new.health}"
+        yield Entry(ChangeType.HEALTH, new.id, summary, new.health, data=data)
     else:
         yield from _condition_changes(old, new)
 
 
-def _departure(node: Node, survives: bool) -> Entry:
+def _removal(node: Node, survives: bool) -> Entry:
     if survives:
         summary = "left the tree" if node.parents else "became part of another tree"
         return Entry(ChangeType.LEFT, node.id, summary)
     # A provider gives this reason once it has asked the external system to delete.
-    asked = find(node.conditions, "Ready").reason == "Deleting"
-    if node.role is Role.MANAGED and asked and not node.policies:
+    deleting = find(node.conditions, "Ready").reason == "Deleting"
+    if node.role is Role.MANAGED and deleting and not node.policies:
         summary = "was deleted, with its external resource"
         return Entry(ChangeType.LEFT, node.id, summary, data={"destroyed": True})
     deleted = not node.parents or node.health is Health.DELETING
@@ -97,10 +94,8 @@ def _condition_changes(old: Node, new: Node) -> Iterator[Entry]:
     for c in old.conditions:
         known.setdefault((c.type, c.status, c.reason), []).append(without_volatile_parts(c.message))
     for condition in new.conditions:
-        state, message = (
-            (condition.type, condition.status, condition.reason),
-            without_volatile_parts(condition.message),
-        )
+        state = condition.type, condition.status, condition.reason
+        message = without_volatile_parts(condition.message)
         if not any(alike(before, message) for before in known.get(state, ())):
             reason = f" ({condition.reason})" if condition.reason else ""
             data = {"message": shortened(condition.message, LONGEST_MESSAGE)}

@@ -37,7 +37,7 @@ def coverage(graph: Graph) -> list[dict[str, Any]]:
 
 
 def ask_for_reports(reader: GraphReader, members: Iterable[ResourceId]) -> None:
-    """Only a command that reads one tree must ask. Other sources send reports by themselves."""
+    """Only a command that reads one tree must ask for reports. Other sources send all of them."""
     if reader.graph.access is not Access.FETCH:
         return
     namespaces = {id.namespace for id in members}

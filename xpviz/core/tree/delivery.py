@@ -1,7 +1,8 @@
 """Finding the GitOps object that delivers a root, from the root's labels and annotations."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from xpviz.core.graph.deliverers import Deliverer
 from xpviz.core.graph.queries import Access, Query
@@ -17,7 +18,7 @@ COMMON_INSTANCE_LABEL = "app.kubernetes.io/instance"
 
 _DNS_NAME = regex(r"[a-z0-9]([a-z0-9.-]*[a-z0-9])?")
 _COMMIT = regex(r"\b([0-9a-f]{7})[0-9a-f]{33,57}\b")
-_UNREAD = {
+_ABSENCE_TEXTS = {
     Reason.NOT_SERVED: (
         "Not in this cluster",
         "{kind} is not installed here; it may run elsewhere.",
@@ -30,17 +31,15 @@ _UNREAD = {
 }
 
 
-@dataclass(frozen=True)
-class ArgoCd:
+class ArgoCd(NamedTuple):
     url: UrlTemplate | None = None
     namespace: str = "argocd"
     instance_label: str = "argocd.argoproj.io/instance"
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     argocd: ArgoCd = ArgoCd()
-    flux: Mapping[GroupKind, UrlTemplate] = field(default_factory=dict)
+    flux: Mapping[GroupKind, UrlTemplate] = {}
 
 
 settings = Settings()
@@ -49,6 +48,8 @@ settings = Settings()
 
 @dataclass(frozen=True, slots=True)
 class GitOpsSync:
+    """The sync status of the GitOps object that delivers a root."""
+
     by: ResourceId
     """It has no namespace if the Application is unread and the root's label gives none."""
     status: str
@@ -82,22 +83,22 @@ def deliveries(reader: GraphReader, root: Record | None) -> tuple[GitOpsSync, ..
     if root is None:
         return ()
     found = []
-    for named, certain in _named_by(root):
-        seen = _find(reader, named)
-        if isinstance(seen, Record) and seen.deliverer:
-            if certain or root.id in seen.deliverer.resources:
-                found.append(_read(seen.id, seen.deliverer, root.id))
-        elif certain and isinstance(seen, Absence):
-            status, message = _UNREAD[seen.why]
+    for named, certain in _gitops_references(root):
+        result = _find(reader, named)
+        if isinstance(result, Record) and result.deliverer:
+            if certain or root.id in result.deliverer.resources:
+                found.append(_sync_status(result.id, result.deliverer, root.id))
+        elif certain and isinstance(result, Absence):
+            status, message = _ABSENCE_TEXTS[result.why]
             message = message.format(kind=named.group_kind)
             found.append(GitOpsSync(named, status, Health.UNKNOWN, message=message))
     return tuple(found)
 
 
-def _named_by(root: Record) -> Iterator[tuple[ResourceId, bool]]:
+def _gitops_references(root: Record) -> Iterator[tuple[ResourceId, bool]]:
     """Yield each GitOps object that the root names, and whether the name alone proves it."""
     if root.tracking_id:
-        instance, certain = _tracked_by(root), True
+        instance, certain = _tracked_instance(root), True
     else:
         instance = root.labels.get(settings.argocd.instance_label, "")
         certain = bool(instance)
@@ -113,7 +114,7 @@ def _named_by(root: Record) -> Iterator[tuple[ResourceId, bool]]:
             yield kind.named(name, namespace), certain
 
 
-def _tracked_by(root: Record) -> str:
+def _tracked_instance(root: Record) -> str:
     """Parse `app:group/Kind:namespace/name`. Like Argo CD, ignore the id of another object."""
     instance, _, target = root.tracking_id.partition(":")
     kind, _, place = target.partition(":")
@@ -126,19 +127,19 @@ def _tracked_by(root: Record) -> str:
 
 def _find(reader: GraphReader, named: ResourceId) -> Record | Absence:
     kind, access = named.group_kind, reader.graph.access
-    home = named.namespace or settings.argocd.namespace
+    namespace = named.namespace or settings.argocd.namespace
     if reader.kind(kind) is None:
         return Absence(Reason.NOT_IN_FILE if access is Access.NONE else Reason.NOT_SERVED)
     name = named.name if access is Access.FETCH else ""
-    absence = reader.ask(Query(kind, home if reader.graph.namespaces else "", name))
+    absence = reader.ask(Query(kind, namespace if reader.graph.namespaces else "", name))
     # A Role in that one namespace is enough.
     if absence and absence.why in (Reason.FORBIDDEN, Reason.NOT_IN_FILE):
-        narrower = reader.ask(Query(kind, home, name))
+        narrower = reader.ask(Query(kind, namespace, name))
         absence = absence if narrower and narrower.why is Reason.NOT_IN_FILE else narrower
     if absence and absence.why is not Reason.NOT_IN_FILE:
         return absence
     same_name = reader.indexed("deliverer", kind, named.name)
-    matches = [record for record in same_name if record.id.namespace == home]
+    matches = [record for record in same_name if record.id.namespace == namespace]
     if not named.namespace:
         # A name without a namespace is in Argo CD's own namespace, which may have any name.
         matches += [
@@ -150,7 +151,7 @@ def _find(reader: GraphReader, named: ResourceId) -> Record | Absence:
     return matches[0] if matches else absence or Absence(Reason.MISSING)
 
 
-def _read(id: ResourceId, deliverer: Deliverer, root: ResourceId) -> GitOpsSync:
+def _sync_status(id: ResourceId, deliverer: Deliverer, root: ResourceId) -> GitOpsSync:
     return GitOpsSync(
         id,
         deliverer.status,

@@ -52,6 +52,8 @@ class Need(NamedTuple):
 
 @dataclass(eq=False)
 class DraftNode:
+    """A mutable node that diagnosis rules read. It becomes a `Node` when the tree is complete."""
+
     id: ResourceId
     role: Role
     record: Record | None
@@ -78,7 +80,7 @@ class DraftNode:
 
     @property
     def unready(self) -> bool:
-        """Whether it keeps others waiting. An object that is Ready but has an error does not."""
+        """Whether it is unhealthy and not Ready. A Ready object with an error blocks nothing."""
         return self.troubled and not self.condition("Ready").true
 
     @property

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 from urllib.parse import quote
@@ -16,15 +15,14 @@ from xpviz.core.objects.placeholders import Path, Template, text_at
 IDENTITY_WORDS = ("cluster", "group", "kind", "namespace", "name")
 WORDS = (*IDENTITY_WORDS, "id", "uid", "externalName")
 
-_HOLE = "\0"
+_PLACEHOLDER = "\0"
 _ORIGIN = regex(r"https?://([^/?#]*)", re.IGNORECASE)
 _FIXED_HOST = regex(r"(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::\d+)?")
-_SUBDOMAIN = regex(rf"[\w.{_HOLE}-]+(?:\.[\w-]+){{2}}(?::\d+)?")
+_SUBDOMAIN = regex(rf"[\w.{_PLACEHOLDER}-]+(?:\.[\w-]+){{2}}(?::\d+)?")
 _DNS_LABEL = regex(r"[A-Za-z0-9-]+")
 
 
-@dataclass(frozen=True, slots=True)
-class UrlTemplate:
+class UrlTemplate(NamedTuple):
     template: Template
     in_host: frozenset[Path]
 
@@ -35,35 +33,34 @@ class UrlTemplate:
         if re.search(r"[\s\\]", source) or not source.isprintable():
             raise ValueError("a URL has no spaces, control characters or backslashes; encode them")
         template = Template.parse(source, words, paths)
-        origin = _ORIGIN.match(template.fill(lambda _: _HOLE))
+        origin = _ORIGIN.match(template.fill(lambda _: _PLACEHOLDER))
         if origin is None:
             raise ValueError(f"{source!r} does not begin with http:// or https://")
         host = origin[1]
-        if _HOLE in host and not _SUBDOMAIN.fullmatch(host):
+        if _PLACEHOLDER in host and not _SUBDOMAIN.fullmatch(host):
             raise ValueError(
                 "a placeholder in the host must be followed by a fixed domain, "
                 "as in https://{cluster}.example.org/"
             )
-        if _HOLE not in host and not _FIXED_HOST.fullmatch(host):
+        if _PLACEHOLDER not in host and not _FIXED_HOST.fullmatch(host):
             raise ValueError("the URL needs a host name, with no user or password before it")
-        holes = [piece for piece in template.pieces if not isinstance(piece, str)]
-        return cls(template, frozenset(holes[: host.count(_HOLE)]))
+        placeholders = [piece for piece in template.pieces if not isinstance(piece, str)]
+        return cls(template, frozenset(placeholders[: host.count(_PLACEHOLDER)]))
 
     def fill(self, value_of: Callable[[Path], str]) -> str:
         """Return the URL, or an empty string if a value is absent, redacted or not valid there."""
 
         def encoded(path: Path) -> str:
             value = value_of(path)
-            unfit = path in self.in_host and not _DNS_LABEL.fullmatch(value)
-            if unfit or value in (".", "..") or "<redacted:" in value:
+            invalid = path in self.in_host and not _DNS_LABEL.fullmatch(value)
+            if invalid or value in (".", "..") or "<redacted:" in value:
                 return ""
             return quote(value, safe="")
 
         return self.template.fill(encoded)
 
 
-@dataclass(frozen=True, slots=True)
-class LinkRule:
+class LinkRule(NamedTuple):
     title: str
     kinds: tuple[str, ...]
     """Patterns of the form `Kind.group`, in which `*` matches any text."""

@@ -13,7 +13,7 @@ from xpviz.core.tree.causes import Cause
 from xpviz.core.tree.tree import Node, Tree
 
 Read = Callable[[ResourceId], Manifest | None]
-"""Gives None for an object that was not read, or that the viewer may not list."""
+"""Returns None for an object that was not read, or that the viewer may not list."""
 
 MOST_EXCERPTS = 20
 
@@ -26,29 +26,26 @@ class UsedComposition(NamedTuple):
 
 
 def composition_of(xr: Node, read: Read) -> UsedComposition | None:
-    """The XR's revision. A dump often has only the Composition, which is the next best."""
+    """Return the XR's revision, or else its Composition. A dump often has only the Composition."""
     if xr.revision and mapping(revision := read(names.REVISION.named(xr.revision)), "spec"):
         return UsedComposition(revision or {}, xr.revision)
     if xr.composition and mapping(latest := read(names.COMPOSITION.named(xr.composition)), "spec"):
-        why = (
-            f"xpviz has not read revision {xr.revision}"
-            if xr.revision
-            else "The XR has no revision"
-        )
-        return UsedComposition(
-            latest or {}, "", f"{why}. This is the Composition, which may differ."
-        )
+        why = "The XR has no revision"
+        if xr.revision:
+            why = f"xpviz has not read revision {xr.revision}"
+        doubt = f"{why}. This is the Composition, which may differ."
+        return UsedComposition(latest or {}, "", doubt)
     return None
 
 
 def with_excerpts(tree: Tree, read: Read) -> Tree:
-    """Gives each cause whose error names a line or a patch that part of the XR's revision."""
-    read, left = cache(read), MOST_EXCERPTS
+    """If a cause's error names a line or a patch, attach that part of the XR's revision to it."""
+    read, remaining = cache(read), MOST_EXCERPTS
 
-    def completed(cause: Cause) -> Cause:
-        nonlocal left
+    def with_excerpt(cause: Cause) -> Cause:
+        nonlocal remaining
         xr = tree.by_id.get(cause.resource)
-        if not (left and xr and xr.role is Role.XR and cause.evidence):
+        if not (remaining and xr and xr.role is Role.XR and cause.evidence):
             return cause
         # Most trees never need these modules, which are slow to import for a command.
         from xpviz.core.compositions.failures import failing_part, names_a_place
@@ -56,7 +53,7 @@ def with_excerpts(tree: Tree, read: Read) -> Tree:
         used = composition_of(xr, read) if names_a_place(cause.evidence) else None
         if not used or not (found := failing_part(cause.evidence, used.manifest)):
             return cause
-        left -= 1
+        remaining -= 1
         source = replace(
             found,
             composition=xr.composition,
@@ -67,7 +64,7 @@ def with_excerpts(tree: Tree, read: Read) -> Tree:
         )
         return replace(cause, source=source)
 
-    causes, warnings = (tuple(map(completed, each)) for each in (tree.causes, tree.warnings))
-    if left == MOST_EXCERPTS:
+    causes, warnings = (tuple(map(with_excerpt, each)) for each in (tree.causes, tree.warnings))
+    if remaining == MOST_EXCERPTS:
         return tree
     return replace(tree, causes=causes, warnings=warnings)

@@ -35,6 +35,8 @@ class Link:
 
 @dataclass(frozen=True, slots=True)
 class Node:
+    """One member or dependency of a tree."""
+
     id: ResourceId
     role: Role
     health: Health
@@ -43,7 +45,7 @@ class Node:
     uid: str = ""
     created: float | None = None
     since: float | None = None
-    """For a node that is not fine, the earliest time at which that is known to be so."""
+    """For an unhealthy node, the earliest time at which it is known to have been unhealthy."""
     conditions: Conditions = ()
     resource_name: str = ""
     external_name: str = ""
@@ -91,6 +93,8 @@ class Edge(NamedTuple):
 
 @dataclass(frozen=True)
 class Tree:
+    """A root and its descendants, with their dependencies and the diagnosis."""
+
     nodes: tuple[Node, ...]
     """The root first, then depth first."""
     dependencies: tuple[Node, ...] = ()
