@@ -14,7 +14,7 @@ from xpviz.features.history.latest import latest
 from xpviz.features.report.logic.wording import length, share
 from xpviz.features.report.trend import trend
 from xpviz.store import pruning
-from xpviz.store.models import Cluster, TreePeriod
+from xpviz.store.models import Cluster, TreePeriod, Verdict
 from xpviz.store.queries import problems
 from xpviz.store.rewinding import rewind
 from xpviz.watcher.writing import tree_periods
@@ -124,6 +124,17 @@ def test_the_trend_keeps_a_day_and_a_tenant_sees_only_their_own():
         assert set(drawn()[1]) == {0}
     rewind("test", 100)
     assert drawn()[1][:48] == [2] * 40 + [1] * 8
+
+
+def test_the_trend_takes_longer_steps_without_reading_the_history_again():
+    failing, fine = [queue("a/q", "failing")], [queue("a/q")]
+    recorder = play({0: fine, 90: failing, 210: fine, 300: fine, 400: fine})
+    assert len(trend(Cluster.objects.get()).steps) == 30
+    Verdict.objects.exclude(ended=None).delete()
+    recorder.show(fine, 600)
+    recorder.show(fine, 610)
+    minutes = [sum(step.values) for step in trend(Cluster.objects.get()).steps]
+    assert minutes == [0, 0.5, 1, 0.5, 0, 0, 0, 0, 0, 0]
 
 
 def test_a_storm_does_not_hide_an_edit_or_a_tenants_change(client):

@@ -32,7 +32,7 @@ def report(cluster: Cluster, since: float, until: float, now: float) -> Report:
     can_filter = is_limited() and len(namespaces) < _MOST_NAMESPACES
     filters = {"namespace": namespaces} if can_filter else {}
     start, end = watched.periods[0][0], watched.periods[-1][1]
-    found = troubles(name, start, end, now, **filters)
+    found = unhealthy_verdicts(name, start, end, now, DAY, **filters)
     return build(watched, periods, found, _members(name, start, end))
 
 
@@ -65,12 +65,12 @@ def was_narrowed(cluster: str, start: float, end: float) -> bool:
     return any(namespaces != "[]" for (namespaces,) in stored)
 
 
-def troubles(
-    cluster: str, start: float, end: float, now: float, **equal: Any
+def unhealthy_verdicts(
+    cluster: str, start: float, end: float, now: float, page_seconds: float, **equal: Any
 ) -> Iterator[rows.UnhealthyVerdict]:
     """The verdicts of a period that are not healthy, in the order in which they ended.
 
-    They are read a day at a time, because a month of flapping would take much memory.
+    They are read `page_seconds` at a time, because a month of flapping would take much memory.
     """
 
     def read(where: str, *values: float) -> list[Any]:
@@ -79,8 +79,8 @@ def troubles(
 
     # Read open verdicts first, so that one that ends meanwhile is not lost. Its copy is skipped.
     still_open = {(row[0], row[2]): row for row in read("ended IS NULL")}
-    days = steps(start, max(start, now), DAY)
-    for after, until in (*days, (days[-1][1], float(2**40))):
+    pages = steps(start, max(start, now), page_seconds)
+    for after, until in (*pages, (pages[-1][1], float(2**40))):
         found = sorted(read("ended > %s AND ended <= %s", after, until), key=itemgetter(3))
         if until > now - DAY:
             found = [row for row in found if (row[0], row[2]) not in still_open]
