@@ -140,4 +140,4 @@ def test_one_that_does_not_answer_is_told_by_its_address_and_ca(tmp_path):
         config = kubeconfig(tmp_path / "config", server, certificate_authority=name)
         with Server("--kubeconfig", config, "--data-dir", tmp_path / "data", ready=False) as run:
             logs.append(run.log)
-    assert ["another cluster than last time" in log for log in logs] == [False, True]
+    assert ["a different cluster from last time" in log for log in logs] == [False, True]

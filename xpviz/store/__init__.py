@@ -1,1 +1,1 @@
-"""The database: what is true now, and the interval for which each earlier state held."""
+"""The database: the current state, and the history as rows that are valid for an interval."""

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import or_
 from typing import Any
 
 from django.db.models import BooleanField, Func, Q
@@ -56,14 +57,14 @@ class Check:
         return tuple(row[column] for column in self.columns)
 
     def as_q(self, passed: Iterable[Fields], permissions: Permissions) -> Q:
-        """A filter for rows like those that have passed. It rejects any other kind or namespace."""
+        """A filter that accepts only the kinds and namespaces of the `passed` rows."""
         allowed = {self.parts(row) for row in passed if not self.exempts(row)}
         exempt = Q(*(each.as_q() for each in self.exemption))
         return exempt | matching(self.columns, allowed, permissions)
 
 
 def checks_for(table: type[models.Row], permissions: Permissions) -> list[Check]:
-    """A row is visible if it passes all of them."""
+    """A row is visible if it passes all of these checks."""
 
     def check(id_column: str, *exemption: Condition) -> Check:
         return Check(table.id_columns[id_column], exemption)
@@ -109,11 +110,11 @@ def columns_read(checks: Iterable[Check]) -> list[str]:
 
 
 def passing(checks: Iterable[Check], rows: list[Fields], permissions: Permissions) -> list[Fields]:
-    """A row that fails one check causes no access review for the next check."""
+    """Return the rows that pass every check. Rows that have failed cause no more access reviews."""
     for check in checks:
-        needs = [None if check.exempts(row) else check.parts(row) for row in rows]
-        allowed = {None, *listable(filter(None, needs), permissions)}
-        rows = [row for row, need in zip(rows, needs, strict=True) if need in allowed]
+        required = [None if check.exempts(row) else check.parts(row) for row in rows]
+        allowed = {None, *listable(filter(None, required), permissions)}
+        rows = [row for row, parts in zip(rows, required, strict=True) if parts in allowed]
     return rows
 
 
@@ -131,12 +132,12 @@ def scope(parts: Parts) -> Scope:
 
 def matching(columns: tuple[str, ...], allowed: Collection[Parts], permissions: Permissions) -> Q:
     """A filter for rows whose `columns` hold one of `allowed`."""
-    # A query takes a limited number of parameters, so leave out namespaces that do not matter.
+    # A query has a limit on parameters, so omit the namespaces of kinds allowed cluster-wide.
     everywhere = listable(((*parts[:-1], "") for parts in allowed), permissions)
     kinds = {parts[:-1] for parts in everywhere}
     others = [parts for parts in allowed if parts[:-1] not in kinds]
     terms = [_is_in(*each) for each in ((columns[:-1], kinds), (columns, others)) if each[1]]
-    return Q(*terms, _connector=Q.OR) if terms else Q(pk__in=[])
+    return reduce(or_, map(Q, terms)) if terms else Q(pk__in=[])
 
 
 def _is_in(columns: tuple[str, ...], rows: Collection[Parts]) -> Func:

@@ -16,10 +16,11 @@ from xpviz.store.models.rows import Row, kind_and_namespace
 Item = TypeVar("Item")
 Values = dict[str, Any]
 
-# sqlite3 releases the GIL for each statement, and then waits for the thread that reads the source.
-ROWS_AT_ONCE = 32
+# Rows for each INSERT. sqlite3 releases the GIL for each statement, and must then wait for the
+# thread that reads the source.
+BATCH_SIZE = 32
 # PostgreSQL refuses an index row of over 2,700 bytes. Every id is shorter than this limit.
-LONGEST_INDEXED = 1700
+MAX_INDEXED_LENGTH = 1700
 
 
 def chunks(items: Iterable[Item], size: int = 400) -> Iterator[list[Item]]:
@@ -32,7 +33,7 @@ def chunks(items: Iterable[Item], size: int = 400) -> Iterator[list[Item]]:
 def in_key_order(
     rows: models.QuerySet[Any], *columns: str, size: int = 400
 ) -> Iterator[list[tuple[Any, ...]]]:
-    """Each row's key and `columns`, with one short query for each chunk."""
+    """Yield chunks of each row's primary key and `columns`, with one short query for each chunk."""
     ordered, last = rows.order_by("pk").values_list("pk", *columns), 0
     while chunk := list(ordered.filter(pk__gt=last)[:size]):
         yield chunk
@@ -40,7 +41,7 @@ def in_key_order(
 
 
 def with_keys(keys: Iterable[int]) -> models.Q:
-    """The keys are written into the query, because the number of parameters is limited."""
+    """A filter by primary key. The keys are inlined, because a query has a limit on parameters."""
     listed = ",".join(str(int(key)) for key in keys)
     return models.Q(pk__in=RawSQL(listed, ()) if listed else [])
 
@@ -61,29 +62,29 @@ class Table:
         self._cluster = cluster
         self._name = f'"{model._meta.db_table}"'
         self._id_columns = model.id_columns
-        self._json, self._indexed = _json_columns(model), _indexed_texts(model)
+        self._json, self._indexed = _json_columns(model), _indexed_text_columns(model)
 
     def find(self, key: str, values: Iterable[object], *columns: str, **equal: Any) -> list[Values]:
         """The `id`, `key` and `columns` of each row whose `key` is `str()` of one of `values`."""
-        tests, given = self._tests(equal)
+        where, params = self._where(equal)
         match, rows = f'"{key}" = asked.column1', []
         for chunk in chunks(dict.fromkeys(map(str, values))):
             # With `IN`, SQLite often scans the cluster's rows. `CROSS JOIN` forces lookups by key.
             asked = f"(VALUES {repeated('(%s)', len(chunk))}) AS asked"
-            source = f"{asked} CROSS JOIN {self._name} WHERE {match} AND {tests}"
-            rows += self._select(("id", key, *columns), source, [*chunk, *given])
+            source = f"{asked} CROSS JOIN {self._name} WHERE {match} AND {where}"
+            rows += self._select(("id", key, *columns), source, [*chunk, *params])
         return rows
 
     def exists(self, **equal: Any) -> bool:
-        """An index must have these columns."""
-        tests, given = self._tests(equal)
-        return bool(self._select(("cluster",), f"{self._name} WHERE {tests} LIMIT 1", given))
+        """The `equal` columns must be in an index."""
+        where, params = self._where(equal)
+        return bool(self._select(("cluster",), f"{self._name} WHERE {where} LIMIT 1", params))
 
     def newest(self, order: str, most: int, *columns: str, **equal: Any) -> list[Values]:
         """The last rows by `order`. An index must have the `equal` columns and then `order`."""
-        tests = "".join(f' AND "{name}" = %s' for name in equal)
-        source = f'{self._name} WHERE cluster = %s{tests} ORDER BY "{order}" DESC LIMIT {most}'
-        return self._select(("id", *columns), source, [self._cluster, *equal.values()])
+        where, params = self._where(equal)
+        source = f'{self._name} WHERE {where} ORDER BY "{order}" DESC LIMIT {most}'
+        return self._select(("id", *columns), source, params)
 
     def insert(self, rows: Sequence[Values], replacing: Sequence[str] = ()) -> None:
         """Add rows, which must all have the same keys.
@@ -98,9 +99,9 @@ class Table:
         end = f"ON CONFLICT (cluster, {quoted(replacing)}) DO UPDATE SET {updates}"
         placeholders, upsert = f"(%s{', %s' * len(columns)})", end if replacing else ""
         values = list(zip(repeat(self._cluster), *columns.values()))
-        # Use only two sizes of statement, because sqlite3 caches each one with its last values.
-        whole = len(rows) - len(rows) % ROWS_AT_ONCE
-        for size, part in ((ROWS_AT_ONCE, values[:whole]), (1, values[whole:])):
+        # Use only two statement sizes, because sqlite3 caches each statement with its last values.
+        whole = len(rows) - len(rows) % BATCH_SIZE
+        for size, part in ((BATCH_SIZE, values[:whole]), (1, values[whole:])):
             if part:
                 flat = [list(chain.from_iterable(chunk)) for chunk in chunks(part, size)]
                 self._cursor.executemany(f"{start} {repeated(placeholders, size)} {upsert}", flat)
@@ -112,21 +113,21 @@ class Table:
         """
         changes = ", ".join(f'"{column}" = %s' for column in values)
         return sum(
-            self._run(f"UPDATE {self._name} SET {changes} {test}", [*values.values(), *ids])
-            for test, ids in _by_id(rows)
+            self._run(f"UPDATE {self._name} SET {changes} {where}", [*values.values(), *ids])
+            for where, ids in _where_id_in(rows)
         )
 
     def delete(self, rows: Iterable[Values], by: str = "id") -> None:
         """Delete rows from `find`. With `by`, delete the rows whose foreign key points to them."""
-        for test, ids in _by_id(rows, by):
-            self._run(f"DELETE FROM {self._name} {test}", ids)
+        for where, ids in _where_id_in(rows, by):
+            self._run(f"DELETE FROM {self._name} {where}", ids)
 
-    def _tests(self, equal: Values) -> tuple[str, list[Any]]:
-        tests = "cluster = %s" + "".join(
+    def _where(self, equal: Values) -> tuple[str, list[Any]]:
+        where = "cluster = %s" + "".join(
             f' AND "{name}" {"IS NULL" if value is None else "= %s"}'
             for name, value in equal.items()
         )
-        return tests, [self._cluster, *(value for value in equal.values() if value is not None)]
+        return where, [self._cluster, *(value for value in equal.values() if value is not None)]
 
     def _encode(self, rows: Sequence[Values]) -> dict[str, Sequence[Any]]:
         """The values of each column, including the kinds and namespaces that access depends on."""
@@ -137,8 +138,8 @@ class Table:
         for name in self._json.intersection(columns):
             columns[name] = [orjson.dumps(value).decode() for value in columns[name]]
         for name in self._indexed.intersection(columns):
-            if max(map(len, columns[name])) > LONGEST_INDEXED // 4:
-                columns[name] = [bounded(value, LONGEST_INDEXED) for value in columns[name]]
+            if max(map(len, columns[name])) > MAX_INDEXED_LENGTH // 4:
+                columns[name] = [bounded(value, MAX_INDEXED_LENGTH) for value in columns[name]]
         return columns
 
     def _run(self, statement: str, values: Sequence[Any]) -> int:
@@ -160,11 +161,11 @@ def _json_columns(model: type[Row]) -> set[str]:
 
 
 @cache
-def _indexed_texts(model: type[Row]) -> set[str]:
+def _indexed_text_columns(model: type[Row]) -> set[str]:
     indexed = {name for index in model._meta.indexes for name in index.fields}
     return {f.name for f in model._meta.fields if isinstance(f, models.TextField)} & indexed
 
 
-def _by_id(rows: Iterable[Values], column: str = "id") -> Iterator[tuple[str, list[int]]]:
+def _where_id_in(rows: Iterable[Values], column: str = "id") -> Iterator[tuple[str, list[int]]]:
     for ids in chunks(row["id"] for row in rows):
         yield f'WHERE "{column}" IN ({repeated("%s", len(ids))})', ids

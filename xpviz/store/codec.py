@@ -30,13 +30,13 @@ _DEFAULTS = {field.name: field.default for field in fields(Node)}
 _values_of = attrgetter(*_DEFAULTS)
 
 
-def _adapter(form: type[Value]) -> "TypeAdapter[Value]":
-    """pydantic is slow to import, and the first sync of an empty database decodes nothing."""
-    if form not in _adapters:
+def _adapter(cls: type[Value]) -> "TypeAdapter[Value]":
+    """Import pydantic late: it is slow to import, and a first sync may decode nothing."""
+    if cls not in _adapters:
         from pydantic import TypeAdapter
 
-        _adapters[form] = TypeAdapter(form)
-    return _adapters[form]
+        _adapters[cls] = TypeAdapter(cls)
+    return _adapters[cls]
 
 
 def decode_node(data: str) -> Node:
@@ -67,16 +67,16 @@ def encode(value: object) -> str:
 
 
 def encode_node(node: Node) -> str:
-    each = zip(_DEFAULTS.items(), _values_of(node), strict=True)
-    return encode({name: value for (name, default), value in each if value != default})
+    pairs = zip(_DEFAULTS.items(), _values_of(node), strict=True)
+    return encode({name: value for (name, default), value in pairs if value != default})
 
 
-_encode_shared = lru_cache(maxsize=RECENT)(encode_node)
+_encode_node_cached = lru_cache(maxsize=RECENT)(encode_node)
 
 
 def encode_dependencies(tree: Tree) -> str:
-    """Most are the same in many trees. One in trouble is not cached: its error can be long."""
-    nodes = [(_encode_shared if n.health.fine else encode_node)(n) for n in tree.dependencies]
+    """Healthy dependencies are cached, as many trees share them. Others can have long errors."""
+    nodes = [_encode_node_cached(n) if n.health.fine else encode_node(n) for n in tree.dependencies]
     return f"[{','.join(nodes)}]"
 
 
@@ -99,15 +99,15 @@ def digest(content: str | bytes) -> str:
 
 def verdict_digest(tree: Tree) -> str:
     """The same for two verdicts that differ only in times, counts and request ids."""
-    causes = list(map(_lasting, (*tree.causes, *tree.warnings)))
+    causes = list(map(_without_volatile_fields, (*tree.causes, *tree.warnings)))
     return digest(encode((tree.health, len(tree.causes), causes)))
 
 
-def _lasting(cause: Cause) -> Cause:
+def _without_volatile_fields(cause: Cause) -> Cause:
     if cause.usual:
         cause = replace(cause, usual=())
     if cause.hints:
-        # A hint's evidence can count restarts, and a change's age depends on the fault's.
+        # A hint's evidence can count restarts, and a hint about a change includes its age.
         advice = cause.with_hints(hint for hint in cause.hints if not hint.change).advice
         cause = replace(cause.with_hints(()), advice=advice)
     if cause.category in COUNTING:

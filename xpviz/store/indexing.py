@@ -28,20 +28,20 @@ def index_row(record: Record, manifest: str | bytes) -> Values:
 
 
 def index_state(record: Record) -> Values:
-    """These depend on xpviz's rules, so they can change at a restart with the same manifest."""
+    """These columns depend on xpviz's rules, so a restart can change them for the same manifest."""
     marks = (Mark.DIFFERS, *record.policies) if record.differing else record.policies
     return {"health": record.status.health.value, "marks": " ".join(marks)}
 
 
 def index_texts(id: ResourceId, source: str | bytes) -> Values:
-    """All that quotes the cluster comes from the stored manifest, so it hides as much."""
+    """These columns are built from the stored manifest, so they are redacted as it is."""
     manifest = orjson.loads(source)
     external_name = text(manifest, "metadata", "annotations", names.EXTERNAL_NAME)
     labels = {key: text(value) for key, value in mapping(manifest, "metadata", "labels").items()}
-    shown = {k: v for k, v in labels.items() if not ("<" in v and MASK.search(v))}
-    named = f"{id.name} {id.group_kind} {id.namespace} {without_masks(external_name)}"
+    unmasked = {k: v for k, v in labels.items() if not ("<" in v and MASK.search(v))}
+    search = f"{id.name} {id.group_kind} {id.namespace} {without_masks(external_name)}"
     return {
-        "search": named.casefold(),
-        "labels": orjson.dumps(shown).decode(),
+        "search": search.casefold(),
+        "labels": orjson.dumps(unmasked).decode(),
         "fields": flatten(manifest).casefold(),
     }

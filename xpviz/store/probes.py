@@ -1,7 +1,8 @@
-"""SQL that jumps through an index of the history, so that its cost does not grow with it.
+"""SQL that skip-scans the history's indexes, so that its cost does not grow with the history.
 
-A series is one node's versions that have one health, in one tree. They never overlap, so the first
-that ends after a time is the only one that can be valid at that time. Only `visibility` runs these.
+A series is the versions of one node in one tree that have the same health. They never overlap, so
+only the first version that ends after a time can be valid at that time.
+Only `visibility` runs these queries.
 """
 
 from collections.abc import Mapping, Sequence
@@ -17,8 +18,8 @@ _IN_TREE = f"FROM {_TABLE} v WHERE v.cluster = %s AND v.root = %s AND v.ended IS
 _IN_SERIES = f"{_IN_TREE} AND v.rid = s.rid AND v.health = s.health"
 _FIRST_AFTER = f"{_IN_SERIES} AND v.ended > {{}} ORDER BY v.ended LIMIT 1"
 _TIME = "CAST(%s AS DOUBLE PRECISION)"
-# An object's versions in all of its trees end at nearly the same times.
-_ENOUGH_TO_FIND_ITS_TREES = 100
+# An object's versions in all of its trees end at about the same times, so a short scan finds them.
+_MAX_VERSIONS_SCANNED = 100
 
 
 class Sql(NamedTuple):
@@ -27,9 +28,9 @@ class Sql(NamedTuple):
 
 
 def _series(cluster: str, root: str, most: int = 2**30) -> Sql:
-    """Defines the table `s`, with a row for each of a tree's series."""
+    """Define the common table expression `s`, with a row for each series of a tree."""
     order = "ORDER BY v.rid, v.health, v.ended LIMIT 1"
-    # With one test of `(rid, health) >`, SQLite would step through each row of the present node.
+    # With a single row comparison on `(rid, health)`, SQLite would scan the node's versions.
     following = ", ".join(
         f"(SELECT v.id {_IN_TREE} AND {test} {order})"
         for test in ("v.rid = s.rid AND v.health > s.health", "v.rid > s.rid")
@@ -44,7 +45,7 @@ def _series(cluster: str, root: str, most: int = 2**30) -> Sql:
 
 
 def _series_of(rids: Sequence[str]) -> Sql:
-    """Like `_series`, with every health of these nodes."""
+    """Like `_series`, but with a row for each of these nodes and each possible health."""
     healths = ", ".join(f"('{health}')" for health in Health)
     return Sql(
         "s(rid, health) AS (SELECT r.column1, h.column1 "
@@ -56,7 +57,7 @@ def _series_of(rids: Sequence[str]) -> Sql:
 def versions_at(cluster: str, root: str, at: float, rids: Sequence[str] | None = None) -> Sql:
     """The data of the versions that were valid at a time. A dependency's `root` is empty."""
     series = _series(cluster, root) if rids is None else _series_of(rids)
-    # `|| ''` keeps SQLite from the index on the root, which has every dependency under one key.
+    # `|| ''` stops SQLite from using the index on `root`, where all dependencies share one key.
     chosen = "root = %s" if rids is None else "root || '' = %s AND rid IN (SELECT rid FROM s)"
     return Sql(
         f"WITH RECURSIVE {series.text} SELECT data FROM {_TABLE} WHERE began <= %s "
@@ -68,8 +69,8 @@ def versions_at(cluster: str, root: str, at: float, rids: Sequence[str] | None =
 
 
 def valid_at(table: type[NodeVersion | Verdict], cluster: str, id: str, at: float) -> Sql:
-    """The keys of a tree's verdict at a time, or of an object's versions in its trees."""
-    key, most = ("root", 1) if table is Verdict else ("rid", _ENOUGH_TO_FIND_ITS_TREES)
+    """The primary keys of a tree's verdict at a time, or of an object's versions in its trees."""
+    key, most = ("root", 1) if table is Verdict else ("rid", _MAX_VERSIONS_SCANNED)
     own = f"SELECT id, began FROM {table._meta.db_table} WHERE cluster = %s AND {key} = %s"
     return Sql(
         f"SELECT id FROM ({own} AND ended IS NULL UNION ALL SELECT * FROM "
@@ -81,9 +82,9 @@ def valid_at(table: type[NodeVersion | Verdict], cluster: str, id: str, at: floa
 def series_since(
     cluster: str, root: str, start: float, many: int, which: int | Sequence[str]
 ) -> Sql:
-    """Rows of `rid`, `health`, and the ends of the first and the `many`th version after `start`.
+    """For each series: `rid`, `health`, and when its first and `many`th versions after `start` end.
 
-    `which` is the most series to look at, or the nodes to look at.
+    `which` is either a limit on the number of series, or the ids of the nodes to read.
     """
     series = _series(cluster, root, which) if isinstance(which, int) else _series_of(which)
     first = f"SELECT v.ended {_FIRST_AFTER.format('%s')}"
@@ -97,10 +98,10 @@ def series_since(
 def runs_since(
     cluster: str, root: str, start: float, steps: Sequence[tuple[str, str, float]]
 ) -> Sql:
-    """The runs of each series, given as its `rid`, its `health` and a step in seconds.
+    """Find the runs of each series in `steps`, which holds `rid`, `health` and a step in seconds.
 
-    It reads one version for each step, and versions under two steps apart are one run. Each row is
-    `rid`, `health`, its order, the end of the run before, and the start of the next run.
+    The query reads one version for each step. Versions less than two steps apart form one run.
+    Each row has `rid`, `health`, a sort key, the end of the previous run and the start of the next.
     """
     seeds = repeated(f"(%s, %s, {_TIME})", len(steps))
     return Sql(
@@ -125,7 +126,7 @@ def current_members(cluster: str, root: str) -> Sql:
 
 
 def one_version_of_each(cluster: str, root: str) -> Sql:
-    """The keys of a few versions of each object that has ever been in a tree."""
+    """The primary keys of at least one version of each object that has ever been in a tree."""
     series = _series(cluster, root)
     return Sql(
         f"WITH RECURSIVE {series.text} SELECT (SELECT v.id {_IN_SERIES} LIMIT 1) FROM s UNION ALL "
@@ -135,7 +136,7 @@ def one_version_of_each(cluster: str, root: str) -> Sql:
 
 
 def current_versions(cluster: str, rids: Sequence[str]) -> Sql:
-    """Their keys. With `IN` and many ids, SQLite would scan the cluster's versions."""
+    """The primary keys of the open versions. With a long `IN`, SQLite would scan the cluster."""
     return Sql(
         f"SELECT id FROM (VALUES {repeated('(%s)', len(rids))}) AS asked CROSS JOIN {_TABLE} "
         "WHERE rid = asked.column1 AND cluster = %s AND ended IS NULL",
@@ -144,7 +145,7 @@ def current_versions(cluster: str, rids: Sequence[str]) -> Sql:
 
 
 def last_changes(cluster: str, rid: str, most: int) -> Sql:
-    """The keys of an object's last changes of each type."""
+    """The primary keys of an object's last changes of each type."""
     own = f"SELECT id FROM {Change._meta.db_table} WHERE cluster = %s AND rid = %s"
     parts = [
         f"SELECT id FROM ({own} AND type = '{type}' ORDER BY at DESC LIMIT {most}) AS last"
@@ -156,7 +157,7 @@ def last_changes(cluster: str, rid: str, most: int) -> Sql:
 def newest_changes(
     cluster: str, of_types: Mapping[ChangeType, int], in_namespaces: Mapping[str, int]
 ) -> Sql:
-    """The keys of the last few changes of each type, and in each root's namespace."""
+    """The primary keys of the last few changes of each type, and in each root's namespace."""
     wanted = [("type", type.value, most) for type, most in of_types.items()]
     wanted += [("namespace", name, most) for name, most in in_namespaces.items()]
     own = f"SELECT id FROM {Change._meta.db_table} WHERE cluster = %s"
@@ -168,9 +169,10 @@ def newest_changes(
 
 
 def last_change_by_namespace(cluster: str, of_object: bool) -> Sql:
-    """The key of the last change in each root's namespace, or in each other namespace.
+    """The primary key of the last change in each root's namespace.
 
-    Also that of its tree's deletion, for a viewer who may see the root and not that change.
+    With `of_object`, it is the last in each namespace of an object whose root is elsewhere.
+    The deletion of that change's tree is included, for a viewer who may see only the root.
     """
     table, column = Change._meta.db_table, "object_namespace" if of_object else "namespace"
     # SQLite uses a partial index only if its condition is written in the same way.

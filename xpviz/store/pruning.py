@@ -15,9 +15,9 @@ from xpviz.store.database import damage, space
 from xpviz.store.models.rows import rows_by_table
 from xpviz.store.unused_dependencies import end_unused
 
-# No cluster can have this name.
-_NO_NAME = "~"
-_PERMANENT = (models.Incident, models.IncidentMember, models.IncidentAction, models.PastMessage)
+# The `former_name` of a cluster that is being deleted. It is not a valid cluster name.
+_DELETING = "~"
+_NEVER_PRUNED = (models.Incident, models.IncidentMember, models.IncidentAction, models.PastMessage)
 
 
 def trusted_time() -> float:
@@ -62,16 +62,16 @@ def _expired(before: float) -> Iterator[QuerySet[Any]]:
 
 
 def _prune_former_clusters(before: float) -> int:
-    """A cluster that has lost its name goes once its last moment expires. Its incidents stay."""
+    """Delete each replaced cluster once all of its history has expired. Keep its incidents."""
     count, former = 0, models.Cluster.with_former.exclude(former_name="")
     expired = Q(as_of__lt=before) | Q(as_of=None, heartbeat__lt=before)
-    # From here on no name leads to it, so it cannot come back half deleted.
-    former.filter(expired).update(former_name=_NO_NAME)
-    for cluster in former.filter(former_name=_NO_NAME):
+    # Remove its former name first, so that a half-deleted cluster cannot be restored.
+    former.filter(expired).update(former_name=_DELETING)
+    for cluster in former.filter(former_name=_DELETING):
         for rows in rows_by_table(cluster.name):
-            if rows.model in _PERMANENT:
+            if rows.model in _NEVER_PRUNED:
                 continue
-            # Not `in_key_order`, for which SQLite would sort the cluster's rows for each chunk.
+            # With `in_key_order`, SQLite would sort the cluster's rows for each chunk.
             while keys := list(rows.values_list("pk", flat=True)[:400]):
                 count += _delete_chunk(rows.model.objects.all(), keys)
         if not models.Incident.objects.filter(cluster=cluster.name).exists():
@@ -80,12 +80,12 @@ def _prune_former_clusters(before: float) -> int:
 
 
 def _end_unwatched_trees(before: float) -> None:
-    """End the trees that -n has left out for all of the retained time."""
+    """End the trees that -n has excluded for the whole retention period."""
     expired = models.Verdict.objects.current().filter(unwatched__lt=before)
     for rows in in_key_order(expired, "cluster", "root", "unwatched", size=50):
         with transaction.atomic():
             for pk, cluster, root, since in rows:
-                # The watcher may have taken the tree up again.
+                # The watcher may have started to watch the tree again.
                 if expired.filter(pk=pk).update(ended=since):
                     versions = models.NodeVersion.objects.current()
                     versions.filter(cluster=cluster, root=root).update(ended=since)
@@ -97,7 +97,7 @@ def _delete(rows: QuerySet[Any]) -> int:
 
 def _delete_chunk(rows: QuerySet[Any], keys: list[int]) -> int:
     started = time.monotonic()
-    # The conditions are tested again, because a deleted object can come back to its row.
+    # Apply the filter again, because an object that is created again reuses its row.
     count, _ = rows.filter(pk__in=keys).delete()
-    space.let_others_write(started)
+    space.yield_to_writers(started)
     return count

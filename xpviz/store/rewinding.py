@@ -1,4 +1,4 @@
-"""Moves history back in time, when it turns out to have been stamped by a clock that ran ahead."""
+"""Moves the history back in time, if the clock that stamped it was ahead."""
 
 from itertools import pairwise
 from typing import Any
@@ -10,16 +10,16 @@ from django.db.models.functions import Greatest, Round
 from xpviz.store import models
 from xpviz.store.models.rows import rows_by_table
 
-# A clock that goes back by less than this is simply waited for.
+# If the clock goes back by less than this, the watcher waits for it to catch up.
 SHORTEST_SECONDS = 30
 
 # These hold the cluster's own times, the times of the process that sends alerts, or a duration.
-_OTHER_TABLES = (models.Event, models.QueuedMessage, models.PastMessage)
-_OTHER_COLUMNS = ("started", "configured", "longest_lull")
+_SKIPPED_TABLES = (models.Event, models.QueuedMessage, models.PastMessage)
+_SKIPPED_COLUMNS = ("started", "configured", "longest_lull")
 
 
 def rewind(cluster: str, seconds: float) -> None:
-    """A jump forward leaves a gap, so only what follows the last gap that is long enough moves."""
+    """The clock's jump forward left a gap. Move only the times after the last such long gap."""
     periods = models.WatchPeriod.objects.filter(cluster=cluster).order_by("began")
     gaps = ((before.ended or 0, after.began) for before, after in pairwise(periods))
     starts = (start for start, end in gaps if end - start > seconds - SHORTEST_SECONDS / 2)
@@ -46,4 +46,4 @@ def _time_columns(model: type[models.Row] | type[models.Cluster]) -> list[str]:
     if model is models.Cluster:
         return ["as_of"]
     columns = (field.name for field in model._meta.fields if isinstance(field, FloatField))
-    return [] if model in _OTHER_TABLES else [n for n in columns if n not in _OTHER_COLUMNS]
+    return [] if model in _SKIPPED_TABLES else [n for n in columns if n not in _SKIPPED_COLUMNS]

@@ -18,9 +18,9 @@ from xpviz.store.bulk import chunks
 from xpviz.store.indexing import index_texts
 from xpviz.store.queries.problems import problem_key
 
-ROWS_AT_ONCE = 500
+BATCH_SIZE = 500
 UNCOMPARABLE = ""
-"""A digest that makes the watcher write the row again, and not count new masks as an edit."""
+"""With this digest, the watcher writes the row again and does not record new masks as an edit."""
 
 # The fields of stored JSON that quote the cluster, and the fields that xpviz builds from those.
 _QUOTED = frozenset(("message", "evidence", "excerpt", "text", "wanted", "observed"))
@@ -59,37 +59,37 @@ def rewrite(cluster: str, hiding: Hiding, ids: Collection[str] | None = None) ->
         (tables.CurrentTree, ("root",)),
     ):
         for row in rows(model, *columns):
-            if (data := _in_json(row.data, hiding, row.root or row.rid)) != row.data:
+            if (data := _redact_json(row.data, hiding, row.root or row.rid)) != row.data:
                 save(row, data=data, digest=UNCOMPARABLE)
     for table in (tables.DeliveryStatus, tables.PolicyResult):
         for row in rows(table, "rid"):
-            save(row, data=_in_json(row.data, hiding, row.rid))
+            save(row, data=_redact_json(row.data, hiding, row.rid))
     for row in rows(tables.ReferenceIndex, "holder"):
-        save(row, data=_in_json(row.data, hiding, row.holder))
+        save(row, data=_redact_json(row.data, hiding, row.holder))
     for row in rows(tables.Change, "root", "rid"):
         about = row.root or row.rid
-        save(
-            row, data=_in_value(row.data, hiding, about), summary=hiding.derived(row.summary, about)
-        )
+        summary = hiding.derived(row.summary, about)
+        save(row, data=_redact_value(row.data, hiding, about), summary=summary)
     for row in rows(tables.Event, "rid"):
         _rewrite_event(row, hiding)
     for row in rows(tables.OperationRun):
-        save(row, error=hiding.quoted(row.error, ""), manifest=_in_json(row.manifest, hiding, ""))
+        manifest = _redact_json(row.manifest, hiding, "")
+        save(row, error=hiding.quoted(row.error, ""), manifest=manifest)
     for row in rows(tables.ProblemOccurrence, "root"):
         _rewrite_occurrence(row, hiding)
     for row in rows(tables.Alert):
-        save(row, title=_in_value(row.title, hiding, next(iter(row.roots), ""), "problem"))
+        save(row, title=_redact_value(row.title, hiding, next(iter(row.roots), ""), "problem"))
     for row in rows(tables.QueuedMessage):
         alert = tables.Alert.objects.filter(key=row.message.get("key")).first()
         about = next(iter(alert.roots), "") if alert else ""
-        save(row, message=_in_value(row.message, hiding, about))
+        save(row, message=_redact_value(row.message, hiding, about))
     roots = {}
     for row in rows(tables.IncidentMember, "root"):
         roots[row.incident] = row.root
         _rewrite_member(row, hiding)
-    for kept, column in ((tables.IncidentAction, "text"), (tables.PastMessage, "title")):
+    for linked_table, column in ((tables.IncidentAction, "text"), (tables.PastMessage, "title")):
         for uids in chunks(["", *roots]):
-            for row in each_row(kept.objects.filter(cluster=cluster, incident__in=uids)):
+            for row in each_row(linked_table.objects.filter(cluster=cluster, incident__in=uids)):
                 text = hiding.quoted(getattr(row, column), roots.get(row.incident, ""))
                 save(row, **{column: text})
 
@@ -97,10 +97,9 @@ def rewrite(cluster: str, hiding: Hiding, ids: Collection[str] | None = None) ->
 def each_row(rows: models.QuerySet[Any], order: str = "pk") -> Iterator[Any]:
     """Yield rows in chunks, each in a transaction, so that the caller may change them."""
     keys = list(rows.order_by(order).values_list("pk", flat=True))
-    for part in chunks(keys, ROWS_AT_ONCE):
+    for part in chunks(keys, BATCH_SIZE):
         with transaction.atomic():
-            some = rows.model.objects.filter(pk__in=part)
-            yield from list(some.order_by(order))
+            yield from list(rows.model.objects.filter(pk__in=part).order_by(order))
 
 
 def save(row: models.Model, **values: Any) -> None:
@@ -109,7 +108,7 @@ def save(row: models.Model, **values: Any) -> None:
 
 
 def save_manifest(row: tables.Resource, manifest: str, digest: str) -> None:
-    """Also rewrites the copy of its values that queries read."""
+    """Save a manifest, and update the copy of its values in `ResourceIndex`."""
     save(row, manifest=manifest, digest=digest)
     indexed = tables.ResourceIndex.objects.filter(cluster=row.cluster, rid=row.rid)
     indexed.update(**index_texts(ResourceId.parse(row.rid), manifest))
@@ -122,25 +121,25 @@ def empty_log() -> None:
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def _in_json(data: str, hiding: Hiding, about: str) -> str:
+def _redact_json(data: str, hiding: Hiding, about: str) -> str:
     if not data:
         return data
     fields = orjson.loads(data)
-    rewritten = _in_value(fields, hiding, about)
+    rewritten = _redact_value(fields, hiding, about)
     return data if rewritten == fields else codec.encode(rewritten)
 
 
-def _in_value(value: Any, hiding: Hiding, about: str, key: str = "") -> Any:
+def _redact_value(value: Any, hiding: Hiding, about: str, key: str = "") -> Any:
     if isinstance(value, dict):
-        return {name: _in_value(inner, hiding, about, name) for name, inner in value.items()}
+        return {name: _redact_value(inner, hiding, about, name) for name, inner in value.items()}
     if isinstance(value, list):
-        return [_in_value(inner, hiding, about, key) for inner in value]
+        return [_redact_value(inner, hiding, about, key) for inner in value]
     if not value or not isinstance(value, str):
         return value
     if key in _QUOTED:
         return hiding.quoted(value, about)
     hidden = hiding.derived(value, about) if key in _DERIVED else value
-    # A new problem's title has no masks either, and both must give the same key.
+    # Problems that the watcher finds have no masks in their titles, and the keys must match.
     return MASK.sub("…", hidden) if key == "problem" and hidden != value else hidden
 
 
@@ -157,8 +156,8 @@ def _rewrite_event(row: Any, hiding: Hiding) -> None:
 
 
 def _rewrite_occurrence(row: Any, hiding: Hiding) -> None:
-    """A problem's key comes from its text, and the title of its alerts from one cause."""
-    data = _in_json(row.cause, hiding, row.root)
+    """Also update the problem's key and its alerts' titles, which are derived from the cause."""
+    data = _redact_json(row.cause, hiding, row.root)
     if data == row.cause:
         return
     cause = codec.decode_cause(data)
@@ -172,12 +171,12 @@ def _rewrite_occurrence(row: Any, hiding: Hiding) -> None:
 
 def _rewrite_member(row: Any, hiding: Hiding) -> None:
     for column in ("change", "remedy"):
-        copy = _in_value(getattr(row, column), hiding, row.root)
+        copy = _redact_value(getattr(row, column), hiding, row.root)
         if diff := copy.get("data", {}).get("diff"):
             copy["data"]["diff"] = [hiding.derived(line, row.root) for line in diff]
         save(row, **{column: copy})
     save(row, labels={key: hiding.derived(value, row.root) for key, value in row.labels.items()})
-    if (data := _in_json(row.cause, hiding, row.root)) != row.cause:
+    if (data := _redact_json(row.cause, hiding, row.root)) != row.cause:
         cause = codec.decode_cause(data)
         save(row, cause=data, title=title_of(cause), problem=problem_key(cause))
         incident = tables.Incident.objects.filter(cluster=row.cluster, uid=row.incident)

@@ -8,7 +8,7 @@ WRITES = "writes"
 
 EVERYTHING = "everything"
 PULSE = "pulse"
-"""Sent every few seconds, so that a page on a quiet cluster knows that its socket works."""
+"""Sent every few seconds, so that a page knows that its socket works even if nothing changes."""
 COUNTS = "counts"
 TREES = "trees"
 COMPOSITIONS = "compositions"

@@ -6,7 +6,7 @@ from django.db import Error as DatabaseError
 from xpviz.store.database import damage
 
 # PostgreSQL's error classes for a value over a limit, and for an error raised by a trigger.
-_REFUSED_VALUE = ("54", "P0")
+_BAD_VALUE = ("54", "P0")
 
 _reasons: dict[str, str] = {}
 
@@ -25,31 +25,28 @@ def is_outage(error: BaseException) -> bool:
     if isinstance(error, ProgrammingError) and not code:
         # The driver could not convert a value.
         return False
-    return not isinstance(error, DataError | IntegrityError) and not code.startswith(_REFUSED_VALUE)
+    return not (isinstance(error, DataError | IntegrityError) or code.startswith(_BAD_VALUE))
 
 
 def note(cluster: str, error: BaseException) -> bool:
-    """Records the error. Returns True if the reason has changed."""
+    """Record the error, and return True if the reason has changed."""
     if not is_outage(error):
         name = type(error).__name__
         why = f"the watcher failed with {name} and is starting again; its log has the details"
     elif not (why := damage.reason()):
-        # Later lines can quote a row.
+        # Keep only the first line, because the others can quote a row.
         message = str(error).partition("\n")[0]
         hint = ", so check its disk space" if "disk" in message or "space" in message else ""
         why = f"the database cannot be written ({message}){hint}"
-    known, _reasons[cluster] = _reasons.get(cluster), why
-    return why != known
+    previous, _reasons[cluster] = _reasons.get(cluster), why
+    return why != previous
 
 
 def set_reason(cluster: str, why: str) -> None:
     """For the web process of `xpviz serve`, which learns the reason from the watcher process."""
-    if why:
-        _reasons[cluster] = why
-    else:
-        clear(cluster)
+    _reasons[cluster] = why
 
 
 def clear(cluster: str) -> bool:
-    """True if writes had been failing."""
-    return _reasons.pop(cluster, None) is not None
+    """Forget the reason, and return True if there was one."""
+    return bool(_reasons.pop(cluster, ""))

@@ -31,8 +31,8 @@ Rows = list[tuple[Any, ...]]
 FEW = 300
 UNKNOWN_KIND = GroupKind("", "resource")
 _BY_KEY = "t.id "
-_OPEN = "ended IS NULL AND length(root) > 0"
-_FAILS = "the list fails"
+_CURRENT = "ended IS NULL AND length(root) > 0"
+_LIST_FAILED = "the list fails"
 
 
 def visible(table: type[Table], cluster: str, *conditions: Q, **filters: Any) -> QuerySet[Table]:
@@ -41,7 +41,8 @@ def visible(table: type[Table], cluster: str, *conditions: Q, **filters: Any) ->
     Access is reviewed for each kind and namespace among the matching rows, so filter here if
     you can, and not on the result.
     """
-    return _narrow(cluster, _unchecked(table).filter(*conditions, cluster=cluster, **filters))
+    rows = _unchecked(table).filter(*conditions, cluster=cluster, **filters)
+    return _filter_visible(cluster, rows)
 
 
 def select(
@@ -83,13 +84,13 @@ def select(
         return rows
     # Many rows have the same kind and namespace, so check each combination once.
     cut = -len(checked)
-    present = _named(checked, {row[cut:] for row in rows})
+    present = _as_dicts(checked, {row[cut:] for row in rows})
     passed = {tuple(key.values()) for key in rules.passing(checks, present, permissions)}
     return [row[:cut] for row in rows if row[cut:] in passed]
 
 
 def has_rows(table: type[models.Row], cluster: str) -> bool:
-    """It counts hidden rows too, so use it only to skip a query that could find nothing."""
+    """This counts hidden rows too, so use it only to skip a query that would find nothing."""
     with connection.cursor() as cursor:
         query = f"SELECT 1 FROM {table._meta.db_table} WHERE cluster = %s LIMIT 1"
         cursor.execute(query, [cluster])
@@ -99,7 +100,7 @@ def has_rows(table: type[models.Row], cluster: str) -> bool:
 def select_problems(
     cluster: str, columns: str, **equal: Any
 ) -> list[tuple[Sequence[Any], GroupKind | None]]:
-    """Visible `ProblemOccurrence` rows. One whose cause is masked comes with the hidden kind."""
+    """The visible `ProblemOccurrence` rows, each with the hidden kind if its cause is masked."""
     table, permissions = models.ProblemOccurrence, permissions_in(cluster)
     if permissions is None or permissions.whole_trees:
         return [(row, None) for row in select(table, cluster, columns, **equal)]
@@ -164,13 +165,13 @@ def masked_ids(cluster: str, ids: Iterable[ResourceId]) -> dict[ResourceId, Reso
 
 
 def masked_state(cluster: models.Cluster) -> models.Cluster:
-    """Keep which kinds are unreadable, but drop the server's messages, which can name objects."""
+    """Keep the list of unreadable kinds, but drop the server's messages, which can name objects."""
     if is_limited():
         cluster.progress.pop("objects", None)
         for entry in cluster.unreadable:
-            entry["message"] = "forbidden" if entry["forbidden"] else _FAILS
+            entry["message"] = "forbidden" if entry["forbidden"] else _LIST_FAILED
         for entry in cluster.integrations:
-            entry["message"] = entry["message"] and _FAILS
+            entry["message"] = entry["message"] and _LIST_FAILED
         # A path in a backup names a namespace and an object.
         cluster.left_out = [{"file": "Hidden", "reason": ""} for _ in cluster.left_out]
         cluster.upgrade_gaps = [
@@ -199,25 +200,26 @@ def first_unlistable(
 
 
 def incident_gaps(cluster: str, incident: str) -> list[tuple[float, float]]:
-    """The caller has found a visible member, and cuts the periods to that member's part."""
+    """The caller must have found a visible member, and must clip the gaps to its times."""
     rows = _unchecked(models.Incident).filter(cluster=cluster, uid=incident)
     return [(start, end) for gaps in rows.values_list("gaps", flat=True) for start, end in gaps]
 
 
 def incident_actions(cluster: str, incident: str) -> list[models.IncidentAction]:
-    """The caller has found a visible member. An action is for those who see all that its user saw.
+    """The actions that the viewer may see. The caller must have found a visible member.
 
-    An administrator's acknowledgements and silences are always there, without name or text. If
-    they sometimes had a name, its absence would reveal other trees.
+    A viewer sees an action only if the viewer may see everything that its author saw.
+    An administrator's acknowledgements and silences are always shown, but never with a name or
+    text. If the name were shown only sometimes, a missing name would reveal hidden trees.
     """
     rows = _unchecked(models.IncidentAction).filter(cluster=cluster, incident=incident)
     found = list(rows.order_by("at", "pk"))
     if not is_limited():
         return found
     masks = masks_nodes(cluster)
-    hidden = first_unlistable(cluster, [row.trees + row.sources * masks for row in found])
+    needs = [row.trees + row.sources if masks else row.trees for row in found]
     shown = []
-    for row, hidden_kind in zip(found, hidden, strict=True):
+    for row, hidden_kind in zip(found, first_unlistable(cluster, needs), strict=True):
         if row.unrestricted and row.type != "note":
             row.user = row.text = row.undone_by = ""
         elif hidden_kind:
@@ -229,11 +231,14 @@ def incident_actions(cluster: str, incident: str) -> list[models.IncidentAction]
 def reached_beyond(
     cluster: str, incident: str, places: Iterable[Sequence[str]], since: float
 ) -> float | None:
-    """When, from `since` on, an incident first had a tree outside these kinds and namespaces."""
+    """The first time from `since` on at which an incident had a tree outside `places`.
+
+    Each place is a kind and a namespace.
+    """
     columns, own = "kind, namespace, began, noticed, lulls", set(map(tuple, places))
-    lasting = "ended IS NULL OR ended > %s"
+    still_open = "ended IS NULL OR ended > %s"
     rows = _fetch(
-        models.IncidentMember, cluster, columns, lasting, [since], equal={"incident": incident}
+        models.IncidentMember, cluster, columns, still_open, [since], equal={"incident": incident}
     )
     times = (
         next((end for start, end in orjson.loads(lulls) if start <= since < end), noticed or began)
@@ -270,31 +275,34 @@ def outside_unseen_trees(cluster: str, rows: QuerySet[Table]) -> QuerySet[Table]
     permissions = permissions_in(cluster)
     if permissions is None:
         return rows
-    homes = _unchecked(models.NodeVersion).filter(
+    versions = _unchecked(models.NodeVersion).filter(
         ~Q(root=""), cluster=cluster, rid=OuterRef("rid"), ended=None
     )
     roots = set(_root_parts(cluster))
     if (allowed := rules.listable(roots, permissions)) == roots:
         return rows
     in_visible_tree = rules.matching(models.NodeVersion.id_columns["root"], allowed, permissions)
-    return rows.filter(Exists(homes.filter(in_visible_tree)) | ~Exists(homes))
+    return rows.filter(Exists(versions.filter(in_visible_tree)) | ~Exists(versions))
 
 
 def memberships(cluster: str, rids: list[str], healths: list[str] | None = None) -> Rows:
-    """The id and the root of objects, once for each visible tree that has them now.
+    """Rows of an object's id and a root, one for each visible tree that has the object now.
 
-    With `healths`, only for members that have one of them, which is a third column. The caller has
-    read `rids` from visible rows. A viewer who sees everything may also get other objects.
+    With `healths`, only members with one of those are returned, and the health is a third column.
+    The caller must have read `rids` from visible rows. For an unrestricted viewer, the result can
+    include other objects.
     """
     table, columns = models.NodeVersion, "rid, root, health" if healths else "rid, root"
     equal = {"health": healths} if healths else {}
     if len(rids) <= FEW:
-        parts = ({"rid": some} | equal for some in chunks(rids, 50))
-        rows = [row for part in parts for row in _fetch(table, cluster, columns, _OPEN, equal=part)]
+        rows = []
+        for chunk in chunks(rids, 50):
+            rows += _fetch(table, cluster, columns, _CURRENT, equal={"rid": chunk} | equal)
     else:
-        # This selects the index `open_version_by_health`. Without a hint, SQLite reads all of it.
+        # This condition selects the index `open_version_by_health`. SQLite needs the hint, or it
+        # reads the whole index.
         indexed = "likelihood(health > '', 1.0)" if connection.vendor == "sqlite" else "health > ''"
-        rows = _fetch(table, cluster, columns, f"{_OPEN} AND {indexed}", equal=equal)
+        rows = _fetch(table, cluster, columns, f"{_CURRENT} AND {indexed}", equal=equal)
     if (permissions := permissions_in(cluster)) is None:
         return rows
     wanted = set(rids)
@@ -315,9 +323,9 @@ def failing_in_unseen_trees(cluster: str, namespace: str | None = None) -> list[
     hidden = set(trees).difference(rules.listable(trees, permissions))
     if not hidden:
         return []
-    visits = _unchecked(models.CrossNamespaceMember).filter(cluster=cluster, **failing)
+    crossing = _unchecked(models.CrossNamespaceMember).filter(cluster=cluster, **failing)
     members = _unchecked(models.NodeVersion).filter(
-        ~Q(namespace=""), cluster=cluster, ended=None, root__in=visits.values("root"), **failing
+        ~Q(namespace=""), cluster=cluster, ended=None, root__in=crossing.values("root"), **failing
     )
     found = members.values_list("rid", "kind", "namespace", "root_kind", "root_namespace")
     parts = {rid: (kind, place) for rid, kind, place, *root in found if tuple(root) in hidden}
@@ -329,7 +337,7 @@ def _unchecked(table: type[Table]) -> QuerySet[Table]:
     return QuerySet(table)
 
 
-def _narrow(cluster: str, rows: QuerySet[Any]) -> QuerySet[Any]:
+def _filter_visible(cluster: str, rows: QuerySet[Any]) -> QuerySet[Any]:
     permissions = permissions_in(cluster)
     if permissions is None:
         return rows
@@ -339,7 +347,7 @@ def _narrow(cluster: str, rows: QuerySet[Any]) -> QuerySet[Any]:
     if not checks:
         return rows
     checked = rules.columns_read(checks)
-    present = _named(checked, rows.values_list(*checked).distinct())
+    present = _as_dicts(checked, rows.values_list(*checked).distinct())
     passed = rules.passing(checks, present, permissions)
     if not passed:
         return rows.none()
@@ -358,7 +366,7 @@ def _root_parts(cluster: str) -> list[rules.Parts]:
     return [(kind, namespace) for namespace, kind, _ in groups]
 
 
-def _named(columns: list[str], rows: Iterable[tuple[Any, ...]]) -> list[rules.Fields]:
+def _as_dicts(columns: list[str], rows: Iterable[tuple[Any, ...]]) -> list[rules.Fields]:
     return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
@@ -374,7 +382,7 @@ def _fetch(
     join: str = "",
 ) -> Rows:
     """Run a query without any access check. The `checked` columns come last in each row."""
-    # SQLite would rather scan the cluster's rows than look up keys, unless it cannot use an index.
+    # `|| ''` disables the indexes on `cluster`. SQLite would prefer them to the primary key.
     own = "t.cluster || '' = %s" if where.startswith(_BY_KEY) else "t.cluster = %s"
     tests, parameters = [own, f"({where or 'TRUE'})"], [cluster, *values]
     for name, value in (equal or {}).items():
@@ -386,7 +394,7 @@ def _fetch(
     selected = ", ".join(filter(None, (columns, totals, quoted(checked))))
     query = f"SELECT {selected} FROM {table._meta.db_table} t {join} WHERE {' AND '.join(tests)}"
     if totals:
-        # A repeated column would stop SQLite from reading the groups in the order of an index.
+        # A repeated column would stop SQLite from using an index for the grouping.
         extra = quoted(column for column in checked if column not in columns.split(", "))
         query += f" GROUP BY {', '.join(filter(None, (columns, extra)))}"
     with connection.cursor() as cursor:

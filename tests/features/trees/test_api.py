@@ -34,6 +34,16 @@ def fleet(recorder):
     recorder.show([*objects, event(objects[3], "it went wrong")], 0)
 
 
+def test_resolve_gives_the_root_of_a_member_even_after_its_deletion(client, fleet, recorder):
+    def root_of(target):
+        return client.get(f"{API}/resolve", {"target": target, "deleted_too": 1}).json()["root"]
+
+    root, member = "App.example.org/team-a/blog", "Queue.sqs.aws.m.upbound.io/team-a/blog-queue"
+    assert (root_of(root), root_of(member)) == (root, root)
+    recorder.show([], 10)
+    assert (root_of(root), root_of(member)) == (root, root)
+
+
 @pytest.mark.parametrize(
     ("query", "names"),
     [

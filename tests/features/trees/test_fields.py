@@ -77,6 +77,11 @@ def test_the_tab_shows_both_values_and_the_writer(client, recorder):
     assert "managedFields" not in drawer(client, "yaml")
 
 
+def test_the_tab_spaces_a_list_without_changing_its_strings(client, recorder):
+    recorder.show(database([",", 'a",', "b"], None), 0)
+    assert r'size [",", "a\",", "b"]' in drawer(client, "fields")
+
+
 def test_the_tab_says_when_a_provider_reports_no_values(client, recorder):
     recorder.show(database(observed=None), 0)
     assert "reports none of the values" in drawer(client, "fields")

@@ -7,15 +7,15 @@ from ninja import Query, Router
 from xpviz.core.fields.compare import compared, reports_values
 from xpviz.core.fields.managers import without_managers, writer_of
 from xpviz.core.health import TREE_HEALTHS, Health
-from xpviz.core.objects.fields import Manifest
 from xpviz.features.history import queries as history
 from xpviz.features.history.advice import led_by
 from xpviz.features.integrations.context import links_of
 from xpviz.features.trees import schemas
 from xpviz.features.trees.fields import stored_at
-from xpviz.features.trees.lookup import is_in_gap, whole_tree, with_own_faults
+from xpviz.features.trees.lookup import is_in_gap, whole_tree, with_own_causes
 from xpviz.features.trees.source import source_of, with_sources
 from xpviz.features.trees.waterfall import waterfall_of
+from xpviz.store.models import Cluster
 from xpviz.store.queries import resources, trees
 from xpviz.store.queries.trees import WARNED, StoredTree, TreeFilter
 from xpviz.web.clusters import get_cluster
@@ -52,7 +52,7 @@ def list_trees(
     if elsewhere and not namespace:
         raise BadRequest("elsewhere needs a namespace.")
     wanted = TreeFilter(namespace_named(namespace) if namespace else None, health, kind, label, q)
-    rooted_elsewhere = trees.visiting(cluster, wanted)
+    rooted_elsewhere = trees.rooted_elsewhere(cluster, wanted)
     rows = rooted_elsewhere if elsewhere else trees.matching(cluster, wanted)
     return schemas.Trees.of(
         count=rows.count(),
@@ -72,13 +72,13 @@ def get_tree(request: HttpRequest, cluster: str, id: str, at: str = "") -> schem
     flaps = history.flapping(cluster, then, [root])
     before = history.just_before(cluster, root, stored)
     return schemas.Tree.of_tree(
-        (with_own_faults(row, stored, moment) or led_by(cluster, stored, before)).tree,
+        (with_own_causes(row, stored, moment) or led_by(cluster, stored, before)).tree,
         stored,
         now=then,
         cluster=cluster,
         health=Health.UNKNOWN if in_gap else stored.tree.health,
         last_known_health=stored.tree.health,
-        watched=not in_gap and (bool(moment) or row.state == "live"),
+        watched=_is_watched(row, moment, in_gap),
         preceded_by=before,
         flapping=[rid for _, rid in flaps if parse_id(rid) in stored.tree.children],
         external_links=links_of(cluster, top),
@@ -96,7 +96,7 @@ def get_waterfall(request: HttpRequest, cluster: str, id: str, at: str = "") -> 
         found,
         root=top,
         as_of=then,
-        watched=not is_in_gap(row, whole, moment) and (bool(moment) or row.state == "live"),
+        watched=_is_watched(row, moment, is_in_gap(row, whole, moment)),
         count=len(found.bars),
         items=[schemas.Bar.of(bar, seconds=bar.seconds(then)) for bar in found.bars],
     )
@@ -114,22 +114,22 @@ def get_resource(request: HttpRequest, cluster: str, id: str, at: str = "") -> s
         node,
         cluster=cluster,
         root=tree.root.id,
-        watched=not is_in_gap(row, whole, moment) if moment else row.state == "live",
+        watched=_is_watched(row, moment, is_in_gap(row, whole, moment)),
         events=resources.events(cluster, wanted, node.uid, moment),
         manifest=manifest and without_managers(manifest),
         manifest_exact=exact if manifest else None,
         source=source_of(cluster, tree, node, moment),
-        fields=_fields(manifest or {}),
+        fields=[
+            schemas.ComparedField.of(field, writer=writer_of(manifest or {}, field.steps))
+            for field in compared(manifest or {})
+        ],
         reports_values=reports_values(manifest) if manifest else None,
         external_links=links_of(cluster, wanted),
     )
 
 
-def _fields(manifest: Manifest) -> list[schemas.ComparedField]:
-    return [
-        schemas.ComparedField.of(field, writer=writer_of(manifest, field.steps))
-        for field in compared(manifest)
-    ]
+def _is_watched(cluster: Cluster, at: float | None, in_gap: bool) -> bool:
+    return not in_gap and (bool(at) or cluster.state == "live")
 
 
 def _summary(stored: StoredTree, now: float) -> schemas.TreeSummary:

@@ -1,4 +1,4 @@
-"""What an export of stored trees says about them: their time, and the notices of their page."""
+"""The titles and notes of an export: the time of its trees, and the notices of their page."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -30,28 +30,31 @@ def cluster_view(cluster: Cluster, shown: Sequence[Tree], at: float | None = Non
 def tree_view(cluster: Cluster, whole: StoredTree, top: ResourceId, at: float | None) -> View:
     shown = whole.under(top)
     view = cluster_view(cluster, [shown.tree], at or whole.ended)
-    title, moment = _moment(top, whole, at, is_in_gap(cluster, whole, at))
-    part = f"This is only the part of a tree that is under {top.label}."
-    notes = (moment, *view.notes, "" if top == whole.tree.root.id else part)
-    return replace(view, title=title, notes=tuple(filter(None, notes)), since=beginnings([shown]))
+    title, time_note = _title_and_note(top, whole, at, is_in_gap(cluster, whole, at))
+    notes = [time_note, *view.notes] if time_note else [*view.notes]
+    if top != whole.tree.root.id:
+        notes.append(f"This is only the part of a tree that is under {top.label}.")
+    return replace(view, title=title, notes=tuple(notes), since=since_by_root([shown]))
 
 
-def beginnings(shown: Iterable[StoredTree]) -> dict[ResourceId, str]:
-    """What each tree's verdict says after "Since"."""
+def since_by_root(shown: Iterable[StoredTree]) -> dict[ResourceId, str]:
+    """For each tree, the text that follows "Since" in its verdict."""
     return {
-        each.tree.root.id: f"{format_time(int(each.since))}{' or earlier' * (not each.since_exact)}"
-        for each in shown
-        if each.since
+        s.tree.root.id: f"{format_time(int(s.since))}{'' if s.since_exact else ' or earlier'}"
+        for s in shown
+        if s.since
     }
 
 
-def _moment(top: ResourceId, whole: StoredTree, at: float | None, in_gap: bool) -> tuple[str, str]:
-    """For a tree that is not shown as it is now: a title if it needs one, and a note."""
+def _title_and_note(
+    top: ResourceId, whole: StoredTree, at: float | None, in_gap: bool
+) -> tuple[str, str]:
+    """Both are empty for a current tree. A past tree needs only the note."""
     when = format_time(int(at or whole.ended or 0))
     if whole.unwatched:
         return f"{top} is no longer watched", f"This is the last state that xpviz saw, at {when}."
     if in_gap:
-        return f"{top} was not watched at {when}", "This is the last state that xpviz saw before."
+        return f"{top} was not watched at {when}", "This is its last known state before that time."
     if at:
         return "", f"This is the tree as it was at {when}."
     if whole.ended:

@@ -1,4 +1,4 @@
-"""Trees drawn small, for lists of them. Each card is rendered once for all who see the same."""
+"""Small drawings of trees, for lists. Viewers with the same access share each rendered card."""
 
 import threading
 import zlib
@@ -30,9 +30,9 @@ from xpviz.store.visibility import masked
 from xpviz.web.links import tree_url
 
 SCALE = 0.84
-MOST_FAULTS = 3
-MOST_CACHED = 1000
-MOST_VARIANTS = 8
+MAX_ERRORS = 3
+CACHE_SIZE = 1000
+MAX_VARIANTS = 8
 _FOLDING = Folding(fold_above=10)
 
 
@@ -48,26 +48,26 @@ class _Variant:
     """One tree's card, for the viewers who are denied the same scopes."""
 
     drawing: bytes
-    """Compressed, which makes it a tenth of the size."""
+    """Compressed with zlib, to a tenth of its size."""
     cause: Cause | None
     heading: tuple[Any, SafeString] | None = None
-    """With what it was rendered from."""
+    """The cache key, and the HTML."""
 
 
 @dataclass
-class _Cached:
+class _CacheEntry:
     data_hash: int
     variants: dict[frozenset[Scope], _Variant]
     scopes: set[Scope] | None = None
 
 
 # By the tree's URL. A new version of a tree replaces the old one, so churn does not fill it.
-_cache: LRUCache[str, _Cached] = LRUCache(MOST_CACHED)
+_cache: LRUCache[str, _CacheEntry] = LRUCache(CACHE_SIZE)
 _lock = threading.Lock()
 
 
 def cards(cluster: Cluster, rows: Iterable[CurrentTree], namespace: str | None) -> list[Card]:
-    """`namespace` is that of the list, which a card need not repeat."""
+    """`namespace` is the list's namespace. A card shows a namespace only if it differs."""
     by_root = {ResourceId.parse(row.root): row for row in rows}
     flapping = {root for root, _ in history.flapping(cluster.name, cluster.now, by_root)}
     return [_card(cluster, row, namespace, row.root in flapping) for row in by_root.values()]
@@ -78,34 +78,34 @@ def _card(cluster: Cluster, row: CurrentTree, namespace: str | None, flapping: b
     with _lock:
         cached = _cache.get(url)
         if cached is None or cached.data_hash != version:
-            cached = _cache[url] = _Cached(version, {})
-    denied, now = _denied(row, cached), cluster.now
+            cached = _cache[url] = _CacheEntry(version, {})
+    denied, now = _denied_scopes(row, cached), cluster.now
     variant = cached.variants.get(denied)
 
-    def inputs(cause: Cause | None) -> tuple[object, ...]:
-        """The ages are as they are worded, so a heading lasts until one of them reads otherwise."""
+    def heading_key(cause: Cause | None) -> tuple[object, ...]:
+        """Ages are included as text, so the heading is rendered again only if that text changes."""
         age = row.health != Health.HEALTHY and row.since and duration(now - row.since)
         return namespace, flapping, age, row.since_exact, cause and cause.summary(now)
 
-    if variant and (kept := variant.heading) and kept[0] == inputs(variant.cause):
-        heading = kept[1]
+    if variant and variant.heading and variant.heading[0] == heading_key(variant.cause):
+        heading = variant.heading[1]
     else:
         tree = masked(row.cluster, codec.decode_tree(row.data, dependencies=False))
         stored = StoredTree(tree, row.since, row.since_exact)
         context = {"stored": stored, "tree": tree, "url": url, "now": now}
-        more = {"namespace": namespace, "flapping": flapping, "faults": _faults(tree)}
+        more = {"namespace": namespace, "flapping": flapping, "errors": _errors(tree)}
         heading = render_to_string("trees/parts/card_heading.html", context | more)
         cause = next(iter(tree.causes or tree.warnings), None)
         variant = variant or _Variant(zlib.compress(_drawing(tree, url).encode(), 1), cause)
         # Permissions can expire and change at any time, so they are checked again.
-        if _denied(row, cached) == denied:
-            variant.heading = inputs(cause), heading
-            if len(cached.variants) < MOST_VARIANTS:
+        if _denied_scopes(row, cached) == denied:
+            variant.heading = heading_key(cause), heading
+            if len(cached.variants) < MAX_VARIANTS:
                 cached.variants[denied] = variant
     return Card(row.root, row.health, heading, mark_safe(zlib.decompress(variant.drawing).decode()))
 
 
-def _denied(row: CurrentTree, cached: _Cached) -> frozenset[Scope]:
+def _denied_scopes(row: CurrentTree, cached: _CacheEntry) -> frozenset[Scope]:
     """The scopes of the tree that are masked for this viewer."""
     permissions = permissions_in(row.cluster)
     if permissions is None:
@@ -115,17 +115,17 @@ def _denied(row: CurrentTree, cached: _Cached) -> frozenset[Scope]:
     return frozenset(cached.scopes - permissions.allowed(cached.scopes))
 
 
-def _faults(tree: Tree) -> list[tuple[Node, str]]:
-    """The nodes at which the first causes show, each with its error."""
+def _errors(tree: Tree) -> list[tuple[Node, str]]:
+    """The nodes that report the first few causes, each with its error."""
     errors: dict[ResourceId, str] = {}
-    for cause in tree.causes[:MOST_FAULTS]:
+    for cause in tree.causes[:MAX_ERRORS]:
         if cause.seen_at:
             errors.setdefault(cause.seen_at, cause.excerpt or cause.evidence)
     return [(tree.by_id[id], error) for id, error in errors.items()]
 
 
 def _drawing(tree: Tree, url: str) -> str:
-    """With a line about what the tree holds, which a phone shows in its place."""
+    """The SVG, and a one-line summary of the tree that replaces it on a phone."""
     drawn, root = scene(tree, _FOLDING), tree.root.id
     label = f"The tree of {root.label}, with {counted(len(tree.nodes), 'node')}"
     kinds = listed(list(dict.fromkeys(node.id.kind for node in tree.nodes[1:])))

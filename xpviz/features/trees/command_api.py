@@ -16,14 +16,14 @@ from xpviz.core.tree.tree import Tree
 from xpviz.features.history.advice import with_change
 from xpviz.features.trees.api import get_tree
 from xpviz.features.trees.captions import cluster_view, tree_view
-from xpviz.features.trees.lookup import is_in_gap, require_history, whole_tree, with_own_faults
+from xpviz.features.trees.lookup import is_in_gap, require_history, whole_tree, with_own_causes
 from xpviz.features.trees.source import with_sources
 from xpviz.features.trees.targets import resolve, resolve_all
 from xpviz.features.trees.terminal import trace_output, waiting_for, why_output, why_status
 from xpviz.render.printout import ONLY_VISIBLE, Screen
 from xpviz.render.schemas import Id, Reply, tree_document
 from xpviz.render.terminal import node_states
-from xpviz.store.models import Cluster, Verdict
+from xpviz.store.models import Cluster, CurrentTree, Verdict
 from xpviz.store.permissions import is_limited
 from xpviz.store.queries import trees
 from xpviz.store.queries.trees import StoredTree, TreeFilter
@@ -35,17 +35,17 @@ from xpviz.web.printed import TAGS, Printed, Program
 router = Router(tags=TAGS)
 
 
-# Every object that is still stored was deleted after this moment, or not at all.
-_EVER = 1.0
+# A time before all deletions, so that a lookup at this time finds deleted objects too.
+_START_OF_TIME = 1.0
 
 
-class Asked(Schema):
+class TargetParams(Schema):
     target: str = Field(description="An id, TYPE/NAME, or the name of a claim or an XR.")
-    namespace: list[str] = Field([], description="As -n.")
+    namespace: list[str] = Field([], description="The same as the -n flag.")
     at: str = Field("", description="An RFC 3339 time.")
 
 
-class Resolving(Asked):
+class ResolveParams(TargetParams):
     deleted_too: bool = Field(False, description="If no object has this name, try deleted ones.")
 
 
@@ -54,147 +54,154 @@ class Resolved(Reply):
     root: Id
 
 
-class Why(Asked):
+class WhyParams(TargetParams):
     output: Literal["text", "wide", "json", "markdown"] = "text"
     width: int = Field(80, ge=40, le=500)
     height: int = Field(24, ge=24, le=500)
     program: Program = "xpviz"
 
 
-class Trace(Asked):
+class TraceParams(TargetParams):
     target: str = Field("", description="An id, TYPE/NAME or a TYPE. Empty means all trees.")
     output: Literal["tree", "wide", "json", "mermaid", "dot", "svg"] = "tree"
     watch: bool = False
 
 
 @router.get("/clusters/{cluster}/commands/why", response=Printed)
-def print_why(request: HttpRequest, cluster: str, asked: Query[Why]) -> Printed:
+def print_why(request: HttpRequest, cluster: str, params: Query[WhyParams]) -> Printed:
     """What `xpviz why` prints."""
-    row, at = get_cluster(cluster), parse_moment(asked.at)
-    top = resolve(row, asked.target, asked.namespace, at)
+    row, at = get_cluster(cluster), parse_moment(params.at)
+    top = resolve(row, params.target, params.namespace, at)
     whole = whole_tree(row, top, at)
-    stored, doubt = _explained(row, whole, top, at), _doubt(row, whole, at)
+    stored, stale = _with_advice(row, whole, top, at), _why_stale(row, whole, at)
     output = why_output(
         stored.tree,
         at or row.now,
-        asked.output,
-        Screen(asked.width, asked.height),
-        asked.program,
-        lambda tree: _with_history(request, row, tree, asked.at),
+        params.output,
+        Screen(params.width, params.height),
+        params.program,
+        lambda tree: _api_document(request, row, tree, params.at),
         since=stored.since if stored.since_exact else None,
-        known=not doubt,
-        view=tree_view(row, whole, top, at) if asked.output == "markdown" else None,
+        known=not stale,
+        view=tree_view(row, whole, top, at) if params.output == "markdown" else None,
     )
     status = why_status(stored.tree)
-    # A script must not take an old "healthy" for a present one.
-    error = f"{doubt}, so it cannot say that {top} is healthy" if doubt and not status else ""
+    # A script must not treat an outdated "healthy" as current.
+    error = f"{stale}, so it cannot say that {top} is healthy" if stale and not status else ""
     return Printed.of_output(
         output,
         status=status,
         error=error,
-        warnings=[doubt] if status and is_in_gap(row, whole, at) else [],
-        waiting=doubt or waiting_for(stored.tree),
+        warnings=[stale] if status and is_in_gap(row, whole, at) else [],
+        waiting=stale or waiting_for(stored.tree),
     )
 
 
 @router.get("/clusters/{cluster}/commands/trace", response=Printed)
-def print_trace(request: HttpRequest, cluster: str, asked: Query[Trace]) -> Printed:
+def print_trace(request: HttpRequest, cluster: str, params: Query[TraceParams]) -> Printed:
     """What `xpviz trace` prints."""
-    row, at, target = get_cluster(cluster), parse_moment(asked.at), asked.target
+    row, at, target = get_cluster(cluster), parse_moment(params.at), params.target
     one = "/" in target
     if at is not None:
         require_history(row, at)
     if one:
-        top = resolve(row, target, asked.namespace, at)
+        top = resolve(row, target, params.namespace, at)
         found = [(top, whole_tree(row, top, at))]
     elif target:
-        found = list(_each(row, resolve_all(row, target, asked.namespace, at), at))
+        found = list(_trees_of(row, resolve_all(row, target, params.namespace, at), at))
     else:
-        found = list(_all(row, asked.namespace, at))
-    # Only a document has the advice and the lines of Compositions, which take more queries.
+        found = list(_all_trees(row, params.namespace, at))
+    # Only JSON includes the advice and the Compositions' lines, which take more queries.
     shown = [
-        (_explained(row, whole, top, at) if asked.output == "json" else whole.under(top)).tree
+        (_with_advice(row, whole, top, at) if params.output == "json" else whole.under(top)).tree
         for top, whole in found
     ]
     shown.sort(key=lambda tree: (tree.health.rank, tree.root.id))
-    warnings = sorted({_doubt(row, whole, at) for _, whole in found if is_in_gap(row, whole, at)})
+    warnings = sorted(
+        {_why_stale(row, whole, at) for _, whole in found if is_in_gap(row, whole, at)}
+    )
     if not shown:
         warnings.append(f"found no {target or 'claims, XRs or managed resources'} in {row.name}")
 
     def document(tree: Tree) -> Manifest:
         if one:
-            return _with_history(request, row, tree, asked.at)
+            return _api_document(request, row, tree, params.at)
         return tree_document(tree, at or row.now, row.name)
 
     view = tree_view(row, found[0][1], found[0][0], at) if one else cluster_view(row, shown, at)
+    if not one and is_limited():
+        warnings.append(ONLY_VISIBLE)
     return Printed.of_output(
-        trace_output(shown, asked.output, one, document, view),
-        warnings=warnings if one else [*warnings, *[ONLY_VISIBLE] * is_limited()],
-        states=node_states(shown) if asked.watch else {},
+        trace_output(shown, params.output, one, document, view),
+        warnings=warnings,
+        states=node_states(shown) if params.watch else {},
     )
 
 
 @router.get("/clusters/{cluster}/resolve", response=Resolved)
-def resolve_target(request: HttpRequest, cluster: str, asked: Query[Resolving]) -> Resolved:
+def resolve_target(request: HttpRequest, cluster: str, params: Query[ResolveParams]) -> Resolved:
     """The object that a target names, and its tree. If several match, status 400 lists them."""
     row = get_cluster(cluster)
     try:
-        id = resolve(row, asked.target, asked.namespace, parse_moment(asked.at))
+        id = resolve(row, params.target, params.namespace, parse_moment(params.at))
     except Http404:
-        if not asked.deleted_too:
+        if not params.deleted_too:
             raise
-        id = resolve(row, asked.target, asked.namespace, at=_EVER)
-    try:
-        return Resolved.of(id=id, root=whole_tree(row, id, None, deleted_too=True).tree.root.id)
-    except Http404:
-        return Resolved.of(id=id, root=id)
+        id = resolve(row, params.target, params.namespace, at=_START_OF_TIME)
+    root = trees.only_root(cluster, id)
+    if root is None:
+        with suppress(Http404):
+            root = whole_tree(row, id, None, deleted_too=True).tree.root.id
+    return Resolved.of(id=id, root=root or id)
 
 
-def _explained(row: Cluster, whole: StoredTree, top: ResourceId, at: float | None) -> StoredTree:
+def _with_advice(row: Cluster, whole: StoredTree, top: ResourceId, at: float | None) -> StoredTree:
     stored = with_sources(row.name, whole.under(top), at)
-    if own := with_own_faults(row, stored, at):
+    if own := with_own_causes(row, stored, at):
         return own
     return with_change(row.name, whole.tree.root.id, stored)
 
 
-def _with_history(request: HttpRequest, row: Cluster, tree: Tree, at: str) -> Manifest:
-    """The API's reply, which has every field of a direct read's."""
+def _api_document(request: HttpRequest, row: Cluster, tree: Tree, at: str) -> Manifest:
+    """The API's reply. It has every field that the command prints without --server."""
     return get_tree(request, row.name, str(tree.root.id), at).document()
 
 
-def _doubt(row: Cluster, whole: StoredTree, at: float | None) -> str:
-    """Why this may not be how the tree is, or was at `at`."""
+def _why_stale(row: Cluster, whole: StoredTree, at: float | None) -> str:
+    """Why the stored tree may differ from the cluster, now or at `at`. Empty if it is current."""
     if is_in_gap(row, whole, at):
-        when = f"at {format_time(at)}" if at else "this namespace any more"
-        return f"the server {'was' if at else 'is'} not watching {when}"
+        if at:
+            return f"the server was not watching at {format_time(at)}"
+        return "the server is not watching this namespace any more"
     if at or row.state == "live":
         return ""
     return f"the server's data is {'stale' if row.state == 'stale' else 'still being read'}"
 
 
-def _each(
+def _trees_of(
     row: Cluster, tops: Sequence[ResourceId], at: float | None
 ) -> Iterator[tuple[ResourceId, StoredTree]]:
     for top in tops:
-        # It may be in a hidden tree, or younger than `at`.
+        # The object may be in a hidden tree, or may have been created after `at`.
         with suppress(Http404):
             yield top, whole_tree(row, top, at)
 
 
-def _all(
+def _all_trees(
     row: Cluster, namespaces: Sequence[str], at: float | None
 ) -> Iterator[tuple[ResourceId, StoredTree]]:
     """With namespaces, the trees that have a member in one of them."""
     if at is None:
-        filters = [TreeFilter(namespace) for namespace in namespaces] or [TreeFilter()]
-        lists = (find(row.name, f) for f in filters for find in (trees.matching, trees.visiting))
-        for current in {each.root: each for rows in lists for each in rows}.values():
+        rows: list[CurrentTree] = []
+        for wanted in [TreeFilter(namespace) for namespace in namespaces] or [TreeFilter()]:
+            rows += [*trees.matching(row.name, wanted), *trees.rooted_elsewhere(row.name, wanted)]
+        for current in {each.root: each for each in rows}.values():
             stored = StoredTree.of(current)
             tree = tree_in_cluster(stored.tree, row.kubectl_flags)
             yield tree.root.id, replace(stored, tree=tree)
         return
     valid = visible(Verdict, row.name, Q(ended=None) | Q(ended__gt=at), began__lte=at)
     roots = sorted(map(ResourceId.parse, set(valid.values_list("root", flat=True))))
-    for root, whole in _each(row, roots, at):
+    for root, whole in _trees_of(row, roots, at):
         if not namespaces or any(node.id.namespace in namespaces for node in whole.tree.nodes):
             yield root, whole

@@ -14,7 +14,7 @@ from xpviz.store.visibility import select
 def stored_header(cluster: Cluster) -> Header | None:
     """None until the first sync has ended. Only its `kinds` may be shown to a limited viewer."""
     rows = select(Discovery, cluster.name, "header")
-    return _parsed(rows[0][0]) if rows else None
+    return _parse_header(rows[0][0]) if rows else None
 
 
 def known_kinds(cluster: Cluster) -> tuple[Kind, ...]:
@@ -28,5 +28,5 @@ def known_kinds(cluster: Cluster) -> tuple[Kind, ...]:
 
 
 @lru_cache(maxsize=8)
-def _parsed(header: str) -> Header:
+def _parse_header(header: str) -> Header:
     return read_header(orjson.loads(header), "the database")

@@ -3,8 +3,15 @@
 from typing import Any, NamedTuple
 
 from django.http import HttpRequest
+from django.utils.html import escape
+from django.utils.safestring import mark_safe
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import get_lexer_by_name
 
 from xpviz.core.building.masking import is_hidden
+from xpviz.core.compositions.entries import Language
+from xpviz.core.compositions.excerpts import CodeLine
 from xpviz.core.fields.managers import without_managers
 from xpviz.core.objects import names
 from xpviz.core.objects.fields import Manifest
@@ -14,18 +21,25 @@ from xpviz.core.tree.tree import Link, Node, Tree
 from xpviz.features.history import queries as history
 from xpviz.features.integrations.context import node_context
 from xpviz.features.trees.fields import fields_tab, stored_at
-from xpviz.features.trees.highlighting import highlighted, highlighted_lines
-from xpviz.features.trees.source import composer_of, renderable, source_of
+from xpviz.features.trees.source import parent_xr, renderable_xr, source_of
 from xpviz.render.manifests import to_yaml
 from xpviz.store.models import Cluster
 from xpviz.store.queries import resources
 from xpviz.store.visibility import may_list
 
 TABS = ("status", "fields", "source", "events", "yaml", "history")
-MOST_CHANGES = 40
-MOST_RELATIVES = 40
+MAX_CHANGES = 40
+MAX_RELATIVES = 40
+# Highlighting takes about a second for each 200 KB.
+MAX_HIGHLIGHTED_LENGTH = 60_000
 
-_NAMES = {
+# Pygments has no lexer for Go templates or KCL, so use similar ones.
+_LEXERS: dict[Language | None, str] = {
+    Language.GO: "yaml+jinja",
+    Language.KCL: "python",
+    Language.PYTHON: "python",
+}
+_RELATION_LABELS = {
     Relation.REFERENCE: "Refers to",
     Relation.CONFIG: "Config",
     Relation.INPUT: "Reads",
@@ -40,8 +54,8 @@ _NAMES = {
     Relation.USER: "On behalf of",
     Relation.POD: "Pod",
 }
-# The dependencies of these are listed as the node's own, such as a Composition's Functions.
-_PASSED_THROUGH = (Relation.DEFINITION, Relation.PACKAGE, Relation.COMPOSITION)
+# Links are followed through these relations, so a node lists its Composition's Functions too.
+_TRANSITIVE = (Relation.DEFINITION, Relation.PACKAGE, Relation.COMPOSITION)
 _YAML_RANKS = {"apiVersion": -3, "kind": -2, "forProvider": -1, "conditions": -1}
 _YAML_RANKS |= dict.fromkeys(names.CROSSPLANE_FIELDS, 1) | {"status": 2, "metadata": 3}
 
@@ -72,32 +86,37 @@ def drawer(
         context |= {"manifest": manifest, "exact": exact}
         if manifest:
             context[tab] = (
-                highlighted(to_yaml(_what_matters_first(without_managers(manifest))))
+                _highlight(to_yaml(_spec_first(without_managers(manifest))))
                 if tab == "yaml"
                 else fields_tab(request, manifest)
             )
     elif tab == "source":
         context |= _source_tab(cluster.name, tree, node, at)
     elif tab == "history":
-        changes = history.of_object(cluster.name, id, MOST_CHANGES + 1)
-        context |= {"changes": changes[:MOST_CHANGES], "more_changes": changes[MOST_CHANGES:]}
+        changes = history.of_object(cluster.name, id, MAX_CHANGES + 1)
+        context |= {"changes": changes[:MAX_CHANGES], "more_changes": changes[MAX_CHANGES:]}
     else:
-        users = _needed_by(tree, id)
+        users = [
+            Relative("", other, link)
+            for other in tree.by_id.values()
+            for link in other.links
+            if link.target == id
+        ]
         context |= {
             "around": node_context(cluster, node),
             "depends_on": _depends_on(tree, node),
-            "needed_by": users[:MOST_RELATIVES],
-            "more_users": max(len(users) - MOST_RELATIVES, 0),
-            "says_more": node.message and all(node.message != c.words for c in node.conditions),
+            "needed_by": users[:MAX_RELATIVES],
+            "more_users": max(len(users) - MAX_RELATIVES, 0),
+            "show_message": node.message and all(node.message != c.words for c in node.conditions),
         }
     return context
 
 
-def _what_matters_first(fields: Manifest, depth: int = 1) -> Manifest:
-    """The API server's order would fill the drawer with metadata."""
+def _spec_first(fields: Manifest, depth: int = 1) -> Manifest:
+    """Reorder the keys, because in the API server's order the metadata would fill the drawer."""
     keys = sorted(fields, key=lambda key: _YAML_RANKS.get(key, 0))
     return {
-        key: _what_matters_first(fields[key], depth - 1)
+        key: _spec_first(fields[key], depth - 1)
         if depth and key in ("spec", "status") and isinstance(fields[key], dict)
         else fields[key]
         for key in keys
@@ -107,34 +126,40 @@ def _what_matters_first(fields: Manifest, depth: int = 1) -> Manifest:
 def _depends_on(tree: Tree, node: Node) -> list[Relative]:
     links = list(node.links)
     for link in links:
-        if link.relation in _PASSED_THROUGH and link.target in tree.by_id:
+        if link.relation in _TRANSITIVE and link.target in tree.by_id:
             links += [onward for onward in tree.by_id[link.target].links if onward not in links]
     return [
-        Relative(_NAMES[link.relation], tree.by_id[link.target], link)
+        Relative(_RELATION_LABELS[link.relation], tree.by_id[link.target], link)
         for link in links
         if link.target in tree.by_id
     ]
 
 
-def _needed_by(tree: Tree, id: ResourceId) -> list[Relative]:
-    return [
-        Relative("", other, link)
-        for other in tree.by_id.values()
-        for link in other.links
-        if link.target == id
-    ]
-
-
 def _source_tab(cluster: str, tree: Tree, node: Node, at: float | None) -> dict[str, Any]:
-    xr = composer_of(tree, node)
+    xr = parent_xr(tree, node)
     if not may_list(cluster, names.REVISION):
         return {"source_hidden": "CompositionRevisions"}
     if xr and is_hidden(xr.id):
         return {"source_hidden": f"the {xr.id.kind} that composes it"}
     source = source_of(cluster, tree, node, at)
     blocks = [
-        (block, highlighted_lines(block.lines, block.step.language), block.entry.amends)
+        (block, _highlight_lines(block.lines, block.step.language), block.entry.amends)
         for block in ((*source.blocks, *source.amendments) if source else ())
     ]
-    renders = renderable(cluster, [xr or node])
-    return {"source": source, "blocks": blocks, "renders": renders}
+    return {"source": source, "blocks": blocks, "render_xr": renderable_xr(cluster, [xr or node])}
+
+
+def _highlight(source: str, language: Language | None = None) -> str:
+    if len(source) > MAX_HIGHLIGHTED_LENGTH:
+        return escape(source)
+    lexer = get_lexer_by_name(_LEXERS.get(language, "yaml"), stripnl=False)
+    return mark_safe(highlight(source, lexer, HtmlFormatter(nowrap=True, classprefix="y-")))
+
+
+def _highlight_lines(lines: list[CodeLine], language: Language | None) -> list[CodeLine]:
+    source = "\n".join(line.text.replace("\r", "") for line in lines)
+    parts = _highlight(f"{source}\n", language).split("\n")
+    return [
+        CodeLine(line.number, mark_safe(part), line.marked)
+        for line, part in zip(lines, parts, strict=False)
+    ]

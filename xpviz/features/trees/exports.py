@@ -11,11 +11,11 @@ from xpviz.core.objects.words import counted, listed
 from xpviz.core.tree.kubectl import tree_in_cluster
 from xpviz.core.tree.tree import Tree
 from xpviz.features.history.advice import with_change
-from xpviz.features.trees.captions import beginnings, cluster_view, tree_view
+from xpviz.features.trees.captions import cluster_view, since_by_root, tree_view
 from xpviz.features.trees.lists import read_filter
 from xpviz.features.trees.lookup import whole_tree
 from xpviz.features.trees.source import with_sources
-from xpviz.features.trees.views import ids_in
+from xpviz.features.trees.views import ids_in, read_folding
 from xpviz.render.diagrams import CLUSTER_SCOPED
 from xpviz.render.exports import EXPORTS
 from xpviz.render.markdown import MAX_CAUSES
@@ -35,18 +35,14 @@ def tree(request: HttpRequest, cluster: str, format: str, id: str) -> HttpRespon
     stored = whole.under(top)
     if format == "markdown":
         stored = with_change(cluster, whole.tree.root.id, with_sources(cluster, stored, at))
-    folding = replace(
-        WHOLE,
-        only_problems=request.GET.get("problems") == "1",
-        collapsed=frozenset(ids_in(request, "collapse")),
-        unfolded=frozenset(ids_in(request, "unfold")),
-        selected=next(iter(ids_in(request, "node")), None),
-    )
+    folding = read_folding(request, WHOLE, next(iter(ids_in(request, "node")), None))
     view = tree_view(row, whole, top, at)
-    folded = ["Only problems are shown, and healthy nodes are folded."] * folding.only_problems
+    notes = view.notes
+    if folding.only_problems:
+        notes += ("Only problems are shown, and healthy nodes are folded.",)
     view = replace(
         view,
-        notes=(*view.notes, *folded),
+        notes=notes,
         link=absolute(request, tree_url(row, top, at=at)),
         folding=folding,
         dependencies=request.GET.get("deps") == "1",
@@ -58,30 +54,31 @@ def namespace(request: HttpRequest, cluster: str, format: str, slug: str) -> Htt
     """All trees that match the page's filters, from every page of the list."""
     row, name = get_cluster(cluster), namespace_named(slug)
     wanted = read_filter(request, name)
-    visiting = list(trees.visiting(cluster, wanted))
-    rows = sorted([*trees.matching(cluster, wanted), *visiting], key=lambda each: each.rank)
+    elsewhere = list(trees.rooted_elsewhere(cluster, wanted))
+    rows = sorted([*trees.matching(cluster, wanted), *elsewhere], key=lambda each: each.rank)
     found = list(map(StoredTree.of, rows))
     if format == "markdown":
-        for at in [at for at, each in enumerate(found) if each.tree.causes][:MAX_CAUSES]:
-            found[at] = with_change(cluster, found[at].tree.root.id, found[at])
-    chosen = [tree_in_cluster(each.tree, row.kubectl_flags) for each in found]
-    parts = Tally(name, Counter(each.health for each in chosen)).parts
+        with_causes = [index for index, each in enumerate(found) if each.tree.causes]
+        for index in with_causes[:MAX_CAUSES]:
+            found[index] = with_change(cluster, found[index].tree.root.id, found[index])
+    exported = [tree_in_cluster(each.tree, row.kubectl_flags) for each in found]
+    parts = Tally(name, Counter(each.health for each in exported)).parts
     counts = ", ".join(f"{count:,} {health}" for health, count in parts) or "none"
-    view, query = cluster_view(row, chosen), request.GET.urlencode()
-    doubt = " when last read" if not view.current else "" if view.complete else " as far as read"
+    view, query = cluster_view(row, exported), request.GET.urlencode()
+    caveat = " when last read" if not view.current else "" if view.complete else " (incomplete)"
     view = replace(
         view,
-        title=f"Trees in {name or CLUSTER_SCOPED}{doubt}: {counts}",
-        notes=(*view.notes, *_about_the_list(row, wanted, len(chosen), len(visiting))),
+        title=f"Trees in {name or CLUSTER_SCOPED}{caveat}: {counts}",
+        notes=(*view.notes, *_list_notes(row, wanted, len(exported), len(elsewhere))),
         link=absolute(request, namespace_url(row, name)) + (query and f"?{query}"),
         is_list=True,
-        since=beginnings(found),
+        since=since_by_root(found),
     )
-    return _download(chosen, view, format, slug.lstrip("_"))
+    return _download(exported, view, format, slug.lstrip("_"))
 
 
-def _about_the_list(
-    cluster: Cluster, wanted: TreeFilter, matching: int, visiting: int
+def _list_notes(
+    cluster: Cluster, wanted: TreeFilter, matching: int, elsewhere: int
 ) -> Iterator[str]:
     name = wanted.namespace or ""
     filters = {
@@ -93,18 +90,18 @@ def _about_the_list(
     if used := [f"{key} “{value}”" for key, value in filters.items() if value]:
         total = counted(trees.TreeCounts(cluster.name, name).total.total, "tree")
         yield f"Filtered by {listed(used, len(used))}: {matching:,} of {total}."
-    if visiting:
-        yield f"This includes {counted(visiting, 'tree')} rooted elsewhere, with nodes in {name}."
+    if elsewhere:
+        yield f"This includes {counted(elsewhere, 'tree')} rooted elsewhere, with nodes in {name}."
     if name and cluster.namespaces and name not in cluster.namespaces:
-        yield "This namespace is not watched, so it may hold more."
+        yield "This namespace is not watched, so it may have more trees."
     if unseen := len(failing_in_unseen_trees(cluster.name, name)):
         yield f"Left out: {counted(unseen, 'failing resource')} under a root that is hidden."
 
 
-def _download(chosen: Sequence[Tree], view: View, format: str, name: str) -> HttpResponse:
+def _download(exported: Sequence[Tree], view: View, format: str, name: str) -> HttpResponse:
     export = EXPORTS.get(format)
     if export is None:
         raise Http404(f"There is no export as {format}. The formats are {', '.join(EXPORTS)}.")
     disposition = content_disposition_header(True, f"{' '.join(name.split())}.{export.suffix}")
     headers = {"Content-Disposition": disposition or ""}
-    return HttpResponse(export.render(chosen, view), export.content_type, headers=headers)
+    return HttpResponse(export.render(exported, view), export.content_type, headers=headers)

@@ -20,7 +20,9 @@ from xpviz.store.queries import resources
 from xpviz.web.pages import paged
 
 PAGE_SIZE = 150
-_SHORT_VALUE, _LONGEST_VALUE = 120, 20_000
+_MAX_INLINE_LENGTH, _MAX_LENGTH = 120, 20_000
+# A JSON string, with the comma after it if another string follows.
+_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"(,(?="))?')
 _HEADINGS = {
     State.DIFFERS: "Differs from what is wanted",
     State.NOT_ENFORCED: "Differs, and is not enforced",
@@ -30,18 +32,12 @@ _HEADINGS = {
 }
 
 
-class Stored(NamedTuple):
-    manifest: Manifest | None
-    exact: bool
-    """If false, the object may have changed between this manifest and the moment."""
-
-
 class Value(NamedTuple):
     """A value as a page shows it."""
 
     text: str
     lines: list[tuple[str, bool]]
-    """For a long value: each line, and whether the other side lacks it."""
+    """For a long value: each line, and whether it is missing from the value it is compared with."""
 
 
 class Row(NamedTuple):
@@ -53,14 +49,17 @@ class Row(NamedTuple):
     observed: Value | None
 
 
-def stored_at(cluster: Cluster, id: ResourceId, at: float | None, deleted_too: bool) -> Stored:
+def stored_at(
+    cluster: Cluster, id: ResourceId, at: float | None, deleted_too: bool
+) -> tuple[Manifest | None, bool]:
+    """The manifest at a time, and False if the object may have changed since it was stored."""
     if at is None:
-        return Stored(resources.manifest(cluster.name, id, deleted_too), True)
+        return resources.manifest(cluster.name, id, deleted_too), True
     past = resources.manifest_at(cluster.name, id, at)
     if past is None:
-        return Stored(None, False)
-    places = {id.namespace} if id.namespace else None
-    return Stored(past.manifest, past.exact and history.was_watching(cluster, at, places))
+        return None, False
+    namespaces = {id.namespace} if id.namespace else None
+    return past.manifest, past.exact and history.was_watching(cluster, at, namespaces)
 
 
 def fields_tab(request: HttpRequest, manifest: Manifest) -> dict[str, Any]:
@@ -71,9 +70,9 @@ def fields_tab(request: HttpRequest, manifest: Manifest) -> dict[str, Any]:
             "state": state,
             "heading": _HEADINGS[state],
             "count": sum(field.state is state for field in fields),
-            "groups": _by_writer([_row(manifest, field) for field in some]),
+            "groups": _by_writer([_row(manifest, field) for field in group]),
         }
-        for state, some in groupby(page, attrgetter("state"))
+        for state, group in groupby(page, attrgetter("state"))
     ]
     return {
         "page": page,
@@ -105,25 +104,30 @@ def _row(manifest: Manifest, field: Field) -> Row:
 
 
 def _value(value: Any, other: Any) -> Value:
-    text = value if value and isinstance(value, str) else _json(value).replace('","', '", "')
-    if len(text) <= _SHORT_VALUE and "\n" not in text:
+    text = value if value and isinstance(value, str) else _inline_json(value)
+    if len(text) <= _MAX_INLINE_LENGTH and "\n" not in text:
         return Value(text, [])
     others = {line.strip(" ,") for line in _lines(other)}
     lines = [(line, other is not None and line.strip(" ,") not in others) for line in _lines(value)]
-    return Value(shortened(" ".join(text.split()), _SHORT_VALUE // 2), lines)
+    return Value(shortened(" ".join(text.split()), _MAX_INLINE_LENGTH // 2), lines)
 
 
 def _lines(value: Any) -> list[str]:
-    """JSON is laid out in one way on both sides, so that the lines can be compared."""
+    """Format JSON in the same way on both sides, so that the lines can be compared."""
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "[", "%"):
         value = documents.parsed(value) or value
     text = value if isinstance(value, str) else _json(value, orjson.OPT_INDENT_2)
-    lines = text[:_LONGEST_VALUE].splitlines()
-    return [*lines, "… The YAML tab has the rest."] if len(text) > _LONGEST_VALUE else lines
+    lines = text[:_MAX_LENGTH].splitlines()
+    return [*lines, "… The YAML tab has the rest."] if len(text) > _MAX_LENGTH else lines
 
 
-def _json(value: Any, layout: int = 0) -> str:
+def _inline_json(value: Any) -> str:
+    """JSON on one line, with a space between strings so that the line can wrap."""
+    return _JSON_STRING.sub(lambda match: f"{match[0]} " if match[1] else match[0], _json(value))
+
+
+def _json(value: Any, option: int = 0) -> str:
     try:
-        return orjson.dumps(value, option=layout | orjson.OPT_SORT_KEYS).decode()
+        return orjson.dumps(value, option=option | orjson.OPT_SORT_KEYS).decode()
     except orjson.JSONEncodeError:
         return "Nested too deeply to show."

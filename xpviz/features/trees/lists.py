@@ -1,7 +1,5 @@
 """A namespace's trees, as flowcharts."""
 
-from typing import Any
-
 from django.core.exceptions import BadRequest
 from django.db.models.query import EmptyQuerySet
 from django.http import HttpRequest, HttpResponse
@@ -9,7 +7,6 @@ from django.http import HttpRequest, HttpResponse
 from xpviz.core.health import TREE_HEALTHS
 from xpviz.features.trees.cards import cards
 from xpviz.store import topics
-from xpviz.store.models import Cluster
 from xpviz.store.queries import trees
 from xpviz.store.queries.trees import TreeFilter
 from xpviz.store.visibility import failing_in_unseen_trees
@@ -18,7 +15,7 @@ from xpviz.web.links import namespace_named
 from xpviz.web.pages import page, paged
 
 TREES_PER_PAGE = 12
-VISITORS_PER_PAGE = 6
+ELSEWHERE_PER_PAGE = 6
 
 
 def read_filter(request: HttpRequest, namespace: str | None) -> TreeFilter:
@@ -29,9 +26,36 @@ def read_filter(request: HttpRequest, namespace: str | None) -> TreeFilter:
 
 def namespace(request: HttpRequest, cluster: str, slug: str) -> HttpResponse:
     row, name = get_cluster(cluster), namespace_named(slug)
-    context = _listing(request, row, name) | {"namespace": name, "slug": slug}
-    context["failing_elsewhere"] = failing_in_unseen_trees(cluster, name)
-    status = 400 if context["mistake"] else 200
+    wanted = read_filter(request, name)
+    try:
+        rows = paged(request, trees.matching(cluster, wanted), TREES_PER_PAGE)
+        others = trees.rooted_elsewhere(cluster, wanted)
+        # Django would compile two queries to find that an empty QuerySet is empty.
+        is_empty = isinstance(others, EmptyQuerySet)
+        elsewhere = paged(request, [] if is_empty else others, ELSEWHERE_PER_PAGE, "visitors")
+        filter_error = ""
+    except BadRequest as error:
+        # Keep the form on the page, because a selector is invalid while it is being typed.
+        rows = elsewhere = paged(request, [], TREES_PER_PAGE)
+        filter_error = str(error)
+    kinds = trees.TreeCounts(cluster, name).by("kind")
+    context = {
+        "namespace": name,
+        "slug": slug,
+        "filter": wanted,
+        "filter_error": filter_error,
+        "filtered": wanted != TreeFilter(name),
+        "tree_page": rows,
+        "cards": cards(row, rows, name),
+        "elsewhere_page": elsewhere,
+        "elsewhere_cards": cards(row, elsewhere, name),
+        "elsewhere_first": rows and elsewhere and elsewhere[0].rank < rows[0].rank,
+        "match_count": rows.paginator.count + elsewhere.paginator.count,
+        "total": trees.combined(kinds),
+        "kinds": sorted({*(tally.name for tally in kinds), wanted.kind} - {""}),
+        "healths": TREE_HEALTHS,
+        "failing_elsewhere": failing_in_unseen_trees(cluster, name),
+    }
     return page(
         request,
         row,
@@ -39,34 +63,5 @@ def namespace(request: HttpRequest, cluster: str, slug: str) -> HttpResponse:
         context,
         follow=[topics.namespace(name)],
         follow_counts=False,
-        status=status,
+        status=400 if filter_error else 200,
     )
-
-
-def _listing(request: HttpRequest, cluster: Cluster, name: str) -> dict[str, Any]:
-    wanted = read_filter(request, name)
-    try:
-        own, elsewhere = trees.matching(cluster.name, wanted), trees.visiting(cluster.name, wanted)
-        rows = paged(request, own, TREES_PER_PAGE)
-        # Django would compile two queries to find that an empty QuerySet is empty.
-        others = [] if isinstance(elsewhere, EmptyQuerySet) else elsewhere
-        visitors, mistake = paged(request, others, VISITORS_PER_PAGE, "visitors"), ""
-    except BadRequest as error:
-        # The form stays on the page, since a selector is incomplete while it is being typed.
-        rows = visitors = paged(request, [], TREES_PER_PAGE)
-        mistake = str(error)
-    kinds = trees.TreeCounts(cluster.name, name).by("kind")
-    return {
-        "filter": wanted,
-        "mistake": mistake,
-        "filtered": wanted != TreeFilter(name),
-        "tree_page": rows,
-        "cards": cards(cluster, rows, name),
-        "visitor_page": visitors,
-        "visitors": cards(cluster, visitors, name),
-        "visitors_first": rows and visitors and visitors[0].rank < rows[0].rank,
-        "match_count": rows.paginator.count + visitors.paginator.count,
-        "total": trees.combined(kinds),
-        "kinds": sorted({*(tally.name for tally in kinds), wanted.kind} - {""}),
-        "healths": TREE_HEALTHS,
-    }

@@ -29,32 +29,34 @@ def whole_tree(
     """The tree that `id` is a member of, now or at a past moment."""
     if at is not None:
         require_history(cluster, at)
-        found = trees.containing(cluster.name, id, at) or trees.standing_alone(cluster.name, id, at)
-    else:
-        found = trees.containing(cluster.name, id) or trees.standing_alone(cluster.name, id)
-        if found is None and unwatched_too:
-            found = trees.left_out(cluster.name, id)
-        if found is None and deleted_too:
-            found = trees.as_last_seen(cluster.name, id)
-    if found is None and is_limited():
-        # The message must not show whether the object exists.
-        raise Http404(f"{id} is in no tree that you may see.")
-    places = {id.namespace} if id.namespace else None
-    if found is None and at and not history.was_watching(cluster, at, places):
-        raise Http404(f"xpviz was not watching at {format_time(at)}, and had not seen {id} before.")
-    if found is None and not at and cluster.namespaces and id.namespace not in cluster.namespaces:
-        raise Http404(
-            f"{id} is in no tree that xpviz watches: it reads only {listed(cluster.namespaces)}."
-        )
+    found = trees.containing(cluster.name, id, at) or trees.standalone(cluster.name, id, at)
+    if found is None and at is None and unwatched_too:
+        found = trees.unwatched(cluster.name, id)
+    if found is None and at is None and deleted_too:
+        found = trees.as_last_seen(cluster.name, id)
     if found is None:
-        when = f"was in no tree at {format_time(at)}" if at else "is in no tree"
-        doubt = " The first sync is still running." if cluster.syncing else ""
-        raise Http404(f"{id} {when}.{doubt}")
+        raise Http404(_why_not_found(cluster, id, at))
     return found
 
 
-def with_own_faults(cluster: Cluster, stored: StoredTree, at: float | None) -> StoredTree | None:
-    """A package or an Operation is in no tree, so its causes are stored only as problems."""
+def _why_not_found(cluster: Cluster, id: ResourceId, at: float | None) -> str:
+    if is_limited():
+        # The message must not show whether the object exists.
+        return f"{id} is in no tree that you may see."
+    if at and not history.was_watching(cluster, at, {id.namespace} if id.namespace else None):
+        return f"xpviz was not watching at {format_time(at)}, and had not seen {id} before."
+    if not at and cluster.namespaces and id.namespace not in cluster.namespaces:
+        return f"{id} is in no tree that xpviz watches: it reads only {listed(cluster.namespaces)}."
+    when = f"was in no tree at {format_time(at)}" if at else "is in no tree"
+    syncing = " The first sync is still running." if cluster.syncing else ""
+    return f"{id} {when}.{syncing}"
+
+
+def with_own_causes(cluster: Cluster, stored: StoredTree, at: float | None) -> StoredTree | None:
+    """Add the causes of a package or an Operation, or return None if there are none to add.
+
+    These objects are in no tree, so their causes are stored only as problems.
+    """
     name, tree = cluster.name, stored.tree
     if at is not None or tree.root.role in ROOT_ROLES or tree.causes:
         return None

@@ -21,7 +21,7 @@ from xpviz.web.clusters import get_cluster, served
 from xpviz.web.links import cluster_url
 from xpviz.web.pages import page, paged
 
-ROWS = 50
+ROWS_PER_PAGE = 50
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -33,22 +33,22 @@ def home(request: HttpRequest) -> HttpResponse:
 
 def overview(request: HttpRequest, cluster: str) -> HttpResponse:
     row = get_cluster(cluster)
-    census = trees.TreeCounts(cluster)
-    namespaces, total = census.by("namespace"), census.total
+    tree_counts = trees.TreeCounts(cluster)
+    namespaces, total = tree_counts.by("namespace"), tree_counts.total
     groups = list(problems.grouped(cluster))
-    leading = [groups[position] for position in problems.for_overview(groups)]
+    top_problems = [groups[position] for position in problems.for_overview(groups)]
     context = {
         "namespaces": namespaces,
         "tables": [
             _table(request, cluster, "namespace", namespaces, ""),
-            _table(request, cluster, "kind", census.by("kind"), "kinds"),
+            _table(request, cluster, "kind", tree_counts.by("kind"), "kinds"),
         ],
         "total": total,
         "counted_twice": trees.combined(namespaces).total > total.total,
         "warned_count": any(g["warning_count"] for g in groups) and trees.warned_count(cluster),
         "rbac_rules": "\n".join(dict.fromkeys(e["rbac"] for e in row.unreadable if e["rbac"])),
-        "node_count": census.node_count,
-        "problems": problems.detailed(cluster, leading, most_roots=1),
+        "node_count": tree_counts.node_count,
+        "problems": problems.detailed(cluster, top_problems, most_roots=1),
         "problem_count": len(groups),
         "failing_elsewhere": failing_in_unseen_trees(cluster),
     }
@@ -62,13 +62,13 @@ def overview(request: HttpRequest, cluster: str) -> HttpResponse:
 def _table(
     request: HttpRequest, cluster: str, by: str, tallies: list[Tally], parameter: str
 ) -> dict[str, Any]:
-    shown, base = paged(request, tallies, ROWS, parameter or "page"), cluster_url(cluster)
+    shown, base = paged(request, tallies, ROWS_PER_PAGE, parameter or "page"), cluster_url(cluster)
     rows = "".join(_row(base, by, tally.name, tuple(tally.parts)) for tally in shown)
     return {"by": by, "page": shown, "parameter": parameter, "rows": mark_safe(rows)}
 
 
 @lru_cache(maxsize=512)
 def _row(base: str, by: str, name: str, counts: tuple[tuple[Health, int], ...]) -> str:
-    """It sees only these values, so viewers with the same counts can share it."""
+    """The HTML depends only on the arguments, so viewers with the same counts can share it."""
     context = {"base": base, "by": by, "tally": Tally(name, Counter(dict(counts)))}
     return render_to_string("trees/parts/tally_row.html", context)

@@ -29,7 +29,7 @@ from xpviz.web.listings import Listing
 
 class HealthSince(Reply):
     since: Time | None = Field(description="When the tree's health last changed.")
-    since_exact: bool = Field(description="If false, `since` is only the oldest evidence.")
+    since_exact: bool = Field(description="If false, the change may be older than `since`.")
 
 
 class TreeSummary(HealthSince, TreeHealth):
@@ -55,7 +55,7 @@ class Wait(Reply):
     reason: WaitReason
     began: Time
     ended: Time | None = Field(description="Null while it lasts.")
-    on: BarIds = Field(description="What it waited for, the one that held it longest first.")
+    on: BarIds = Field(description="What it waited for. The one that finished last is first.")
 
 
 class Bar(Reply):
@@ -82,7 +82,7 @@ class Waterfall(Reply):
     watched: bool = Field(description="If false, this is from the last state that xpviz saw.")
     count: int
     items: list[Bar]
-    critical_path: BarIds = Field(description="Each held up a later one. The root is last.")
+    critical_path: BarIds = Field(description="Each node delayed a later one. The root is last.")
     complete: bool = Field(description="If false, some times are hidden or lost.")
 
 
@@ -120,7 +120,7 @@ class ComparedField(Reply):
     state: State
     note: OrNull[str] = Field(description="Why unequal values do not count as a difference.")
     manager: str | None = read("writer.manager", "The field manager's own name.", default=None)
-    writer: str | None = read("writer.name", "The manager in words.", default=None)
+    writer: str | None = read("writer.name", "A readable name for the manager.", default=None)
     written: Time | None = read(
         "writer.time", "When that manager last changed any of its fields.", default=None
     )
@@ -161,7 +161,7 @@ class Source(Reply):
     step: OrNull[str] = Field(description="Null unless all of `blocks` are in one step.")
     certain: bool = Field(description="If true, there is exactly one block.")
     note: OrNull[str] = Field(description="Why it is not certain.")
-    blocks: list[Block] = Field(description="Those that may have made it, the most likely first.")
+    blocks: list[Block] = Field(description="The blocks that may have made it, most likely first.")
     amendments: list[Block] = Field(description="Entries that only patch it.")
 
 

@@ -22,7 +22,7 @@ from xpviz.store.queries import resources
 from xpviz.store.queries.trees import StoredTree
 from xpviz.store.visibility import may_list
 
-MOST_BLOCKS, MOST_LINES, LONGEST_LINE = 5, 400, 2000
+MAX_BLOCKS, MAX_LINES, MAX_LINE_LENGTH = 5, 400, 2000
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,8 @@ class Block:
     @property
     def path(self) -> str:
         """Empty for a block of code."""
-        above = "spec." if self.step.language is Language.KCL else ""
-        return "" if self.entry.first else f"{above}resources[{self.entry.index}]"
+        prefix = "spec." if self.step.language is Language.KCL else ""
+        return "" if self.entry.first else f"{prefix}resources[{self.entry.index}]"
 
     @property
     def patches(self) -> list[Patch]:
@@ -46,18 +46,19 @@ class Block:
         if self.path:
             # An API server sorts the keys, which would put the name last.
             fields = dict(sorted(entry.fields.items(), key=lambda field: field[0] != "name"))
-            written = enumerate(yaml_lines(fields)[:MOST_LINES])
-            named = "name" in fields
-            return [CodeLine(None, shortened(s, LONGEST_LINE), named and not n) for n, s in written]
+            return [
+                CodeLine(None, shortened(line, MAX_LINE_LENGTH), index == 0 and "name" in fields)
+                for index, line in enumerate(yaml_lines(fields)[:MAX_LINES])
+            ]
         return [
-            CodeLine(number, shortened(line, LONGEST_LINE), number == entry.name_line)
-            for number, line in self.step.block(entry)[:MOST_LINES]
+            CodeLine(number, shortened(line, MAX_LINE_LENGTH), number == entry.name_line)
+            for number, line in self.step.block(entry)[:MAX_LINES]
         ]
 
     @property
     def truncated(self) -> bool:
         length = len(yaml_lines(self.entry.fields) if self.path else self.step.block(self.entry))
-        return length > MOST_LINES
+        return length > MAX_LINES
 
     @property
     def after_redaction(self) -> bool:
@@ -84,7 +85,7 @@ class Source:
         return steps.pop() if len(steps) == 1 else ""
 
 
-def reader(cluster: str, at: float | None) -> Read:
+def _manifest_reader(cluster: str, at: float | None) -> Read:
     """A revision's spec never changes, so its last manifest is right for any moment."""
 
     def read(id: ResourceId) -> Manifest | None:
@@ -99,17 +100,17 @@ def reader(cluster: str, at: float | None) -> Read:
 
 
 def with_sources(cluster: str, stored: StoredTree, at: float | None) -> StoredTree:
-    tree = with_excerpts(stored.tree, reader(cluster, at))
+    tree = with_excerpts(stored.tree, _manifest_reader(cluster, at))
     return stored if tree is stored.tree else replace(stored, tree=tree)
 
 
-def composer_of(tree: Tree, node: Node) -> Node | None:
+def parent_xr(tree: Tree, node: Node) -> Node | None:
     parents = (tree.by_id[id] for id in node.parents)
     return next((parent for parent in parents if parent.role is Role.XR), None)
 
 
-def renderable(cluster: str, nodes: Iterable[Node]) -> Node | None:
-    """The first XR, if it has a Composition and the viewer may download what renders it."""
+def renderable_xr(cluster: str, nodes: Iterable[Node]) -> Node | None:
+    """The first XR in `nodes`, if the viewer may download its files for `crossplane render`."""
     xr = next((node for node in nodes if node.role is Role.XR), None)
     if not (xr and xr.composition and may_list(cluster, names.REVISION)):
         return None
@@ -117,11 +118,11 @@ def renderable(cluster: str, nodes: Iterable[Node]) -> Node | None:
 
 
 def source_of(cluster: str, tree: Tree, node: Node, at: float | None) -> Source | None:
-    """None if no XR composes it, or if the viewer may not see what does."""
-    xr = composer_of(tree, node)
+    """None if no XR composes the node, or if the viewer may not see the XR or its revision."""
+    xr = parent_xr(tree, node)
     if not xr or is_hidden(xr.id) or is_hidden(node.id) or not may_list(cluster, names.REVISION):
         return None
-    read = reader(cluster, at)
+    read = _manifest_reader(cluster, at)
     used = composition_of(xr, read)
     if used is None:
         what = f"revision {xr.revision}" if xr.revision else f"a Composition of {xr.id.label}"
@@ -132,7 +133,7 @@ def source_of(cluster: str, tree: Tree, node: Node, at: float | None) -> Source 
     steps = read_steps(used.manifest, packages)
     taken = {sibling.resource_name for sibling in tree.children[xr.id]}
     found = locate(steps, node.resource_name, node.id.group_kind, taken)
-    notes = [used.doubt, *_doubts(found, node)]
+    notes = [used.doubt, *_uncertainty_notes(found, node)]
     if len(node.parents) > 1:
         notes.append(f"Several XRs list it. This is the source in {xr.id.label}.")
     return Source(
@@ -140,12 +141,12 @@ def source_of(cluster: str, tree: Tree, node: Node, at: float | None) -> Source 
         used.revision,
         found.certain and not used.doubt and len(node.parents) == 1,
         " ".join(filter(None, notes)),
-        tuple(Block(*match) for match in found.matches[:MOST_BLOCKS]),
-        tuple(Block(*match) for match in found.amendments[:MOST_BLOCKS]),
+        tuple(Block(*match) for match in found.matches[:MAX_BLOCKS]),
+        tuple(Block(*match) for match in found.amendments[:MAX_BLOCKS]),
     )
 
 
-def _doubts(found: Location, node: Node) -> Iterator[str]:
+def _uncertainty_notes(found: Location, node: Node) -> Iterator[str]:
     count = len(found.matches)
     name = f'"{node.resource_name}"'
     if found.certain:
@@ -163,7 +164,7 @@ def _doubts(found: Location, node: Node) -> Iterator[str]:
     elif count == 1:
         yield "This block is conditional, and other code may make a resource of the same name."
     if count > 1:
-        shown = f" The first {MOST_BLOCKS} are shown." if count > MOST_BLOCKS else ""
+        shown = f" The first {MAX_BLOCKS} are shown." if count > MAX_BLOCKS else ""
         yield f"Any of {count} blocks may have made it.{shown}"
     for step in found.unknown:
         yield f'Step "{step.name}" may have made it: {step.reason}.'

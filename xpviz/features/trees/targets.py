@@ -30,7 +30,7 @@ def resolve(
                 return id
         found = _existing(cluster, at, name=target.name)
         if target.type:
-            kinds = kinds_named(target.type, known_kinds(cluster), _source(cluster))
+            kinds = kinds_named(target.type, known_kinds(cluster), _source_name(cluster))
             wanted = {kind.id for kind in kinds}
             found = {id: role for id, role in found.items() if id.group_kind in wanted}
         else:
@@ -40,7 +40,7 @@ def resolve(
             here = {id: found[id] for id in found if "" in places or id.namespace in allowed}
             if here:
                 return target.pick(here)
-        raise target.not_found(_source(cluster), namespaces)
+        raise target.not_found(_source_name(cluster), namespaces)
 
 
 def resolve_all(
@@ -48,7 +48,7 @@ def resolve_all(
 ) -> list[ResourceId]:
     """Every object of a type, in these namespaces or else in all."""
     try:
-        kinds = {kind.id for kind in kinds_named(type, known_kinds(cluster), _source(cluster))}
+        kinds = {kind.id for kind in kinds_named(type, known_kinds(cluster), _source_name(cluster))}
     except NoSuchTarget as error:
         raise Http404(f"{error} As a name, {type!r} {FORMS}.") from None
     found = _existing(cluster, at, kind=sorted({kind.kind for kind in kinds}))
@@ -60,11 +60,11 @@ def resolve_all(
 
 
 def _existing(cluster: Cluster, at: float | None, **equal: Any) -> dict[ResourceId, Role]:
-    """For a past moment, this includes objects that were created after it."""
+    """The objects that were not deleted by `at`. This includes objects created after it."""
     where, values = ("deleted IS NULL OR deleted > %s", [at]) if at else ("deleted IS NULL", [])
     rows = select(Resource, cluster.name, "rid, role", where, values, **equal)
     return {ResourceId.parse(rid): Role(role) for rid, role in rows}
 
 
-def _source(cluster: Cluster) -> str:
+def _source_name(cluster: Cluster) -> str:
     return f"{cluster.name}, as far as you may see," if is_limited() else cluster.name

@@ -1,4 +1,4 @@
-"""What `xpviz trace` and `xpviz why` print, for a direct read and for a server alike."""
+"""The output of `xpviz trace` and `xpviz why`, with or without --server."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -10,8 +10,6 @@ from xpviz.render.printout import Line, Output, Screen
 
 if TYPE_CHECKING:
     from xpviz.render.view import View
-
-NOT_HEALTHY = 1
 
 Document = Callable[[Tree], Manifest]
 
@@ -53,11 +51,11 @@ def why_output(
 
 
 def why_status(tree: Tree) -> int:
-    return 0 if tree.health is Health.HEALTHY else NOT_HEALTHY
+    return 0 if tree.health is Health.HEALTHY else 1
 
 
 def waiting_for(tree: Tree) -> str:
-    """Empty once `why --wait` may end."""
+    """What `why --wait` still waits for. Empty if it may end."""
     # Just after an apply, Ready still describes the previous spec.
     if tree.health is Health.HEALTHY and not any(node.stale for node in tree.nodes):
         return ""
@@ -65,9 +63,9 @@ def waiting_for(tree: Tree) -> str:
 
 
 def _tables(trees: Sequence[Tree], wide: bool) -> Iterator[Line]:
-
     from xpviz.render.terminal import table
 
     for position, tree in enumerate(trees):
-        yield from [Line()] if position else []
+        if position:
+            yield Line()
         yield from table(tree, wide)

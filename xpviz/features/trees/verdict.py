@@ -15,11 +15,11 @@ from xpviz.store.permissions import is_limited
 from xpviz.store.queries import incidents, problems
 from xpviz.store.queries.trees import StoredTree
 
-_AROUND_THE_CHANGE = regex(r"(?s)(.*? after )(.*)(\. Check that.*)")
+_CHANGE_HINT = regex(r"(?s)(.*? after )(.*)(\. Check that.*)")
 
 
 class Change(NamedTuple):
-    """A hint's sentences, split so that the change itself can stand out."""
+    """The text of a hint, split so that the page can show the change in bold."""
 
     lead: str
     words: str
@@ -32,28 +32,28 @@ def verdict(cluster: Cluster, root: ResourceId, stored: StoredTree, live: bool) 
     first = next(iter(stored.tree.causes), None)
     if first is None:
         return {}
-    key, fault = problems.problem_key(first), first.category is not Category.IN_PROGRESS
-    shared = live and not is_hidden(first.resource)
-    before = history.just_before(cluster.name, root, stored) if fault else None
-    led = led_by(cluster.name, stored, before)
-    cause = led.tree.causes[0]
-    told = cause.changes
-    entries = [None if led is stored else before, *[None] * len(told)]
+    key, is_failure = problems.problem_key(first), first.category is not Category.IN_PROGRESS
+    is_linked = live and not is_hidden(first.resource)
+    before = history.just_before(cluster.name, root, stored) if is_failure else None
+    advised = led_by(cluster.name, stored, before)
+    cause = advised.tree.causes[0]
+    hints = cause.changes
+    entries = [None if advised is stored else before, *[None] * len(hints)]
     # A limited viewer may not be shown every change.
-    unchanged = fault and stored.since_exact and not (before or told or is_limited())
+    unchanged = is_failure and stored.since_exact and not (before or hints or is_limited())
     return {
         "cause": cause,
         "waiting": waiting_line(stored.tree, first),
         "began": stored.since or cause.since,
-        "changes": list(map(_change, told, entries)),
+        "changes": list(map(_change, hints, entries)),
         "unchanged": unchanged,
         "advice": cause.advice_alone,
         "problem": key,
-        "incident": incidents.open_for(cluster.name, str(root), key) if shared else "",
-        "others_with_cause": max(problems.tree_count(cluster.name, key) - 1, 0) if shared else 0,
+        "incident": incidents.open_for(cluster.name, str(root), key) if is_linked else "",
+        "others_with_cause": max(problems.tree_count(cluster.name, key) - 1, 0) if is_linked else 0,
     }
 
 
 def _change(text: str, entry: StoredEntry | None) -> Change:
-    parts = _AROUND_THE_CHANGE.fullmatch(text)
+    parts = _CHANGE_HINT.fullmatch(text)
     return Change(parts[1], parts[2], parts[3], entry) if parts else Change("", text, "", entry)

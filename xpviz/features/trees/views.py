@@ -1,6 +1,7 @@
 """The page of one tree."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -12,7 +13,7 @@ from xpviz.features.history.swimlanes import swimlanes
 from xpviz.features.integrations.context import tree_context
 from xpviz.features.trees.drawer import drawer
 from xpviz.features.trees.lookup import is_in_gap, whole_tree
-from xpviz.features.trees.source import renderable, with_sources
+from xpviz.features.trees.source import renderable_xr, with_sources
 from xpviz.features.trees.verdict import verdict
 from xpviz.features.trees.waterfall import waterfall_context, waterfall_of
 from xpviz.render import svg
@@ -29,10 +30,10 @@ def tree(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
     row, top, at = get_cluster(cluster), parse_id(id), parse_moment(request.GET.get("at"))
     try:
         whole = whole_tree(row, top, at, deleted_too=True)
-    except Http404 as absence:
+    except Http404 as error:
         if at is None:
             raise
-        return _not_at_that_time(request, row, top, at, str(absence))
+        return _absent_page(request, row, top, at, str(error))
     stored, root = with_sources(cluster, whole.under(top), at), whole.tree.root.id
     selected = next((id for id in ids_in(request, "node") if id in stored.tree.by_id), None)
     context = {
@@ -40,7 +41,7 @@ def tree(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
         **_body(request, row, stored.tree, selected, at or stored.ended or row.now),
         **verdict(row, root, stored, live=at is None and not stored.ended),
         "lanes": swimlanes(request, row, root, stored, at) if row.origin != "file" else None,
-        "renders": renderable(cluster, stored.tree.nodes[:2]),
+        "render_xr": renderable_xr(cluster, stored.tree.nodes[:2]),
         "around": tree_context(row, whole.tree.root, stored.tree),
         "drawer": selected and drawer(request, row, whole.tree, selected, at),
     }
@@ -50,10 +51,10 @@ def tree(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
     return page(request, row, "trees/tree.html", context, follow=follow, follow_counts=counts)
 
 
-def _not_at_that_time(
+def _absent_page(
     request: HttpRequest, cluster: Cluster, top: ResourceId, at: float, reason: str
 ) -> HttpResponse:
-    """The swimlanes stay, so that a user who drags to before the tree existed can drag back."""
+    """Keep the swimlanes, so that a user who drags to before the tree existed can drag back."""
     whole = whole_tree(cluster, top, None, deleted_too=True)
     stored, root = whole.under(top), whole.tree.root.id
     context = {
@@ -89,12 +90,7 @@ def _body(
     if request.GET.get("view") == "waterfall":
         found = waterfall_of(cluster.name, shown, then)
         return {"selected": selected, "waterfall": waterfall_context(found, then)}
-    folding = Folding(
-        only_problems=request.GET.get("problems") == "1",
-        collapsed=frozenset(ids_in(request, "collapse")),
-        unfolded=frozenset(ids_in(request, "unfold")),
-        selected=selected,
-    )
+    folding = read_folding(request, Folding(), selected)
     dependencies = request.GET.get("deps") == "1"
     body: dict[str, Any] = {"folding": folding, "selected": selected, "dependencies": dependencies}
     if request.GET.get("view") == "table":
@@ -109,11 +105,21 @@ def _body(
 
 
 def _by_kind(nodes: list[Node]) -> list[tuple[str, list[Node]]]:
-    """Trouble comes first."""
+    """Kinds with an unhealthy node come first."""
     kinds: dict[str, list[Node]] = {}
     for node in sorted(nodes, key=lambda node: (node.health.fine, node.id.kind)):
         kinds.setdefault(node.id.kind, []).append(node)
     return list(kinds.items())
+
+
+def read_folding(request: HttpRequest, defaults: Folding, selected: ResourceId | None) -> Folding:
+    return replace(
+        defaults,
+        only_problems=request.GET.get("problems") == "1",
+        collapsed=frozenset(ids_in(request, "collapse")),
+        unfolded=frozenset(ids_in(request, "unfold")),
+        selected=selected,
+    )
 
 
 def ids_in(request: HttpRequest, parameter: str) -> list[ResourceId]:

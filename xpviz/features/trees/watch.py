@@ -6,7 +6,6 @@ import time
 from argparse import Namespace
 from collections.abc import AsyncIterator
 from contextlib import aclosing
-from functools import partial
 
 from xpviz.cli import remote
 from xpviz.cli.clusters import one_cluster
@@ -18,8 +17,7 @@ from xpviz.config import variables
 from xpviz.core.objects.targets import NoSuchTarget
 from xpviz.core.redaction import Redactor
 from xpviz.errors import UserError
-from xpviz.features.trees.command import document, traced, view
-from xpviz.features.trees.terminal import trace_output
+from xpviz.features.trees.command import format_trees, is_one_tree, read_trees
 from xpviz.render.printout import Printout
 from xpviz.render.terminal import node_states
 from xpviz.sources.changes import Source
@@ -33,15 +31,15 @@ async def trace(options: Namespace) -> int:
     if options.file or options.at:
         raise UserError(f"--watch cannot follow {'a file' if options.file else '--at'}")
     if server := server_of(options):
-        frames = _from_server(options, server)
-    elif "/" in (options.target or "") and not options.demo:
-        frames = _polled(options)
+        frames = _poll_server(options, server)
+    elif is_one_tree(options) and not options.demo:
+        frames = _poll(options)
     else:
-        frames = _followed(options)
+        frames = _follow(options)
     return await watch(frames, is_table=options.output != "json")
 
 
-async def _from_server(options: Namespace, server: Server) -> AsyncIterator[Frame]:
+async def _poll_server(options: Namespace, server: Server) -> AsyncIterator[Frame]:
     answered = False
     while True:
         began = time.monotonic()
@@ -57,8 +55,8 @@ async def _from_server(options: Namespace, server: Server) -> AsyncIterator[Fram
         await asyncio.sleep(rest_after(began))
 
 
-async def _polled(options: Namespace) -> AsyncIterator[Frame]:
-    """One tree takes a few requests. To watch it would take a list of every kind."""
+async def _poll(options: Namespace) -> AsyncIterator[Frame]:
+    """Polling one tree takes a few requests, while a watch would have to list every kind."""
     answered = False
     while True:
         began = time.monotonic()
@@ -78,7 +76,7 @@ async def _polled(options: Namespace) -> AsyncIterator[Frame]:
         await asyncio.sleep(rest)
 
 
-async def _followed(options: Namespace) -> AsyncIterator[Frame]:
+async def _follow(options: Namespace) -> AsyncIterator[Frame]:
     from xpviz.sources.cluster.watch import LOGGING_IN, STARTING, THROTTLED
 
     answered, waits = False, (LOGGING_IN, STARTING, THROTTLED)
@@ -93,7 +91,7 @@ async def _followed(options: Namespace) -> AsyncIterator[Frame]:
                 if not answered:
                     raise
                 frame = Frame(Printout(""), notes=[str(error)])
-            # The TYPE may be a kind that was not watched until now.
+            # Wait until every query has a result: TYPE may be a kind that was not watched before.
             if source.asked <= source.cache.graph.query_status.keys():
                 answered = True
                 yield frame
@@ -112,9 +110,6 @@ def _live_source(options: Namespace) -> Source:
 
 
 async def _frame(options: Namespace, source: OneShot) -> Frame:
-    trees, one = await traced(source, options.target), "/" in (options.target or "")
-    output = trace_output(
-        trees, options.output, one, partial(document, source), view(options, source, trees)
-    )
-    notes = [] if one else incomplete(source, trees, options.target)
-    return Frame(Printout.of(output), node_states(trees), notes)
+    trees = await read_trees(source, options.target)
+    notes = [] if is_one_tree(options) else incomplete(source, trees, options.target)
+    return Frame(Printout.of(format_trees(options, source, trees)), node_states(trees), notes)

@@ -14,7 +14,7 @@ from django.db import DatabaseError, connection
 log = logging.getLogger(__name__)
 
 # PostgreSQL can be repaired while it runs, so xpviz forgets its damage after this long.
-POSTGRESQL_SECONDS = 60
+POSTGRESQL_TTL = 60
 # Checks of the SQLite file use at most this share of a core, and are this many seconds apart.
 CHECK_SHARE, SHORTEST_PAUSE = 0.001, 10
 
@@ -37,7 +37,7 @@ class Damaged(DatabaseError):
 
 
 def reason() -> str:
-    """What was found and what to do. Empty while no damage is known."""
+    """The damage and how to recover from it. Empty if no damage is known."""
     message, until = _found
     return message if time.monotonic() < until else ""
 
@@ -52,7 +52,7 @@ def refuse_writes() -> None:
 
 
 def note(error: BaseException) -> bool:
-    """True if the error shows damage, which is then remembered."""
+    """Remember the damage that an error reports. Return False if it reports none."""
     if sign := sign_in(error):
         _remember(sign)
     return bool(sign) or isinstance(error, Damaged)
@@ -61,13 +61,13 @@ def note(error: BaseException) -> bool:
 def check(seconds: float = threading.TIMEOUT_MAX) -> str:
     """The damage that a check of the SQLite file finds within `seconds`, or an empty string."""
     try:
-        # A new connection, so that no cached page hides the damage.
-        with closing(open_readonly()) as own:
-            timer = threading.Timer(seconds, own.interrupt)
+        # Use a new connection, so that no cached page hides the damage.
+        with closing(open_readonly()) as database:
+            timer = threading.Timer(seconds, database.interrupt)
             timer.daemon = True
             timer.start()
             try:
-                return _fault_in(own)
+                return _find_corruption(database)
             finally:
                 timer.cancel()
                 timer.join()
@@ -76,12 +76,13 @@ def check(seconds: float = threading.TIMEOUT_MAX) -> str:
 
 
 def keep_checking(stopping: threading.Event) -> None:
-    """Without this, a bad page would be found only when a query reads it."""
+    """Check the file periodically. Otherwise a bad page is found only when a query reads it."""
     file, pause = sqlite_file(), float(SHORTEST_PAUSE)
     while not stopping.wait(pause) and not reason():
         began = time.thread_time()
-        present = file.exists() and file.stat().st_size
-        if sign := check() if present else "its file has been emptied or deleted":
+        is_present = file.exists() and file.stat().st_size
+        sign = check() if is_present else "its file has been emptied or deleted"
+        if sign:
             _remember(sign)
         pause = max(SHORTEST_PAUSE, (time.thread_time() - began) / CHECK_SHARE)
 
@@ -95,11 +96,11 @@ def recovery_advice() -> str:
 
 
 def adopt(why: str) -> None:
-    """Takes over the `reason` of the other process of `xpviz serve`, which has logged it."""
+    """Set `reason` without logging it, as when the other process of `xpviz serve` reports it."""
     global _found
     if why and not reason():
         on_sqlite = connection.vendor == "sqlite"
-        _found = why, math.inf if on_sqlite else time.monotonic() + POSTGRESQL_SECONDS
+        _found = why, math.inf if on_sqlite else time.monotonic() + POSTGRESQL_TTL
 
 
 def _remember(sign: str) -> None:
@@ -111,7 +112,7 @@ def _remember(sign: str) -> None:
 
 
 def sign_in(error: BaseException) -> str:
-    """The sign of damage in an error, or an empty string."""
+    """The damage that an error reports, or an empty string."""
     cause = error.__cause__ or error
     if getattr(cause, "sqlstate", None) in _POSTGRESQL_CODES:
         return str(cause).partition("\n")[0]
@@ -121,15 +122,15 @@ def sign_in(error: BaseException) -> str:
     return "a row is garbled" if garbled else ""
 
 
-def _fault_in(own: sqlite3.Connection) -> str:
-    (verdict,) = own.execute("PRAGMA quick_check(1)").fetchone()
+def _find_corruption(database: sqlite3.Connection) -> str:
+    (verdict,) = database.execute("PRAGMA quick_check(1)").fetchone()
     if verdict != "ok":
         return str(verdict).splitlines()[-1]
     # SQLite has no checksums, so its check misses a zeroed page inside a long value.
-    for table in tables(own):
-        for column in LONG_COLUMNS.intersection(columns(own, table)):
+    for table in tables(database):
+        for column in LONG_COLUMNS.intersection(columns(database, table)):
             wiped = f"""SELECT 1 FROM "{table}" WHERE instr(CAST("{column}" AS BLOB), x'00')"""
-            if own.execute(wiped).fetchone():
+            if database.execute(wiped).fetchone():
                 return f"a row of {table} is garbled"
     return ""
 

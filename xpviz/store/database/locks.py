@@ -9,7 +9,7 @@ import psycopg
 from django.db import OperationalError, connection
 from psycopg.rows import TupleRow
 
-# How long a watcher that is frozen, or whose host is lost, keeps its cluster.
+# How long a watcher keeps its lease after it freezes or loses its host.
 LEASE_SECONDS = 20
 
 _HOLDERS = """
@@ -40,7 +40,7 @@ def waiting_for(name: str) -> Iterator[None]:
 def trying(name: str) -> Iterator[bool]:
     """Yields whether the lock was free. If it was, it is held until the block ends."""
     with connect() as session:
-        yield _is_true(session, "SELECT pg_try_advisory_lock(%s)", _key(name))
+        yield _query_bool(session, "SELECT pg_try_advisory_lock(%s)", _key(name))
 
 
 class Lease:
@@ -60,10 +60,10 @@ class Lease:
         ).fetchall()[0]
 
     def take(self) -> bool:
-        """True once no other watcher can write any more."""
-        if not _is_true(self._session, "SELECT pg_try_advisory_lock(%s)", self._lock):
+        """Try to acquire the lease. If this returns True, no other watcher can write any more."""
+        if not _query_bool(self._session, "SELECT pg_try_advisory_lock(%s)", self._lock):
             return False
-        while not _is_true(self._session, "SELECT pg_try_advisory_lock(%s)", self._fence):
+        while not _query_bool(self._session, "SELECT pg_try_advisory_lock(%s)", self._fence):
             self._session.execute(
                 f"SELECT pg_terminate_backend(pid, 500) {_HOLDERS}", [self._fence]
             )
@@ -75,15 +75,15 @@ class Lease:
         self._session.execute("SELECT")
 
     def admit(self, writer: psycopg.Connection[Any]) -> None:
-        # The fence comes first, so a successor that arrives after the check always finds it.
+        # Take the fence first, so that a new holder that arrives after the check always finds it.
         writer.execute("SELECT pg_advisory_lock_shared(%s)", [self._fence])
         holds = f"SELECT EXISTS (SELECT {_HOLDERS} AND pid = %s AND backend_start = %s)"
-        if not _is_true(writer, holds, self._lock, *self._identity):
+        if not _query_bool(writer, holds, self._lock, *self._identity):
             raise OperationalError("this watcher no longer holds the cluster's lock")
 
     def close(self) -> None:
         self._session.close()
 
 
-def _is_true(session: psycopg.Connection[Any], query: str, *values: Any) -> bool:
+def _query_bool(session: psycopg.Connection[Any], query: str, *values: Any) -> bool:
     return bool(session.execute(query, values).fetchall()[0][0])

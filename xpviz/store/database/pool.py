@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db import connections
 
 CHECK_SECONDS = 2
-LONGEST_WAIT = 5
+TIMEOUT_SECONDS = 5
 
 
 @contextlib.contextmanager
@@ -20,11 +20,11 @@ def pooled() -> Iterator[None]:
     database.settings_dict["OPTIONS"]["pool"] = {
         "min_size": 2,
         "max_size": settings.DATABASE_POOL_SIZE,
-        "timeout": LONGEST_WAIT,
+        "timeout": TIMEOUT_SECONDS,
         # The pool's retry delay doubles, and could last minutes after the server is back.
         "reconnect_timeout": CHECK_SECONDS,
     }
-    # It would log every attempt during an outage.
+    # The pool would log every connection attempt during an outage.
     logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
     pool, stopping = database.pool, threading.Event()
     pool.open()

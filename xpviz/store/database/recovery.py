@@ -17,17 +17,17 @@ from filelock import FileLock, Timeout
 from xpviz.errors import UserError
 from xpviz.store.database import damage
 
-ROWS_AT_ONCE = 256
-# After a bad page, row ids are tried in steps. The step doubles after this many tries.
+BATCH_SIZE = 256
+# After a bad page, the copy skips row ids in steps. The step doubles after this many tries.
 TRIES_PER_STEP = 200
-LARGEST_ID = 2**48
+MAX_ROWID = 2**48
 
 
 def recover() -> str:
-    """Returns a report. The damaged files are kept, and are moved only after the copy succeeds."""
+    """Recover the file and return a report. The damaged files are moved aside after the copy."""
     file = damage.sqlite_file()
-    fresh = file.with_name(f"recovering-{file.name}")
-    aside = file.with_name(time.strftime("damaged-%Y%m%d-%H%M%S"))
+    new_file = file.with_name(f"recovering-{file.name}")
+    backup = file.with_name(time.strftime("damaged-%Y%m%d-%H%M%S"))
     with ExitStack() as stack:
         try:
             for lock in file.parent.glob("*.lock"):
@@ -35,28 +35,28 @@ def recover() -> str:
         except Timeout as error:
             raise UserError(f"another xpviz is using {file}. Stop it first.") from error
         try:
-            copied, incomplete = _copy(file, fresh)
+            copied, incomplete = _copy(file, new_file)
         except (sqlite3.Error, DatabaseError, OSError) as error:
-            _remove(fresh)
-            raise UserError(f"{file} is as it was, since a copy cannot be made: {error}") from error
-        aside.mkdir()
-        for part in _parts(file):
-            part.rename(aside / part.name)
-        fresh.rename(file)
+            _remove(new_file)
+            raise UserError(f"{file} is unchanged, because it cannot be copied: {error}") from error
+        backup.mkdir()
+        for part in _database_files(file):
+            part.rename(backup / part.name)
+        new_file.rename(file)
     if not copied:
-        return f"Nothing of {file} could be read, so xpviz starts empty. It is kept in {aside}."
+        return f"Nothing in {file} could be read, so xpviz starts empty. It is kept in {backup}."
     lost = f"Some could not be read, in {', '.join(incomplete)}" if incomplete else "None was lost"
-    return f"Recovered {copied:,} rows of {file}. {lost}. The damaged file is kept in {aside}."
+    return f"Recovered {copied:,} rows of {file}. {lost}. The damaged file is kept in {backup}."
 
 
-def _copy(file: Path, fresh: Path) -> tuple[int, list[str]]:
+def _copy(file: Path, new_file: Path) -> tuple[int, list[str]]:
     """How many rows were copied, and the tables that lost some."""
-    _remove(fresh)
+    _remove(new_file)
     with closing(damage.open_readonly()) as old:
-        # Without this, SQLite refuses all of a file that has lost its end.
+        # Without this, SQLite refuses to read any part of a truncated file.
         old.execute("PRAGMA writable_schema = ON")
-        _make_tables(fresh, _last_migrations(old))
-        with closing(sqlite3.connect(fresh)) as new, new:
+        _make_tables(new_file, _last_migrations(old))
+        with closing(sqlite3.connect(new_file)) as new, new:
             copied, incomplete = 0, []
             for table in sorted(set(damage.tables(new)) - {"django_migrations"}):
                 count, whole = _copy_table(old, new, table)
@@ -73,10 +73,10 @@ def _last_migrations(old: sqlite3.Connection) -> list[tuple[str, str]]:
         return []
 
 
-def _make_tables(fresh: Path, migrations: list[tuple[str, str]]) -> None:
+def _make_tables(new_file: Path, migrations: list[tuple[str, str]]) -> None:
     """Use the damaged file's schema, because an older xpviz may have written it."""
     connection.close()
-    name, connection.settings_dict["NAME"] = connection.settings_dict["NAME"], fresh
+    name, connection.settings_dict["NAME"] = connection.settings_dict["NAME"], new_file
     try:
         executor = MigrationExecutor(connection)
         graph = executor.loader.graph
@@ -92,18 +92,18 @@ def _copy_table(old: sqlite3.Connection, new: sqlite3.Connection, table: str) ->
     insert = f'INSERT OR IGNORE INTO "{table}" VALUES ({", ".join("?" * len(columns))})'
     count, whole = 0, True
     for row in _rows(old, table, columns):
-        sound = row and all(type(row[n]) is str and "\0" not in row[n] for n in documents)
-        added = new.execute(insert, row).rowcount if row and sound else 0
+        is_intact = row and all(type(row[n]) is str and "\0" not in row[n] for n in documents)
+        added = new.execute(insert, row).rowcount if row and is_intact else 0
         count, whole = count + added, whole and bool(added)
     return count, whole
 
 
 def _rows(old: sqlite3.Connection, table: str, columns: list[str]) -> Iterator[list[Any] | None]:
-    """Yields None for each place that cannot be read."""
+    """Yield a table's rows, and None for each position that cannot be read."""
     listed = ", ".join(f'"{table}"."{column}"' for column in columns)
     select = f'SELECT rowid, {listed} FROM "{table}" WHERE rowid >= ? ORDER BY rowid LIMIT ?'
-    start, limit, tries = 0, ROWS_AT_ONCE, 0
-    while start < LARGEST_ID:
+    start, limit, tries = 0, BATCH_SIZE, 0
+    while start < MAX_ROWID:
         try:
             rows = old.execute(select, [start, limit]).fetchall()
         except sqlite3.DatabaseError:
@@ -116,15 +116,16 @@ def _rows(old: sqlite3.Connection, table: str, columns: list[str]) -> Iterator[l
             return
         yield from (row for _, *row in rows)
         # A damaged page can give rows in any order.
-        start, limit, tries = max(start, rows[-1][0]) + 1, min(2 * limit, ROWS_AT_ONCE), 0
+        start, limit, tries = max(start, rows[-1][0]) + 1, min(2 * limit, BATCH_SIZE), 0
 
 
 def _repair(new: sqlite3.Connection, incomplete: list[str]) -> None:
     for table, rowid, *_ in new.execute("PRAGMA foreign_key_check").fetchall():
         new.execute(f'DELETE FROM "{table}" WHERE rowid = ?', [rowid])
-    # The first is the table's name in 0.2.0.
+    # `store_watching` is the table's name in 0.2.0.
     for table in {"store_watching", "store_watchperiod"}.intersection(incomplete):
-        # History starts at the first of these rows. An empty period keeps it browsable, as a gap.
+        # History starts at the first watch period. Add an empty one, so that the older history
+        # can still be browsed, as a gap.
         new.execute(
             f"INSERT INTO {table} (cluster, began, ended) "
             "SELECT cluster, min(began), min(began) FROM store_verdict GROUP BY cluster"
@@ -135,7 +136,7 @@ def _repair(new: sqlite3.Connection, incomplete: list[str]) -> None:
     if {"store_incident", "store_incidentmember"}.intersection(incomplete):
         _match_incidents_to_members(new)
     if "store_verdict" in incomplete and "store_treeperiod" in damage.tables(new):
-        _cut_periods_to_verdicts(new)
+        _clip_periods_to_verdicts(new)
     if incomplete:
         # The next sync then writes every tree again, and does not record a lost row as a change.
         new.execute("UPDATE store_currenttree SET digest = ''")
@@ -143,7 +144,7 @@ def _repair(new: sqlite3.Connection, incomplete: list[str]) -> None:
 
 
 def _match_incidents_to_members(new: sqlite3.Connection) -> None:
-    """Without its own row an incident is not listed, and without members it never ends."""
+    """An incident without a row is never listed, and one without members never ends."""
     own = "FROM store_incidentmember m WHERE m.cluster = i.cluster AND m.incident = i.uid"
     for statement in (
         "INSERT INTO store_incident (cluster, uid, problem, began, gaps) "
@@ -156,8 +157,8 @@ def _match_incidents_to_members(new: sqlite3.Connection) -> None:
         new.execute(statement)
 
 
-def _cut_periods_to_verdicts(new: sqlite3.Connection) -> None:
-    """The report would count the time of a lost verdict as healthy."""
+def _clip_periods_to_verdicts(new: sqlite3.Connection) -> None:
+    """Otherwise the report would count the time of a lost verdict as healthy."""
     known: dict[tuple[str, str], list[list[float]]] = defaultdict(list)
     verdicts = "SELECT cluster, root, began, ended FROM store_verdict ORDER BY began, id"
     for cluster, root, began, ended in new.execute(verdicts):
@@ -176,16 +177,16 @@ def _cut_periods_to_verdicts(new: sqlite3.Connection) -> None:
                 part = row | {"began": max(began, first)}
                 part |= {"ended": ended, "deleted": False} if ended < last else {}
                 new.execute(f"INSERT INTO store_treeperiod ({listed}) VALUES ({params})", part)
-                # Its time to Ready counts once.
+                # Only the first part keeps the time to Ready, so that it counts once.
                 row |= {"ready": row["ready"] and 0, "seconds": None}
 
 
-def _parts(file: Path) -> list[Path]:
+def _database_files(file: Path) -> list[Path]:
     """The main file comes last. A leftover write-ahead log would damage the new file."""
     parts = (file.with_name(file.name + suffix) for suffix in ("-shm", "-wal", ""))
     return [part for part in parts if part.exists()]
 
 
 def _remove(file: Path) -> None:
-    for part in _parts(file):
+    for part in _database_files(file):
         part.unlink()

@@ -57,12 +57,12 @@ def outdated() -> list[str]:
 
 
 def redact_again(clusters: list[str]) -> None:
-    """No watcher may be writing to them. If this is interrupted, the next start repeats it."""
+    """No watcher may write to these clusters meanwhile. If interrupted, it reruns at next start."""
     for cluster in clusters:
         log.info("Redacting the stored rows of %s again", cluster)
         _ClusterRedaction(cluster).run()
     if clusters:
-        _drop_old_bytes()
+        _vacuum()
         Cluster.with_former.filter(name__in=clusters).update(redaction=present_redaction())
 
 
@@ -72,11 +72,11 @@ class _ClusterRedaction:
         self._redactor = Redactor(settings.SECRET_KEY.encode())
         members = NodeVersion.objects.filter(cluster=cluster).exclude(root="")
         self._roots: dict[str, str] = dict(members.values_list("rid", "root").distinct())
-        self._common = KnownSecrets()
-        self._values: dict[str, KnownSecrets] = defaultdict(KnownSecrets)
-        self._masks: dict[str, set[str]] = defaultdict(set)
-        """For each tree, the masks of values that were hidden earlier and are not known."""
-        self._quoted = lru_cache(maxsize=20_000)(self._redact_text)
+        self._random_secrets = KnownSecrets()
+        self._secrets_by_root: dict[str, KnownSecrets] = defaultdict(KnownSecrets)
+        self._masks_by_root: dict[str, set[str]] = defaultdict(set)
+        """The masks in stored rows. Only the digests of their values are known."""
+        self._redact_cached = lru_cache(maxsize=20_000)(self._redact_text)
 
     def run(self) -> None:
         """Manifests are rewritten last, because they show which values to hide elsewhere."""
@@ -98,11 +98,11 @@ class _ClusterRedaction:
                 if "diff" in (copy := getattr(row, column)).get("data", ()):
                     data = self._with_masked_diff(row.root, copy["data"])
                     save(row, **{column: copy | {"data": data}})
-        # A message that is quoted in one row may be part of a title in another.
+        # A secret found in one row may be in the title of an earlier row, so allow two passes.
         for _ in range(2):
-            count = sum(len(values.masks) for values in self._values.values())
-            rewrite(self._cluster, Hiding(self._quoted, self._hide_known))
-            if count == sum(len(values.masks) for values in self._values.values()):
+            count = sum(len(values.masks) for values in self._secrets_by_root.values())
+            rewrite(self._cluster, Hiding(self._redact_cached, self._hide_known))
+            if count == sum(len(values.masks) for values in self._secrets_by_root.values()):
                 break
         for row in each_row(resources):
             manifest = self._redact_manifest(row.rid, row.manifest).decode()
@@ -110,41 +110,42 @@ class _ClusterRedaction:
         for row in each_row(past):
             redacted = self._redact_manifest(row.rid, zlib.decompress(row.compressed))
             save(row, compressed=zlib.compress(redacted))
-        self._rewrite_rest()
+        self._redact_other_columns()
 
     def _with_masked_diff(self, id: str, data: dict[str, Any]) -> dict[str, Any]:
-        known = KnownSecrets(self._values[self._tree(id)].masks)
+        known = KnownSecrets(self._secrets_by_root[self._root_of(id)].masks)
         diff = mask_diff(data.get("diff", []), known, self._redactor.digest)
         self._learn(id, known.masks, " ".join(diff))
         return data | {"diff": diff}
 
-    def _tree(self, id: str) -> str:
+    def _root_of(self, id: str) -> str:
         return self._roots.get(id, id)
 
     def _learn(self, id: str, values: dict[str, str], stored: str = "") -> None:
         if values:
-            self._values[self._tree(id)].add(values)
-            self._common.add(
+            self._secrets_by_root[self._root_of(id)].add(values)
+            self._random_secrets.add(
                 {value: values[value] for value in values if randomness.is_random(value)}
             )
         if masks := MASK.findall(stored):
-            self._masks[self._tree(id)].update(masks)
+            self._masks_by_root[self._root_of(id)].update(masks)
 
-    def _known(self, id: str) -> list[KnownSecrets]:
-        return [known for known in (self._values.get(self._tree(id)), self._common) if known]
+    def _secrets_for(self, id: str) -> list[KnownSecrets]:
+        own = self._secrets_by_root.get(self._root_of(id))
+        return [known for known in (own, self._random_secrets) if known]
 
     def _hide_known(self, text: str, about: str) -> str:
-        return hide_all(self._known(about), text)
+        return hide_all(self._secrets_for(about), text)
 
     def _redact_text(self, text: str, about: str) -> str:
-        self._recognise(text, about)
+        self._learn_from_digests(text, about)
         redacted: str = self._redactor.redact({"message": text})["message"]
         self._learn(about, self._redactor.secrets)
         return self._hide_known(redacted, about)
 
-    def _recognise(self, text: str, about: str) -> None:
-        """Find the values whose masks are in the tree's manifests, by their digests."""
-        if not (masks := self._masks.get(self._tree(about))):
+    def _learn_from_digests(self, text: str, about: str) -> None:
+        """Learn each word of `text` whose digest matches a mask in the tree's manifests."""
+        if not (masks := self._masks_by_root.get(self._root_of(about))):
             return
         digest = self._redactor.digest
         words = {word for pattern in _WORDS for word in pattern.findall(text)}
@@ -158,34 +159,34 @@ class _ClusterRedaction:
 
     def _redact_manifest(self, id: str, source: str | bytes) -> bytes:
         fields = self._redactor.redact(orjson.loads(source))
-        self._recognise(orjson.dumps(fields.get("status")).decode(), id)
-        return hidden_in_manifest(orjson.dumps(fields), self._known(id))
+        self._learn_from_digests(orjson.dumps(fields.get("status")).decode(), id)
+        return hidden_in_manifest(orjson.dumps(fields), self._secrets_for(id))
 
-    def _search(self, words: str, about: str) -> str:
+    def _redact_search(self, words: str, about: str) -> str:
         """External names are indexed in lower case."""
-        values = self._values.get(self._tree(about))
+        values = self._secrets_by_root.get(self._root_of(about))
         for value, mask in values.masks.items() if values else ():
             words = words.replace(value.lower(), mask) if randomness.is_random(value) else words
         return words
 
-    def _rewrite_rest(self) -> None:
+    def _redact_other_columns(self) -> None:
         for tree in each_row(CurrentTree.objects.filter(cluster=self._cluster)):
             labels = {key: self._hide_known(value, "") for key, value in tree.labels.items()}
-            save(tree, search=self._search(tree.search, tree.root), labels=labels)
+            save(tree, search=self._redact_search(tree.search, tree.root), labels=labels)
         replaced = OperationRun.objects.filter(cluster=self._cluster).exclude(manifest="")
         for run in each_row(replaced):
             fields = orjson.dumps(self._redactor.redact(orjson.loads(run.manifest)))
-            save(run, manifest=hidden_in_manifest(fields, self._known("")).decode())
+            save(run, manifest=hidden_in_manifest(fields, self._secrets_for("")).decode())
         row = Cluster.with_former.get(name=self._cluster)
-        said = {name: getattr(row, name) for name in ("trouble", "unreadable", "integrations")}
-        save(row, **self._redactor.redact(said))
+        messages = {name: getattr(row, name) for name in ("trouble", "unreadable", "integrations")}
+        save(row, **self._redactor.redact(messages))
 
 
-def _drop_old_bytes() -> None:
+def _vacuum() -> None:
     """Both databases keep a row's old content in free space until they reuse that space."""
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
-            space.shrink_in_steps_from_now_on()
+            space.enable_incremental_vacuum()
         else:
             for model in apps.get_app_config("store").get_models():
                 cursor.execute(f'VACUUM (FULL, ANALYZE) "{model._meta.db_table}"')

@@ -1,4 +1,4 @@
-"""Registering a cluster when its watcher starts, and keeping apart clusters of one name."""
+"""Registering a cluster when its watcher starts, and separating clusters that share a name."""
 
 import logging
 import secrets
@@ -25,12 +25,12 @@ def register(
     endpoint: Sequence[str] = (),
 ) -> None:
     """Mark the cluster as syncing, so that no page shows its old rows as current."""
-    syncing = _syncing() | {"kubectl_flags": kubectl_flags}
+    syncing = _syncing_fields() | {"kubectl_flags": kubectl_flags}
     with transaction.atomic():
         if origin != "cluster":
-            _forget(name, origin)
+            _delete_earlier_run(name, origin)
         elif endpoint:
-            _expect(name, endpoint)
+            _match_by_endpoint(name, endpoint)
         row = Cluster.objects.filter(name=name)
         if not row.update(**syncing):
             Cluster.objects.create(
@@ -40,7 +40,7 @@ def register(
             row.update(endpoint=list(endpoint))
 
 
-def _forget(name: str, origin: str) -> None:
+def _delete_earlier_run(name: str, origin: str) -> None:
     """Delete the rows of an earlier run, because the demo and files bring their own history."""
     earlier = Cluster.objects.filter(name=name).first()
     if earlier is None:
@@ -64,52 +64,60 @@ def has_history(cluster: Cluster) -> bool:
 
 
 def give_name(name: str, owner: Cluster | None, identity: str, endpoint: Sequence[str]) -> bool:
-    """Give the name to one of `clusters_named`, or to a new cluster. True if it already had it."""
+    """Assign the name to one of `clusters_named`, or to a new cluster. True if nothing changed."""
     with transaction.atomic():
         known = clusters_named(name)
         holder = known[0] if known and not known[0].former_name else None
         if owner != holder:
-            _exchange(name, owner)
+            _reassign_name(name, owner)
         row = Cluster.objects.filter(name=name)
         row.update(endpoint=list(endpoint), **{"identity": identity} if identity else {})
-    if owner != holder and owner:
-        log.warning("%s is a cluster that xpviz has watched before. Its history is back", name)
-    elif owner != holder:
-        log.warning("%s is another cluster than last time. Each keeps its own history", name)
-    return owner == holder
+    if owner == holder:
+        return True
+    if owner:
+        log.warning("%s is a cluster that xpviz has watched before. Restored its history", name)
+    else:
+        log.warning("%s is a different cluster from last time. Each keeps its own history", name)
+    return False
 
 
-def _expect(name: str, endpoint: Sequence[str]) -> None:
-    """Until the cluster answers, go by its address and its CA. One of them can change alone."""
+def _match_by_endpoint(name: str, endpoint: Sequence[str]) -> None:
+    """Until the cluster answers, identify it by its address and CA. Either may change alone."""
     row = Cluster.objects.filter(name=name).first()
     if row and row.endpoint and set(row.endpoint).isdisjoint(endpoint):
-        fitting = (each for each in clusters_named(name) if set(each.endpoint) & set(endpoint))
-        _exchange(name, next(fitting, None))
-        log.info("%s has another address and CA, and may be another cluster than last time", name)
+        matching = (each for each in clusters_named(name) if set(each.endpoint) & set(endpoint))
+        _reassign_name(name, next(matching, None))
+        log.info("%s has a new address and CA, and may be a different cluster from last time", name)
 
 
-def _exchange(name: str, owner: Cluster | None) -> None:
+def _reassign_name(name: str, owner: Cluster | None) -> None:
     row, known = Cluster.objects.get(name=name), clusters_named(name)
     keep = row in known
     # No cluster's name can contain a tilde.
-    aside = f"{name}~{secrets.token_hex(4)}"
+    archived_name = f"{name}~{secrets.token_hex(4)}"
     for rows in rows_by_table(name):
-        # These are about xpviz's own contact with whichever cluster has the name.
+        # Queued messages and stale alerts are about xpviz's connection, so they stay with the name.
         if rows.model is not QueuedMessage:
             own = rows.exclude(problem=STALE) if rows.model is Alert else rows
-            own.update(cluster=aside) if keep else own.delete()
-    named = Cluster.objects.filter(name=name)
-    named.update(name=aside, former_name=name) if keep else named.delete()
+            if keep:
+                own.update(cluster=archived_name)
+            else:
+                own.delete()
+    if keep:
+        Cluster.objects.filter(name=name).update(name=archived_name, former_name=name)
+    else:
+        Cluster.objects.filter(name=name).delete()
     if owner:
         for rows in rows_by_table(owner.name):
             rows.update(cluster=name)
         Cluster.with_former.filter(name=owner.name).update(name=name, former_name="")
-    kept = {"origin": row.origin, "kubectl_flags": row.kubectl_flags, "version": row.version + 1}
+    fields = _syncing_fields() | {"origin": row.origin, "kubectl_flags": row.kubectl_flags}
+    fields["version"] = row.version + 1
     if known and owner != known[0]:
-        kept["replaced"] = row.now
-    Cluster.objects.update_or_create(name=name, defaults=_syncing() | kept)
+        fields["replaced"] = row.now
+    Cluster.objects.update_or_create(name=name, defaults=fields)
 
 
-def _syncing() -> dict[str, Any]:
+def _syncing_fields() -> dict[str, Any]:
     state = {"syncing": True, "ready": False, "trouble": "", "progress": {}}
     return state | {"heartbeat": time.time()}

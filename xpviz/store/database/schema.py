@@ -28,17 +28,17 @@ def migrate() -> None:
 
 
 def _create_tables() -> None:
-    """Gives the same tables as the migrations, which would delay the first sync by a second."""
+    """Create the tables from the models. The migrations would delay the first sync by a second."""
     from django.db.migrations.recorder import MigrationRecorder
 
-    space.shrink_in_steps_from_now_on()
+    space.enable_incremental_vacuum()
     recorder = MigrationRecorder(connection)
     with connection.schema_editor() as editor:
         editor.create_model(recorder.Migration)
         for model in apps.get_models():
             editor.create_model(model)
         for app, name in _migrations():
-            recorder.migration_qs.create(app=app, name=name)
+            recorder.record_applied(app, name)
 
 
 def _migration_lock() -> AbstractContextManager[object]:

@@ -5,7 +5,7 @@ from django.db import connection
 
 
 def analyze() -> None:
-    """Until autovacuum has seen a newly filled table, lookups by key scan the cluster's rows."""
+    """Until autovacuum analyses a newly filled table, a lookup by key scans the cluster's rows."""
     if connection.vendor == "postgresql":
         tables = (model._meta.db_table for model in apps.get_app_config("store").get_models())
         with connection.cursor() as cursor:

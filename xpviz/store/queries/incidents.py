@@ -1,4 +1,4 @@
-"""Incidents, each as far as it concerns the trees that the viewer may see."""
+"""Incidents, limited to the trees that the viewer may see."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -48,14 +48,14 @@ class Member:
     returns: int
     lulls: Sequence[Period]
     hidden: GroupKind | None = None
-    """The kind in its cause that the viewer may not list. The title then says only that."""
+    """A kind in its cause that the viewer may not list. If set, the title names only that kind."""
 
 
 @dataclass(frozen=True)
 class Incident:
     id: str
     members: Sequence[Member]
-    """The first to have the problem comes first. There is at least one."""
+    """Ordered by when they began. Never empty."""
 
     @cached_property
     def example(self) -> Member:
@@ -88,7 +88,7 @@ class Incident:
 
     @cached_property
     def last_seen(self) -> float | None:
-        """If xpviz did not see it end: the last time at which it is known to have lasted."""
+        """When the incident was last seen open, if xpviz did not see it end."""
         if self.ended is None:
             return None
         known = max(member.last_seen or member.ended or 0 for member in self.members)
@@ -108,7 +108,7 @@ class Incident:
 
     @property
     def tone(self) -> str:
-        """The health whose colour it has."""
+        """The health that gives the incident its colour."""
         if self.category == Category.PAUSED:
             return "paused"
         return "progressing" if self.only_warns else "failing"
@@ -149,8 +149,8 @@ def spans(cluster: str, **filters: Any) -> QuerySet[Any, dict[str, Any]]:
     rows: QuerySet[Any, Any]
     if is_limited():
         members = visible(models.IncidentMember, cluster, **filters).values(key=F("incident"))
-        rows = members.annotate(start=Min("began"), lasting=Count("pk", Q(ended=None)))
-        rows = rows.annotate(end=Case(When(lasting=0, then=Max("ended"))))
+        rows = members.annotate(start=Min("began"), open_count=Count("pk", Q(ended=None)))
+        rows = rows.annotate(end=Case(When(open_count=0, then=Max("ended"))))
     else:
         whole = models.Incident.objects.filter(cluster=cluster, **filters)
         rows = whole.annotate(key=F("uid"), start=F("began"), end=F("ended"))
@@ -169,7 +169,7 @@ def during(since: float | None, until: float | None) -> Q:
 
 
 def first_with(cluster: str, key: str, among: QuerySet[Any, dict[str, Any]]) -> Incident | None:
-    """The first of `among` with this problem. A masked problem must not confirm its key."""
+    """The first of `among` with this problem. A masked problem never matches its real key."""
     found = (each for row in among[:10] for each in with_ids(cluster, [row["key"]]))
     return next((each for each in found if any(m.problem == key for m in each.members)), None)
 
@@ -181,21 +181,21 @@ def open_for(cluster: str, root: str, key: str) -> str:
 
 
 def with_ids(cluster: str, ids: Iterable[str]) -> list[Incident]:
-    """In the same order. One in which the viewer has no part is left out."""
+    """The incidents in the order of `ids`, without those that have no visible member."""
     found: dict[str, list[Member]] = {id: [] for id in ids}
     parts = (_members(cluster, incident=part) for part in list(chunks(found)))
-    return _gathered(found, chain.from_iterable(parts))
+    return _group_by_incident(found, chain.from_iterable(parts))
 
 
 def still_open(cluster: str) -> list[Incident]:
-    """The incidents that are open for the viewer."""
+    """The incidents that have a visible member that is still affected."""
     table = models.Incident._meta.db_table
     where = f"incident IN (SELECT uid FROM {table} WHERE cluster = %s AND ended IS NULL)"
-    found = _gathered({}, _members(cluster, where, [cluster]))
+    found = _group_by_incident({}, _members(cluster, where, [cluster]))
     return [incident for incident in found if incident.ended is None]
 
 
-def _gathered(found: dict[str, list[Member]], members: Iterable[Member]) -> list[Incident]:
+def _group_by_incident(found: dict[str, list[Member]], members: Iterable[Member]) -> list[Incident]:
     for member in members:
         found.setdefault(member.incident, []).append(member)
     return [
@@ -219,7 +219,7 @@ def _members(cluster: str, *where: Any, **equal: Any) -> list[Member]:
     limited = is_limited()
     columns = f"sources, {_COLUMNS}" if limited else _COLUMNS
     rows = select(models.IncidentMember, cluster, columns, *where, **equal)
-    found = [Member(*row[limited:]) for row in rows]
+    found = [Member(*(row[1:] if limited else row)) for row in rows]
     for member in found:
         member.lulls = orjson.loads(str(member.lulls))
     if limited:
@@ -228,7 +228,7 @@ def _members(cluster: str, *where: Any, **equal: Any) -> list[Member]:
 
 
 def _mask(cluster: str, found: list[Member], sources: list[str]) -> None:
-    # Even a viewer who sees whole trees may not see all that a loop or a conflict names.
+    # A loop or a conflict can name other trees, so it is masked even with `whole_trees`.
     masks = masks_nodes(cluster)
     needed = [
         orjson.loads(stored) if masks or member.category in COUNTING else ()

@@ -1,4 +1,4 @@
-"""Deliveries and policy results. They are rows, so listing or searching them loads no tree."""
+"""Deliveries and policy results. They have their own tables, so a search loads no tree."""
 
 from typing import Any
 
@@ -27,11 +27,11 @@ def violations(cluster: str, id: ResourceId) -> tuple[Violation, ...]:
 def mentioning(cluster: str, word: str) -> Q:
     """A filter for resources whose delivery or policy results contain a word.
 
-    It is empty if there are none, so that the search then needs only its own index.
+    The filter is empty if none do, so that the search can use its own index alone.
     """
     found = Q()
     for table in (DeliveryStatus, PolicyResult):
-        # Most clusters have none, and the ORM would take a tenth of a search to find that out.
+        # Most clusters have no such rows, and an ORM query would add a tenth to the search's time.
         if not has_rows(table, cluster):
             continue
         rows: QuerySet[Any] = visible(table, cluster, search__contains=word)

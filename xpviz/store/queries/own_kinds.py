@@ -1,4 +1,4 @@
-"""Reading Crossplane's own kinds, and explaining why one of them cannot be shown."""
+"""Reading the objects of Crossplane's own kinds, and explaining why some cannot be shown."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, Generic, TypeVar
@@ -22,22 +22,22 @@ class Parsed(Generic[T]):
 
     def __init__(self, read: Callable[[Manifest], T]) -> None:
         self._read = read
-        self._known: dict[tuple[str, str], tuple[str, T]] = {}
+        self._cache: dict[tuple[str, str], tuple[str, T]] = {}
         """By cluster and id: the digest of the last manifest that was read, and the result."""
 
     def of(self, rows: QuerySet[Resource], *fields: str) -> list[tuple[T, dict[str, Any]]]:
         """For each row, the result of `read`, and the row's `name` and `fields`."""
-        known = self._known
+        cache = self._cache
         listed_rows = rows.values("pk", "cluster", "rid", "name", "digest", *fields)
         found = {(row["cluster"], row["rid"]): row for row in listed_rows}
-        stale = (k for k, row in found.items() if k not in known or known[k][0] != row["digest"])
+        stale = (k for k, row in found.items() if k not in cache or cache[k][0] != row["digest"])
         for keys in chunks(stale, 200):
             stored = rows.filter(pk__in=[found[key]["pk"] for key in keys])
             for cluster, rid, digest, source in stored.values_list(
                 "cluster", "rid", "digest", "manifest"
             ):
-                known[cluster, rid] = digest, self._read(orjson.loads(source))
-        return [(known[key][1], row) for key, row in found.items() if key in known]
+                cache[cluster, rid] = digest, self._read(orjson.loads(source))
+        return [(cache[key][1], row) for key, row in found.items() if key in cache]
 
 
 def rows_of(cluster: Cluster, kind: GroupKind) -> QuerySet[Resource]:
@@ -86,7 +86,7 @@ def unreadable(cluster: Cluster, *kinds: GroupKind) -> list[str]:
 
 
 def lack(cluster: Cluster, kind: GroupKind) -> str:
-    """Why the store may lack objects of a kind. Empty if it has all of them."""
+    """Why some objects of a kind may be missing from the store. Empty if none are."""
     if why := unreadable(cluster, kind):
         return why[0]
     if cluster.origin == "file" and not rows_of(cluster, kind).exists():
@@ -95,13 +95,13 @@ def lack(cluster: Cluster, kind: GroupKind) -> str:
 
 
 def not_read(cluster: Cluster, kind: GroupKind, message: str = "", namespace: str = "") -> Status:
-    """The status of an object that is named but not found. It does not reveal hidden objects."""
+    """The status of a referenced object that was not found. It does not reveal hidden objects."""
     why = refusal(cluster, kind, namespace)
     return Status(Health.UNKNOWN, "Hidden" if why else "Not read", why or message)
 
 
 def refusal(cluster: Cluster, kind: GroupKind, namespace: str = "") -> str:
-    """A sentence that says that the viewer may not list a kind. Empty if the viewer may."""
+    """A message if the viewer may not list a kind, or else an empty string."""
     where = f" in {namespace}" if namespace else ""
     allowed = may_list(cluster.name, kind, namespace)
     return "" if allowed else f"You may not list any {kind.kind}{where}."

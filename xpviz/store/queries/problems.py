@@ -25,7 +25,7 @@ Group = dict[str, Any]
 """An item of `grouped`."""
 
 # How many problems of each sort the overview shows.
-LARGEST, OUTSIDE_TREES, WARNINGS = 4, 8, 4
+MAX_LARGEST, MAX_OUTSIDE_TREES, MAX_WARNINGS = 4, 8, 4
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Problem(ProblemSummary):
 
 
 class _Occurrence(NamedTuple):
-    """A row as the viewer sees it. It sorts in the order in which a problem lists its rows."""
+    """A row after masking. The fields are in the order by which a problem sorts its rows."""
 
     in_tree: bool
     warning: bool
@@ -95,7 +95,7 @@ def problem_key(cause: Cause) -> str:
 def grouped(
     cluster: str, key: str = "", category: str = "", namespaces: Sequence[str] = ()
 ) -> list[Group]:
-    """The largest problem comes first. Warnings and pauses follow, then unreadable objects."""
+    """Problems, largest first. Warnings and pauses come after them, and unreadable objects last."""
     groups = [
         {
             "shown_key": rows[0].key,
@@ -120,8 +120,8 @@ def for_overview(groups: Iterable[Group]) -> list[int]:
     warnings = (
         at for at, group in listing if group["warning_count"] and not group["resource_count"]
     )
-    largest = (at for at, _ in listing[:LARGEST])
-    return sorted({*largest, *islice(outside, OUTSIDE_TREES), *islice(warnings, WARNINGS)})
+    largest = (at for at, _ in listing[:MAX_LARGEST])
+    return sorted({*largest, *islice(outside, MAX_OUTSIDE_TREES), *islice(warnings, MAX_WARNINGS)})
 
 
 def detailed(
@@ -157,7 +157,7 @@ def detailed(
 
 
 def cause_in(cluster: str, root: str, key: str) -> Cause | None:
-    """A problem's present cause in one tree, or in another if that one has recovered."""
+    """A problem's current cause in one tree, or in another tree if that one has recovered."""
     rows = _by_problem(cluster, [key]).get(key, [])
     rows.sort(key=lambda row: (row.root != root, not row.in_tree, row.root))
     return _examples(cluster, rows[:1]).get(key)
@@ -190,7 +190,7 @@ def key_of(category: Category, title: str) -> str:
 
 
 def tier(category: str, only_warns: bool) -> int:
-    """A warning or a pause can be on every resource of a kind, and must not hide one failure."""
+    """A sort key. Warnings and pauses can affect a whole kind, but must not outrank a failure."""
     if category == Category.UNREADABLE:
         return 2
     return int(only_warns or category == Category.PAUSED)
@@ -205,19 +205,20 @@ def _largest_first(group: Group) -> tuple[int, int, float, str]:
 def _by_problem(
     cluster: str, keys: list[str] | None = None, namespaces: Sequence[str] = ()
 ) -> dict[str, list[_Occurrence]]:
-    """All masked causes that lie in one kind become one problem."""
+    """Occurrences by problem key. Causes that are masked for the same kind become one problem."""
     columns = "in_tree, warning, root, namespace, first_seen, problem, category, title"
     # Masking changes keys, so it must come before the filter.
     equal = {} if keys is None or masks_nodes(cluster) else {"problem": keys}
     found: dict[str, list[_Occurrence]] = defaultdict(list)
     # These trees have a member in one of the namespaces, and their root elsewhere.
-    near = set()
+    rooted_elsewhere = set()
     if namespaces:
-        visiting = select(CrossNamespaceMember, cluster, "root", namespace=list(namespaces))
-        near = {root for (root,) in visiting}
+        members = select(CrossNamespaceMember, cluster, "root", namespace=list(namespaces))
+        rooted_elsewhere = {root for (root,) in members}
     for values, hidden_kind in select_problems(cluster, columns, **equal):
         row = _Occurrence(*values)
-        if namespaces and row.in_tree and row.namespace not in namespaces and row.root not in near:
+        is_excluded = row.namespace not in namespaces and row.root not in rooted_elsewhere
+        if namespaces and row.in_tree and is_excluded:
             continue
         if hidden_kind:
             title, category = hidden_statement(hidden_kind), Category.UNREADABLE
@@ -239,7 +240,7 @@ def _examples(cluster: str, rows: list[_Occurrence]) -> dict[str, Cause]:
     }
     for row in rows:
         stored, hidden_kind = causes.get((row.root, row.key), ("", None))
-        # Even a viewer who sees whole trees may not see all that a loop or a conflict names.
+        # A loop or a conflict can name other trees, so it is masked even with `whole_trees`.
         masks = masks_nodes(cluster) or (is_limited() and row.category in COUNTING)
         if stored and not hidden_kind and not (row.in_tree and masks):
             cause = codec.decode_cause(stored).revealing_only(
@@ -252,9 +253,9 @@ def _examples(cluster: str, rows: list[_Occurrence]) -> dict[str, Cause]:
 
 
 def _masked_example(cluster: str, row: _Occurrence) -> Cause:
-    """Take it from the masked tree, because even a visible cause lists the nodes it affects."""
+    """Read the cause from the masked tree, because even a visible cause can list hidden nodes."""
     whole = trees.containing(cluster, ResourceId.parse(row.root)) if row.in_tree else None
     causes = (*whole.tree.causes, *whole.tree.warnings) if whole else ()
-    place = hidden_id(UNKNOWN_KIND, "")
-    fitting = (each for each in causes if problem_key(each) == row.key)
-    return next(fitting, None) or hidden_cause(place, Cause(place, Category.UNREADABLE, ""))
+    unknown = hidden_id(UNKNOWN_KIND, "")
+    matching = (each for each in causes if problem_key(each) == row.key)
+    return next(matching, None) or hidden_cause(unknown, Cause(unknown, Category.UNREADABLE, ""))

@@ -16,7 +16,7 @@ from xpviz.store.codec import decode_node
 from xpviz.store.models import Event, NodeVersion, Resource
 from xpviz.store.visibility import select, visible
 
-MOST_EVENTS = 50
+MAX_EVENTS = 50
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Hit:
 class PastManifest(NamedTuple):
     manifest: Manifest
     exact: bool
-    """If false, it is the last that was kept. Later retries or rapid edits were not."""
+    """If false, this is the last stored manifest. Later retries or rapid edits were not stored."""
 
 
 def manifest(cluster: str, id: ResourceId, deleted_too: bool = True) -> Manifest | None:
@@ -62,17 +62,17 @@ def events(cluster: str, id: ResourceId, uid: str, until: float | None = None) -
         rows = rows.filter(uid__in=(uid, ""))
     if until is not None:
         rows = rows.filter(first__lte=until)
-    return list(rows.order_by("-last")[:MOST_EVENTS])
+    return list(rows.order_by("-last")[:MAX_EVENTS])
 
 
 def hits(cluster: str, rows: QuerySet[Resource]) -> list[Hit]:
     rids = list(rows.values_list("rid", flat=True))
     versions = select(NodeVersion, cluster, "root, rid, data", "ended IS NULL", rid=rids)
     # An object can be both a dependency and a member. The member's row sorts last, and is used.
-    places = {rid: (root, data) for root, rid, data in sorted(versions)}
+    by_rid = {rid: (root, data) for root, rid, data in sorted(versions)}
     results = []
     for rid in rids:
-        id, (root, data) = ResourceId.parse(rid), places.get(rid, ("", ""))
+        id, (root, data) = ResourceId.parse(rid), by_rid.get(rid, ("", ""))
         node = decode_node(data) if data else None
         results.append(
             Hit(

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -55,7 +55,7 @@ class StoredTree:
     ended: float | None = None
     """When the tree was deleted, if this is its last known state."""
     unwatched: bool = False
-    """It was not deleted at `ended`: since then, -n leaves it out."""
+    """If true, the tree was not deleted at `ended`, but -n has excluded it since then."""
 
     @classmethod
     def of(cls, row: CurrentTree) -> "StoredTree":
@@ -116,7 +116,7 @@ def matching(cluster: str, wanted: TreeFilter) -> QuerySet[CurrentTree]:
     if wanted.label:
         rows = _with_labels(rows, wanted.label)
     for word in query_words(wanted.text):
-        rows = rows.filter(_having(cluster, word))
+        rows = rows.filter(_containing_word(cluster, word))
     return rows.order_by("rank", "name", "root")
 
 
@@ -130,28 +130,22 @@ def _with_labels(rows: QuerySet[CurrentTree], text: str) -> QuerySet[CurrentTree
     return rows.filter(with_keys(pk for pk, labels in stored if selector.matches(labels)))
 
 
-def _having(cluster: str, word: str) -> Q:
-    """The `search` column names every member, so it could confirm a guess at a hidden name."""
+def _containing_word(cluster: str, word: str) -> Q:
+    """The `search` column includes hidden names, so a viewer with masked nodes cannot use it."""
     if not masks_nodes(cluster):
         return Q(search__contains=word)
     named = visible(ResourceIndex, cluster, search__contains=word).values("rid")
     return Q(root__in=visible(NodeVersion, cluster, ended=None, rid__in=named).values("root"))
 
 
-def visiting(cluster: str, wanted: TreeFilter) -> QuerySet[CurrentTree]:
+def rooted_elsewhere(cluster: str, wanted: TreeFilter) -> QuerySet[CurrentTree]:
     """Trees that have a member in the filter's namespace and their root elsewhere."""
-    namespace = wanted.namespace
+    table, name = CrossNamespaceMember, wanted.namespace
     # Usually there are none, and SQLite would scan every tree to find that out.
-    if not namespace or not _has_visiting_trees(cluster, namespace):
+    if not name or not select(table, cluster, "namespace", totals="COUNT(*)", namespace=name):
         return QuerySet(CurrentTree).none().order_by("root")
-    members = visible(CrossNamespaceMember, cluster, namespace=namespace)
-    elsewhere = matching(cluster, replace(wanted, namespace=None))
-    return elsewhere.filter(root__in=members.values("root"))
-
-
-def _has_visiting_trees(cluster: str, namespace: str) -> bool:
-    table = CrossNamespaceMember
-    return bool(select(table, cluster, "namespace", totals="COUNT(*)", namespace=namespace))
+    roots = visible(table, cluster, namespace=name).values("root")
+    return matching(cluster, replace(wanted, namespace=None)).filter(root__in=roots)
 
 
 def warned_count(cluster: str) -> int:
@@ -168,16 +162,16 @@ class TreeCounts:
         self._cluster, self._namespace = cluster, namespace
         self._filter: dict[str, Any] = {} if namespace is None else {"namespace": namespace}
         columns, totals = "namespace, kind, health", "COUNT(*), SUM(node_count)"
-        self._rooted = select(CurrentTree, cluster, columns, totals=totals, **self._filter)
+        self._rooted_here = select(CurrentTree, cluster, columns, totals=totals, **self._filter)
 
     @cached_property
-    def _visiting(self) -> list[tuple[Any, ...]]:
+    def _rooted_elsewhere(self) -> list[tuple[Any, ...]]:
         table, columns = CrossNamespaceMember, "namespace, health, kind"
         groups = select(
             table, self._cluster, columns, totals="COUNT(DISTINCT root)", **self._filter
         )
         if groups and is_limited():
-            # `select` has split the groups by the members' kinds, and so counted some trees twice.
+            # `select` groups by the members' kinds too, so it has counted some trees twice.
             rows = visible(table, self._cluster, **self._filter)
             fields = rows.values_list("namespace", "health", "kind")
             groups = list(fields.annotate(Count("root", distinct=True)))
@@ -185,7 +179,7 @@ class TreeCounts:
 
     @property
     def node_count(self) -> int:
-        return sum(nodes for *_, nodes in self._rooted)
+        return sum(nodes for *_, nodes in self._rooted_here)
 
     @property
     def total(self) -> Tally:
@@ -193,15 +187,16 @@ class TreeCounts:
 
     def by(self, column: Literal["namespace", "kind"]) -> list[Tally]:
         """The worst tally comes first."""
-        once = column == "kind" and self._namespace is None
+        count_once = column == "kind" and self._namespace is None
+        groups = self._rooted_here if count_once else self._rooted_here + self._rooted_elsewhere
         counts: dict[str, Counter[Health]] = defaultdict(Counter)
-        for namespace, kind, health, trees, *_ in self._rooted + ([] if once else self._visiting):
+        for namespace, kind, health, trees, *_ in groups:
             counts[kind if column == "kind" else namespace][Health(health)] += trees
 
-        def badness(name: str) -> tuple[list[int], bool, str]:
+        def worst_first(name: str) -> tuple[list[int], bool, str]:
             return [-counts[name].get(health, 0) for health in TREE_HEALTHS[:-1]], not name, name
 
-        return [Tally(name, counts[name]) for name in sorted(counts, key=badness)]
+        return [Tally(name, counts[name]) for name in sorted(counts, key=worst_first)]
 
 
 def tallies(cluster: str, by: Literal["namespace", "kind"]) -> list[Tally]:
@@ -217,14 +212,27 @@ def combined(parts: Iterable[Tally]) -> Tally:
 
 def containing(cluster: str, id: ResourceId, at: float | None = None) -> StoredTree | None:
     """The whole tree that an object is a member of, with commands that are ready to copy."""
-    if at is not None:
-        return _at(cluster, id, at)
-    found = _current(cluster, [str(id)]) or _current(cluster, _roots_of(cluster, id))
-    fullest = found[0] if len(found) == 1 and found[0].tree.root.id == id else _fullest(id, found)
-    return fullest and _with_flags(cluster, fullest)
+    found: Sequence[StoredTree | None]
+    if at is None:
+        found = _current(cluster, [str(id)]) or _current(cluster, _roots_of(cluster, id))
+    else:
+        roots = map(ResourceId.parse, _roots_of(cluster, id, at))
+        found = [_tree_at(cluster, root, at) for root in roots]
+    stored = _with_largest_subtree(id, [each for each in found if each])
+    if stored and (stored.tree.causes or stored.tree.warnings):
+        return replace(stored, tree=tree_in_cluster(stored.tree, kubectl_flags(cluster)))
+    return stored
 
 
-def standing_alone(cluster: str, id: ResourceId, at: float | None = None) -> StoredTree | None:
+def only_root(cluster: str, id: ResourceId) -> ResourceId | None:
+    """The root of an object's current tree, if that is known without decoding any tree."""
+    roots = _roots_of(cluster, id)
+    if len(roots) == 1 and select(CurrentTree, cluster, "root", root=roots):
+        return ResourceId.parse(roots[0])
+    return None
+
+
+def standalone(cluster: str, id: ResourceId, at: float | None = None) -> StoredTree | None:
     """An object that is in no tree, such as a provider or a config, as a tree with one node."""
     row = outside_unseen_trees(cluster, visible(Resource, cluster, rid=str(id))).first()
     if row is None:
@@ -232,33 +240,36 @@ def standing_alone(cluster: str, id: ResourceId, at: float | None = None) -> Sto
     if at is None:
         manifest = None if row.deleted else orjson.loads(row.manifest)
     else:
-        # Such an object is always in a tree. If that is lost, a part must not stand for it.
+        # This role is always in a tree. If the tree is lost, do not show one node in its place.
         past = None if row.role in ROOT_ROLES else resources.manifest_at(cluster, id, at)
         manifest = past.manifest if past else None
     if manifest is None:
         return None
     record = read_record(manifest, Role(row.role))
     status = record.status
-    more: dict[str, Any] = {
-        "uid": record.uid,
-        "created": record.created,
-        "conditions": record.conditions,
-        "violations": integrations.violations(cluster, id) if at is None else (),
-        "health_rule": status.rule,
-        "differing": record.differing,
-        "policies": record.policies,
-        "facts": record.facts,
-    }
-    return StoredTree(
-        Tree((Node(id, record.role, status.health, status.summary, status.message, **more),))
+    node = Node(
+        id,
+        record.role,
+        status.health,
+        status.summary,
+        status.message,
+        uid=record.uid,
+        created=record.created,
+        conditions=record.conditions,
+        violations=integrations.violations(cluster, id) if at is None else (),
+        health_rule=status.rule,
+        differing=record.differing,
+        policies=record.policies,
+        facts=record.facts,
     )
+    return StoredTree(Tree((node,)))
 
 
-def left_out(cluster: str, id: ResourceId) -> StoredTree | None:
-    """The last state of the tree that an object is in, if -n leaves that tree out."""
+def unwatched(cluster: str, id: ResourceId) -> StoredTree | None:
+    """The last state of the tree that an object is in, if -n excludes that tree."""
     roots = _roots_of(cluster, id)
     times = select(Verdict, cluster, "unwatched", "ended IS NULL AND unwatched > 0", root=roots)
-    stored = _at(cluster, id, sys.float_info.max) if times else None
+    stored = containing(cluster, id, sys.float_info.max) if times else None
     return stored and replace(stored, ended=times[0][0], unwatched=True)
 
 
@@ -268,7 +279,7 @@ def as_last_seen(cluster: str, id: ResourceId) -> StoredTree | None:
     last = versions.exclude(root="").order_by("-ended").first()
     if last is None or last.ended is None:
         return None
-    stored = _at(cluster, id, max(last.began, last.ended - 0.001))
+    stored = containing(cluster, id, max(last.began, last.ended - 0.001))
     return stored and replace(stored, ended=last.ended)
 
 
@@ -288,23 +299,21 @@ def _roots_of(cluster: str, id: ResourceId, at: float | None = None) -> list[str
     roots = sorted(root for (root,) in versions if root)
     if str(id) in roots:
         return [str(id)]
-    # Only an XR or a claim has children, and only some of its trees may show them.
-    parent = roots[1:] and visible(Resource, cluster, rid=str(id), role__in=PARENT_ROLES).exists()
-    return roots if parent else roots[:1]
+    # For an XR or a claim, return all roots, because only some of its trees show its children.
+    if len(roots) > 1 and visible(Resource, cluster, rid=str(id), role__in=PARENT_ROLES).exists():
+        return roots
+    return roots[:1]
 
 
-def _fullest(id: ResourceId, found: Iterable[StoredTree | None]) -> StoredTree | None:
+def _with_largest_subtree(id: ResourceId, found: list[StoredTree]) -> StoredTree | None:
     """Prefer the tree that controls an XR. A tree that only lists the XR omits its children."""
-    holding = [each for each in found if each and id in each.tree.children]
+    if len(found) == 1 and found[0].tree.root.id == id:
+        return found[0]
+    holding = [each for each in found if id in each.tree.children]
     return max(holding, key=lambda each: len(each.tree.below(id)), default=None)
 
 
-def _at(cluster: str, id: ResourceId, at: float) -> StoredTree | None:
-    roots = map(ResourceId.parse, _roots_of(cluster, id, at))
-    return _fullest(id, (_rebuild(cluster, root, at) for root in roots))
-
-
-def _rebuild(cluster: str, root: ResourceId, at: float) -> StoredTree | None:
+def _tree_at(cluster: str, root: ResourceId, at: float) -> StoredTree | None:
     """A tree as it was at a past time."""
     columns = "id, data, health, since, since_exact"
     verdicts = select(
@@ -314,26 +323,31 @@ def _rebuild(cluster: str, root: ResourceId, at: float) -> StoredTree | None:
         return None
     _, verdict, health, *since = min(verdicts)
 
-    def versions(home: str, rids: list[str] | None = None) -> list[Node]:
-        rows = select_unmasked(cluster, root, probes.versions_at(cluster, home, at, rids))
-        return [codec.decode_node(data) for (data,) in rows]
-
-    members = tuple(versions(str(root)))
-    judged = replace(codec.decode_tree(verdict), nodes=members)
-    if not _is_whole(judged, root, Health(health)):
+    members = _nodes(cluster, root, probes.versions_at(cluster, str(root), at))
+    tree = replace(codec.decode_tree(verdict), nodes=tuple(members))
+    if not _is_complete(tree, root, Health(health)):
         return None
-    nodes = tuple(judged.below(root))
-    known = {node.id: node for node in nodes}
-    frontier = list(nodes)
-    while wanted := {link.target for node in frontier for link in node.links} - known.keys():
-        frontier = [node for rids in chunks(map(str, wanted)) for node in versions("", rids)]
-        known |= {node.id: node for node in frontier}
-    tree = replace(judged, nodes=nodes, dependencies=reachable(nodes, known))
-    return _with_flags(cluster, StoredTree(masked(cluster, tree), *since))
+    nodes = tuple(tree.below(root))
+    tree = replace(tree, nodes=nodes, dependencies=_dependencies_at(cluster, nodes, at))
+    return StoredTree(masked(cluster, tree), *since)
 
 
-def _is_whole(tree: Tree, root: ResourceId, health: Health) -> bool:
-    """A recovered database can lack some versions. A part must not be shown as the whole tree."""
+def _dependencies_at(cluster: str, members: tuple[Node, ...], at: float) -> tuple[Node, ...]:
+    """A node's links are known only after it is read, so each level takes its own query."""
+    known, level = {node.id: node for node in members}, list(members)
+    while wanted := {link.target for node in level for link in node.links} - known.keys():
+        queries = (probes.versions_at(cluster, "", at, rids) for rids in chunks(map(str, wanted)))
+        level = [node for query in queries for node in _nodes(cluster, members[0].id, query)]
+        known |= {node.id: node for node in level}
+    return reachable(members, known)
+
+
+def _nodes(cluster: str, root: ResourceId, query: probes.Sql) -> list[Node]:
+    return [codec.decode_node(data) for (data,) in select_unmasked(cluster, root, query)]
+
+
+def _is_complete(tree: Tree, root: ResourceId, health: Health) -> bool:
+    """False if versions are missing, as in a recovered database. A partial tree is never shown."""
     named = {root, *(parent for node in tree.nodes for parent in node.parents)}
     named.update(cause.seen_at for cause in tree.causes if cause.seen_at)
     return named <= tree.by_id.keys() and (health.fine or not tree.health.fine)
@@ -342,9 +356,3 @@ def _is_whole(tree: Tree, root: ResourceId, health: Health) -> bool:
 def kubectl_flags(cluster: str) -> str:
     row = Cluster.objects.named(cluster)
     return row.kubectl_flags if row else ""
-
-
-def _with_flags(cluster: str, stored: StoredTree) -> StoredTree:
-    if not stored.tree.causes and not stored.tree.warnings:
-        return stored
-    return replace(stored, tree=tree_in_cluster(stored.tree, kubectl_flags(cluster)))

@@ -1,1 +1,1 @@
-"""The rules of the tree page, as plain functions and values."""
+"""The waterfall's rules, which do not depend on Django."""

@@ -20,9 +20,10 @@ from xpviz.core.health import Health
 from xpviz.core.objects.kinds import PARENT_ROLES, Role
 from xpviz.core.tree.tree import Node
 
-# How long a creation may seem to have taken, with and without a usual time for its kind.
-_ALWAYS_CREDIBLE = 10 * 60
-_CREDIBLE = 2 * 3600
+# A creation time over its kind's limit is not trusted. No limit is lower than this.
+_MIN_LIMIT = 10 * 60
+# The limit for a kind that has no usual time.
+_DEFAULT_LIMIT = 2 * 3600
 
 
 class WaitReason(StrEnum):
@@ -37,9 +38,9 @@ class Wait(NamedTuple):
     reason: WaitReason
     began: float
     ended: float | None
-    """None while it lasts."""
+    """None if the node is still waiting."""
     on: tuple["Bar", ...] = ()
-    """The one that held it longest is first."""
+    """The bars that the node waited for. The one that finished last is first."""
 
 
 @dataclass(eq=False)
@@ -75,26 +76,28 @@ class Bar:
         end = self.end(now)
         return end and end - max(self.created, self.later or 0)
 
-    def distrust(self, estimate: float | None = None) -> None:
+    def discard_ready(self, estimate: float | None = None) -> None:
+        """The Ready time is probably not the first one, so replace it with an estimate or None."""
         self.doubt, self.ready = self.doubt or Doubt.READY_AGAIN, estimate
 
 
-def bar_of(node: Node, known: Creation | None, usual: Usual | None, now: float) -> Bar:
-    """`known` is what the history says of its first Ready."""
+def bar_of(node: Node, recorded: Creation | None, usual: Usual | None, now: float) -> Bar:
+    """`recorded` has the times of the node's first Ready, if the history has them."""
     bar, ready = Bar(node, usual), readiness(node.conditions)
     if not node.created:
         return bar
-    found = known or (read_creation(node, ready) if ready.true else None)
+    found = recorded or (read_creation(node, ready) if ready.true else None)
     bar.started = start_of(node)
     if isinstance(found, Creation):
         bar.started, bar.ready, bar.seen = found
-        bar.from_history = known is not None
-        if not (found.seen or node.role in PARENT_ROLES or _is_credible(found, usual)):
-            bar.distrust()
+        bar.from_history = recorded is not None
+        if not (found.seen or node.role in PARENT_ROLES or _is_plausible(found, usual)):
+            bar.discard_ready()
     elif found:
         bar.doubt = found
-        if found is Doubt.IMPORTED and ready.changed and ready.changed - node.created < _CREDIBLE:
-            bar.ready = max(ready.changed, node.created)
+        changed = ready.changed
+        if found is Doubt.IMPORTED and changed and changed - node.created < _DEFAULT_LIMIT:
+            bar.ready = max(changed, node.created)
     elif node.health.fine:
         # It has no condition to wait for, as with a ConfigMap.
         bar.ready = node.created
@@ -109,6 +112,7 @@ def bar_of(node: Node, known: Creation | None, usual: Usual | None, now: float) 
     return bar
 
 
-def _is_credible(creation: Creation, usual: Usual | None) -> bool:
-    longest = max(longest_like(usual.nine_in_ten), _ALWAYS_CREDIBLE) if usual else _CREDIBLE
-    return creation.seconds <= longest
+def _is_plausible(creation: Creation, usual: Usual | None) -> bool:
+    if usual is None:
+        return creation.seconds <= _DEFAULT_LIMIT
+    return creation.seconds <= max(longest_like(usual.nine_in_ten), _MIN_LIMIT)
