@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from xpviz.core.building.masking import is_hidden
-from xpviz.core.fields.marks import Mark
+from xpviz.core.fields.management import Mark
 from xpviz.core.graph.records import Wrapped
 from xpviz.core.health import Health
 from xpviz.core.health.crossplane import WAITING

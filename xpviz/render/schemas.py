@@ -21,7 +21,7 @@ from pydantic import (
 
 from xpviz.core.building.masking import is_hidden
 from xpviz.core.diagnosis.errors import ParsedError, parse
-from xpviz.core.fields.marks import Mark
+from xpviz.core.fields.management import Mark
 from xpviz.core.health import Health
 from xpviz.core.health.states import Unassessed
 from xpviz.core.objects.fields import format_time

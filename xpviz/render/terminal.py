@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from xpviz.core.fields.marks import Mark
+from xpviz.core.fields.management import Mark
 from xpviz.core.health import Health
 from xpviz.core.tree.tree import Node, Tree
 from xpviz.render.labels import (

@@ -205,7 +205,7 @@ class ClusterCache:
         """Drop old events about objects outside the graph, and results that no tree uses."""
         self.forest.forget_unread()
         self._secrets.sweep()
-        self.graph.forget_strays(before)
+        self.graph.prune_events(before)
         self.graph.repeats.sweep(before)
         self._early_events = {id for id in self._early_events if id in self.graph.events}
 

@@ -8,10 +8,10 @@ import orjson
 
 from xpviz.core.building import isolation
 from xpviz.core.graph.contents import Contents
-from xpviz.core.graph.policy import ReportEntry, read_entries, unpassed
+from xpviz.core.graph.details import written_keys
+from xpviz.core.graph.policy import ReportEntry, read_entries, without_passed_results
 from xpviz.core.graph.queries import OTHER_EVENTS, Access, Failure, Query
 from xpviz.core.graph.records import Record, content_of, read_record
-from xpviz.core.graph.secret_keys import written_keys
 from xpviz.core.objects import names
 from xpviz.core.objects.events import Event, read_event
 from xpviz.core.objects.fields import Manifest, mapping, mappings, moment, text
@@ -199,7 +199,7 @@ def try_admit(
         id = ResourceId.of(manifest)
         return Mounted(query, id, read_mounts(manifest, id)), True
     try:
-        kept = unpassed(manifest) if query.for_reports else manifest
+        kept = without_passed_results(manifest) if query.for_reports else manifest
         redacted = redactor.redact(kept) if kept else kept
     except Exception as error:
         return _stub(query, manifest, role, "redact", error), False

@@ -3,7 +3,7 @@
 import orjson
 
 from xpviz.core.fields.flat import flatten, without_masks
-from xpviz.core.fields.marks import Mark
+from xpviz.core.fields.management import Mark
 from xpviz.core.graph.details import Composite
 from xpviz.core.graph.records import Record
 from xpviz.core.objects import names

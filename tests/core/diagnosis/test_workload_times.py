@@ -58,3 +58,15 @@ def test_one_whose_pods_are_not_seen_is_dated_by_its_last_edit(age, expected):
     edit = {"manager": "hpa", "subresource": "scale", "time": format_time(NOW - age)}
     web["metadata"]["managedFields"] = [edit | {"fieldsV1": {"f:spec": {"f:replicas": {}}}}]
     assert category(World(root, web)) is expected
+
+
+def test_a_later_edit_does_not_restart_the_time_limit():
+    def edited(age):
+        root, web = scaled(4, 3)
+        edit = {"manager": "helm", "time": format_time(NOW - age), "fieldsV1": {"f:spec": {}}}
+        web["metadata"] |= {"managedFields": [edit], "labels": {"age": str(age)}}
+        return root, web
+
+    world = World(*edited(7200))
+    world.put(*edited(20))
+    assert category(world) is Category.WORKLOAD

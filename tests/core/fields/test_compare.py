@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from xpviz.core.fields.compare import State, compared, differences, reports_values
-from xpviz.core.fields.marks import Mark
+from xpviz.core.fields.management import Mark
 from xpviz.core.graph.records import read_record
 from xpviz.core.objects.kinds import Role
 

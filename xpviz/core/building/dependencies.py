@@ -17,7 +17,7 @@ from xpviz.core.graph.graph import package_of
 from xpviz.core.graph.reader import GraphReader, Reason
 from xpviz.core.graph.records import Record
 from xpviz.core.graph.targets import Targets
-from xpviz.core.graph.usages import NO_EFFECT, bearing
+from xpviz.core.graph.usages import NO_EFFECT, usage_effect
 from xpviz.core.objects import names
 from xpviz.core.objects.ids import GroupKind, ResourceId
 from xpviz.core.objects.kinds import PARENT_ROLES, Role
@@ -148,7 +148,7 @@ class Dependencies:
 
     def _usage_ends(self, node: DraftNode, record: Record, usage: Usage) -> Iterator[Need]:
         of = self._reader.graph.scoped(usage.of)
-        if why := NO_EFFECT.get(bearing(record, of, self._reader.get(of))):
+        if why := NO_EFFECT.get(usage_effect(record, of, self._reader.get(of))):
             node.notes.append(f"It does not protect {of.label}. {why}")
         elif of.name:
             yield self._need(Relation.PROTECTS, of)

@@ -1,5 +1,8 @@
-"""What a managed resource's policies let its provider do."""
+"""What a managed resource's policies let its provider do, and the badges that show this."""
 
+from enum import StrEnum
+
+from xpviz.core.objects.caching import shared
 from xpviz.core.objects.fields import Manifest, strings, text
 
 # Before Crossplane 1.13, and in provider-kubernetes's v1alpha1, one word named the policy.
@@ -36,3 +39,18 @@ def orphans_on_delete(spec: Manifest, namespace: str) -> bool:
     if not policies or "Delete" in policies:
         return False
     return "*" not in policies or (not namespace and spec.get("deletionPolicy") == "Orphan")
+
+
+class Mark(StrEnum):
+    DIFFERS = "differs"
+    PAUSED = "paused"
+    OBSERVE_ONLY = "observe-only"
+    ORPHAN_ON_DELETE = "orphan-on-delete"
+
+
+def policy_marks(spec: Manifest, namespace: str, paused: bool) -> tuple[Mark, ...]:
+    """`spec` is a managed resource's, or empty. Observe-only implies orphan-on-delete."""
+    marks = (Mark.PAUSED,) if paused else ()
+    if not orphans_on_delete(spec, namespace):
+        return marks
+    return shared((*marks, Mark.OBSERVE_ONLY if observes_only(spec) else Mark.ORPHAN_ON_DELETE))

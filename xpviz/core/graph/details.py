@@ -186,6 +186,7 @@ Detail = (
 )
 
 _MOST_KEYS = 50
+_MANAGED_KEY = regex(r"f:[\w.-]{1,253}")
 _WORKLOADS = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job")
 _AUTOSCALER = GroupKind("autoscaling", "HorizontalPodAutoscaler")
 _STATES = ("state", "status", "provisioningState", "dbInstanceStatus", "clusterStatus")
@@ -391,3 +392,15 @@ def _container(status: Manifest) -> Container:
         exit_code=number(ended, "exitCode"),
         restarts=number(status, "restartCount"),
     )
+
+
+def written_keys(secret: Manifest) -> Data | None:
+    """Return the keys that the Secret's `managedFields` name."""
+    keys = {
+        key[2:]
+        for entry in mappings(secret, "metadata", "managedFields")
+        for field in ("f:data", "f:stringData")
+        for key in mapping(entry, "fieldsV1", field)
+        if _MANAGED_KEY.fullmatch(key)
+    }
+    return shared(Data(tuple(sorted(keys)))) if 0 < len(keys) <= _MOST_KEYS else None

@@ -55,6 +55,8 @@ class Graph:
         """The keys of `absent_since` that were deleted, as opposed to never created."""
         self.fine_until: dict[ResourceId, float] = {}
         """When each plain resource was seen to become unhealthy. Others have condition times."""
+        self.first_written: dict[ResourceId, float] = {}
+        """For an object that was unready when first read, the time of its last edit before that."""
         self.index: MultiMap[ResourceId] = MultiMap()
         self.query_status: dict[Query, Failure | None] = {}
         self.coverage_changes = 0
@@ -99,8 +101,11 @@ class Graph:
         self.just_deleted.discard(record.id)
         if record.status.health.fine:
             self.fine_until.pop(record.id, None)
+            self.first_written.pop(record.id, None)
         elif old and old.status.health.fine and record.role is Role.RESOURCE:
             self.fine_until[record.id] = now
+        elif old is None and record.written and record.role is Role.RESOURCE:
+            self.first_written[record.id] = record.written
         if old and self.retries.note_record(old, record, now):
             self.retried[record.id] = record.id
             return
@@ -117,6 +122,7 @@ class Graph:
         if record := self.records.pop(id, None):
             self.reports.note(id)
             self.fine_until.pop(id, None)
+            self.first_written.pop(id, None)
             self.retries.forget(id)
             self.repeats.forget(id)
             self.usual_times.forget(record)
@@ -174,7 +180,7 @@ class Graph:
         record = self.records.get(id)
         return self.reports.about(id, record.uid, record.labels) if record else ()
 
-    def forget_strays(self, before: float) -> None:
+    def prune_events(self, before: float) -> None:
         """Drop old events about objects that xpviz does not hold."""
         for id in [id for id in self.events if id not in self.records]:
             if all(event.last < before for event in self.events[id].values()):

@@ -59,7 +59,7 @@ def all_in(namespace: str) -> ResourceId:
     return ResourceId("", "", namespace, "")
 
 
-def unpassed(report: Manifest) -> Manifest:
+def without_passed_results(report: Manifest) -> Manifest:
     """Keep only what `read_entries` needs. Most results pass, which leaves nothing to redact."""
     results = [result for result in mappings(report, "results") if _outcome(result) in RESULTS]
     if not results:

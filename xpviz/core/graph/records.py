@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field, replace
 
 from xpviz.core.fields.compare import differences, reports_values
+from xpviz.core.fields.management import Mark, policy_marks
 from xpviz.core.fields.managers import Controller, Writer, last_edit, writer_of
-from xpviz.core.fields.marks import Mark, policy_marks
 from xpviz.core.graph.deliverers import TRACKING_ID, Deliverer, read_deliverer
 from xpviz.core.graph.details import Detail, Managed, read_detail
 from xpviz.core.graph.external import external_key

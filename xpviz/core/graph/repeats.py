@@ -50,14 +50,14 @@ class Series:
         return (self.last - self.first) / max(self.count - 1, 1)
 
     @property
-    def patience(self) -> float:
+    def timeout(self) -> float:
         """The series has ended after this many seconds without a repeat."""
         return self.delay + 2 * self.pause
 
     def add(self, at: float, longest: float, count: int = 1) -> bool:
         """Add repeats. If the pause before them was too long, start again and return False."""
         pause = max(at - self.last, 0) / count
-        if pause > (self.patience if self.count > FEWEST else longest):
+        if pause > (self.timeout if self.count > FEWEST else longest):
             self.count, self.first, self.last, self.pause = count, at, at, 0
             return False
         self.count += count

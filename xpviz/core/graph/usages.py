@@ -37,7 +37,7 @@ def is_labelled_in_use(record: Record) -> bool:
     return record.labels.get(names.IN_USE_LABEL) == "true"
 
 
-def bearing(usage: Record, id: ResourceId, target: Record | None) -> UsageEffect:
+def usage_effect(usage: Record, id: ResourceId, target: Record | None) -> UsageEffect:
     """Return the effect of a Usage on `id`. `target` is the record of `id`, if it has been read."""
     use = usage.detail
     if not isinstance(use, Usage) or (use.of.group_kind, use.of.name) != (id.group_kind, id.name):

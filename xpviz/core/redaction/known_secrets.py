@@ -120,7 +120,7 @@ def _stands_alone(text: str, start: int, end: int) -> bool:
     return not joined and not text.startswith('" not found', end)
 
 
-def alike(old: str, new: str) -> bool:
+def equal_ignoring_masks(old: str, new: str) -> bool:
     """Whether two texts could be the same text with different parts hidden."""
     if old == new:
         return True

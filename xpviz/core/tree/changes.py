@@ -10,7 +10,7 @@ from xpviz.core.objects.conditions import find
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
 from xpviz.core.objects.words import shortened, without_volatile_parts
-from xpviz.core.redaction.known_secrets import alike
+from xpviz.core.redaction.known_secrets import equal_ignoring_masks
 from xpviz.core.tree.tree import Node
 
 LONGEST_MESSAGE = 600
@@ -96,7 +96,7 @@ def _condition_changes(old: Node, new: Node) -> Iterator[Entry]:
     for condition in new.conditions:
         state = condition.type, condition.status, condition.reason
         message = without_volatile_parts(condition.message)
-        if not any(alike(before, message) for before in known.get(state, ())):
+        if not any(equal_ignoring_masks(before, message) for before in known.get(state, ())):
             reason = f" ({condition.reason})" if condition.reason else ""
             data = {"message": shortened(condition.message, LONGEST_MESSAGE)}
             summary = f"reports {condition.type}={condition.status}{reason}"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from xpviz.core.fields.marks import Mark
+from xpviz.core.fields.management import Mark
 from xpviz.core.graph.facts import Facts
 from xpviz.core.graph.graph import with_descendants
 from xpviz.core.graph.policy import Violation

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from xpviz.core.fields import flat
-from xpviz.core.fields.marks import Mark
+from xpviz.core.fields.management import Mark
 from xpviz.core.graph.records import read_record
 from xpviz.core.health import Health, Status
 from xpviz.core.health.states import Unassessed

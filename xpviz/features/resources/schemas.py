@@ -1,6 +1,6 @@
 from pydantic import Field
 
-from xpviz.core.fields.marks import Mark
+from xpviz.core.fields.management import Mark
 from xpviz.core.health import Health
 from xpviz.core.health.states import Unassessed
 from xpviz.core.objects.kinds import Role

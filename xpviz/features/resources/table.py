@@ -7,7 +7,7 @@ from urllib.parse import quote
 from django.http import HttpRequest
 from django.urls import reverse
 
-from xpviz.core.fields.marks import Mark
+from xpviz.core.fields.management import Mark
 from xpviz.core.health import Health, worst
 from xpviz.core.objects.words import counted
 from xpviz.core.tree.causes import Cause

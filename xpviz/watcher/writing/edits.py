@@ -12,7 +12,7 @@ from xpviz.core.objects.fields import Manifest, mapping, text
 from xpviz.core.objects.kinds import PARENT_ROLES
 from xpviz.core.objects.words import shortened
 from xpviz.core.redaction import MASK
-from xpviz.core.redaction.known_secrets import alike
+from xpviz.core.redaction.known_secrets import equal_ignoring_masks
 from xpviz.core.tree.changes import LONGEST_MESSAGE, ChangeType, Entry
 from xpviz.render.manifests import to_yaml
 
@@ -179,7 +179,7 @@ def _with_masks_of(new: Any, old: Any, unchanged: bool) -> Any:
         return [_with_masks_of(*pair, unchanged) for pair in zip(new, old, strict=True)]
     if new is None or not MASK.search(f"{old}{new}"):
         return old
-    masked_differently = MASK.sub("", str(old)) != MASK.sub("", str(new)) and alike(
+    masked_differently = MASK.sub("", str(old)) != MASK.sub("", str(new)) and equal_ignoring_masks(
         str(old), str(new)
     )
     return new if unchanged or masked_differently else old

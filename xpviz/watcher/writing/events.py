@@ -9,7 +9,7 @@ from xpviz.core.objects.events import UPDATED, Event
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.words import HOUR, shortened, without_numbers
 from xpviz.core.redaction import MASK
-from xpviz.core.redaction.known_secrets import alike
+from xpviz.core.redaction.known_secrets import equal_ignoring_masks
 from xpviz.core.tree.changes import LONGEST_MESSAGE, ChangeType, Entry
 from xpviz.store import models, topics
 from xpviz.store.bulk import Values, chunks
@@ -71,7 +71,11 @@ def _earlier(rows: list[Values], event: Event, topic: str) -> Values | None:
         if row["topic"] == topic or without_numbers(row["message"]) == wording:
             return row
         # Earlier redaction rules may have masked the same event differently.
-        if masked and row["first"] == event.first and alike(row["message"], event.message):
+        if (
+            masked
+            and row["first"] == event.first
+            and equal_ignoring_masks(row["message"], event.message)
+        ):
             return row
     return min(rows, key=lambda row: row["last"]) if len(rows) >= MOST_WORDINGS else None
 

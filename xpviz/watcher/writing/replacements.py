@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 import orjson
 
 from xpviz.core.fields.edits import authored
+from xpviz.core.fields.management import Mark
 from xpviz.core.fields.managers import author_of, writer_of
-from xpviz.core.fields.marks import Mark
 from xpviz.core.fields.paths import Path, changed_paths, value_at
 from xpviz.core.graph.details import Composite
 from xpviz.core.graph.records import Record, read_record

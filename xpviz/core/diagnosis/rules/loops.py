@@ -66,7 +66,7 @@ def is_manual(writer: Writer) -> bool:
 
 
 def is_ongoing(series: Series, reader: GraphReader) -> bool:
-    return not reader.elapsed(series.last, series.patience)
+    return not reader.elapsed(series.last, series.timeout)
 
 
 def frequency_text(series: Series) -> str:

@@ -67,7 +67,9 @@ def _unready_since(node: DraftNode, reader: GraphReader) -> float | None:
     waiting = min(pods, default=None) if node.id.kind != "Job" else None
     seen = list(filter(None, (waiting, reader.graph.fine_until.get(node.id))))
     # With no better evidence, the last edit may be the one that made a workload scale up.
-    edited = record.written if isinstance(node.detail, Workload) and not seen else None
+    # Edits that came while it was already unready do not count.
+    written = reader.graph.first_written.get(node.id)
+    edited = written if isinstance(node.detail, Workload) and not seen else None
     return max(filter(None, (node.since, edited, *seen)), default=None)
 
 

@@ -4,7 +4,7 @@ from xpviz.core.diagnosis import commands
 from xpviz.core.diagnosis.outcomes import Outcome, a
 from xpviz.core.graph.details import Usage
 from xpviz.core.graph.reader import GraphReader
-from xpviz.core.graph.usages import bearing
+from xpviz.core.graph.usages import usage_effect
 from xpviz.core.objects import names
 from xpviz.core.tree.causes import Category, Cause, Confidence
 from xpviz.core.tree.drafts import DraftNode, Relation
@@ -16,7 +16,7 @@ def protecting(node: DraftNode) -> list[DraftNode]:
     return [
         usage
         for usage in node.needed(Relation.USAGE)
-        if usage.record and bearing(usage.record, node.id, node.record).guards
+        if usage.record and usage_effect(usage.record, node.id, node.record).guards
     ]
 
 

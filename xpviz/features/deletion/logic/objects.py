@@ -7,7 +7,7 @@ from typing import Protocol
 from xpviz.core.building.masking import is_hidden
 from xpviz.core.graph.details import Composite, Detail, Usage
 from xpviz.core.graph.records import Record
-from xpviz.core.graph.usages import UsageEffect, bearing
+from xpviz.core.graph.usages import UsageEffect, usage_effect
 from xpviz.core.health import Health
 from xpviz.core.health.states import JUST_DELETED, NOT_CREATED
 from xpviz.core.objects.fields import Manifest
@@ -201,7 +201,7 @@ class UsageLink:
 def usage_link(usage: Item, target: Item) -> UsageLink | None:
     if not (usage.record and isinstance(usage.detail, Usage) and target.real):
         return None
-    effect = bearing(usage.record, target.real, target.record)
+    effect = usage_effect(usage.record, target.real, target.record)
     link = UsageLink(usage, usage.detail, target, effect)
     return None if effect is UsageEffect.UNRELATED else link
 
