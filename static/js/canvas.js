@@ -34,9 +34,9 @@ addEventListener("pointermove", (event) => {
   pointers.set(event.pointerId, event);
   const dx = event.clientX - last.clientX, dy = event.clientY - last.clientY;
   const other = [...pointers.values()].find((pointer) => pointer !== event);
-  const apart = (pointer) => Math.hypot(pointer.clientX - other.clientX, pointer.clientY - other.clientY) || 1;
+  const distanceTo = (pointer) => Math.hypot(pointer.clientX - other.clientX, pointer.clientY - other.clientY) || 1;
   dragged += Math.hypot(dx, dy);
-  if (other) zoom(apart(event) / apart(last), other);
+  if (other) zoom(distanceTo(event) / distanceTo(last), other);
   else if (dragged > DRAG_THRESHOLD) pan(dx, dy);
 });
 for (const type of ["pointerup", "pointercancel"]) addEventListener(type, (event) => pointers.delete(event.pointerId));
@@ -53,7 +53,7 @@ function wheel(event) {
   else pan(-event.deltaX * unit, -event.deltaY * unit);
 }
 
-const adopt = () => canvas()?.addEventListener("wheel", wheel, { passive: false });
+const listenForWheel = () => canvas()?.addEventListener("wheel", wheel, { passive: false });
 
-document.addEventListener("page:updated", adopt);
-adopt();
+document.addEventListener("page:updated", listenForWheel);
+listenForWheel();

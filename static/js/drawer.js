@@ -5,7 +5,7 @@ import { showSelectedNext } from "./viewport.js";
 const KEY_STEP = 40;
 const drawer = () => document.getElementById("drawer");
 const grip = () => document.getElementById("grip");
-const choosers = (id) => `[data-select="${CSS.escape(id)}"]`;
+const selectorFor = (id) => `[data-select="${CSS.escape(id)}"]`;
 
 let opener;
 let focusNext = false;
@@ -23,13 +23,13 @@ on("click", "[data-select]", (element) => {
   changeQuery((query) => {
     query.set("node", id);
     // It may be under a collapsed node.
-    if (!document.querySelector(`#stage ${choosers(id)}`)) query.delete("collapse");
+    if (!document.querySelector(`#stage ${selectorFor(id)}`)) query.delete("collapse");
   });
 });
 
 function close() {
   if (!drawer()) return;
-  const node = document.querySelector(`#stage ${choosers(drawer().dataset.node)}`);
+  const node = document.querySelector(`#stage ${selectorFor(drawer().dataset.node)}`);
   const fromElsewhere = opener?.checkVisibility() && !opener.closest("#stage");
   (fromElsewhere ? opener : (node ?? document.querySelector("#canvas, #view-graph")))?.focus({ preventScroll: true });
   opener = null;
@@ -37,7 +37,7 @@ function close() {
 }
 
 on("click", "[data-deselect]", close);
-// Before the menus close, since one Escape closes one thing.
+// Runs before the menus close, so that Escape closes a menu or the drawer, but not both.
 addEventListener("keydown", ({ key, target }) => {
   if (key === "Escape" && !target.closest?.("#search") && !document.querySelector(".dropdown[open]")) close();
 }, true);
@@ -49,7 +49,7 @@ function setWidth(width) {
   grip().ariaValueNow = drawer().offsetWidth;
 }
 
-/** The stylesheet has the limits. Without a width, it goes back to the usual one. */
+/** The stylesheet limits the width. Without an argument, the default width is restored. */
 function resize(width) {
   setWidth(width);
   try {

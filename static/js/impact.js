@@ -1,4 +1,4 @@
-// The paste box of a Composition's page. The text is only ever in the box and in one request.
+// The paste box of a Composition's page. The pasted text is sent in one request, and is never stored.
 import { on } from "./page.js";
 
 on("submit", "form[data-impact]", async (form, event) => {

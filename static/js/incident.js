@@ -1,4 +1,4 @@
-// The forms of an incident's page. They are sent in place, so a refusal loses nothing that was typed.
+// The forms of an incident's page. They are sent with fetch, so an error does not lose the typed text.
 import { on, refresh } from "./page.js";
 
 on("submit", "form[data-action]", async (form, event) => {
@@ -15,11 +15,11 @@ on("submit", "form[data-action]", async (form, event) => {
   form.reset();
   form.closest("details")?.removeAttribute("open");
   await refresh();
-  // The button may have gone with the state that it changed.
+  // The update may have removed the button that had the focus.
   if (document.activeElement === document.body) document.getElementById("respond")?.focus({ preventScroll: true });
 });
 
-/** Why it failed, or an empty string. */
+/** Returns the error message, or an empty string. */
 async function send(url, body) {
   try {
     const headers = { "X-In-Place": "1" };

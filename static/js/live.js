@@ -4,20 +4,20 @@ import { age, app, currentUrl, isFetching, refresh, showLive } from "./page.js";
 // The server sends a pulse every five seconds.
 const SILENCE = 20_000;
 // After this long without a pulse, the server knows whether its watcher has stopped.
-const LAST_PULSE = 26_000;
-const FIRST_REFUSAL = 4400;
+const PULSE_TIMEOUT = 26_000;
+const FIRST_REFUSAL_CODE = 4400;
 // The server asks for this so that a login proxy checks the session again.
 const RECONNECT = 4000;
-// A list that is held out of order is sorted once the reader has left it.
-const SORT_AGAIN = 3000;
+// A list keeps its order while the reader uses it. Sorting is tried again after this long.
+const RESORT_DELAY = 3000;
 
-let socket, watchdog, pulseTimer, expiryTimer, restTimer;
+let socket, watchdog, pulseTimer, expiryTimer, cooldownTimer;
 let attempts = 0;
 let missed = false;
 let behind = false;
 let subscribedAs = "";
 let unconfirmed = 0;
-// For each URL, the lines that the next patch refers to, and whether they are yet to be shown.
+// For each URL, the lines that the next patch refers to. `unshown` has the URLs that await a morph.
 const received = new Map();
 const unshown = new Set();
 const sortTimers = new Map();
@@ -36,7 +36,7 @@ function connect() {
       return connect();
     }
     // Only the page can show why a socket is refused, for example that the session has ended.
-    if (event.code >= FIRST_REFUSAL || attempts % 4 === 3) refresh();
+    if (event.code >= FIRST_REFUSAL_CODE || attempts % 4 === 3) refresh();
     reconnect();
   };
   expectMessage();
@@ -58,15 +58,15 @@ function expectMessage() {
   watchdog = setTimeout(reconnect, SILENCE);
 }
 
-/** A page that is costly to render has this notice, and fetches itself only after a rest. */
-const costlyNotice = () => document.getElementById("behind");
+/** Only a page that is slow to render has this notice. It fetches itself after a pause. */
+const slowPageNotice = () => document.getElementById("behind");
 
-const describeSubscription = () => `${app().dataset.follow} ${Boolean(costlyNotice())}`;
+const describeSubscription = () => `${app().dataset.follow} ${Boolean(slowPageNotice())}`;
 
 function subscribe() {
   if (socket?.readyState !== WebSocket.OPEN) return;
   const { follow, counts, position, version } = app().dataset;
-  const page = costlyNotice() ? "" : currentUrl();
+  const page = slowPageNotice() ? "" : currentUrl();
   const wanted = { follow: JSON.parse(follow), page, counts, position, version };
   subscribedAs = describeSubscription();
   unshown.clear();
@@ -80,12 +80,12 @@ function receive({ version, changed, url, patch, fetch }) {
   expectMessage();
   if (changed !== undefined || pulseTimer === undefined) {
     clearTimeout(pulseTimer);
-    pulseTimer = setTimeout(update, LAST_PULSE);
+    pulseTimer = setTimeout(update, PULSE_TIMEOUT);
   }
   if (patch) applyPatch(url, patch);
   else if (fetch) update();
   else if (version !== undefined) subscribed();
-  else if (changed === "everything" && costlyNotice()) update();
+  else if (changed === "everything" && slowPageNotice()) update();
   else if (changed !== "pulse") catchUp();
 }
 
@@ -113,7 +113,7 @@ async function show(url) {
       // A patch can be older than a fetch. The subscription that follows the fetch replaces it.
       if (isFetching() || unconfirmed || !isOnPage(each) || !received.has(each)) continue;
       clearTimeout(sortTimers.get(each));
-      if (await showLive(received.get(each).join("\n"))) sortTimers.set(each, setTimeout(show, SORT_AGAIN, each));
+      if (await showLive(received.get(each).join("\n"))) sortTimers.set(each, setTimeout(show, RESORT_DELAY, each));
     }
   } finally {
     showing = false;
@@ -121,11 +121,11 @@ async function show(url) {
 }
 
 function catchUp() {
-  const notice = costlyNotice();
+  const notice = slowPageNotice();
   behind = Boolean(notice);
   if (!notice) return;
   notice.hidden = false;
-  restTimer ??= setTimeout(() => {
+  cooldownTimer ??= setTimeout(() => {
     behind = false;
     update();
   }, notice.dataset.rest * 1000 - age());
@@ -150,8 +150,8 @@ function markConnected() {
 }
 
 document.addEventListener("page:fetched", () => {
-  clearTimeout(restTimer);
-  restTimer = null;
+  clearTimeout(cooldownTimer);
+  cooldownTimer = null;
   if (behind) catchUp();
   markConnected();
   watchExpiry();

@@ -28,7 +28,7 @@ on("click", "[data-flag]", ({ dataset: { flag } }) => {
   changeQuery((query) => (query.has(flag) ? query.delete(flag) : query.set(flag, "1")));
 });
 
-/** The URL changes at once, so that no reply for the old one can reset the fields. */
+/** The URL changes at once, so that a reply for the old URL cannot reset the fields. */
 function applyFilters(form, delay, changed) {
   const url = new URL(location.href);
   const set = (name, value) => (value ? url.searchParams.set(name, value) : url.searchParams.delete(name));
@@ -50,7 +50,7 @@ on("submit", "form[data-filters]", (form, event) => {
 // On a phone, all filters but the first are behind a button.
 on("click", "[data-more-filters]", () => document.documentElement.classList.toggle("filters-open"));
 
-// The server sends the contents of a large fold only if the URL says that it is open.
+// The server sends the contents of a large <details> only if the URL says that it is open.
 on("click", "details[data-open] > summary", ({ parentElement: { open, dataset } }) => {
   changeQuery((query) => (open ? query.delete("open", dataset.open) : query.append("open", dataset.open)), { replace: true });
 });

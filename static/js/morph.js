@@ -22,6 +22,6 @@ export async function morph(shown, fresh) {
   unchanged = new Set();
   prune(fresh);
   await htmx.swap({ text: fresh.outerHTML, target: shown, swap: "outerMorph", sourceElement: shown });
-  // Moving an element, as when a list is sorted anew, takes the focus from it.
+  // Moving an element, as when a list is sorted, makes it lose the focus.
   if (focused?.isConnected && document.activeElement === document.body) focused.focus({ preventScroll: true });
 }

@@ -3,7 +3,7 @@
 import { morph } from "./morph.js";
 import { holdOrder, notePlace } from "./place.js";
 
-// After one of these, what the page showed may no longer be the viewer's to see.
+// After one of these statuses, the viewer may no longer be allowed to see the page's content.
 const REFUSALS = [403, 404, 503];
 
 let running = false;
@@ -25,7 +25,7 @@ export async function refresh() {
       again = false;
       const started = performance.now();
       await fetchAndMorph();
-      // While somebody types or drags, leave the server and this tab at least half their time.
+      // While somebody types or drags, keep the server and this tab idle for half of the time.
       if (again) await new Promise((resume) => setTimeout(resume, performance.now() - started));
     }
     running = false;
@@ -64,7 +64,7 @@ function prepare(fresh) {
   localiseTimes(fresh);
 }
 
-/** True if a list is left out of order, because the reader is in it. */
+/** Returns true if a list kept its old order, because the reader is using it. */
 async function showInPlace(shown, fresh, afterClick = false) {
   const held = !afterClick && holdOrder(shown, fresh);
   if (shown.isEqualNode(fresh)) return held;
@@ -74,13 +74,13 @@ async function showInPlace(shown, fresh, afterClick = false) {
   return held;
 }
 
-/** Once somebody has used a field, the browser no longer follows its attributes. */
+/** After a user edits a field, changing its attributes no longer changes its value. */
 function resetFilters() {
   for (const option of app().querySelectorAll("[data-filters] select:not(:focus) option")) option.selected = option.defaultSelected;
   for (const input of app().querySelectorAll("[data-filters] input:not(:focus)")) input.value = input.defaultValue;
 }
 
-/** Show HTML from the socket, which has only the parts marked `data-live`. True if a list is held. */
+/** Show HTML from the socket, which has only the parts marked `data-live`. Returns as `showInPlace` does. */
 export async function showLive(html) {
   const fresh = parse(html);
   const content = fresh.getElementById("app");
@@ -104,7 +104,7 @@ export async function showLive(html) {
 
 const parse = (html) => new DOMParser().parseFromString(html, "text/html");
 
-/** For a refusal that is not one of xpviz's own pages. The frame stays, so the page can come back. */
+/** Shows an error reply that has no xpviz frame. The current frame stays, so the page can recover. */
 function showRefusal({ status }, reply) {
   const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
   const panel = element("div", { className: "panel empty", id: "refusal" });
@@ -132,7 +132,7 @@ export function localiseTimes(within) {
   }
 }
 
-/** Change the view state in the query string. `replace` leaves no step for the Back button. */
+/** Change the view state in the query string. With `replace`, no history entry is added. */
 export function changeQuery(edit, { replace = false } = {}) {
   const url = new URL(location.href);
   edit(url.searchParams);

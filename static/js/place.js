@@ -2,8 +2,8 @@
 
 // Lists that are sorted by something that changes. A timeline and a tree keep the server's order.
 const ITEM = "main :is(article, li, tr, a)[id]:not(ol > *, #stage *, svg *, .heading *, .segments *), .namespaces > a";
-// A pointer that has rested for this long was left there.
-const ATTENTION = 60_000;
+// The pointer is ignored when there has been no input for this long.
+const IDLE_TIMEOUT = 60_000;
 
 let pressed;
 let usesKeyboard = false;
@@ -24,14 +24,14 @@ function isOnScreen(element) {
   return height > 0 && bottom > 0 && top < innerHeight;
 }
 
-/** What the reader points at and what has the focus, whichever was used last first. */
-function attended(part) {
-  const hovered = performance.now() - lastInput < ATTENTION && [...part.querySelectorAll(":hover")].at(-1);
+/** The hovered element and the focused one. The one that was used last comes first. */
+function elementsInUse(part) {
+  const hovered = performance.now() - lastInput < IDLE_TIMEOUT && [...part.querySelectorAll(":hover")].at(-1);
   const found = usesKeyboard ? [document.activeElement, hovered] : [hovered, document.activeElement];
   return found.filter((element) => element && part.contains(element) && isOnScreen(element));
 }
 
-/** Without a pointer, the item that is read is probably a little above the middle. */
+/** Without a pointer, assume that the reader looks at an item in the upper half of the window. */
 function probablyRead(part) {
   if (!scrollY) return [];
   const distance = (element) => Math.abs(top(element) - innerHeight / 4);
@@ -39,15 +39,15 @@ function probablyRead(part) {
   return [...nearest(`:is(${ITEM}, ol > [id]):is(main *)`), ...nearest("main [id]:not(svg *)")];
 }
 
-/** Sort `fresh` so that the items on screen stay together as they are. True if that changed it. */
+/** Reorder `fresh` so that the items on screen keep their order. Returns true if it changed `fresh`. */
 export function holdOrder(part, fresh) {
-  const attention = attended(part);
+  const inUse = elementsInUse(part);
   const byId = new Map([...fresh.querySelectorAll(ITEM)].map((item) => [item.id, item]));
-  const anchor = [...attention, ...probablyRead(part)][0];
+  const anchor = [...inUse, ...probablyRead(part)][0];
   let held = false;
   for (const list of new Set([...part.querySelectorAll(ITEM)].map((item) => item.parentElement))) {
     const inSidebar = list.matches(".namespaces");
-    if (!attention.some((element) => list.contains(element)) && (inSidebar || !scrollY)) continue;
+    if (!inUse.some((element) => list.contains(element)) && (inSidebar || !scrollY)) continue;
     const items = [...list.children].filter((item) => item.matches(ITEM));
     const seen = inSidebar ? items : items.filter(isOnScreen);
     const freshList = seen.map(({ id }) => byId.get(id)?.parentElement).find(Boolean);
@@ -55,13 +55,13 @@ export function holdOrder(part, fresh) {
     const wanted = [...freshList.children].filter(({ id }) => byId.has(id));
     const kept = seen.flatMap((item) => {
       if (byId.has(item.id)) return wanted.filter(({ id }) => id === item.id);
-      // A fetch can follow a loss of rights, so only a live update leaves an item behind.
-      return list.matches("[data-paged]") && part.matches("[data-live]") ? [leftBehind(item)] : [];
+      // Only a live update keeps a removed item, because a fetch can follow a loss of permissions.
+      return list.matches("[data-paged]") && part.matches("[data-live]") ? [staleCopy(item)] : [];
     });
     const others = wanted.filter((item) => !kept.includes(item));
-    // Scrolling makes up for new items above in only one list, and never in the sidebar.
+    // Scrolling can compensate for new items above in only one list, and never in the sidebar.
     const room = !inSidebar && list.contains(anchor) ? Infinity : items.indexOf(seen[0]);
-    const start = Math.min(placeAmong(others, kept, wanted), room);
+    const start = Math.min(insertionIndex(others, kept, wanted), room);
     const order = others.toSpliced(start, 0, ...kept);
     if (ids(order) !== ids(wanted)) {
       const end = wanted.at(-1).nextSibling;
@@ -87,22 +87,22 @@ function holdRows(cards) {
 }
 
 /** How many of the `others` come before most of the `kept`. */
-function placeAmong(others, kept, wanted) {
+function insertionIndex(others, kept, wanted) {
   const positions = kept.map((item) => wanted.indexOf(item)).filter((at) => at >= 0).sort((a, b) => a - b);
   const middle = positions[Math.floor(positions.length / 2)];
   return others.filter((item) => wanted.indexOf(item) < middle).length;
 }
 
-/** An item that has gone to another page stays while it is on screen, and says that it is old. */
-function leftBehind(item) {
+/** An item that moved to another page stays while it is on screen, marked as outdated. */
+function staleCopy(item) {
   const copy = item.cloneNode(true);
   copy.dataset.gone = "No longer on this page, and not updated";
   return copy;
 }
 
-/** Returns a function that scrolls what the reader is at back to where it is now. */
+/** Returns a function that scrolls the element in use back to its current position. */
 export function notePlace(part, afterClick) {
-  const elements = afterClick ? [pressed] : [...attended(part), ...probablyRead(part)];
+  const elements = afterClick ? [pressed] : [...elementsInUse(part), ...probablyRead(part)];
   const places = elements
     .filter((element) => element?.isConnected && element.closest?.("main") && !(afterClick && element.closest("#stage")))
     .map((element) => (!afterClick && (element.closest("#stage") ?? element.closest(`${ITEM}, ol > [id]`))) || element.closest("[id]:not(svg *)"))

@@ -35,13 +35,13 @@ function fill(list, parameters, done) {
 }
 
 /** The query before the cursor, and after the term that the cursor is in. */
-function sides() {
+function splitAtCursor() {
   const { value, selectionEnd } = box();
   return [value.slice(0, selectionEnd), value.slice(selectionEnd).replace(/^\S*/, "")];
 }
 
 function suggest() {
-  const [q, after] = sides();
+  const [q, after] = splitAtCursor();
   fill(terms(), { suggest: "query", q, after }, () => {
     terms().hidden = !terms().children.length || document.activeElement !== box();
   });
@@ -53,7 +53,7 @@ function close() {
 }
 
 function choose({ dataset: { before } }) {
-  const after = sides()[1];
+  const after = splitAtCursor()[1];
   box().value = before + (before.endsWith(" ") ? after.trimStart() : after);
   box().focus();
   box().setSelectionRange(before.length, before.length);
@@ -61,7 +61,8 @@ function choose({ dataset: { before } }) {
   suggest();
 }
 
-function step(event, stops) {
+/** Move the focus among `stops` with the up and down arrow keys. */
+export function moveFocus(event, stops) {
   const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (!by) return;
   event.preventDefault();
@@ -71,13 +72,13 @@ function step(event, stops) {
 on("input", "#query input", suggest);
 on("click", "#query input", suggest);
 on("click", "#terms button", choose);
-// Safari gives a button no focus on a click, which would close the list under the pointer.
+// Safari does not focus a clicked button, so the list would close before the click.
 on("mousedown", "#terms", (_, event) => event.preventDefault());
 on("focusout", "#query-box", (part, { relatedTarget }) => part.contains(relatedTarget) || close());
 
 on("keydown", "#query-box", (_, event) => {
   if (terms().hidden) return void (event.key === "ArrowDown" && suggest());
-  step(event, [box(), ...terms().children]);
+  moveFocus(event, [box(), ...terms().children]);
   if (event.key === "Escape") {
     // The browser would empty the box.
     event.preventDefault();
@@ -111,7 +112,7 @@ on("click", "[data-picker] a", (link) => {
   picker.querySelector("summary").focus();
 });
 on("keydown", "[data-picker][open]", (picker, event) => {
-  step(event, [...picker.querySelectorAll("input, a")]);
+  moveFocus(event, [...picker.querySelectorAll("input, a")]);
   if (event.key === "Enter" && event.target.matches("input")) {
     event.preventDefault();
     picker.querySelector("a")?.click();

@@ -1,5 +1,5 @@
-// Suggestions under the search box, which "/" reaches from anywhere.
-import "./query.js";
+// Suggestions under the search box, which the "/" key focuses.
+import { moveFocus } from "./query.js";
 
 const form = document.getElementById("search");
 const box = form.elements.q;
@@ -22,24 +22,20 @@ async function suggest() {
 
 box.addEventListener("input", suggest);
 box.addEventListener("focus", () => list.hidden && suggest());
-// Safari gives a link no focus on a click, which would close the list under the pointer.
+// Safari does not focus a clicked link, so the list would close before the click.
 list.addEventListener("mousedown", (event) => event.preventDefault());
 form.addEventListener("focusout", ({ relatedTarget }) => (list.hidden ||= !form.contains(relatedTarget)));
 
 form.addEventListener("keydown", (event) => {
-  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (step && !list.hidden) {
-    event.preventDefault();
-    const stops = [box, ...list.querySelectorAll("a")];
-    stops.at((stops.indexOf(document.activeElement) + step) % stops.length).focus();
-  } else if (event.key === "Escape") {
+  if (!list.hidden) moveFocus(event, [box, ...list.querySelectorAll("a")]);
+  if (event.key === "Escape") {
     event.stopPropagation();
     document.activeElement.blur();
   }
 });
 
 document.addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input[type=search]")) return;
+  if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input[type=search], textarea")) return;
   event.preventDefault();
   const target = document.querySelector("#query input") ?? box;
   target.focus();

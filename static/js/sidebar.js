@@ -1,4 +1,4 @@
-// The sidebar's namespaces. A page comes with the worst of them, and the rest are fetched on demand.
+// The sidebar's namespaces. A page includes the least healthy ones, and the rest are fetched on demand.
 import { app, on, showLive } from "./page.js";
 
 let request;
@@ -18,8 +18,8 @@ async function fetchAll() {
   }
 }
 
-/** Sockets get the same list for all pages, in which the namespaces that do not fit are hidden. */
-function choose(fresh, complete) {
+/** The socket sends one list for all pages, with the namespaces that do not fit marked as hidden. */
+function filterNamespaces(fresh, complete) {
   const shown = document.getElementById("sidebar-namespaces");
   const list = fresh.getElementById("sidebar-namespaces");
   if (!shown || !list || !app().dataset.counts) return;
@@ -35,7 +35,7 @@ function choose(fresh, complete) {
   if (text || showsAll) list.querySelector("button")?.remove();
 }
 
-document.addEventListener("page:parsed", ({ detail: fresh }) => choose(fresh, !fresh.getElementById("app")));
+document.addEventListener("page:parsed", ({ detail: fresh }) => filterNamespaces(fresh, !fresh.getElementById("app")));
 on("input", "#namespace-filter", fetchAll);
 on("keydown", "#namespace-filter", async (_, { key }) => {
   if (key !== "Enter" || !typed()) return;

@@ -1,4 +1,4 @@
-// Finding a cluster in the switcher, once there are too many to scan.
+// The filter of the cluster switcher, for installations with many clusters.
 import { on } from "./page.js";
 
 const links = () => [...document.querySelectorAll("#switcher [data-cluster]")];

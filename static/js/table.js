@@ -19,7 +19,7 @@ function notePlace() {
   };
 }
 
-/** For a fold that has opened, its first row. For a row that is gone, the one that is in its place. */
+/** The row that replaces one: the first row of an opened fold, or else the row at the same position. */
 function successor(id, ids) {
   const all = rows(), old = new Set(ids);
   return document.getElementById(id) ?? all.find((row) => !old.has(row.id)) ?? all[Math.min(ids.indexOf(id), all.length - 1)];

@@ -1,11 +1,11 @@
-// What part of the graph the canvas shows. Until the user moves or uses it, the graph fits itself.
-// After that, the place is a node and where it is, which the URL's fragment keeps too.
+// What part of the graph the canvas shows. Until the user pans, zooms or clicks, the graph is
+// fitted automatically. After that, the view is anchored to a node, and saved in the URL's fragment.
 import { drawPins } from "./pins.js";
 
-const SMALLEST = 0.004, LARGEST = 3, LARGEST_FIT = 1.1;
+const MIN_SCALE = 0.004, MAX_SCALE = 3, MAX_FIT_SCALE = 1.1;
 // Below this, names cannot be read, so only the most important part of the graph is shown.
-const SMALLEST_FIT = 0.7;
-const SMALLEST_LABELLED = 0.3, PINNED_BELOW = 0.45, NEAR = 40, MARGIN = 14;
+const MIN_FIT_SCALE = 0.7;
+const MIN_LABEL_SCALE = 0.3, PINNED_BELOW = 0.45, NEAR = 40, MARGIN = 14;
 
 export const canvas = () => document.getElementById("canvas");
 const drawnMarkup = new WeakMap();
@@ -26,7 +26,7 @@ function measure() {
     boxes.set(element.id, { id: element.id, parent: element.dataset.parent, element, labels, x, y });
   }
   // On a phone, the canvas is only as high as a small tree needs. A live update leaves it as it is.
-  if (before?.url !== location.search) canvas().style.setProperty("--drawn", `${Math.max(drawing.height * SMALLEST_FIT + 70, 190)}px`);
+  if (before?.url !== location.search) canvas().style.setProperty("--drawn", `${Math.max(drawing.height * MIN_FIT_SCALE + 70, 190)}px`);
   room = { width: canvas().clientWidth, height: canvas().clientHeight };
 }
 
@@ -39,15 +39,15 @@ function edges({ x, y }, { width, height } = card) {
 
 const reaches = ({ left, top, right, bottom }, by) => right > -by && bottom > -by && left < room.width + by && top < room.height + by;
 const isInside = ({ left, top, right, bottom }) => left >= 0 && top >= 0 && right <= room.width && bottom <= room.height;
-const isSeen = (box) => reaches(edges(box), -MARGIN);
+const isVisible = (box) => reaches(edges(box), -MARGIN);
 const allFits = () => isInside(edges({ x: 0, y: 0 }, drawing));
 
 function draw() {
   document.getElementById("viewport").style.transform = `translate(${view.x}px, ${view.y}px) scale(${view.k})`;
-  // Text is most of what a large graph costs, so there only nodes in or near the view have any.
+  // Text is slow to draw, so in a large graph only the nodes in or near the view have text.
   for (const box of boxes.values()) {
     if (!box.labels) continue;
-    const markup = view.k > SMALLEST_LABELLED && reaches(edges(box), NEAR * view.k) ? box.labels.dataset.markup : "";
+    const markup = view.k > MIN_LABEL_SCALE && reaches(edges(box), NEAR * view.k) ? box.labels.dataset.markup : "";
     if (markup !== (drawnMarkup.get(box.labels) ?? "")) box.labels.innerHTML = markup;
     drawnMarkup.set(box.labels, markup);
   }
@@ -57,7 +57,7 @@ function draw() {
 }
 
 function fitted(smallest) {
-  const whole = Math.min((room.width - MARGIN) / drawing.width, (room.height - MARGIN) / drawing.height, LARGEST_FIT);
+  const whole = Math.min((room.width - MARGIN) / drawing.width, (room.height - MARGIN) / drawing.height, MAX_FIT_SCALE);
   // Only a part of a crowded graph is shown anyway, and at full size that part has less text to draw.
   const k = whole < smallest && canvas().matches(".crowded") ? 1 : Math.max(whole, smallest);
   const { x, y } = find(".node.selected") ?? find(".node.culprit") ?? find(".node");
@@ -84,10 +84,10 @@ function save() {
 /** Without a node's id, the numbers are the offset of the whole graph. */
 function restore() {
   const [scale, left, top, id] = (location.hash.match(/^#zoom=(.*)/)?.[1] ?? "").split(",");
-  const k = Math.min(Number(scale), LARGEST), box = id ? boxes.get(id) : { x: 0, y: 0 };
-  moved = Boolean(box) && k >= SMALLEST && Number.isFinite(left - top);
-  view = moved ? { k, x: left - box.x * k, y: top - box.y * k } : fitted(SMALLEST_FIT);
-  if (moved && ![...boxes.values()].some(isSeen)) view = centredOn(id ? box : nearestFirst()[0], view.k);
+  const k = Math.min(Number(scale), MAX_SCALE), box = id ? boxes.get(id) : { x: 0, y: 0 };
+  moved = Boolean(box) && k >= MIN_SCALE && Number.isFinite(left - top);
+  view = moved ? { k, x: left - box.x * k, y: top - box.y * k } : fitted(MIN_FIT_SCALE);
+  if (moved && ![...boxes.values()].some(isVisible)) view = centredOn(id ? box : nearestFirst()[0], view.k);
 }
 
 export const pan = (dx, dy) => moveTo({ ...view, x: view.x + dx, y: view.y + dy });
@@ -96,16 +96,16 @@ export function zoom(factor, around) {
   const frame = canvas().getBoundingClientRect();
   const x = around ? around.clientX - frame.left : frame.width / 2;
   const y = around ? around.clientY - frame.top : frame.height / 2;
-  const k = Math.min(LARGEST, Math.max(SMALLEST, view.k * factor));
+  const k = Math.min(MAX_SCALE, Math.max(MIN_SCALE, view.k * factor));
   moveTo({ k, x: x - ((x - view.x) * k) / view.k, y: y - ((y - view.y) * k) / view.k });
 }
 
 export function fit() {
-  const whole = fitted(SMALLEST);
-  moveTo(whole, whole.k < SMALLEST_FIT);
+  const whole = fitted(MIN_SCALE);
+  moveTo(whole, whole.k < MIN_FIT_SCALE);
 }
 
-/** Pan as little as shows the whole of a node, a fold or a toggle's node. */
+/** Pan just enough to show the whole of a node, a fold or a toggle's node. */
 export function reveal(element) {
   const box = boxes.get(element.id.replace(/-toggle$/, ""));
   if (!box || before || isInside(edges(box))) return;
@@ -138,9 +138,9 @@ function nearestFirst() {
 }
 
 function notePlace() {
-  const seen = (selectors) => selectors.map(find).filter((box) => box && isSeen(box));
+  const seen = (selectors) => selectors.map(find).filter((box) => box && isVisible(box));
   const used = seen(["g:focus-visible", "g[role]:hover", "g:focus"]), near = nearestFirst();
-  const anchors = [...used, ...seen([".node.selected"]), ...near.filter(isSeen)];
+  const anchors = [...used, ...seen([".node.selected"]), ...near.filter(isVisible)];
   return {
     boxes,
     drawing,
@@ -156,7 +156,7 @@ function notePlace() {
   };
 }
 
-/** For a fold that has opened, its first node. For a node, the fold or the ancestor that hides it. */
+/** The box that replaces one: an opened fold's first node, or the fold or ancestor that hides a node. */
 function successor(gone, old) {
   const isFold = gone.id.endsWith("-fold");
   let found = isFold && [...boxes.values()].find((box) => box.parent === gone.parent && !old.has(box.id));
@@ -178,9 +178,9 @@ function keepPlace(was) {
   view = { k: view.k, x, y };
   moved ||= was.used && clicked;
   const culprit = find(".node.culprit");
-  const outgrown = was.fitted ? !allFits() : culprit && culprit.id !== was.culprit && !isSeen(culprit);
-  if (!moved && !was.used && ((clicked && reshaped) || outgrown)) view = fitted(SMALLEST_FIT);
-  else if (was.inside.has(old) || !isSeen(box)) reveal(box.element);
+  const outgrown = was.fitted ? !allFits() : culprit && culprit.id !== was.culprit && !isVisible(culprit);
+  if (!moved && !was.used && ((clicked && reshaped) || outgrown)) view = fitted(MIN_FIT_SCALE);
+  else if (was.inside.has(old) || !isVisible(box)) reveal(box.element);
   if (was.focused && !boxes.has(was.focused.id) && document.activeElement === document.body) {
     successor(was.focused, was.boxes).element.focus({ preventScroll: true });
   }
@@ -190,12 +190,12 @@ function resized() {
   if (!canvas() || before || (room.width === canvas().clientWidth && room.height === canvas().clientHeight)) return;
   const selected = find(".node.selected"), wasInside = selected && isInside(edges(selected));
   room = { width: canvas().clientWidth, height: canvas().clientHeight };
-  if (!moved) view = fitted(SMALLEST_FIT);
+  if (!moved) view = fitted(MIN_FIT_SCALE);
   else if (wasInside) reveal(selected.element);
   draw();
 }
 
-function settle() {
+function afterUpdate() {
   const was = shown === canvas() && before, loading = drawnUrl === undefined, seek = seekSelected;
   shown = canvas();
   if (shown) measure();
@@ -207,14 +207,14 @@ function settle() {
   if (was) keepPlace(was);
   else restore();
   const selected = find(".node.selected");
-  if (selected && !loading && (seek || (selected.id !== was?.selected && !isSeen(selected)))) show(selected);
+  if (selected && !loading && (seek || (selected.id !== was?.selected && !isVisible(selected)))) show(selected);
   else moveTo(view, moved);
-  // A new address still has the old place, which a quick reload would go back to.
+  // The new URL still has the old fragment, which a quick reload would restore.
   if (was && was.url !== location.search) save();
 }
 
 document.addEventListener("page:morphing", ({ target }) => {
   if (shown && target.contains(shown)) before = notePlace();
 });
-document.addEventListener("page:updated", settle);
-settle();
+document.addEventListener("page:updated", afterUpdate);
+afterUpdate();

@@ -1,4 +1,4 @@
-"""Which problems go to whom, and after how long."""
+"""The alerting configuration: which problems are sent where, and after how long."""
 
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase

@@ -1,4 +1,4 @@
-"""Where PostgreSQL and Redis are. No error quotes a URL, as it may hold a password."""
+"""The URLs of PostgreSQL and Redis. Errors never quote a URL, because it may hold a password."""
 
 import re
 from typing import Any
@@ -18,7 +18,7 @@ _DEFAULT_PARAMETERS = {
     "keepalives_count": 3,
     "tcp_user_timeout": 15_000,
 }
-_ESCAPE = "Percent-encode any @ / ? # % or space in the password"
+_ENCODING_HINT = "Percent-encode any @ / ? # % or space in the password"
 
 
 def database_parameters() -> dict[str, Any]:
@@ -33,7 +33,11 @@ def database_parameters() -> dict[str, Any]:
         given = conninfo_to_dict(url)
     except ProgrammingError as error:
         unknown = re.search(r'invalid URI query parameter: "(\w+)"', str(error))
-        cause = f"PostgreSQL has no parameter {unknown[1]}" if unknown else f"not valid. {_ESCAPE}"
+        cause = (
+            f"PostgreSQL has no parameter {unknown[1]}"
+            if unknown
+            else f"not valid. {_ENCODING_HINT}"
+        )
         raise UserError(f"{DATABASE}: {cause}") from None
     if not re.fullmatch(r"[\d,]*", str(given.get("port", ""))):
         raise UserError(f"{DATABASE}: its port is not a number")
@@ -53,9 +57,9 @@ def redis_url() -> str:
     except ValueError:
         valid = False
     if not valid:
-        raise UserError(f"{REDIS}: expected a host, then a port and a database number if any")
+        raise UserError(f"{REDIS}: expected a host, with an optional port and database number")
     if parts.scheme == "rediss" and "ssl_cert_reqs=" not in parts.query:
-        # Celery would accept any certificate.
+        # Without this, Celery accepts any certificate.
         return f"{url}{'&' if parts.query else '?'}ssl_cert_reqs=required"
     return url
 
@@ -64,7 +68,7 @@ def _checked(name: str, scheme: str, example: str) -> str:
     url = variables.text(name).strip()
     if url and not re.match(f"{scheme}://", url):
         raise UserError(f"{name}: expected a URL such as {example}")
-    # Part of such a password would be taken for the host, and be named in connection errors.
+    # Part of an unescaped password would be read as the host, and appear in connection errors.
     if re.search(r"[@/?#].*@", url.partition("://")[2]):
-        raise UserError(f"{name}: it has an @ out of place. {_ESCAPE}")
+        raise UserError(f"{name}: it has an unexpected @. {_ENCODING_HINT}")
     return url

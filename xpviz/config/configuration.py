@@ -1,4 +1,4 @@
-"""What the configuration file says. Each process sets it once, when it starts."""
+"""The contents of the configuration file. Each process sets it once, when it starts."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ class ListedCluster:
     namespaces: tuple[str, ...]
     in_cluster: bool
     kubectl_context: str
-    """The name of its context in its users' own kubeconfigs."""
+    """The name that users give this cluster's context in their own kubeconfigs."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,6 @@ def current() -> Configuration:
 def use(chosen: Configuration) -> None:
     global _current
     _current = chosen
-    # The core imports nothing from here, so it is handed the parts that it needs.
+    # `core` must not import `config`, so its settings are assigned here.
     custom.rules = chosen.health
     delivery.settings = delivery.Settings(chosen.argocd, chosen.flux)

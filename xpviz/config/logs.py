@@ -1,4 +1,4 @@
-"""What a server prints: text, or one JSON object a line."""
+"""A server's logging: text, or one JSON object per line."""
 
 import logging
 import logging.config
@@ -10,6 +10,7 @@ from xpviz.config import variables
 from xpviz.errors import UserError
 
 log = logging.getLogger("xpviz")
+_json_enabled = False
 
 
 def as_json() -> bool:
@@ -33,43 +34,40 @@ def configuration(level: str) -> dict[str, Any]:
 
 
 def set_up() -> None:
-    """Django applies the same configuration, but only once it is loaded."""
-    global _structured
+    """Configures logging before Django is loaded. Django later applies the same configuration."""
+    global _json_enabled
     if as_json():
-        # The level comes later, so that an error in it is reported as JSON too.
+        # XPVIZ_LOG_LEVEL is read afterwards, so that an invalid value is reported as JSON too.
         logging.config.dictConfig(configuration("INFO"))
         logging.captureWarnings(True)
         sys.excepthook = lambda *error: log.critical("Stopped by an error", exc_info=error)
-        sys.unraisablehook = lambda lost: log.error("Ignored an error", exc_info=lost.exc_value)
+        sys.unraisablehook = lambda args: log.error("Ignored an error", exc_info=args.exc_value)
         threading.excepthook = _log_thread_error
-        _structured = True
+        _json_enabled = True
     logging.config.dictConfig(configuration(variables.log_level()))
-
-
-_structured = False
 
 
 def say(message: str, error: bool = False) -> None:
     """Prints a line whatever the log level is."""
-    if _structured:
+    if _json_enabled:
         level = logging.ERROR if error else logging.INFO
         log.handle(log.makeRecord(log.name, level, "", 0, message, (), None))
     else:
         print(message, file=sys.stderr)
 
 
-def pass_on(words: str) -> None:
+def pass_on(output: str) -> None:
     """Prints another program's output, which may be part of a line."""
-    if _structured:
-        say(words.strip())
+    if _json_enabled:
+        say(output.strip())
     else:
-        print(words, end="", file=sys.stderr, flush=True)
+        print(output, end="", file=sys.stderr, flush=True)
 
 
-def _log_thread_error(stopped: threading.ExceptHookArgs) -> None:
-    if stopped.exc_type is not SystemExit:
-        name = stopped.thread.name if stopped.thread else "A thread"
-        log.error("%s stopped by an error", name, exc_info=stopped.exc_value)
+def _log_thread_error(args: threading.ExceptHookArgs) -> None:
+    if args.exc_type is not SystemExit:
+        name = args.thread.name if args.thread else "A thread"
+        log.error("%s stopped by an error", name, exc_info=args.exc_value)
 
 
 def _json_formatter() -> logging.Formatter:

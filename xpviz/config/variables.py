@@ -98,7 +98,7 @@ def hosts_setting(name: str) -> list[str]:
 
 
 def owner_labels() -> list[str]:
-    """The keys of the labels that can name a root's owner. The first that a root has is used."""
+    """The label keys that can name a root's owner. The first one present on a root is used."""
     keys = list_setting("XPVIZ_OWNER_LABEL") or ["owner", "team"]
     for key in keys:
         if not re.fullmatch(r"([a-z0-9.-]+/)?[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?", key, re.ASCII):
@@ -134,7 +134,7 @@ def data_dir() -> Path:
     try:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
-        raise UserError(f"{path}: cannot make the data directory: {error.strerror}") from error
+        raise UserError(f"{path}: cannot create the data directory: {error.strerror}") from error
     return path
 
 
@@ -149,11 +149,11 @@ def secret_key() -> str:
             path.write_text(secrets.token_urlsafe(48))
         return path.read_text().strip()
     except OSError as error:
-        raise UserError(f"{path}: cannot keep the secret key: {error.strerror}") from error
+        raise UserError(f"{path}: cannot store the secret key: {error.strerror}") from error
 
 
 def passing_key() -> str:
-    """The key of a command that stores nothing. It is not written to the data directory."""
+    """A temporary key, for a command that stores nothing. It is never written to disk."""
     return text("XPVIZ_SECRET_KEY") or secrets.token_urlsafe(48)
 
 
@@ -169,7 +169,7 @@ def public_url() -> str:
         )
     scheme, path = parts["scheme"].lower(), parts["path"]
     if f"{path}/".startswith(_OWN_PATHS):
-        raise UserError(f"XPVIZ_PUBLIC_URL: xpviz has pages of its own at {path}. Choose another.")
+        raise UserError(f"XPVIZ_PUBLIC_URL: xpviz uses the path {path} itself. Choose another.")
     host = parts["host"].lower().removesuffix(":443" if scheme == "https" else ":80")
     return f"{scheme}://{host}{path}"
 

@@ -9,12 +9,13 @@ from itertools import accumulate
 from typing import NamedTuple
 
 _WIDTH, _HEIGHT = 1000, 100
-# A chart has no step or gap narrower than this share of its width, so a short one can be seen.
-_NARROWEST = 1 / 250
-# A value above zero is at least this high.
-_LOWEST = 1.5
+# The minimum width of a step or a gap, as a fraction of the chart, so that a short one is visible.
+_MIN_WIDTH = 1 / 250
+# A value above zero is drawn at least this high.
+_MIN_BAR_HEIGHT = 1.5
 _TIME_LABELS = 5
-_NEEDS_NO_SECONDS = 1800
+# The time labels of a shorter chart include seconds.
+_MINUTE_LABELS_FROM = 1800
 
 
 class Series(NamedTuple):
@@ -76,13 +77,13 @@ class Chart:
         top = self.top(max((value for level in levels for value in level), default=0))
         gaps = list(self._visible(Step(*gap, ()) for gap in self.unwatched))
         # A short gap is drawn wider than it is, so it must not cover a step.
-        short = [gap for gap in gaps if gap.end - gap.start < self.seconds * _NARROWEST]
+        short = [gap for gap in gaps if gap.end - gap.start < self.seconds * _MIN_WIDTH]
         id, order = escape(self.id), range(len(self.series))
         areas = (
             self._area(index, steps, levels, top)
             for index in (reversed(order) if self.stacked else order)
         )
-        # One part to a line, since a live page is sent only the lines that have changed.
+        # One element per line, since a live page is sent only the lines that have changed.
         return "\n".join(
             (
                 f'<figure class="chart" id="{id}">',
@@ -105,26 +106,26 @@ class Chart:
         )
 
     def _visible(self, steps: Iterable[Step]) -> Iterator[Step]:
-        """Cut to the chart's period. Steps too narrow to see are joined, and the highest wins."""
-        narrowest = self.seconds * _NARROWEST
-        held: Step | None = None
+        """Clips the steps to the chart. Merges very narrow ones, and keeps the highest values."""
+        min_seconds = self.seconds * _MIN_WIDTH
+        previous: Step | None = None
         for start, end, values in steps:
             step = Step(max(start, self.start), min(end, self.end), values)
             if step.end <= step.start:
                 continue
-            if held and step.end - held.start <= narrowest:
-                held = Step(held.start, step.end, max(held.values, values, key=sum))
+            if previous and step.end - previous.start <= min_seconds:
+                previous = Step(previous.start, step.end, max(previous.values, values, key=sum))
                 continue
-            if held:
-                yield held
-            held = step
-        if held:
-            yield held
+            if previous:
+                yield previous
+            previous = step
+        if previous:
+            yield previous
 
     def _edges(self, step: Step) -> tuple[float, float]:
-        """As shares of the width."""
-        left = min((step.start - self.start) / self.seconds, 1 - _NARROWEST)
-        return left, max((step.end - self.start) / self.seconds, left + _NARROWEST)
+        """The left and right edges, as fractions of the width."""
+        left = min((step.start - self.start) / self.seconds, 1 - _MIN_WIDTH)
+        return left, max((step.end - self.start) / self.seconds, left + _MIN_WIDTH)
 
     def _area(
         self, index: int, steps: list[Step], levels: Sequence[Sequence[float]], top: float
@@ -133,7 +134,7 @@ class Chart:
         for step, level in zip(steps, levels, strict=True):
             if step.values[index] > 0:
                 left, right = (edge * _WIDTH for edge in self._edges(step))
-                y = _HEIGHT - max(level[index] / top * _HEIGHT, _LOWEST)
+                y = _HEIGHT - max(level[index] / top * _HEIGHT, _MIN_BAR_HEIGHT)
                 outline.append(f"M{left:.1f} {_HEIGHT}V{y:.1f}H{right:.1f}V{_HEIGHT}z")
         return f'<path class="area {escape(self.series[index].tone)}" d="{"".join(outline)}"/>'
 
@@ -159,9 +160,9 @@ class Chart:
         )
 
     def _times(self) -> str:
-        """The page's script puts them in the reader's time zone."""
+        """The time axis labels. The page's script converts them to the reader's time zone."""
         part = self.seconds / (_TIME_LABELS - 1)
-        precision = "minute" if self.seconds >= _NEEDS_NO_SECONDS else "second"
+        precision = "minute" if self.seconds >= _MINUTE_LABELS_FROM else "second"
         return "".join(
             f'<time datetime="{datetime.fromtimestamp(at, UTC):%FT%TZ}" data-local="{precision}">'
             f"{_clock(at)}</time>"

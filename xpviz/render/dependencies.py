@@ -33,7 +33,7 @@ class Dependencies(NamedTuple):
 
 
 def dependencies_of(tree: Tree) -> Dependencies:
-    """References, Usages, and the way to each cause that lies outside the tree."""
+    """References, Usages, and the path to each cause that is outside the tree."""
     links = (link for node in tree.nodes for link in node.links)
     usages = {link.target for link in links if link.relation is Relation.USAGE}
     sources = [*tree.nodes, *(node for node in tree.dependencies if node.id in usages)]
@@ -47,7 +47,7 @@ def dependencies_of(tree: Tree) -> Dependencies:
     )
 
 
-def awaited(tree: Tree) -> list[Arrow]:
+def awaited_references(tree: Tree) -> list[Arrow]:
     """The references that a member waits for. They explain its health, so they are always drawn."""
     return [
         arrow
@@ -75,7 +75,7 @@ def _to_causes(tree: Tree) -> list[Arrow]:
     members, found = tree.by_id.keys() - outside, []
     for cause in causes:
         paths = nx.shortest_path(graph, target=cause.resource)
-        # One line is enough: a provider can be the cause for hundreds of members.
+        # One path is enough: a provider can be the cause for hundreds of members.
         starts = [id for id in (cause.seen_at, *cause.affected, *sorted(members)) if id in paths]
         for start in starts[:1]:
             found += [graph.edges[step]["arrow"] for step in pairwise(paths[start])]

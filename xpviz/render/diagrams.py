@@ -31,8 +31,8 @@ from xpviz.render.outline import Item, outline
 from xpviz.render.view import View, first_finding, listing
 
 CLUSTER_SCOPED = "Cluster-scoped"
-# Mermaid's `maxTextSize` and `maxEdges`. A diagram cannot raise them, and is not drawn beyond them.
-MERMAID_LETTERS, MERMAID_EDGES = 50_000, 500
+# Mermaid's `maxTextSize` and `maxEdges`. A diagram cannot raise them, and fails if it exceeds them.
+MERMAID_MAX_TEXT, MERMAID_MAX_EDGES = 50_000, 500
 _MERMAID_UNSAFE = re.compile(
     r"[^\w .,:/·…◐✓✕∅‖•≠?−-]|_(?=\W|$)|(?<!\w)_|(?<!\d):|:(?!\d)"  # noqa: RUF001
 )
@@ -72,30 +72,30 @@ class _Diagram:
 
 
 def mermaid(trees: Sequence[Tree], view: View, captioned: bool = True) -> str:
-    """What is too large for Mermaid is folded, and then cut. The diagram says so."""
+    """If a diagram is too large for Mermaid, nodes are folded and then left out, with a note."""
     if _fits(diagram := _diagram(trees, view, captioned)):
         return _mermaid(diagram)
     folding = replace(view.folding, only_problems=True, unfolded=frozenset())
     diagram = _diagram(trees, replace(view, folding=folding), captioned)
-    diagram.notes.append("Healthy nodes are folded to fit Mermaid's limits. SVG and DOT have all.")
+    diagram.notes.append("Healthy nodes are folded to fit Mermaid's limits. SVG and DOT show them.")
     if _fits(diagram):
         return _mermaid(diagram)
     order = _worst_first(diagram)
     sizes = range(1, len(order))
-    most = bisect_left(sizes, True, key=lambda size: not _fits(_only(diagram, order[:size])))
-    return _mermaid(_only(diagram, order[:most]))
+    most = bisect_left(sizes, True, key=lambda size: not _fits(_subset(diagram, order[:size])))
+    return _mermaid(_subset(diagram, order[:most]))
 
 
 def _fits(diagram: _Diagram) -> bool:
-    if len(diagram.edges) >= MERMAID_EDGES:
+    if len(diagram.edges) >= MERMAID_MAX_EDGES:
         return False
-    # Mermaid counts in UTF-16, and after it has made each `#1;` five letters longer.
+    # Mermaid counts UTF-16 units, after it has expanded each escape such as `#1;` by five.
     source = _mermaid(diagram)
-    return len(source.encode("utf-16-le")) // 2 + 5 * source.count("#") < MERMAID_LETTERS
+    return len(source.encode("utf-16-le")) // 2 + 5 * source.count("#") < MERMAID_MAX_TEXT
 
 
 def _worst_first(diagram: _Diagram) -> list[_Key]:
-    """Each box comes after those that lead to it."""
+    """Causes first, then by health. Each box comes after its ancestors."""
     boxes, order = diagram.boxes, dict[_Key, None]()
     for key in sorted(boxes, key=lambda key: (not boxes[key].is_cause, boxes[key].health.rank)):
         path = [key]
@@ -105,12 +105,12 @@ def _worst_first(diagram: _Diagram) -> list[_Key]:
     return list(order)
 
 
-def _only(diagram: _Diagram, keys: list[_Key]) -> _Diagram:
+def _subset(diagram: _Diagram, keys: list[_Key]) -> _Diagram:
     boxes = {key: diagram.boxes[key] for key in keys}
     left = [box for key, box in diagram.boxes.items() if key not in boxes]
-    troubled = sum(not box.health.fine for box in left)
+    unhealthy = sum(not box.health.fine for box in left)
     return _Diagram(
-        [*diagram.notes, f"{len(left):,} more are left out, {troubled:,} of them not healthy."],
+        [*diagram.notes, f"Left out: {len(left):,} more, {unhealthy:,} of them not healthy."],
         boxes,
         {edge: None for edge in diagram.edges if edge.source in boxes and edge.target in boxes},
     )
@@ -170,8 +170,8 @@ def _diagram(trees: Sequence[Tree], view: View, captioned: bool) -> _Diagram:
         listed += _add_dependencies(diagram, tree)
     if captioned:
         findings = [first_finding(tree, view.now) for tree in trees[:1] if len(trees) == 1]
-        unboxed = [node for node in listed if (node.id, False) not in diagram.boxes]
-        diagram.notes = [*view.caption(trees), *filter(None, [*findings, listing(unboxed)])]
+        not_drawn = [node for node in listed if (node.id, False) not in diagram.boxes]
+        diagram.notes = [*view.caption(trees), *filter(None, [*findings, listing(not_drawn)])]
     return diagram
 
 
@@ -181,7 +181,7 @@ def _add_members(diagram: _Diagram, tree: Tree, view: View) -> None:
     for item in items:
         parent = (above.id, False) if item.depth and (above := items[item.parent].node) else None
         if node := item.node:
-            key, lines = (node.id, False), [*_lines(tree, node), *_what_is_hidden(tree, item)]
+            key, lines = (node.id, False), [*_lines(tree, node), *_hidden_notes(tree, item)]
             diagram.boxes.setdefault(key, _Box(lines, node.health, parent, node.id in causes))
             dashed = node.health is Health.PROGRESSING
             for id in filter(shown.__contains__, node.parents):
@@ -193,7 +193,7 @@ def _add_members(diagram: _Diagram, tree: Tree, view: View) -> None:
 
 
 def _add_dependencies(diagram: _Diagram, tree: Tree) -> list[Node]:
-    """Returns those that are not drawn."""
+    """Returns the dependencies that are not drawn."""
     arrows, drawn, listed = dependencies_of(tree)
     causes = {cause.resource for cause in tree.causes}
     for node in drawn:
@@ -221,7 +221,7 @@ def _lines(tree: Tree, node: Node) -> list[str]:
     return lines
 
 
-def _what_is_hidden(tree: Tree, item: Item) -> Iterator[str]:
+def _hidden_notes(tree: Tree, item: Item) -> Iterator[str]:
     if item.hidden:
         yield f"{counted(item.hidden, 'node')} collapsed, at worst {item.hidden_health}"
     if not item.depth and (counts := unassessed_counts(tree)):

@@ -12,13 +12,13 @@ from xpviz.core.tree.tree import Node
 class Icon(NamedTuple):
     name: str
     path: str
-    """Lines in a square of 24."""
+    """SVG path data for a 24 by 24 square."""
     kinds: str = ""
-    """Words that decide, in any group."""
+    """Words of a kind that select this icon, in any API group."""
     groups: str = ""
-    """Names of services. One of five letters or more may also be a part of a longer name."""
-    vague: str = ""
-    """Words that decide only if the group does not: a Cluster can be a database."""
+    """Service names in an API group. A name of five letters or more also matches as a substring."""
+    fallback_kinds: str = ""
+    """Words of a kind that apply only if no group matches: a Cluster can be a database."""
 
 
 _ICONS = (
@@ -138,19 +138,19 @@ _ICONS = (
 _BY_NAME = {icon.name: icon for icon in _ICONS}
 _KINDS = {word: icon for icon in _ICONS for word in icon.kinds.split()}
 _GROUPS = {word: icon for icon in _ICONS for word in icon.groups.split()}
-_VAGUE = {word: icon for icon in _ICONS for word in icon.vague.split()}
+_FALLBACK_KINDS = {word: icon for icon in _ICONS for word in icon.fallback_kinds.split()}
 _WORD = regex(r"[A-Z]+(?![a-z])|[A-Z][a-z]+")
 
 
 def icon_of(node: Node) -> Icon:
-    return _chosen(node.id.group, node.id.kind, node.role)
+    return _icon_for(node.id.group, node.id.kind, node.role)
 
 
 @lru_cache(maxsize=1024)
-def _chosen(group: str, kind: str, role: Role) -> Icon:
+def _icon_for(group: str, kind: str, role: Role) -> Icon:
     if role not in (Role.MANAGED, Role.RESOURCE):
         return _BY_NAME[role]
-    # The last word says what it is: a BucketPolicy is a policy.
+    # The last word has priority: a BucketPolicy is a policy.
     parts = ["", *map(str.lower, _WORD.findall(kind))]
     words = [word for a, b in reversed(list(pairwise(parts))) for word in (a + b, b)]
     # The last two labels of a group are only its owner's domain.
@@ -161,5 +161,5 @@ def _chosen(group: str, kind: str, role: Role) -> Icon:
         for name, icon in _GROUPS.items()
         if name == label or (len(name) > 4 and name in label)
     )
-    found = [*map(_KINDS.get, words), *services, *map(_VAGUE.get, words)]
+    found = [*map(_KINDS.get, words), *services, *map(_FALLBACK_KINDS.get, words)]
     return next(filter(None, found), _BY_NAME["other"])

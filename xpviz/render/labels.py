@@ -85,7 +85,7 @@ def role_label(node: Node) -> str:
 
 
 def health_badge(health: Health, unassessed: Unassessed | None) -> Badge:
-    """An unassessed node says why, because `present` would suggest that it has no status."""
+    """An unassessed node shows the reason. `present` would suggest that it has no status."""
     if unassessed and health is Health.PRESENT:
         return Badge(_UNASSESSED[unassessed], Health.UNKNOWN)
     return Badge(health.value, health)
@@ -107,7 +107,7 @@ def badges(node: Node) -> list[Badge]:
     if node.health is Health.PAUSED:
         shown.append(Badge("Paused", node.health))
     elif node.summary == WAITING:
-        shown.append(Badge("Not synced: waits", Health.PROGRESSING))
+        shown.append(Badge("Not synced: waiting", Health.PROGRESSING))
     elif node.synced:
         shown.append(_condition_badge("synced", node.synced, Health.FAILING))
     if node.health is Health.FAILING and node.synced != "False" and not node.wraps:
@@ -118,7 +118,7 @@ def badges(node: Node) -> list[Badge]:
 
 
 def mark_labels(node: Node) -> list[MarkLabel]:
-    """A pause is left out if the node's health already says it."""
+    """The `paused` mark is left out if the node's health is already `paused`."""
     return [
         MarkLabel(mark, "≠ differs", _differing_line(node))
         if mark is Mark.DIFFERS
@@ -144,7 +144,7 @@ def quiet_line(shown: Iterable[Badge]) -> str:
 
 
 def fact_texts(node: Node) -> list[str]:
-    """A bare number says nothing, so it gets the fact's name."""
+    """A number has no meaning alone, so it is shown with the fact's name."""
     return [
         f"{name} {value}" if value.replace(".", "").isdecimal() else value
         for name, value in node.facts
@@ -163,11 +163,13 @@ def unassessed_line(tree: Tree) -> str:
         *([f"has not read {counted(unread, 'Secret')}"] if unread else []),
     ]
     them = "it" if unclear + unread == 1 else "them"
-    return f"xpviz {' and '.join(gaps)}. Crossplane's verdict on {them} decides." if gaps else ""
+    return (
+        f"xpviz {' and '.join(gaps)}. It uses what Crossplane reports about {them}." if gaps else ""
+    )
 
 
 def waiting_line(tree: Tree, cause: Cause) -> str:
-    """Names the kinds that wait for a cause, as in "Database and App only wait for it."""
+    """Names the kinds that wait for a cause, as in "Database and App only wait for it"."""
     waiting = [
         tree.by_id[id]
         for id in reversed(cause.affected)

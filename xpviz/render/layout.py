@@ -11,16 +11,17 @@ import pygraphviz
 NODE_WIDTH = 252
 COLUMN_GAP, ROW_GAP = 48, 20
 # Graphviz holds the GIL, so a larger layout would delay every other page.
-LARGEST_BRANCH = 40
+MAX_BRANCH_NODES = 40
 GRID_HEIGHT = 1800
 
 _POINTS_PER_INCH = 72
-_graphviz_is_not_thread_safe = threading.Lock()
+# Graphviz is not thread-safe.
+_graphviz_lock = threading.Lock()
 
 Shape = tuple[tuple[int, int], ...]
 """For each node, depth first, the index of its parent (-1 for the root) and its height."""
 Positions = tuple[tuple[int, int, int | None], ...]
-"""For each node, its top left corner and, in a grid, the height of the line above the grid."""
+"""For each node, the x and y of its top left corner, and the y of the line above its grid."""
 
 
 class _Branch(NamedTuple):
@@ -31,39 +32,39 @@ class _Branch(NamedTuple):
 
 @lru_cache(maxsize=256)
 def positions(shape: Shape) -> Positions:
-    """A large tree is a stack of its small branches. Very many sibling branches make a grid."""
+    """Stacks the small branches of a large tree. Many sibling branches are put in a grid."""
     sizes, columns = [1] * len(shape), [0] * len(shape)
     for index in range(1, len(shape)):
         columns[index] = columns[shape[index][0]] + 1
     for index in range(len(shape) - 1, 0, -1):
         sizes[shape[index][0]] += sizes[index]
     tops: list[int] = []
-    trunk: list[int] = []
+    large_parents: list[int] = []
     rails: dict[int, int] = {}
-    floor = 0
+    bottom = 0
     while (start := len(tops)) < len(shape):
-        if sizes[start] > LARGEST_BRANCH:
-            trunk.append(start)
+        if sizes[start] > MAX_BRANCH_NODES:
+            large_parents.append(start)
             tops.append(0)
             continue
         branches = list(_small_siblings(shape, sizes, start))
         in_grid = len(branches) > 1 and sum(each.height for each in branches) > 2 * GRID_HEIGHT
-        rail, depth = floor, columns[start]
-        ceiling = top = floor + ROW_GAP * in_grid
+        rail, depth = bottom, columns[start]
+        first_top = top = bottom + ROW_GAP * in_grid
         shift = width = 0
         for nodes, placed, height in branches:
             if in_grid:
                 rails[nodes.start] = rail
-                if top > ceiling and top + height > ceiling + GRID_HEIGHT:
-                    top, shift, width = ceiling, shift + width, 0
+                if top > first_top and top + height > first_top + GRID_HEIGHT:
+                    top, shift, width = first_top, shift + width, 0
             for index in nodes:
                 width = max(width, columns[index] - depth + 1)
                 columns[index] += shift
             tops += [top + each for each in placed]
             top += height
-            floor = max(floor, top)
-    # Level with its first child: at the middle of a long stack, a parent would be out of view.
-    for index in reversed(trunk):
+            bottom = max(bottom, top)
+    # A parent is level with its first child. In the middle of a long stack it would be out of view.
+    for index in reversed(large_parents):
         tops[index] = tops[index + 1] + (shape[index + 1][1] - shape[index][1]) // 2
     highest = min([*tops, *rails.values()])
     rails = {index: rail - highest for index, rail in rails.items()}
@@ -76,7 +77,7 @@ def positions(shape: Shape) -> Positions:
 def _small_siblings(shape: Shape, sizes: list[int], start: int) -> Iterator[_Branch]:
     """The branch at `start` and those of its next siblings, up to the first large one."""
     parent = shape[start][0]
-    while start < len(shape) and shape[start][0] == parent and sizes[start] <= LARGEST_BRANCH:
+    while start < len(shape) and shape[start][0] == parent and sizes[start] <= MAX_BRANCH_NODES:
         part = shape[start : start + sizes[start]]
         tops = _tops(tuple((max(above - start, -1), height) for above, height in part))
         bottom = max(top + height for top, (_, height) in zip(tops, part, strict=True))
@@ -86,9 +87,9 @@ def _small_siblings(shape: Shape, sizes: list[int], start: int) -> Iterator[_Bra
 
 @lru_cache(maxsize=2048)
 def _tops(shape: Shape) -> tuple[int, ...]:
-    with _graphviz_is_not_thread_safe:
+    with _graphviz_lock:
         centres = _centres(shape)
-    # Whichever way Graphviz stacks siblings, the first goes on top.
+    # Graphviz may stack siblings in either direction. Flip them so that the first is on top.
     first_child: dict[int, int] = {}
     flip = 1
     for index, (parent, _) in enumerate(shape):

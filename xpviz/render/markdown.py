@@ -40,7 +40,7 @@ def _findings(tree: Tree, view: View) -> Iterator[str]:
     for cause in tree.causes[:MAX_CAUSES]:
         yield from _cause_in(tree, cause, view)
     if len(tree.causes) > MAX_CAUSES:
-        yield f"{len(tree.causes) - MAX_CAUSES} more causes are left out."
+        yield f"Left out: {counted(len(tree.causes) - MAX_CAUSES, 'more cause')}."
     for warning in tree.warnings:
         yield from _cause(warning, view.now, prefix=f"{warning.heading}: ")
     yield from map(escaped, tree.root.notes)
@@ -104,7 +104,7 @@ def _cause(
 
 
 def _source(source: Excerpt) -> list[str]:
-    where = f"{'In' if source.certain or not source.lines else 'Perhaps in'} {source.title}"
+    where = f"{'In' if source.certain or not source.lines else 'Possibly in'} {source.title}"
     if not source.lines:
         return [escaped(f"{where}. {source.note}")]
     return [escaped(f"{where}:"), fenced(source.text, "text"), escaped(source.note)]

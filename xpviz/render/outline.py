@@ -7,7 +7,7 @@ from xpviz.core.health import Health, worst
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.tree.tree import Node, Tree
 
-SMALLEST_FOLD = 3
+MIN_FOLD_SIZE = 3
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Item:
     def kinds(self) -> str:
         counts = Counter(node.id.kind for node in self.folded).most_common()
         if len(counts) == 1 and counts[0][1] == self.hidden:
-            # `count` has said how many.
+            # `count` already shows the number.
             return counts[0][0]
         return ", ".join(f"{count} {kind}" for kind, count in counts)
 
@@ -56,10 +56,12 @@ def outline(tree: Tree, folding: Folding) -> list[Item]:
         children[node.parents[0]].append(node)
     sizes: dict[ResourceId, int] = {}
     healths: dict[ResourceId, Health] = {}
-    marked: dict[ResourceId, int] = {}
+    unassessed: dict[ResourceId, int] = {}
     for node in reversed(tree.nodes):
         sizes[node.id] = 1 + sum(sizes[child.id] for child in children[node.id])
-        marked[node.id] = bool(node.unassessed) + sum(marked[c.id] for c in children[node.id])
+        unassessed[node.id] = bool(node.unassessed) + sum(
+            unassessed[c.id] for c in children[node.id]
+        )
         healths[node.id] = worst([node.health, *(healths[child.id] for child in children[node.id])])
     opened = [id for id in (folding.selected, *folding.unfolded) if id in children]
     # A value that differs needs attention, although its node is healthy.
@@ -75,23 +77,21 @@ def outline(tree: Tree, folding: Folding) -> list[Item]:
         id, below = item.node.id, children[item.node.id]
         item.has_children = bool(below)
         if below and id in folding.collapsed:
-            item.hidden, item.hidden_health = (
-                sizes[id] - 1,
-                worst(healths[child.id] for child in below),
-            )
-            if item.hidden_health.fine and any(marked[child.id] for child in below):
+            item.hidden = sizes[id] - 1
+            item.hidden_health = worst(healths[child.id] for child in below)
+            if item.hidden_health.fine and any(unassessed[child.id] for child in below):
                 item.hidden_health = Health.UNKNOWN
             continue
         healthy = [child for child in below if healths[child.id].fine and child.id not in pinned]
-        weight = sum(sizes[child.id] for child in healthy)
+        fold_size = sum(sizes[child.id] for child in healthy)
         # The root of a healthy tree keeps its children, if they are few enough to read.
         overview = not item.depth and len(below) <= 12 and len(healthy) == len(below)
-        folds = folding.only_problems or (crowded and weight >= SMALLEST_FOLD and not overview)
+        folds = folding.only_problems or (crowded and fold_size >= MIN_FOLD_SIZE and not overview)
         if folds and healthy and id not in folding.unfolded:
-            fold = Item(len(items) - 1, item.depth + 1, folded=healthy, hidden=weight)
-            fold.unassessed = sum(marked[child.id] for child in healthy)
+            fold = Item(len(items) - 1, item.depth + 1, folded=healthy, hidden=fold_size)
+            fold.unassessed = sum(unassessed[child.id] for child in healthy)
             pending.append(fold)
-            gone = {child.id for child in healthy}
-            below = [child for child in below if child.id not in gone]
+            folded_ids = {child.id for child in healthy}
+            below = [child for child in below if child.id not in folded_ids]
         pending += [Item(len(items) - 1, item.depth + 1, child) for child in reversed(below)]
     return items

@@ -8,14 +8,14 @@ from xpviz.core.objects.fields import Manifest, mappings, sequence, text
 if TYPE_CHECKING:
     from rich.text import Text
 
-ONLY_VISIBLE = "this holds only what you may list"
+ONLY_VISIBLE = "the output includes only what you may list"
 
 Output: TypeAlias = "str | dict[str, Any] | Iterable[Line | Text]"
 """Finished text, a JSON document, or lines for a terminal."""
 
 
 def as_called(advice: str, program: str) -> str:
-    """Advice with the name that the user typed in each of xpviz's own commands."""
+    """Replaces `xpviz` in advice with the name that the user typed, such as `kubectl xpviz`."""
     return advice.replace("`xpviz ", f"`{program} ")
 
 
@@ -25,7 +25,7 @@ class Screen(NamedTuple):
 
 
 class Line(NamedTuple):
-    """What `why` and `trace` need of rich's `Text`, which would take them long to import."""
+    """A minimal replacement for rich's `Text`, which is too slow to import in `why` and `trace`."""
 
     plain: str = ""
     style: str = ""

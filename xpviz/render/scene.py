@@ -7,12 +7,13 @@ from xpviz.core.health import Health
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.tree.causes import Category
 from xpviz.core.tree.tree import Node, Tree
-from xpviz.render.dependencies import Arrow, awaited, dependencies_of
+from xpviz.render.dependencies import Arrow, awaited_references, dependencies_of
 from xpviz.render.layout import COLUMN_GAP, NODE_WIDTH, ROW_GAP, positions
 from xpviz.render.outline import Folding, Item, outline
 
 NODE_HEIGHT, WRAPPER_HEIGHT, FOLD_HEIGHT = 70, 90, 50
 MARGIN = 18
+# How far an edge between two boxes in the same column bends outwards.
 _LOOP = 34
 # With more boxes than this, a browser would spend most of its time on text that is out of view.
 _MANY_BOXES = 60
@@ -28,7 +29,7 @@ class Box(NamedTuple):
     """The node, or for a fold the parent of the hidden nodes."""
     outside: bool = False
     rail: int | None = None
-    """For a node in a grid, the height of the line that runs above the grid."""
+    """For a node in a grid, the y of the line that runs above the grid."""
 
     @property
     def middle(self) -> float:
@@ -39,7 +40,7 @@ class Curve(NamedTuple):
     path: str
     health: Health
     style: str = ""
-    """`cause` on the way to the first cause, `link` for a dependency, `near` the selection."""
+    """`cause` leads to the first cause, `link` is a dependency, `near` touches the selection."""
     title: str = ""
     head: str = ""
     """The path of a dependency's arrowhead."""
@@ -60,7 +61,7 @@ class Scene:
 
     @property
     def listed(self) -> list[Node]:
-        """The dependencies that have no box. A fold hides those of its nodes too."""
+        """The dependencies that have no box, including those of folded nodes."""
         drawn = {box.owner for box in self.boxes if box.outside}
         return [node for node in self.tree.dependencies if node.id not in drawn]
 
@@ -79,7 +80,7 @@ def scene(tree: Tree, folding: Folding, dependencies: bool = False) -> Scene:
         )
         for item, (x, y, rail), (_, height) in zip(items, positions(shape), shape, strict=True)
     ]
-    arrows = dependencies_of(tree).arrows if dependencies else awaited(tree)
+    arrows = dependencies_of(tree).arrows if dependencies else awaited_references(tree)
     if dependencies:
         boxes += _dependency_boxes(tree, boxes, arrows)
     shown = {box.owner: box for box in boxes if box.item.node}
@@ -95,11 +96,11 @@ def scene(tree: Tree, folding: Folding, dependencies: bool = False) -> Scene:
             health = node.health if node else Health.HEALTHY
             style = "cause" if node and {node.id, parent.owner} <= path_to_cause else ""
             if box.rail is None or box.x <= parent.x:
-                path = _branch(parent, box)
+                path = _edge_path(parent, box)
             else:
-                # Only trouble needs a whole line of its own. Hundreds would be slow to paint.
+                # Healthy siblings share one line, because hundreds would be slow to paint.
                 sibling = last.get((parent.owner, box.rail)) if health.fine and not style else None
-                path = _along_rail(parent, box, sibling)
+                path = _grid_edge_path(parent, box, sibling)
                 last[parent.owner, box.rail] = box
             curves.append(Curve(path, health, style))
     for arrow in arrows:
@@ -123,8 +124,8 @@ def _height(item: Item) -> int:
 
 
 def _dependency_boxes(tree: Tree, members: list[Box], arrows: list[Arrow]) -> list[Box]:
-    """In columns to the right of the tree, which stays where it was."""
-    waiting = {node.id: node for node in tree.dependencies}
+    """Places the dependencies in columns to the right of the tree, so that it does not move."""
+    unplaced = {node.id: node for node in tree.dependencies}
     pairs = [(arrow.source, arrow.link.target) for arrow in arrows]
     pairs += [(target, source) for source, target in pairs]
     added: list[Box] = []
@@ -133,26 +134,26 @@ def _dependency_boxes(tree: Tree, members: list[Box], arrows: list[Arrow]) -> li
         tops = {box.owner: box.y for box in column if box.item.node}
         beside: dict[ResourceId, list[int]] = {}
         for placed, other in pairs:
-            if placed in tops and other in waiting:
+            if placed in tops and other in unplaced:
                 beside.setdefault(other, []).append(tops[placed])
-        column, floor = [], MARGIN
+        column, bottom = [], MARGIN
         x += NODE_WIDTH + COLUMN_GAP
         for top, id in sorted((sum(each) // len(each), id) for id, each in beside.items()):
-            item = Item(-1, 0, waiting.pop(id))
-            column.append(Box(item, x, max(top, floor), _height(item), id, outside=True))
-            floor = column[-1].y + column[-1].height + ROW_GAP
+            item = Item(-1, 0, unplaced.pop(id))
+            column.append(Box(item, x, max(top, bottom), _height(item), id, outside=True))
+            bottom = column[-1].y + column[-1].height + ROW_GAP
         added += column
     return added
 
 
 def _link_curve(source: Box, target: Box, arrow: Arrow, near: bool) -> Curve:
-    # Off the middle, where the line to a parent is.
+    # Offset from the middle of each box, where the line to its parent is attached.
     start, end = source.middle + 14, target.middle - 14
-    right, landing, barb = source.x + NODE_WIDTH, target.x + NODE_WIDTH, 7
+    right, end_x, head_dx = source.x + NODE_WIDTH, target.x + NODE_WIDTH, 7
     if target.x > source.x:
-        path, landing, barb = _across(right, start, target.x, end), target.x, -7
+        path, end_x, head_dx = _bezier(right, start, target.x, end), target.x, -7
     elif target.x < source.x:
-        path = _across(source.x, start, landing, end)
+        path = _bezier(source.x, start, end_x, end)
     else:
         path = f"M{right} {start}C{right + _LOOP} {start} {right + _LOOP} {end} {right} {end}"
     return Curve(
@@ -160,21 +161,21 @@ def _link_curve(source: Box, target: Box, arrow: Arrow, near: bool) -> Curve:
         target.item.node.health if target.item.node else Health.HEALTHY,
         "link" + " guess" * arrow.link.guess + " near" * near,
         f"{source.owner.label} {arrow.verb} {target.owner.label}",
-        f"M{landing} {end}l{barb} -3.5v7z",
+        f"M{end_x} {end}l{head_dx} -3.5v7z",
     )
 
 
-def _branch(parent: Box, child: Box) -> str:
+def _edge_path(parent: Box, child: Box) -> str:
     right, start, end = parent.x + NODE_WIDTH, parent.middle, child.middle
     if child.x <= parent.x:
         # A second parent can be in any column.
-        landing = child.x + NODE_WIDTH
-        return f"M{right} {start}C{right + _LOOP} {start} {landing + _LOOP} {end} {landing} {end}"
-    return _across(right, start, child.x, end)
+        end_x = child.x + NODE_WIDTH
+        return f"M{right} {start}C{right + _LOOP} {start} {end_x + _LOOP} {end} {end_x} {end}"
+    return _bezier(right, start, child.x, end)
 
 
-def _along_rail(parent: Box, child: Box, sibling: Box | None) -> str:
-    """With the `sibling` before it, a line only continues that one's."""
+def _grid_edge_path(parent: Box, child: Box, sibling: Box | None) -> str:
+    """The line to a node in a grid. It continues the line to `sibling`, if one is given."""
     gap, right = COLUMN_GAP // 2, parent.x + NODE_WIDTH
     if sibling and sibling.x == child.x:
         start = f"M{child.x - gap} {sibling.middle}"
@@ -185,6 +186,6 @@ def _along_rail(parent: Box, child: Box, sibling: Box | None) -> str:
     return f"{start}V{child.middle}h{gap}"
 
 
-def _across(left: float, start: float, right: float, end: float) -> str:
+def _bezier(left: float, start: float, right: float, end: float) -> str:
     bend = (left + right) / 2
     return f"M{left} {start}C{bend} {start} {bend} {end} {right} {end}"

@@ -53,7 +53,7 @@ def call_with(argument: str) -> BeforeValidator:
 
 
 class _Attributes:
-    """`values`, and then the attributes of the first of `sources` that has the name."""
+    """Looks up an attribute in `values` first, and then in each of `sources`."""
 
     def __init__(self, sources: tuple[object, ...], values: Mapping[str, object]) -> None:
         self.__dict__.update(values)
@@ -164,7 +164,7 @@ class Node(Reply):
     marks: list[Mark]
     differing: list[str] = Field(description="The fields whose observed value is not as wanted.")
     facts: Annotated[dict[str, str], BeforeValidator(lambda pairs: dict(pairs))] = Field(
-        description="Its `size`, `version`, `range` and `region`, as far as it has them."
+        description="Its `size`, `version`, `range` and `region`, if it has them."
     )
 
 
@@ -203,7 +203,7 @@ class Usual(Reply):
     median_seconds: int = read("median")
     nine_in_ten_seconds: int = read("nine_in_ten", "Nine in ten are Ready within this time.")
     sample_count: int = read("samples")
-    namespace: OrNull[str] = Field(description="Where the samples are from. Null is everywhere.")
+    namespace: OrNull[str] = Field(description="Where the samples are from. Null means all.")
 
 
 class CodeLine(Reply):

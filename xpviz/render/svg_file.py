@@ -19,14 +19,13 @@ from xpviz.render.scene import Scene, scene
 from xpviz.render.svg import draw
 from xpviz.render.view import View, first_finding, listing
 
-GAP, LINE = 16, 19
-NARROWEST = 620
-LONGEST_ERROR = 300
-# Up to this height, everything is in one column.
-TALL = 2000
+GAP, LINE_HEIGHT = 16, 19
+MIN_PANEL_WIDTH = 620
+MAX_ERROR_LENGTH = 300
+MAX_SINGLE_COLUMN_HEIGHT = 2000
 WIDTH_TO_HEIGHT = 1.5
-# The width of a letter of the captions, in a wide font.
-_LETTER = 7.6
+# For captions, in a wide font.
+_LETTER_WIDTH = 7.6
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -39,11 +38,11 @@ class Panel(NamedTuple):
 
     @property
     def width(self) -> int:
-        return max(self.scene.width, NARROWEST)
+        return max(self.scene.width, MIN_PANEL_WIDTH)
 
     @property
     def head(self) -> int:
-        return 8 + LINE * (len(self.title) + len(self.lines))
+        return 8 + LINE_HEIGHT * (len(self.title) + len(self.lines))
 
     @property
     def height(self) -> int:
@@ -54,12 +53,12 @@ def svg_file(trees: Sequence[Tree], view: View) -> str:
     panels = [panel for tree in trees for panel in _panels(tree, view, alone=len(trees) == 1)]
     columns = _columns(panels)
     widths = [max(panel.width for panel in column) for column in columns]
-    width = max(sum(widths), NARROWEST) + GAP * (max(len(columns), 1) + 1)
+    width = max(sum(widths), MIN_PANEL_WIDTH) + GAP * (max(len(columns), 1) + 1)
     title, *notes = view.caption(trees)
-    room = min(width - 2 * GAP, 2 * NARROWEST)
+    room = min(width - 2 * GAP, 2 * MIN_PANEL_WIDTH)
     heading, lines = _wrapped([title], room / 1.1), _wrapped(notes, room)
     parts = [_caption(heading, lines, GAP, 8)]
-    top = height = 8 + GAP + LINE * (len(heading) + len(lines))
+    top = height = 8 + GAP + LINE_HEIGHT * (len(heading) + len(lines))
     x = GAP
     for column, column_width in zip(columns, widths, strict=True):
         y = top
@@ -90,7 +89,9 @@ def _panels(tree: Tree, view: View, alone: bool) -> Iterator[Panel]:
     shape = whole.width / whole.height / WIDTH_TO_HEIGHT
     count = round(math.sqrt(max(shape, 1 / shape)))
     if count > 1 and whole.crowded:
-        scenes = [scene(part, view.folding, view.dependencies) for part in _cut(tree, view, count)]
+        scenes = [
+            scene(part, view.folding, view.dependencies) for part in _split(tree, view, count)
+        ]
     title = tree.root.id.namespace or CLUSTER_SCOPED
     if view.title or not alone:
         title += f" · {tree.root.id.label} {view.state(tree)}"
@@ -98,19 +99,19 @@ def _panels(tree: Tree, view: View, alone: bool) -> Iterator[Panel]:
     error = next((cause.excerpt or cause.evidence for cause in tree.causes), "")
     lines = [
         first_finding(tree, view.now),
-        shortened(error, LONGEST_ERROR),
+        shortened(error, MAX_ERROR_LENGTH),
         counts and f"? In this tree, {counts}.",
         listing(whole.listed) if view.dependencies else "",
     ]
     for number, each in enumerate(scenes, 1):
         part = f", part {number} of {len(scenes)}" if len(scenes) > 1 else ""
-        room = max(each.width, NARROWEST) - 2 * GAP
+        room = max(each.width, MIN_PANEL_WIDTH) - 2 * GAP
         own = lines if number == 1 else []
         yield Panel(each, _wrapped([title + part], room / 1.1), _wrapped(own, room))
 
 
-def _cut(tree: Tree, view: View, count: int) -> Iterator[Tree]:
-    """About `count` parts of one size. Each repeats the nodes that lead to its own."""
+def _split(tree: Tree, view: View, count: int) -> Iterator[Tree]:
+    """Splits a tree into about `count` equal parts. Each part includes its nodes' ancestors."""
     items = outline(tree, view.folding)
     parents = {item.parent for item in items}
     leaves = [item for index, item in enumerate(items) if index not in parents]
@@ -134,7 +135,11 @@ def _cut(tree: Tree, view: View, count: int) -> Iterator[Tree]:
 def _columns(panels: list[Panel]) -> list[list[Panel]]:
     total = sum(panel.height for panel in panels)
     area = sum(panel.width * panel.height for panel in panels)
-    count = max(round(total / math.sqrt(area / WIDTH_TO_HEIGHT)), 1) if total > TALL else 1
+    count = (
+        max(round(total / math.sqrt(area / WIDTH_TO_HEIGHT)), 1)
+        if total > MAX_SINGLE_COLUMN_HEIGHT
+        else 1
+    )
     columns: dict[int, list[Panel]] = {}
     filled = 0
     for panel in panels:
@@ -144,7 +149,7 @@ def _columns(panels: list[Panel]) -> list[list[Panel]]:
 
 
 def _wrapped(sentences: list[str], room: float) -> list[str]:
-    letters = int(room / _LETTER)
+    letters = int(room / _LETTER_WIDTH)
     return [
         line for each in sentences for line in textwrap.wrap(each, letters, break_on_hyphens=False)
     ]
@@ -153,6 +158,6 @@ def _wrapped(sentences: list[str], room: float) -> list[str]:
 def _caption(title: list[str], lines: list[str], x: int, y: int) -> str:
     styled = [*(("frame-name", line) for line in title), *(("caption", line) for line in lines)]
     return "".join(
-        f'<text class="{style}" x="{x}" y="{y + LINE * number}">{escape(line)} </text>'
+        f'<text class="{style}" x="{x}" y="{y + LINE_HEIGHT * number}">{escape(line)} </text>'
         for number, (style, line) in enumerate(styled, 1)
     )

@@ -33,7 +33,7 @@ def table(tree: Tree, wide: bool) -> Iterator[Line]:
     extra = ["RESOURCE", "ROLE", "EXTERNAL NAME"] if wide else []
     styles = ["bold"]
     rows = [["NAME", *extra, "SYNCED", "READY", "HEALTH", "STATUS"]]
-    for branch, node, repeat in _outline(tree):
+    for branch, node, repeat in _walk(tree):
         elsewhere = node is tree.root or node.id.namespace != tree.root.id.namespace
         where = f" ({node.id.namespace})" if node.id.namespace and elsewhere else ""
         kind = node.id.group_kind if wide else kind_label(tree, node.id)
@@ -81,7 +81,7 @@ def _status(node: Node) -> str:
     return " · ".join([*parts, *node.notes, *integration_notes(node)])
 
 
-def _outline(tree: Tree) -> Iterator[tuple[str, Node, bool]]:
+def _walk(tree: Tree) -> Iterator[tuple[str, Node, bool]]:
     seen, pending = set(), [("", "", tree.root)]
     while pending:
         branch, indent, node = pending.pop()

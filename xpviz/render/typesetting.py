@@ -25,7 +25,7 @@ _WIDTHS = {
 
 
 def text_width(text: str, size: float) -> float:
-    """As in DejaVu Sans, the widest usual font: the server cannot measure the browser's."""
+    """Assumes DejaVu Sans, the widest common font, because the browser's font is not known."""
     return sum(map(_letter_width, text)) * size
 
 
@@ -37,14 +37,14 @@ def _letter_width(letter: str) -> float:
 
 
 def fitted(text: str, size: float, room: float, keep_end: bool = True) -> str:
-    """Shortened in the middle: generated names differ only at the end."""
+    """Shortens text to fit. It cuts the middle, because generated names differ only at the end."""
     if len(text) < 200 and text_width(text, size) <= room + 0.01:
         return text
 
-    def keeping(letters: int) -> str:
+    def shorten_to(letters: int) -> str:
         tail = min(letters // 2, 12) if keep_end else 0
         return f"{text[: letters - tail]}…{text[len(text) - tail :]}"
 
     lengths = range(2, min(len(text), 70))
-    fitting = bisect_right(lengths, room, key=lambda letters: text_width(keeping(letters), size))
-    return keeping(lengths[fitting - 1]) if fitting else "…"
+    fitting = bisect_right(lengths, room, key=lambda letters: text_width(shorten_to(letters), size))
+    return shorten_to(lengths[fitting - 1]) if fitting else "…"

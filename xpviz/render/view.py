@@ -11,7 +11,7 @@ from xpviz.core.tree.tree import Node, Tree
 from xpviz.render.outline import Folding
 
 WHOLE = Folding(fold_above=None)
-MOST_LISTED = 30
+MAX_LISTED = 30
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class View:
     now: float
     """The time that the trees describe."""
     title: str = ""
-    """Without one, a single tree's title is its health."""
+    """If empty, a single tree's title is its id and its health."""
     notes: tuple[str, ...] = ()
     link: str = ""
     folding: Folding = WHOLE
@@ -28,7 +28,7 @@ class View:
     complete: bool = True
     is_list: bool = False
     since: Mapping[ResourceId, str] = field(default_factory=dict)
-    """By root, when history says that the trouble began. A condition's own time can be later."""
+    """For each root, when it became unhealthy according to history. Conditions can be newer."""
 
     @property
     def as_of(self) -> str:
@@ -60,4 +60,4 @@ def listing(dependencies: list[Node]) -> str:
     distinct = {node.id: node for node in dependencies}.values()
     nodes = sorted(distinct, key=lambda node: (node.health.fine, node.health.rank, node.id.label))
     labels = [node.id.label + ("" if node.health.fine else f" ({node.health})") for node in nodes]
-    return f"Also depends on {listed(labels, MOST_LISTED)}." if labels else ""
+    return f"Also depends on {listed(labels, MAX_LISTED)}." if labels else ""

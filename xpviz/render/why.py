@@ -20,8 +20,8 @@ from xpviz.render.printout import Line, Screen, as_called
 from xpviz.render.terminal import STYLES
 
 _INDENT = 11
-_MOST_DETAILED, _MOST_BRIEF, _MOST_DIFFERING = 3, 6, 3
-_ASIDE = re.compile(r" \(([^()]{20,200})\)$")
+_MAX_DETAILED, _MAX_BRIEF, _MAX_DIFFERING = 3, 6, 3
+_TRAILING_PARENTHESES = re.compile(r" \(([^()]{20,200})\)$")
 
 
 class _Finding(NamedTuple):
@@ -30,13 +30,13 @@ class _Finding(NamedTuple):
     since: float | None = None
 
 
-class _Plan(NamedTuple):
+class _Budget(NamedTuple):
     detailed: int
     """How many findings get all their facts."""
     brief: int
     """How many more get only their sentence and the start of their error."""
     lines: int
-    """The most that one fact may take."""
+    """The maximum number of lines for one fact."""
 
 
 def why_lines(
@@ -49,18 +49,20 @@ def why_lines(
 ) -> list[Line]:
     """Without a `screen`, nothing is wrapped or left out.
 
-    `since` is when history says that the trouble began. If not `known`, the tree is only the last
-    that was seen.
+    `since` is when the tree became unhealthy, according to history. If `known` is false, `tree`
+    is the last known state, and may be outdated.
     """
     state = f"is {tree.health}" if known else f"was {tree.health} when last seen"
     tone = tree.health if known else Health.UNKNOWN
     title = f"{MARKS[tone]} {tree.root.id} {state}", f"bold {STYLES[tone]}"
     findings = _findings(tree, since)
     if screen is None:
-        return _Page(tree, now, None, program).write(title, findings, _Plan(len(findings), 0, 0))
-    for plan in _plans(len(findings), screen.height):
-        lines = _Page(tree, now, screen, program).write(title, findings, plan)
-        rows = sum(math.ceil(_cells(line.plain) / screen.width) or 1 for line in lines)
+        return _Writer(tree, now, None, program).write(
+            title, findings, _Budget(len(findings), 0, 0)
+        )
+    for budget in _budgets(len(findings), screen.height):
+        lines = _Writer(tree, now, screen, program).write(title, findings, budget)
+        rows = sum(math.ceil(_display_width(line.plain) / screen.width) or 1 for line in lines)
         # The shell's prompt takes a row too.
         if rows < screen.height:
             break
@@ -76,80 +78,86 @@ def _findings(tree: Tree, since: float | None) -> list[_Finding]:
     return found
 
 
-def _plans(count: int, height: int) -> Iterator[_Plan]:
-    """The fullest first. The first finding is cut hard only when no other is shown."""
-    for detailed in range(min(count, _MOST_DETAILED), 0, -1):
-        yield from (_Plan(detailed, min(count - detailed, _MOST_BRIEF), n) for n in (height, 7, 5))
-    for brief in range(min(count - 1, _MOST_BRIEF), 0, -1):
-        yield from (_Plan(1, brief, lines) for lines in (5, 4))
-    yield from (_Plan(1, 0, lines) for lines in (7, 5, 4, 3, 2, 1))
+def _budgets(count: int, height: int) -> Iterator[_Budget]:
+    """From largest to smallest. The first finding gets under 4 lines only if it is alone."""
+    for detailed in range(min(count, _MAX_DETAILED), 0, -1):
+        yield from (_Budget(detailed, min(count - detailed, _MAX_BRIEF), n) for n in (height, 7, 5))
+    for brief in range(min(count - 1, _MAX_BRIEF), 0, -1):
+        yield from (_Budget(1, brief, lines) for lines in (5, 4))
+    yield from (_Budget(1, 0, lines) for lines in (7, 5, 4, 3, 2, 1))
 
 
 @dataclass
-class _Page:
+class _Writer:
     tree: Tree
     now: float
     screen: Screen | None
     program: str
-    has_cut: bool = False
+    truncated: bool = False
     has_excerpt: bool = False
 
-    def write(self, title: tuple[str, str], findings: list[_Finding], plan: _Plan) -> list[Line]:
+    def write(
+        self, title: tuple[str, str], findings: list[_Finding], budget: _Budget
+    ) -> list[Line]:
         lines = [Line(" ".join(title[0].split()), title[1])]
         if not self.tree.causes and not self.tree.health.fine:
             node = next(each for each in self.tree.nodes if each.health is self.tree.health)
             status = ": ".join(filter(None, (node.summary, node.message)))
-            lines += self._fact("Status", status, plan.lines, keep_end=True)
-        shown = findings[: plan.detailed + plan.brief]
+            lines += self._fact("Status", status, budget.lines, keep_end=True)
+        shown = findings[: budget.detailed + budget.brief]
         numbered = sum(not finding.heading for finding in findings) > 1
         for position, finding in enumerate(shown):
             number = f"{position + 1}. " if numbered else ""
             prefix = f"{finding.heading}: " if finding.heading else number
-            lines += [Line()] if position <= plan.detailed else []
-            if position < plan.detailed:
-                lines += self._detailed(finding, prefix, plan.lines)
+            lines += [Line()] if position <= budget.detailed else []
+            if position < budget.detailed:
+                lines += self._detailed(finding, prefix, budget.lines)
             else:
                 lines += self._brief(finding, prefix)
-        notes = [*self._notes(plan.lines), *self._left_out(findings[len(shown) :])]
+        notes = [*self._notes(budget.lines), *self._left_out(findings[len(shown) :])]
         return [*lines, Line(), *notes] if notes else lines
 
-    def _detailed(self, finding: _Finding, prefix: str, most: int) -> Iterator[Line]:
+    def _detailed(self, finding: _Finding, prefix: str, max_lines: int) -> Iterator[Line]:
         cause = finding.cause
         sure = cause.confidence is Confidence.HIGH
         aside = waiting_line(self.tree, cause)
         aside += "" if sure or not self.screen else f" ({cause.confidence} confidence)"
-        yield from self._sentence(prefix + cause.summary(self.now), aside, max(most, 3))
+        yield from self._sentence(prefix + cause.summary(self.now), aside, max(max_lines, 3))
         if not self.screen:
-            yield from self._fact("Object", str(cause.resource), most)
-            yield from self._fact("Type", f"{cause.category} ({cause.confidence} confidence)", most)
-        yield from self._fact(_error_label(cause), self._error(cause), most, keep_end=True)
-        yield from self._source(cause.source, most) if cause.source else ()
-        yield from self._fact("Since", self._since(finding), most)
-        yield from self._fact("Change", "\n".join(cause.changes), max(most, 3))
-        yield from self._fact("Limit", cause.limit, most)
-        yield from self._fact("Next", as_called(cause.advice_alone, self.program), most)
-        # Both are always whole, and a command is never wrapped: it must survive being copied.
+            yield from self._fact("Object", str(cause.resource), max_lines)
+            yield from self._fact(
+                "Type", f"{cause.category} ({cause.confidence} confidence)", max_lines
+            )
+        yield from self._fact(_error_label(cause), self._error(cause), max_lines, keep_end=True)
+        yield from self._source(cause.source, max_lines) if cause.source else ()
+        yield from self._fact("Since", self._since(finding), max_lines)
+        yield from self._fact("Change", "\n".join(cause.changes), max(max_lines, 3))
+        yield from self._fact("Limit", cause.limit, max_lines)
+        yield from self._fact("Next", as_called(cause.advice_alone, self.program), max_lines)
+        # A warning and a command are never cut. A command is not wrapped, so it can be copied.
         yield from self._fact("Warning", cause.caution, math.inf)
         if cause.command:
             yield _labelled("Run", cause.command.replace("\n", "␊"))
 
     def _brief(self, finding: _Finding, prefix: str) -> Iterator[Line]:
-        self.has_cut = True
+        self.truncated = True
         yield from self._sentence(prefix + finding.cause.summary(self.now), "", 3)
         error = " ".join(self._error(finding.cause).split())
         yield from self._fact(_error_label(finding.cause), error, 2, keep_end=True)
 
     def _error(self, cause: Cause) -> str:
-        """The part that matters, without what the cause's sentence has said."""
+        """The relevant part of the error, without text that the cause's summary already has."""
         if not self.screen:
             return cause.evidence or cause.excerpt
         own = cause.plain.evidence if cause.plain else cause.evidence
         self.has_excerpt |= bool(cause.excerpt) and own not in cause.excerpt
-        said, parts = cause.statement, []
+        shown_text, parts = cause.statement, []
         for whole in (cause.excerpt or own, *(hint.evidence for hint in cause.hints)):
-            part = _ASIDE.sub(lambda aside: "" if aside[1] in cause.statement else aside[0], whole)
-            if without_volatile_parts(part).rstrip(".") not in without_volatile_parts(said):
-                said += part
+            part = _TRAILING_PARENTHESES.sub(
+                lambda aside: "" if aside[1] in cause.statement else aside[0], whole
+            )
+            if without_volatile_parts(part).rstrip(".") not in without_volatile_parts(shown_text):
+                shown_text += part
                 parts.append(part)
         return "\n".join(parts)
 
@@ -157,40 +165,40 @@ class _Page:
         if not finding.since:
             return ""
         cause, time = finding.cause, format_time(int(finding.since)) or ""
-        is_said = (cause.timed or cause.usual) and finding.since == cause.since
-        return time if is_said else f"{time}, {duration(self.now - finding.since)} ago"
+        in_summary = (cause.timed or cause.usual) and finding.since == cause.since
+        return time if in_summary else f"{time}, {duration(self.now - finding.since)} ago"
 
-    def _source(self, source: Excerpt, most: int) -> Iterator[Line]:
+    def _source(self, source: Excerpt, max_lines: int) -> Iterator[Line]:
         doubt = " (not certain)" if source.lines and not source.certain else ""
-        yield from self._fact("Source", source.title + doubt, most)
+        yield from self._fact("Source", source.title + doubt, max_lines)
         code = source.text.splitlines()
         if self.screen:
             marked = next((n for n, line in enumerate(source.lines) if line.marked), 0)
-            room = max(most - 2, 1)
+            room = max(max_lines - 2, 1)
             start = max(0, min(marked - room // 2, len(code) - room))
             width = self.screen.width - _INDENT
             # The marked line is the fault, so it may take more rows.
             kept = [shortened(s, width * (3 if s[:1] == ">" else 1)) for s in code[start:][:room]]
-            self.has_cut |= kept != code
+            self.truncated |= kept != code
             code = kept
         yield from (_labelled("", line) for line in code)
-        yield from self._fact("", source.note, most)
+        yield from self._fact("", source.note, max_lines)
 
-    def _notes(self, most: int) -> Iterator[Line]:
+    def _notes(self, max_lines: int) -> Iterator[Line]:
         tree = self.tree
-        shown = tree.differing[: min(most, _MOST_DIFFERING)] if self.screen else tree.differing
+        shown = tree.differing[: min(max_lines, _MAX_DIFFERING)] if self.screen else tree.differing
         for node in shown:
             line = " ".join(f"≠ {node.id.label}: {mark_labels(node)[0].meaning}".split())
             yield from (Line(s, STYLES[Health.PROGRESSING]) for s in self._wrapped(line, 0, 2))
         if more := len(tree.differing) - len(shown):
-            self.has_cut = True
+            self.truncated = True
             yield Line(f"≠ And {more:,} more.", STYLES[Health.PROGRESSING])
         if tree.unassessed:
             style = STYLES[Health.UNKNOWN]
             yield from (Line(s, style) for s in self._wrapped(unassessed_line(tree), 0, math.inf))
             labels = [node.id.label for node in tree.unassessed]
-            names = listed(labels, min(most, 3) if self.screen else len(labels))
-            yield from (Line(f"  {line}") for line in self._wrapped(names, 2, min(most, 2)))
+            names = listed(labels, min(max_lines, 3) if self.screen else len(labels))
+            yield from (Line(f"  {line}") for line in self._wrapped(names, 2, min(max_lines, 2)))
 
     def _left_out(self, findings: list[_Finding]) -> Iterator[Line]:
         counts = {"more cause": 0, "warning": 0}
@@ -199,46 +207,50 @@ class _Page:
         parts = [counted(count, noun) for noun, count in counts.items() if count]
         if counts["more cause"] and len(self.tree.causes) >= MOST_CAUSES:
             parts[0] = f"at least {parts[0]}"
-        if self.has_cut or self.has_excerpt:
-            parts.append("some details" if self.has_cut else "the rest of the error")
+        if self.truncated or self.has_excerpt:
+            parts.append("some details" if self.truncated else "the rest of the error")
         if parts:
             yield Line(f"Left out: {listed(parts)}. Add -o wide for all.", "dim")
 
-    def _sentence(self, sentence: str, aside: str, most: int) -> Iterator[Line]:
+    def _sentence(self, sentence: str, aside: str, max_lines: int) -> Iterator[Line]:
         bold = len(sentence := " ".join(sentence.split()))
-        for line in self._wrapped(" ".join([sentence, *aside.split()]), 0, most):
+        for line in self._wrapped(" ".join([sentence, *aside.split()]), 0, max_lines):
             yield Line.assemble((line[:bold], "bold"), (line[bold:], ""))
             bold = max(bold - len(line) - 1, 0)
 
-    def _fact(self, name: str, value: str, most: float, keep_end: bool = False) -> Iterator[Line]:
-        for position, line in enumerate(self._wrapped(value.strip(), _INDENT, most, keep_end)):
+    def _fact(
+        self, name: str, value: str, max_lines: float, keep_end: bool = False
+    ) -> Iterator[Line]:
+        for position, line in enumerate(self._wrapped(value.strip(), _INDENT, max_lines, keep_end)):
             yield _labelled("" if position else name, line)
 
-    def _wrapped(self, value: str, indent: int, most: float, keep_end: bool = False) -> list[str]:
-        """An error often ends with its root, so `keep_end` cuts the middle."""
+    def _wrapped(
+        self, value: str, indent: int, max_lines: float, keep_end: bool = False
+    ) -> list[str]:
+        """An error often ends with its root cause, so `keep_end` cuts the middle instead."""
         if not self.screen:
             return value.splitlines()
         width = self.screen.width - indent
-        if len(value) > (limit := 2 * width * min(most, 1000)):
+        if len(value) > (limit := 2 * width * min(max_lines, 1000)):
             value = f"{value[: int(limit)]} {value[-int(limit) :]}"
         lines = [line for part in value.splitlines() for line in _wrap(part, width)]
-        if len(lines) <= most:
+        if len(lines) <= max_lines:
             return lines
-        self.has_cut = True
-        end = int(most) // 2 if keep_end else 0
-        *head, last = lines[: int(most) - end]
+        self.truncated = True
+        end = int(max_lines) // 2 if keep_end else 0
+        *head, last = lines[: int(max_lines) - end]
         return [*head, shortened(f"{last} …", width), *lines[len(lines) - end :]]
 
 
 def _wrap(line: str, width: int) -> list[str]:
     """A word is broken only if no line could hold it, so that names and ARNs can be copied."""
-    if _cells(line) > len(line):
-        width = max(width * len(line) // _cells(line), 1)
+    if _display_width(line) > len(line):
+        width = max(width * len(line) // _display_width(line), 1)
     return textwrap.wrap(line, width, break_on_hyphens=False)
 
 
-def _cells(line: str) -> int:
-    """The columns that it takes. Chinese characters and emoji take two each."""
+def _display_width(line: str) -> int:
+    """In terminal columns. Chinese characters and emoji take two each."""
     return len(line) + (0 if line.isascii() else sum(east_asian_width(c) in "WF" for c in line))
 
 

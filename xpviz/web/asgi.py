@@ -7,13 +7,13 @@ from django.urls import path, re_path
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "xpviz.config.settings")
 django.setup()
 
-from xpviz.web.serving.handler import Pages, as_published  # noqa: E402
+from xpviz.web.serving.handler import ThreadReusingHandler, with_public_url  # noqa: E402
 from xpviz.web.sockets.consumer import LiveConsumer  # noqa: E402
 
 _socket = LiveConsumer.as_asgi()
 _router = ProtocolTypeRouter(
     {
-        "http": Pages(),
+        "http": ThreadReusingHandler(),
         # The consumer refuses a path that names no cluster.
         "websocket": URLRouter(
             [
@@ -24,4 +24,4 @@ _router = ProtocolTypeRouter(
         ),
     }
 )
-application = as_published(_router)
+application = with_public_url(_router)

@@ -20,7 +20,7 @@ def caveats(cluster: Cluster) -> list[str]:
     if cluster.namespaces:
         found.append(f"xpviz watches only {listed(cluster.namespaces)}.")
     if is_limited():
-        found.append("This has only what the person who exported it may see.")
+        found.append("This export includes only what its author may see.")
     return found
 
 

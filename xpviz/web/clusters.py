@@ -14,9 +14,9 @@ from xpviz.store.visibility import masked_state
 from xpviz.web.access.context import token_cluster
 from xpviz.web.access.reviews import AccessCheckFailed
 
-Answer = TypeVar("Answer")
+T = TypeVar("T")
 
-_counted: dict[tuple[str, str], tuple[object, Any]] = {}
+_count_cache: dict[tuple[str, str], tuple[object, Any]] = {}
 
 
 def _allowed_names() -> list[str] | None:
@@ -51,27 +51,27 @@ def get_cluster(name: str) -> Cluster:
     return masked_state(cluster)
 
 
-def counted_once(cluster: Cluster, name: str, count: Callable[[], Answer]) -> Answer:
+def counted_once(cluster: Cluster, name: str, count: Callable[[], T]) -> T:
     """Viewers who see everything share the result of `count` until the cluster's next write."""
     if is_limited():
         return count()
-    key, write = (cluster.name, name), (cluster.version, cluster.heartbeat)
-    if not (last := _counted.get(key)) or last[0] != write:
-        last = _counted[key] = write, count()
-    answer: Answer = last[1]
-    return answer
+    key, version = (cluster.name, name), (cluster.version, cluster.heartbeat)
+    if not (cached := _count_cache.get(key)) or cached[0] != version:
+        cached = _count_cache[key] = version, count()
+    result: T = cached[1]
+    return result
 
 
-def each(question: Callable[[Cluster], Answer]) -> list[tuple[Cluster, Answer | None]]:
-    """Every cluster's answer, or None where the viewer's access cannot be checked."""
+def each(query: Callable[[Cluster], T]) -> list[tuple[Cluster, T | None]]:
+    """Calls `query` for each cluster. Its result is None if access cannot be checked there."""
 
-    def ask(cluster: Cluster) -> Answer | None:
-        # Its access reviews would time out, and delay the answers of all other clusters.
+    def run(cluster: Cluster) -> T | None:
+        # Reviews in an unreachable cluster would time out, and delay all other clusters.
         if cluster.trouble and is_limited():
             return None
         try:
-            return question(cluster)
+            return query(cluster)
         except AccessCheckFailed:
             return None
 
-    return [(cluster, ask(cluster)) for cluster in map(masked_state, served())]
+    return [(cluster, run(cluster)) for cluster in map(masked_state, served())]

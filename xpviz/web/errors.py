@@ -33,7 +33,7 @@ def access_check_failed(request: HttpRequest, error: AccessCheckFailed) -> HttpR
 def _error(request: HttpRequest, status: int, heading: str, reason: str) -> HttpResponse:
     if is_api(request):
         return JsonResponse({"detail": reason}, status=status)
-    # From the path, since an address that matches no route has no arguments.
+    # The cluster is read from the path, because a URL that matches no route has no arguments.
     named = re.match("/c/([^/]+)", request.path_info)
     clusters = list(served().filter(name=named[1]) if named else served()[:2])
     if not served().exists():

@@ -1,4 +1,4 @@
-"""Calls a route of the API without HTTP. The rights of the current viewer still apply."""
+"""Calls a route of the API without HTTP. The viewer's permissions still apply."""
 
 from io import BytesIO
 from urllib.parse import urlencode
@@ -15,7 +15,7 @@ from xpviz.web.access.reviews import AccessCheckFailed
 
 
 class InProcess:
-    """The same methods as the client of `--server`."""
+    """Has the same methods as the HTTP client that `--server` uses."""
 
     def __init__(self, cluster: str) -> None:
         self.cluster = cluster
@@ -49,7 +49,7 @@ class InProcess:
             }
         )
         if "\0" in path or "%00" in request.META["QUERY_STRING"]:
-            raise RequestFailed("An address cannot hold a NUL character.", 400)
+            raise RequestFailed("A URL cannot contain a NUL character.", 400)
         try:
             found = resolve(path, settings.ROOT_URLCONF)
         except Resolver404:

@@ -15,7 +15,7 @@ from xpviz.store.models import Cluster
 
 
 def cluster_url(name: str) -> str:
-    """Ends in a slash. Links add to it, since `reverse` is slow and raises for odd names."""
+    """Ends in a slash. Callers append to it: `reverse` is slow, and rejects some names."""
     return _cluster_url(get_script_prefix(), name)
 
 
@@ -84,5 +84,5 @@ def resource_url(cluster: Cluster, id: ResourceId, root: ResourceId | str | None
 
 
 def absolute(request: HttpRequest, path: str) -> str:
-    """`path` already has the prefix."""
+    """`path` must already include the path prefix."""
     return request.build_absolute_uri(settings.PUBLIC_ORIGIN + path)

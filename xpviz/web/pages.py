@@ -20,7 +20,7 @@ from xpviz.web.access.reviews import AccessCheckFailed
 from xpviz.web.clusters import get_cluster, present_time, served_names
 from xpviz.web.sidebar import sidebar_counts
 
-# A time that is at most this many seconds ahead comes from another clock, and means now.
+# A time up to this many seconds in the future is accepted, because clocks differ.
 CLOCK_SKEW = 30
 
 
@@ -37,7 +37,7 @@ def page(
 ) -> HttpResponse:
     """Render a page that is updated whenever one of the topics in `follow` changes.
 
-    Turn `follow_counts` off if only its sidebar depends on the health of other trees.
+    Set `follow_counts` to false if the health of other trees affects only the sidebar.
     """
     frame = {
         "cluster": cluster,
@@ -54,7 +54,8 @@ def page(
         if not is_shared(request):
             frame |= sidebar_counts(cluster, context)
     except AccessCheckFailed:
-        # An error page can do without counts. Any other page would look like an empty cluster.
+        # An error page needs no counts. Without them, any other page would look like an empty
+        # cluster.
         if status == 200:
             raise
     return HttpResponse(_render(request, template, frame | context), status=status)
@@ -68,12 +69,12 @@ def _render(request: HttpRequest, template: str, values: dict[str, Any]) -> str:
 
 
 def is_shared(request: HttpRequest) -> bool:
-    """Whether the page is for sockets, and so may go to several viewers."""
+    """Whether the page is rendered for WebSockets, and so may be sent to several viewers."""
     return "shared" in vars(request)
 
 
 def counts(request: HttpRequest, cluster: str) -> HttpResponse:
-    """The parts of the sidebar that change, for sockets."""
+    """The sidebar's counts alone, which are sent over the WebSocket."""
     row = get_cluster(cluster)
     context = sidebar_counts(row, {}, every_namespace=True) | {"cluster": row}
     return HttpResponse(_render(request, "web/counts.html", context))
@@ -90,7 +91,7 @@ def paged(request: HttpRequest, rows: Any, size: int, parameter: str = "page") -
 
 
 def window_of(shown: Page[Any]) -> slice:
-    """Which rows a page holds, for a list that is not simply the page's own items."""
+    """The page's range of rows, for slicing another list than the paginator's."""
     return slice(max(shown.start_index() - 1, 0), shown.end_index())
 
 

@@ -33,7 +33,7 @@ class Printed(Limited):
 
 @contextmanager
 def as_http_errors() -> Iterator[None]:
-    """For code that the commands share with the server."""
+    """Turns a command's errors into 404 and 400, for code that also runs in the server."""
     try:
         yield
     except NoSuchTarget as error:

@@ -1,4 +1,4 @@
-"""The parts of the sidebar that count: problems, and each namespace's trees."""
+"""The counts in the sidebar: problems, and each namespace's trees."""
 
 from collections import Counter
 from functools import lru_cache
@@ -23,7 +23,7 @@ NAMESPACES_IN_SIDEBAR = 40
 def sidebar_counts(
     cluster: Cluster, context: dict[str, Any], every_namespace: bool = False
 ) -> dict[str, Any]:
-    """What the page has counted already is not counted again."""
+    """Reuses any counts that are already in the page's `context`."""
 
     def count() -> tuple[list[Tally], int]:
         namespaces = context.get("namespaces") or trees.tallies(cluster.name, "namespace")
@@ -62,7 +62,7 @@ def tree_count(tally: Tally) -> SafeString:
 def _namespace_link(
     base: str, namespace: str, counts: tuple[tuple[Health, int], ...], current: bool, unlisted: bool
 ) -> str:
-    """Not a template, which would take most of a page's time for 40 of these."""
+    """Built without a template, because 40 template renders would take most of a page's time."""
     tally = Tally(namespace, Counter(dict(counts)))
     name = escape(tally.name or CLUSTER_SCOPED)
     state = ' aria-current="page"' if current else " hidden" * unlisted

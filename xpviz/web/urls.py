@@ -1,4 +1,4 @@
-"""Every route. A request for a page is given `page_urls` alone, and so never loads the API."""
+"""Every route. A request for a page uses `page_urls` instead, so it never imports the API."""
 
 from django.urls import path
 

@@ -89,7 +89,7 @@ def test_an_object_with_no_name_is_left_out_with_a_warning(saved, caplog):
 
 def test_a_kind_that_no_cluster_could_serve_is_named(saved, caplog):
     opened(saved(YAML.replace("kind: App\n", "kind: App.\n", 1)))
-    assert "dump.yaml: no kind can be called 'App.'" in caplog.text
+    assert "dump.yaml: 'App.' is not a valid kind" in caplog.text
 
 
 def test_anchors_and_merge_keys_are_resolved():

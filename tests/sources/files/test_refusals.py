@@ -19,8 +19,8 @@ BROKEN = {
     "a tab": ("a:\n\tb: 1\n", "line 2: not valid YAML"),
     "a control character": ("ä: ö\nb: \x01\n", "line 2: not valid YAML"),
     "a template": ("a: 1\nb: {{ .Values.b }}\n", "line 2: a key must be text"),
-    "an unknown alias": ("a: 1\nb: *c\n", "line 2: an alias names no"),
-    "an alias of itself": ("a: &a\n- *a\n", "line 2: an alias names no"),
+    "an unknown alias": ("a: 1\nb: *c\n", "line 2: an alias has no complete anchor"),
+    "an alias of itself": ("a: &a\n- *a\n", "line 2: an alias has no complete anchor"),
     "a bad merge": ("a:\n  <<: 1\n", "line 2: `<<` takes a mapping"),
     "appended dumps": (LIST * 2, "line 5: `apiVersion` appears twice"),
     "JSON cut short": ('{\n"kind": "List",\n"items": [', "line 3: not valid JSON"),
@@ -113,7 +113,10 @@ PRINTED = {
     "get": ("NAME   SYNCED   READY   AGE\nshop   True     True    1d\n", "`kubectl get`.*-o yaml"),
     "trace": (TRACED, "`crossplane trace`.*-o json"),
     "trace as DOT": ("digraph  {\n\tn1->n2;\n}\n", "DOT.*-o json"),
-    "an error": ('error: the server doesn\'t have a resource type "claim"\n', "error of the comm"),
+    "an error": (
+        'error: the server doesn\'t have a resource type "claim"\n',
+        "error from the comm",
+    ),
 }
 
 

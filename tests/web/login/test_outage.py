@@ -7,7 +7,7 @@ from django.db import OperationalError, connection
 from django.db.backends.signals import connection_created
 
 from xpviz.store.models import Cluster
-from xpviz.web.serving.handler import Pages
+from xpviz.web.serving.handler import ThreadReusingHandler
 
 
 def failing(error):
@@ -49,7 +49,7 @@ def test_a_web_replica_is_ready_while_a_cluster_syncs(client, settings):
 
 def test_probes_share_one_thread_and_connection(transactional_db, settings):
     settings.ROLE = "web"
-    pages, opened = Pages(), []
+    pages, opened = ThreadReusingHandler(), []
 
     def note(**_):
         opened.append(threading.current_thread())

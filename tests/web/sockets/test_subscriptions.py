@@ -171,7 +171,7 @@ def test_nothing_reaches_another_clusters_page_or_one_that_has_closed():
     [
         ([topics.TREES], False, False, []),
         ([topics.TREES, SHOP, topics.TREES], False, False, [SHOP]),
-        ([topics.TREES] * (journals.KEPT + 1), False, False, [SHOP]),
+        ([topics.TREES] * (journals.MAX_ENTRIES + 1), False, False, [SHOP]),
         ([], True, False, [SHOP]),
         ([], True, True, []),
     ],

@@ -40,18 +40,18 @@ def read_alerts(entry: Entry) -> Alerting:
     )
 
 
-def _route(entry: Entry, threshold: float, unnamed: str) -> Route:
+def _route(entry: Entry, threshold: float, default_name: str) -> Route:
     keys = ("name", "urls", "clusters", "namespaces", "threshold", "ignore")
     given = _fields(entry, keys, "urls")
     name, ignored = given.get("name"), given.get("ignore")
     namespace = f"a namespace, a pattern such as team-*, or {CLUSTER_SCOPED_SLUG}"
     return Route(
-        _checked(name, _NAME, "a name of letters, digits and dashes") if name else unnamed,
+        _checked(name, _NAME, "a name of letters, digits and dashes") if name else default_name,
         tuple(map(_address, given["urls"].one_or_more())),
         _seconds(given.get("threshold"), threshold),
         _patterns(given.get("clusters"), _CLUSTER, "a cluster's name, or a pattern such as prod-*"),
         _patterns(given.get("namespaces"), _NAMESPACE, namespace),
-        frozenset(_no_url(e).choice(*PROBLEM_CATEGORIES, STALE) for e in ignored.one_or_more())
+        frozenset(_refuse_url(e).choice(*PROBLEM_CATEGORIES, STALE) for e in ignored.one_or_more())
         if ignored
         else frozenset(),
     )
@@ -59,7 +59,7 @@ def _route(entry: Entry, threshold: float, unnamed: str) -> Route:
 
 def _fields(entry: Entry, keys: Sequence[str], required: str) -> dict[str, Entry]:
     for key, _ in entry.node.value if entry.is_mapping else ():
-        _no_url(Entry(entry.file, key, entry.path))
+        _refuse_url(Entry(entry.file, key, entry.path))
     return entry.fields(keys, [required])
 
 
@@ -84,10 +84,10 @@ def _patterns(entry: Entry | None, form: re.Pattern[str], expected: str) -> tupl
 
 
 def _checked(entry: Entry, form: re.Pattern[str], expected: str) -> str:
-    return _no_url(entry).matching(form.fullmatch, expected)
+    return _refuse_url(entry).matching(form.fullmatch, expected)
 
 
-def _no_url(entry: Entry) -> Entry:
+def _refuse_url(entry: Entry) -> Entry:
     """Wrong indentation can put a URL under another key, whose error would quote it."""
     return entry.refuse("a URL belongs under urls") if "://" in entry.text() else entry
 
@@ -95,7 +95,7 @@ def _no_url(entry: Entry) -> Entry:
 def _seconds(entry: Entry | None, default: float) -> float:
     if entry is None:
         return default
-    written = _no_url(entry).text()
+    written = _refuse_url(entry).text()
     try:
         return variables.parse_duration(written, entry.path)
     except UserError:

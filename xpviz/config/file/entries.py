@@ -34,7 +34,7 @@ class Entry:
 
     def fields(self, known: Sequence[str], required: Sequence[str] = ()) -> dict[str, "Entry"]:
         if not self.is_mapping and not self.is_null:
-            self.refuse(f"expected a mapping with keys among {', '.join(known)}")
+            self.refuse(f"expected a mapping; the valid keys are {', '.join(known)}")
         found: dict[str, Entry] = {}
         for key_node, value in self.node.value if self.is_mapping else ():
             at_key = Entry(self.file, key_node, self.path)

@@ -21,13 +21,13 @@ CHANNEL_LAYERS: dict[str, Any] = {
 if REDIS_URL := backend_urls.redis_url():
     CHANNEL_LAYERS["shared"] = {
         "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
-        # Redis shares published messages among its databases, so the prefix has the number.
+        # Redis pub/sub ignores the database number, so the prefix includes it.
         "CONFIG": {"hosts": [REDIS_URL], "prefix": f"xpviz{urlsplit(REDIS_URL).path[1:] or 0}"},
     }
 
 
 def _sqlite() -> dict[str, Any]:
-    # Each write empties the cache of every other connection, so only the writer gains from one.
+    # Each write empties the page cache of every other connection, so only the writer needs one.
     cache_kb = 8000 if ROLE == "watch" else 200
     return {
         "ENGINE": "django.db.backends.sqlite3",
@@ -37,7 +37,7 @@ def _sqlite() -> dict[str, Any]:
             "init_command": "PRAGMA page_size=8192; PRAGMA journal_mode=WAL; "
             "PRAGMA synchronous=NORMAL; "
             f"PRAGMA cache_size=-{cache_kb}; "
-            # A credential that is taken out of a row must not stay in the file.
+            # A credential that is redacted from a row must not stay in the file.
             "PRAGMA secure_delete=ON",
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,

@@ -1,4 +1,4 @@
-"""How viewers sign in, and how their names and groups become rights in a cluster."""
+"""How viewers sign in, and how their names and groups become permissions in a cluster."""
 
 import re
 
@@ -36,8 +36,8 @@ if ACCESS_CACHE_SECONDS > 30:
 _SAFE_ISSUER = r"(https://[\w.\[\]:-]+|http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?)(/[^?#\s]*)?"
 
 # A watcher or a worker signs nobody in, so it does not need the login's secrets.
-_serves = ROLE in ("serve", "web")
-if _serves and AUTH == "proxy":
+_serves_pages = ROLE in ("serve", "web")
+if _serves_pages and AUTH == "proxy":
     if not TRUSTED_PROXIES:
         raise UserError(
             "XPVIZ_TRUSTED_PROXIES is not set. Proxy login needs the proxy's addresses, "
@@ -46,12 +46,12 @@ if _serves and AUTH == "proxy":
     # A proxy that sets other headers would pass on a visitor's own X-Forwarded-Groups.
     if not _groups_header and not PROXY_USER_HEADER.lower().startswith("x-forwarded-"):
         raise UserError(
-            f"XPVIZ_PROXY_GROUPS_HEADER is not set. Name the header that the proxy sets "
-            f"beside {PROXY_USER_HEADER}, or write none."
+            "XPVIZ_PROXY_GROUPS_HEADER is not set. Set it to the groups header that the proxy "
+            f"sends with {PROXY_USER_HEADER}, or to none."
         )
     if PROXY_LOGOUT_URL and not PROXY_LOGOUT_URL.startswith(("/", "http://", "https://")):
         raise UserError(f"XPVIZ_PROXY_LOGOUT_URL: {PROXY_LOGOUT_URL!r} is not a URL or a path")
-if _serves and AUTH == "oidc":
+if _serves_pages and AUTH == "oidc":
     if not OIDC_ISSUER:
         raise UserError("XPVIZ_OIDC_ISSUER is not set. OIDC login needs the provider's URL.")
     if not re.fullmatch(_SAFE_ISSUER, OIDC_ISSUER):

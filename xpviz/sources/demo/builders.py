@@ -21,7 +21,7 @@ TimedManifests = tuple[float, Manifests]
 LATE_INITIALISED = {"storageType": "gp3", "autoMinorVersionUpgrade": True}
 """What AWS chooses for a database, and the provider copies into its spec."""
 
-# The reason of an error's event, by the error's first word.
+# Maps the first word of an error to the reason of its event.
 _EVENT_REASONS = {
     "cannot": "CannotResolveResourceReferences",
     "connect": "CannotConnectToProvider",
@@ -154,8 +154,8 @@ def composite(
 ) -> Manifests:
     """Makes `xr` the parent of `parts`, which are keyed by composition resource name."""
     id, revision_name = ResourceId.of(xr), revision["metadata"]["name"]
-    heads = {name: part[0] for name, part in parts.items()}
-    refs = (reference(head, not id.namespace) for head in heads.values())
+    children = {name: part[0] for name, part in parts.items()}
+    refs = (reference(child, not id.namespace) for child in children.values())
     crossplane_fields = {
         "compositionRef": {"name": revision["metadata"]["labels"][names.COMPOSITION_LABEL]},
         "compositionRevisionRef": {"name": revision_name},
@@ -166,7 +166,7 @@ def composite(
     xr["spec"] = xr.get("spec", {}) | (
         crossplane_fields if legacy else {"crossplane": crossplane_fields}
     )
-    unready = sorted(name for name, head in heads.items() if not _is_ready(head))
+    unready = sorted(name for name, child in children.items() if not _is_ready(child))
     if len(unready) > 2:
         unready[3:] = [f"{len(unready) - 3} more"] if len(unready) > 3 else []
         unready[-1] = f"and {unready[-1]}"
@@ -174,8 +174,8 @@ def composite(
     responsive = condition("Responsive", True, "WatchCircuitClosed")
     xr["status"] = {"conditions": [*reconciled(not unready, unready=message), responsive]}
     xr["metadata"]["finalizers"] = [names.COMPOSITE_FINALIZER]
-    for name, head in heads.items():
-        annotated(owned(head, xr), names.RESOURCE_NAME, name)
+    for name, child in children.items():
+        annotated(owned(child, xr), names.RESOURCE_NAME, name)
     objects = [xr, *(member for part in parts.values() for member in part)]
     for member in objects:
         if member is xr or names.RESOURCE_NAME in mapping(member, "metadata", "annotations"):
@@ -230,7 +230,7 @@ def deployment(name: str, namespace: str, image: str, wanted: int, available: in
     )
 
 
-def unpullable(workload: Manifest, overdue: bool) -> Manifests:
+def with_image_pull_error(workload: Manifest, overdue: bool) -> Manifests:
     """A Deployment with the Pod that cannot pull its image."""
     id, template = ResourceId.of(workload), workload["spec"]["template"]
     image, replica_set = template["spec"]["containers"][0]["image"], f"{id.name}-6d8f7c9b54"

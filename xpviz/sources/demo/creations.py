@@ -1,4 +1,4 @@
-"""Clusters that are created step by step. The first shows what is usual, and the second is slow."""
+"""Two clusters that are created step by step: one at the usual speed, and one slowly."""
 
 from collections.abc import Iterator
 from itertools import count
@@ -9,7 +9,7 @@ from xpviz.core.objects.kinds import Kind
 from xpviz.core.objects.words import HOUR, MINUTE
 from xpviz.sources.demo import compositions, kinds
 from xpviz.sources.demo.builders import Manifests, child_name, composite, managed, manifest
-from xpviz.sources.demo.trees import WAITS
+from xpviz.sources.demo.trees import UNRESOLVED_REFERENCE
 
 # The seconds from a cluster's creation until each of its parts is Ready.
 _VPC, _SUBNETS, _CONTROL_PLANE = 20, 45, 9 * MINUTE
@@ -19,7 +19,7 @@ _SLOW = {"api": 12, "gpu": 40}
 
 
 def scenario() -> Iterator[tuple[float, ResourceId, Manifests]]:
-    """No manifests means that the cluster is deleted."""
+    """An empty list of manifests deletes the cluster."""
     yield from _creation("batch", -5.5 * HOUR, _USUAL)
     for at in count(-25 * MINUTE - _CONTROL_PLANE, 2 * HOUR):
         yield from _creation("research", at, _SLOW)
@@ -37,7 +37,7 @@ def _creation(
 def _cluster(name: str, age: float, pools: dict[str, int]) -> Manifests:
     def part(kind: Kind, child: str, spec: Manifest, begins: float, ends: float) -> Manifests:
         field = next(iter(spec)).removesuffix("Ref")
-        error = WAITS % (field[0].upper() + field[1:]) if age < begins else ""
+        error = UNRESOLVED_REFERENCE % (field[0].upper() + field[1:]) if age < begins else ""
         return managed(kind, child, "", spec, ready=age >= ends, error=error)
 
     network, control_plane = child_name(name, "network"), child_name(name, "control-plane")

@@ -36,8 +36,8 @@ def with_deletion_fields(objects: Manifests) -> Manifests:
 def usages() -> Manifests:
     """Create them after the objects that they name, because the `by` object owns its Usage."""
     in_use = {
-        "of": _end(kinds.SUBNET, _SHARED_SUBNET),
-        "by": _end(kinds.EKS_CLUSTER, _CONTROL_PLANE),
+        "of": _usage_target(kinds.SUBNET, _SHARED_SUBNET),
+        "by": _usage_target(kinds.EKS_CLUSTER, _CONTROL_PLANE),
     }
     ordering = _configured(
         manifest(kinds.CLUSTER_USAGE, "staging-uses-shared", spec=in_use),
@@ -46,7 +46,7 @@ def usages() -> Manifests:
     user = {"apiVersion": kinds.EKS_CLUSTER.api_version, "kind": _CONTROL_PLANE.kind}
     ordering["metadata"]["ownerReferences"] = [user | {"name": _CONTROL_PLANE.name}]
     reason = "Holds the books of record"
-    protection = {"of": _end(kinds.DATABASE, _LEDGER), "reason": reason}
+    protection = {"of": _usage_target(kinds.DATABASE, _LEDGER), "reason": reason}
     protecting = manifest(kinds.USAGE, "keep-ledger", _LEDGER.namespace, spec=protection)
     return [ordering, _configured(protecting, reason)]
 
@@ -59,5 +59,5 @@ def _configured(usage: Manifest, details: str) -> Manifest:
     return usage | {"status": {"conditions": [ready]}}
 
 
-def _end(kind: Kind, id: ResourceId) -> Manifest:
+def _usage_target(kind: Kind, id: ResourceId) -> Manifest:
     return {"apiVersion": kind.api_version, "kind": id.kind, "resourceRef": {"name": id.name}}

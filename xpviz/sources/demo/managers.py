@@ -1,4 +1,4 @@
-"""The `managedFields` of the demo's objects, shared out among the writers as on a real cluster."""
+"""The `managedFields` of the demo's objects, divided among the managers as on a real cluster."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -21,7 +21,7 @@ _LEFT_OUT = (kinds.EVENT, kinds.POD, kinds.POLICY_REPORT, kinds.CLUSTER_REPORT)
 
 
 def with_managed_fields(new: Manifest, old: Manifest, now: str | None) -> Manifest:
-    """A manager's time moves only when one of its own fields changes."""
+    """A manager's time is updated only when one of its own fields changes."""
     kind = kinds.SERVED[GroupKind.of(new)]
     if kind in _LEFT_OUT:
         return new

@@ -17,7 +17,7 @@ _POLICIES = {
     "aws-in-use": ["*.rds.aws.m.upbound.io", "*.sqs.aws.*", "bucket*.s3.aws.m.upbound.io"],
     "networking": ["securitygroups.ec2.*", "vpcs.ec2.*", "subnets.ec2.*", "*.eks.aws.upbound.io"],
 }
-_IDLE = (
+_UNUSED_KINDS = (
     ("rds", "ParameterGroup", "parametergroups"),
     ("s3", "BucketPolicy", "bucketpolicies"),
     ("sqs", "QueuePolicy", "queuepolicies"),
@@ -107,13 +107,13 @@ def _source(revision: Manifest) -> str:
 
 def _managed_kinds(revisions: list[Manifest]) -> Iterator[Manifest]:
     served = [kind for kind in kinds.SERVED.values() if kind.role is Role.MANAGED]
-    idle = [
+    unused = [
         Kind(GroupKind(f"{service}.aws.m.upbound.io", kind), "v1beta1", True, Role.MANAGED, plural)
-        for service, kind, plural in _IDLE
+        for service, kind, plural in _UNUSED_KINDS
     ]
     activated = {
         name: sorted(
-            k.resource for k in served + idle if any(fnmatchcase(k.resource, p) for p in patterns)
+            k.resource for k in served + unused if any(fnmatchcase(k.resource, p) for p in patterns)
         )
         for name, patterns in _POLICIES.items()
     }
@@ -123,7 +123,7 @@ def _managed_kinds(revisions: list[Manifest]) -> Iterator[Manifest]:
             "conditions": [condition("Healthy", True, "Running")],
         }
         yield manifest(kinds.ACTIVATION_POLICY, name, spec={"activate": patterns}, status=status)
-    for kind in served + idle:
+    for kind in served + unused:
         active = kind in served or any(kind.resource in each for each in activated.values())
         service = f"-{kind.id.group.partition('.')[0]}"
         owner = next((each for each in revisions if _source(each).endswith(service)), None)

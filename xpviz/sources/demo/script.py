@@ -79,7 +79,7 @@ def _background() -> Scenario:
         _reports(),
         trees.app("team-a", "storefront"),
         trees.app("payments", "gateway", replicas=4),
-        trees.sharing_dead_letters(trees.queue("team-a", "orders")),
+        trees.with_shared_dead_letter_queue(trees.queue("team-a", "orders")),
         trees.queue("team-b", "emails"),
         trees.queue("payments", "settlements"),
         trees.claimed_cluster("platform", "staging"),
@@ -94,21 +94,21 @@ def _background() -> Scenario:
     yield _apply(-4 * HOUR + 6 * MINUTE, trees.claimed_cluster("platform", "staging", 5))
     yield _apply(-3 * HOUR, trees.queue("search", "reindex", ready=False))
     yield _apply(-3 * HOUR + 50, trees.queue("search", "reindex"))
-    yield _apply(-65 * MINUTE, trees.sharing_dead_letters(trees.queue("team-b", "emails")))
+    yield _apply(-65 * MINUTE, trees.with_shared_dead_letter_queue(trees.queue("team-b", "emails")))
 
 
 def _ledger(**observed: int) -> Manifests:
     pinned = trees.database("payments", "ledger", DATABASE_FIRST, compositionUpdatePolicy="Manual")
-    return trees.changed_outside(pinned, updates=False, **observed)
+    return trees.with_drift(pinned, updates=False, **observed)
 
 
 def _reports(**observed: str) -> Manifests:
     pinned = trees.database("team-b", "reports", DATABASE_FIRST, compositionUpdatePolicy="Manual")
-    return trees.changed_outside(pinned, updates=True, **observed)
+    return trees.with_drift(pinned, updates=True, **observed)
 
 
 def _console_changes() -> Scenario:
-    """Somebody enlarges two databases in the AWS console. The provider may set only one back."""
+    """Somebody enlarges two databases in the AWS console. The provider may revert only one."""
     yield _apply(-200 * MINUTE, _ledger(allocatedStorage=200))
     for at in chain([-80 * MINUTE], count(90, 20 * MINUTE)):
         yield _apply(at, _reports(instanceClass="db.r6g.2xlarge"))
@@ -118,7 +118,7 @@ def _console_changes() -> Scenario:
 def _update_loop() -> Scenario:
     """The provider finds the same difference at each poll."""
     for at in count(-175 * MINUTE, 10 * MINUTE):
-        yield _apply(at, trees.never_settling(trees.queue("payments", "settlements")))
+        yield _apply(at, trees.with_update_loop(trees.queue("payments", "settlements")))
 
 
 _AUTOMATIC: tuple[Callable[[Manifest, str], Manifests], ...] = (

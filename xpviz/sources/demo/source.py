@@ -33,10 +33,10 @@ class DemoSource:
         self._server = DemoApiServer()
         self._clock = Clock()
         self._start = self._clock.now()
-        self._past: float | None = self._start + HISTORY_START if with_history else None
+        self._replay_time: float | None = self._start + HISTORY_START if with_history else None
 
     def now(self) -> float:
-        return self._clock.now() if self._past is None else self._past
+        return self._clock.now() if self._replay_time is None else self._replay_time
 
     def want(self, queries: frozenset[Query], synced: bool = True) -> None:
         """Every kind is sent whole from the start."""
@@ -45,21 +45,21 @@ class DemoSource:
         script = steps()
         at, updates = next(script)
         while at < 0:
-            self._past = self._start + at
+            self._replay_time = self._start + at
             self._play(updates, emit if self._with_history and at > HISTORY_START else None)
             if self._with_history:
                 if at == HISTORY_START:
                     self._list(emit)
                 await asyncio.sleep(0)
             at, updates = next(script)
-        self._past = None
+        self._replay_time = None
         if self._with_history:
             emit(Reachable())
         else:
             self._list(emit)
         played = 0.0
         while True:
-            # With a deadline, a laptop that wakes up would run all the missed steps at once.
+            # Relative, so that a laptop that wakes up does not run all missed steps at once.
             await asyncio.sleep(at - played)
             self._play(updates, emit)
             played, (at, updates) = at, next(script)
@@ -85,4 +85,4 @@ class DemoSource:
         emit(self._step_done())
 
     def _step_done(self) -> Reachable:
-        return Reachable(replaying=self._past is not None)
+        return Reachable(replaying=self._replay_time is not None)

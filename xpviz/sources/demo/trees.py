@@ -17,27 +17,27 @@ from xpviz.sources.demo.builders import (
     reference,
 )
 
-_ONE_ZONE = (
+_ONE_ZONE_ERROR = (
     "create failed: async create failed: failed to create the resource: [{0 creating RDS DB Subnet "
     "Group (%s): operation error RDS: CreateDBSubnetGroup, https response error StatusCode: 400, "
     "DBSubnetGroupDoesNotCoverEnoughAZs: The DB subnet group doesn't meet Availability Zone (AZ) "
     "coverage requirement. Current AZ coverage: eu-west-1a. Add subnets to cover at least 2 AZs. "
     " []}]"
 )
-WAITS = (
+UNRESOLVED_REFERENCE = (
     "cannot resolve references: mg.Spec.ForProvider.%s: "
     "referenced field was empty (referenced resource may not yet be ready)"
 )
-_NO_CONFIG = (
+_NO_CONFIG_ERROR = (
     "connect failed: cannot get terraform setup: cannot get referenced ProviderConfig: "
     'ClusterProviderConfig.aws.m.upbound.io "%s" not found'
 )
-_INDEXES_NIL = (
+_TEMPLATE_ERROR = (
     'cannot compose resources: pipeline step "render" returned a fatal result: cannot execute '
     'template: template: manifests:%d:%d: executing "manifests" at <%s>: error calling index: '
     "index of untyped nil"
 )
-_THROTTLED = (
+_THROTTLING_ERROR = (
     "update failed: async update failed: operation error SQS: SetQueueAttributes, exceeded maximum "
     "number of attempts, 3, https response error StatusCode: 400, RequestThrottled: Rate exceeded"
 )
@@ -57,7 +57,7 @@ def database(
             namespace,
             {"subnetIds": [f"subnet-0{digest(zone, 16)}" for zone in zones]},
             ready=not refused,
-            error=_ONE_ZONE % subnets if refused else "",
+            error=_ONE_ZONE_ERROR % subnets if refused else "",
         ),
         "security-group": managed(
             kinds.SECURITY_GROUP,
@@ -82,7 +82,7 @@ def database(
                 **builders.LATE_INITIALISED,
             },
             ready=stage == "ready",
-            error=WAITS % "DBSubnetGroupName" if refused else "",
+            error=UNRESOLVED_REFERENCE % "DBSubnetGroupName" if refused else "",
         ),
     }
     xr = manifest(kinds.DATABASE, name, namespace, {"team": namespace}, spec={"storageGB": 50})
@@ -117,7 +117,7 @@ def app(
     extras = {"database": "database" in parts, "queue": "orders" in parts}
     spec = {"image": image, "replicas": replicas, **extras}
     xr = manifest(kinds.APP, name, namespace, {"team": namespace}, spec=spec)
-    workload = builders.unpullable(web, pull == "overdue") if pull else [web]
+    workload = builders.with_image_pull_error(web, pull == "overdue") if pull else [web]
     revision = compositions.APP_CNPG if "postgres" in parts else compositions.APP
     revision = compositions.APP_CACHED if "cache" in parts else revision
     return composite(xr, revision, {"web": workload, "web-svc": [service], **parts})
@@ -162,7 +162,7 @@ def app_with_cache(namespace: str, name: str, ttl: int = 0, fails: bool = False)
         return objects
     template = compositions.APP_CACHED["spec"]["pipeline"][0]["input"]["inline"]["template"]
     above = template.partition(compositions.CACHE_TTL)[0].split("\n")
-    error = _INDEXES_NIL % (len(above), len(above[-1]), compositions.CACHE_TTL)
+    error = _TEMPLATE_ERROR % (len(above), len(above[-1]), compositions.CACHE_TTL)
     xr["status"]["conditions"][0] = condition("Synced", False, "ReconcileError", error)
     return [*objects, builders.event(xr, "ComposeResources", error)]
 
@@ -175,7 +175,7 @@ def queue(namespace: str, name: str, *, ready: bool = True, throttled: bool = Fa
             namespace,
             parameters,
             ready=ready,
-            error=_THROTTLED if throttled and part == "queue" else "",
+            error=_THROTTLING_ERROR if throttled and part == "queue" else "",
             external_name=f"https://sqs.eu-west-1.amazonaws.com/111122223333/{name}-{part}",
         )
         for part, parameters in (
@@ -194,7 +194,7 @@ def storage(
     connected: bool = True,
     bucket_error: str = "",
 ) -> Manifests:
-    bucket, error = child_name(name, "bucket"), "" if connected else _NO_CONFIG % config
+    bucket, error = child_name(name, "bucket"), "" if connected else _NO_CONFIG_ERROR % config
     versioning = {"bucketRef": {"name": bucket}, "versioningConfiguration": {"status": "Enabled"}}
     parts = {
         part: managed(kind, child_name(name, part), namespace, parameters, error=own, config=config)
@@ -289,8 +289,8 @@ def observed_bucket(namespace: str, name: str) -> Manifests:
     return [bucket]
 
 
-def changed_outside(objects: Manifests, *, updates: bool = True, **observed: Any) -> Manifests:
-    """A database whose instance has other values in AWS. Without `updates`, they stay."""
+def with_drift(objects: Manifests, *, updates: bool, **observed: Any) -> Manifests:
+    """A database that was changed in AWS. Without `updates`, the provider may not revert it."""
     instance = next(each for each in objects if each["kind"] == kinds.INSTANCE.id.kind)
     instance["status"]["atProvider"] |= observed
     if not updates:
@@ -298,7 +298,7 @@ def changed_outside(objects: Manifests, *, updates: bool = True, **observed: Any
     return objects
 
 
-def never_settling(objects: Manifests) -> Manifests:
+def with_update_loop(objects: Manifests) -> Manifests:
     """A queue for which AWS accepts a message size, and then reports a lower one."""
     resource = objects[1]
     resource["spec"]["forProvider"]["maxMessageSize"] = 1048576
@@ -307,8 +307,8 @@ def never_settling(objects: Manifests) -> Manifests:
     return [*objects, builders.event(resource, UPDATED, message, "Normal")]
 
 
-def sharing_dead_letters(objects: Manifests) -> Manifests:
-    """A queue whose dead letters go to an existing queue, which it manages as its own."""
+def with_shared_dead_letter_queue(objects: Manifests) -> Manifests:
+    """An XQueue that manages an existing dead-letter queue. Two such trees are in conflict."""
     url = "https://sqs.eu-west-1.amazonaws.com/111122223333/dead-letters"
     objects[2]["status"]["atProvider"]["id"] = url
     builders.annotated(objects[2], names.EXTERNAL_NAME, url)

@@ -58,7 +58,7 @@ def _denied(namespace: str, name: str) -> Manifests:
 
 
 def _provider(*versions: str) -> Manifests:
-    """After these upgrades."""
+    """The provider and its revisions, after it was upgraded through `versions`."""
     numbers = {version: number for number, version in enumerate(versions, start=1)}
     objects: list[Manifest] = []
     for version in dict.fromkeys((*versions[:-3:-1], _GOOD)):

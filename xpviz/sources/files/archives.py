@@ -15,7 +15,7 @@ from xpviz.sources.files import parsing
 from xpviz.sources.files.parsing import Unreadable
 
 MAX_MEMBERS = 1_000_000
-# Logs and other files use no memory, but a tar file must be unpacked to skip them.
+# Limits time, not memory: a tar file must be unpacked even to skip logs and other files.
 MAX_TOTAL_BYTES = 16 * 1024**3
 
 _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {

@@ -1,4 +1,4 @@
-"""Which namespaces and kinds the files cover. A snapshot says so; for others it is inferred."""
+"""Which namespaces and kinds the files cover. A snapshot states it; otherwise it is inferred."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -21,7 +21,7 @@ def contents_of(dump: Dump, objects: Objects, kinds: Mapping[GroupKind, Kind]) -
     plain = {id: manifests for id, manifests in objects.items() if id not in declared}
     applied = (_was_applied(m, dump.rendered) for manifests in plain.values() for m in manifests)
     own = replace(
-        _namespaces(plain, kinds),
+        _infer_coverage(plain, kinds),
         nesting={
             _printable(id): tuple(dict.fromkeys(map(_printable, below)))
             for id, below in dump.nesting.items()
@@ -36,7 +36,7 @@ def _printable(id: ResourceId) -> ResourceId:
     return ResourceId(*map(printable, id))
 
 
-def _namespaces(objects: Objects, kinds: Mapping[GroupKind, Kind]) -> Contents:
+def _infer_coverage(objects: Objects, kinds: Mapping[GroupKind, Kind]) -> Contents:
     # An event about a cluster-scoped object is kept in `default`, whatever was dumped.
     found = {
         id: frozenset(printable(ResourceId.of(manifest).namespace) for manifest in manifests)
@@ -46,7 +46,7 @@ def _namespaces(objects: Objects, kinds: Mapping[GroupKind, Kind]) -> Contents:
     with_trees = frozenset().union(*(found[id] for id in found if kinds[id].role in ROOT_ROLES))
     return Contents(
         namespaces=frozenset().union(*found.values()),
-        # A kind that is in a single namespace may have been fetched from that one alone.
+        # If all objects of a kind are in one namespace, only that one may have been listed.
         kind_namespaces={
             id: namespaces | with_trees
             for id, namespaces in found.items()

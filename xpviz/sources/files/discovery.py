@@ -29,13 +29,13 @@ def kinds_of(objects: Mapping[GroupKind, list[Manifest]]) -> dict[GroupKind, Kin
         kind.id: kind
         for definitions in (names.CRD, names.MRD, names.XRD)
         for definition in objects.get(definitions, ())
-        for kind in _defined(definition, definitions)
+        for kind in _defined_kinds(definition, definitions)
     }
     hinted = dict(
         hint
         for manifests in objects.values()
         for manifest in manifests
-        for hint in _hints(manifest)
+        for hint in _role_hints(manifest)
     )
     hinted = dict.fromkeys(_composing_kinds(objects), Role.XR) | hinted
     for id, manifests in objects.items():
@@ -43,12 +43,13 @@ def kinds_of(objects: Mapping[GroupKind, list[Manifest]]) -> dict[GroupKind, Kin
             roles = (role_of(id), *map(_infer_role, manifests), hinted.get(id, Role.RESOURCE))
             role = next((role for role in roles if role is not Role.RESOURCE), Role.RESOURCE)
             namespaced = any(text(manifest, "metadata", "namespace") for manifest in manifests)
-            own = id.group in names.CROSSPLANE_GROUPS or id.kind.endswith("ConfigUsage")
-            kinds[id] = Kind(id, version_of(manifests[0]), namespaced, role_of(id) if own else role)
+            builtin = id.group in names.CROSSPLANE_GROUPS or id.kind.endswith("ConfigUsage")
+            role = role_of(id) if builtin else role
+            kinds[id] = Kind(id, version_of(manifests[0]), namespaced, role)
     return kinds
 
 
-def _defined(definition: Manifest, definition_kind: GroupKind) -> Iterator[Kind]:
+def _defined_kinds(definition: Manifest, definition_kind: GroupKind) -> Iterator[Kind]:
     spec = mapping(definition, "spec")
     version = next((text(version, "name") for version in mappings(spec, "versions")), "")
     modern_default = (
@@ -116,8 +117,8 @@ def _has_resource_name(manifest: Manifest) -> bool:
     return bool(text(manifest, "metadata", "annotations", names.RESOURCE_NAME))
 
 
-def _hints(manifest: Manifest) -> Iterator[tuple[GroupKind, Role]]:
-    """The role of a kind that this object refers to. Its objects may have no status yet."""
+def _role_hints(manifest: Manifest) -> Iterator[tuple[GroupKind, Role]]:
+    """The role of a kind that this object refers to, for objects with no status to infer from."""
     spec = mapping(manifest, "spec")
     if GroupKind.of(manifest) in (names.COMPOSITION, names.REVISION):
         yield GroupKind.of(mapping(spec, "compositeTypeRef")), Role.XR

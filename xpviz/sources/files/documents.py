@@ -88,7 +88,7 @@ def _is_object(document: Manifest, file: str) -> bool:
         document["metadata"]["name"] = name
         if not _KIND.fullmatch(kind):
             log.warning(
-                "%s: no kind can be called %a, so nothing refers to it", printable(file), kind[:80]
+                "%s: %a is not a valid kind, so nothing refers to it", printable(file), kind[:80]
             )
         return True
     if "metadata" in document and (kind or "apiVersion" in document):
@@ -130,7 +130,7 @@ def _add_trace_error(dump: Dump, id: ResourceId, node: Manifest) -> None:
 
 
 def _name_of(manifest: Manifest) -> str:
-    """`crossplane render` may give only `generateName`. The name made from it is never real."""
+    """`crossplane render` may give only `generateName`. The result cannot match a real name."""
     metadata = mapping(manifest, "metadata")
     if name := text(metadata, "name"):
         return name

@@ -21,8 +21,8 @@ log = logging.getLogger(__name__)
 
 Progress = Callable[[str, float], None]
 
-_DUMP = re.compile(r"\.(?:ya?ml|json)(?:\.(?:gz|bz2|xz))?\Z", re.IGNORECASE)
-_ARCHIVE = re.compile(r"\.(?:tar(?:\.\w+)?|tgz|zip)\Z", re.IGNORECASE)
+_DUMP_SUFFIX = re.compile(r"\.(?:ya?ml|json)(?:\.(?:gz|bz2|xz))?\Z", re.IGNORECASE)
+_ARCHIVE_SUFFIX = re.compile(r"\.(?:tar(?:\.\w+)?|tgz|zip)\Z", re.IGNORECASE)
 _KIND = re.compile(rb"""\bkind["']?\s{0,9}:\s{0,9}["']?([A-Za-z0-9]{1,63})""")
 
 
@@ -89,9 +89,9 @@ class _Reader:
     def _wants(self, path: str) -> bool:
         if any(part.startswith(".") and part != ".." for part in PurePosixPath(path).parts):
             return False
-        if _ARCHIVE.search(path):
+        if _ARCHIVE_SUFFIX.search(path):
             self._unopened.append(path)
-        return bool(_DUMP.search(path))
+        return bool(_DUMP_SUFFIX.search(path))
 
     def _add(self, name: str, content: bytes, alone: bool) -> None:
         documents = parsing.parse(name, content, lambda done: self._progress(name, done))
@@ -138,6 +138,6 @@ def _content(path: str, name: str) -> bytes:
 
 
 def _kinds_named(content: bytes) -> frozenset[str]:
-    """Every kind that a file could hold, found without parsing it. UTF-16 adds only zero bytes."""
+    """The kinds that an unparsable file may hold. Removing zero bytes also handles UTF-16."""
     named = {kind.decode() for kind in _KIND.findall(content.replace(b"\0", b""))}
     return frozenset(named | {kind.removesuffix("List") for kind in named}) - {"", "List"}

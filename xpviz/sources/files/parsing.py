@@ -58,10 +58,10 @@ _CLI_OUTPUT = (
     ),
     (
         re.compile(r"\A\s*(?:error: |Error from server|crossplane: error: )"),
-        "this begins with the error of the command that wrote it. Fix that, and run it again.",
+        "this starts with an error from the command that wrote it. Fix that, and run it again.",
     ),
 )
-_HEAD = 8192
+_HEAD_SIZE = 8192
 _NOT_SPACE = re.compile(r"\S")
 # An alias of a long text counts as one more value for each of this many characters.
 _VALUE_SIZE = 64
@@ -112,7 +112,7 @@ def parse(name: str, raw: bytes, progress: Progress) -> list[Any]:
 
 def refuse_known_text(name: str, raw: bytes) -> None:
     """Raises if the file is a table, a description or an error that a command printed."""
-    head = raw[:_HEAD].decode(json.detect_encoding(raw), errors="replace")
+    head = raw[:_HEAD_SIZE].decode(json.detect_encoding(raw), errors="replace")
     for pattern, advice in _CLI_OUTPUT:
         if pattern.search(head):
             raise Unreadable(name, advice)
@@ -152,7 +152,7 @@ def _yaml(source: str, progress: Progress) -> list[Any]:
     try:
         return list(_documents(source, progress))
     except yaml.MarkedYAMLError as error:
-        if before := _BEFORE_JSON.match(source[:_HEAD]):
+        if before := _BEFORE_JSON.match(source[:_HEAD_SIZE]):
             start = before[0].count("\n") + 1
             raise _ParseError(
                 1, f"remove the text above the JSON, which begins at line {start}"
@@ -211,7 +211,7 @@ def _documents(source: str, progress: Progress) -> Iterator[Any]:
         elif event_type is yaml.AliasEvent:
             if event.anchor not in anchors:
                 # The message leaves out the alias, which may be a password that begins with *.
-                raise _error_at(event, "an alias names no finished value. Quote it if it is text.")
+                raise _error_at(event, "an alias has no complete anchor. Quote it if it is text.")
             value, size = anchors[event.anchor]
             count, expanded = count + size, expanded + size
             if expanded > MAX_ALIAS_EXPANSION:

@@ -122,7 +122,7 @@ def _read_query(entry: Manifest) -> tuple[Query, Failure | None]:
 
 
 def _write_contents(contents: Contents) -> Manifest:
-    """Only a snapshot of other files has these."""
+    """Only a snapshot that was made from files has these fields."""
     entry = {
         "namespaces": sorted(contents.namespaces or ()),
         "kindNamespaces": {

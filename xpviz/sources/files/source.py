@@ -63,7 +63,7 @@ class FileSource:
         for id, manifests in sorted(objects.items(), key=lambda entry: entry[0] == names.EVENT):
             # Where dumps overlap, the later version of an object wins.
             manifests.sort(key=_version_order)
-            # A query with an occasion does not count as a list of the whole kind.
+            # Setting `occasion` marks the query as not listing the whole kind.
             query = Query(id, occasion="snapshot" if id in partial else "")
             emit_whole(emit, self._redactor, query, kinds[id].role, manifests)
         for asked, failure in query_status.items():
@@ -83,7 +83,7 @@ def _kind_of(manifest: Manifest) -> GroupKind:
 
 
 def _printable(id: GroupKind) -> GroupKind:
-    """Kinds are read before redaction, and must match the objects that come out of it."""
+    """Redaction makes an object's kind printable, so kinds that are read earlier must match."""
     return GroupKind(*map(printable, id))
 
 

@@ -15,25 +15,25 @@ from xpviz.web.login.viewer import Viewer
 
 token_cluster: ContextVar[str] = ContextVar("token_cluster", default="")
 """For a viewer with a bearer token, the only cluster that they may see. Otherwise empty."""
-_deadlines: ContextVar[dict[str, float]] = ContextVar("deadlines")
+_page_deadlines: ContextVar[dict[str, float]] = ContextVar("deadlines")
 """`ReviewedPermissions.page_deadline` of each cluster that the current request has read."""
 
 
 @contextmanager
 def as_viewer(viewer: Viewer | None) -> Iterator[None]:
     cluster_token = token_cluster.set(viewer.cluster if viewer else "")
-    deadlines_token = _deadlines.set({})
+    deadlines_token = _page_deadlines.set({})
     try:
         with limited_to(None if is_unrestricted(viewer) else partial(permissions_of, viewer)):
             yield
     finally:
         token_cluster.reset(cluster_token)
-        _deadlines.reset(deadlines_token)
+        _page_deadlines.reset(deadlines_token)
 
 
 def expiry(_request: HttpRequest) -> dict[str, int]:
     """Context processor: the seconds until the page must be fetched again, with new reviews."""
-    deadline = min(_deadlines.get({}).values(), default=None)
+    deadline = min(_page_deadlines.get({}).values(), default=None)
     return {"expires_in": max(1, round(deadline - time.monotonic()))} if deadline else {}
 
 
@@ -42,5 +42,5 @@ def permissions_of(viewer: Viewer | None, cluster: str) -> Permissions:
     if viewer is None or viewer.cluster not in ("", cluster):
         raise PermissionDenied
     permissions = get_permissions(viewer, cluster)
-    _deadlines.get().setdefault(cluster, permissions.page_deadline)
+    _page_deadlines.get().setdefault(cluster, permissions.page_deadline)
     return permissions

@@ -19,10 +19,10 @@ _SECTIONS = {
 }
 
 
-def allowed_topics(cluster: str, asked: Iterable[str]) -> set[str]:
+def allowed_topics(cluster: str, requested: Iterable[str]) -> set[str]:
     if not is_limited():
-        return set(asked)
-    return {topic for topic in asked if _may_follow(cluster, topic)}
+        return set(requested)
+    return {topic for topic in requested if _may_follow(cluster, topic)}
 
 
 def _may_follow(cluster: str, topic: str) -> bool:

@@ -62,8 +62,8 @@ class ReviewedPermissions:
     def page_deadline(self) -> float:
         """The `time.monotonic` by which a page made with the current results must be replaced."""
         now, ttl = time.monotonic(), settings.ACCESS_CACHE_SECONDS
-        asked = self._cached_at if now - self._cached_at < ttl else now
-        return float(asked + max(MAX_PAGE_AGE_SECONDS, ttl + 1))
+        reviewed_at = self._cached_at if now - self._cached_at < ttl else now
+        return float(reviewed_at + max(MAX_PAGE_AGE_SECONDS, ttl + 1))
 
     def allowed(self, scopes: Iterable[Scope]) -> set[Scope]:
         """Reviews each kind cluster-wide first, and in namespaces only if that is denied."""
@@ -93,8 +93,8 @@ class ReviewedPermissions:
     def _review(self, scopes: list[Scope]) -> list[bool]:
         release_connection()
         try:
-            asked = list(map(parse_scope, scopes))
-            return reviewer(self._cluster).may_list(_review_subject(self._viewer), asked)
+            parsed = list(map(parse_scope, scopes))
+            return reviewer(self._cluster).may_list(_review_subject(self._viewer), parsed)
         except ReviewFailed as error:
             raise AccessCheckFailed(
                 f"xpviz cannot ask {self._cluster} what you may see: {error}."
@@ -102,7 +102,7 @@ class ReviewedPermissions:
 
 
 def release_connection() -> None:
-    """Returns the connection to PostgreSQL's small pool. Call it before a wait for a server."""
+    """Frees the PostgreSQL connection before a slow network call, because the pool is small."""
     if connection.vendor == "postgresql" and not connection.in_atomic_block:
         connection.close()
 

@@ -19,8 +19,8 @@ def get_viewer(request: RawRequest, path: str) -> Viewer | None:
     Raises AuthenticationFailed, or ReviewFailed if a bearer token cannot be checked.
     """
     # The token is tried last: a proxy may forward a token that is not meant for the cluster.
-    signed_in = proxy_viewer if settings.AUTH == "proxy" else session_viewer
-    return signed_in(request) or token_viewer(request, path)
+    read_viewer = proxy_viewer if settings.AUTH == "proxy" else session_viewer
+    return read_viewer(request) or token_viewer(request, path)
 
 
 def socket_viewer(scope: Mapping[str, Any]) -> Viewer | None:

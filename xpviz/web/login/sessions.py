@@ -53,7 +53,7 @@ def session_viewer(request: RawRequest) -> Viewer | None:
 
 
 def _load_viewer(key: str) -> Viewer | None:
-    """Refreshes the session if that is due. Only one request does: a refresh token works once."""
+    """Refreshes the session when due. Only one request does so: a refresh token works once."""
     while row := _get_session(key):
         data, now = SessionStore().decode(row.session_data), time.time()
         # A session from another provider is not valid, and neither is one without tokens.

@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 def redirect_to_login(request: HttpRequest) -> HttpResponse:
-    """After a sign-out the user must click, or the provider might sign an open tab in again."""
+    """After a sign-out, asks first. Otherwise the provider might sign an open tab in again."""
     route = "signed-out" if cookie_name("signed_out") in request.COOKIES else "login"
     return HttpResponseRedirect(settings.PUBLIC_ORIGIN + _with_next(route, request.get_full_path()))
 

@@ -16,11 +16,11 @@ CONTENT_POLICY = (
     "default-src 'self'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; "
     "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 )
-SIGNING_OUT = ("POST", "/auth/logout")
-# These routes are also read-only, but their input is too long for a URL.
-_TAKES_MANIFESTS = re.compile(r"/(?:api/v1/clusters|c)/[^/]+/impact")
-# These write to xpviz's database.
-_TAKES_ACTIONS = re.compile(r"/(?:api/v1/clusters|c)/[^/]+/incidents/[^/]+/actions(?:/[^/]+/undo)?")
+LOGOUT_REQUEST = ("POST", "/auth/logout")
+# These routes are read-only. They take POST because their input is too long for a URL.
+_IMPACT_PATH = re.compile(r"/(?:api/v1/clusters|c)/[^/]+/impact")
+# These routes write to xpviz's database.
+_ACTIONS_PATH = re.compile(r"/(?:api/v1/clusters|c)/[^/]+/incidents/[^/]+/actions(?:/[^/]+/undo)?")
 _MANIFEST_TYPES = ("application/json", "application/yaml")
 
 
@@ -34,20 +34,18 @@ def probes_and_methods(get_response: Handler) -> Handler:
             return plain(*probes.liveness())
         if path == "/readyz":
             return plain(*await probes.readiness())
-        if request.method == "POST" and (
-            _TAKES_MANIFESTS.fullmatch(path) or MCP_PATH.fullmatch(path)
-        ):
+        if request.method == "POST" and (_IMPACT_PATH.fullmatch(path) or MCP_PATH.fullmatch(path)):
             if refusal := _refuse_other_sites(request, _MANIFEST_TYPES):
                 return refusal
-        elif request.method == "POST" and _TAKES_ACTIONS.fullmatch(path):
+        elif request.method == "POST" and _ACTIONS_PATH.fullmatch(path):
             if refusal := _refuse_other_sites(request, _action_types(request)):
                 return refusal
-        elif request.method not in ("GET", "HEAD") and (request.method, path) != SIGNING_OUT:
-            return plain("xpviz only reads.", 405, Allow="GET, HEAD")
+        elif request.method not in ("GET", "HEAD") and (request.method, path) != LOGOUT_REQUEST:
+            return plain("xpviz is read-only.", 405, Allow="GET, HEAD")
         if "\0" in path or "%00" in request.META.get("QUERY_STRING", ""):
-            return plain("An address cannot hold a NUL character.", 400)
+            return plain("A URL cannot contain a NUL character.", 400)
         if not path.startswith("/api/"):
-            # Building the API's schemas would be a third of the wait for the first page.
+            # Importing the API's schemas would take a third of the first page's load time.
             vars(request)["urlconf"] = settings.PAGE_URLCONF
         response = await get_response(request)
         response.headers.setdefault("Content-Security-Policy", CONTENT_POLICY)
@@ -70,7 +68,7 @@ def _refuse_other_sites(request: HttpRequest, types: tuple[str, ...]) -> HttpRes
 
 
 def _action_types(request: HttpRequest) -> tuple[str, ...]:
-    """Any site can send a form without a preflight, so a form must say where it comes from."""
+    """Any site can send a form without a preflight, so a form must have an Origin header."""
     if request.path_info.startswith("/api/"):
         return ("application/json",)
     return ("application/x-www-form-urlencoded",) if "Origin" in request.headers else ()

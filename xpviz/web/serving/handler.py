@@ -8,15 +8,15 @@ from asgiref.sync import ThreadSensitiveContext
 from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
 
-MOST_IDLE_THREADS = 4
+MAX_IDLE_THREADS = 4
 
 Application = Callable[[dict[str, Any], Any, Any], Awaitable[None]]
 
 
-def as_published(application: Application) -> Application:
+def with_public_url(application: Application) -> Application:
     """Gives each request the path and scheme of XPVIZ_PUBLIC_URL, which a proxy may change."""
 
-    async def published(scope: dict[str, Any], receive: Any, send: Any) -> None:
+    async def middleware(scope: dict[str, Any], receive: Any, send: Any) -> None:
         if prefix := settings.PATH_PREFIX:
             path = scope.get("path", "")
             if f"{path}/".startswith(f"{prefix}/"):
@@ -26,15 +26,15 @@ def as_published(application: Application) -> Application:
             scope = scope | {"scheme": "https"}
         await application(scope, receive, send)
 
-    return published
+    return middleware
 
 
 def _lacks_tls(scope: dict[str, Any]) -> bool:
     """Whether a browser came by plain HTTP.
 
-    If TLS ends before the proxy, trusting its header alone would cause a redirect loop. So the
-    browser must agree: it asks for an upgrade, and sends no `Sec-Fetch-Mode`, which it sends only
-    to secure origins.
+    `X-Forwarded-Proto` alone would cause a redirect loop if TLS is terminated before the proxy.
+    So the browser's headers are checked too. Over plain HTTP it asks for an upgrade, and it sends
+    `Sec-Fetch-Mode` only to secure origins.
     """
     headers = dict(scope["headers"])
     return (
@@ -44,7 +44,7 @@ def _lacks_tls(scope: dict[str, Any]) -> bool:
     )
 
 
-class Pages(ASGIHandler):
+class ThreadReusingHandler(ASGIHandler):
     """Reuses threads. Django would start a thread and open a connection for every request."""
 
     def __init__(self) -> None:
@@ -52,13 +52,13 @@ class Pages(ASGIHandler):
         self._idle: list[ThreadPoolExecutor] = []
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        # No request waits for another's thread, because that one may be waiting for a cluster.
+        # Each request has its own thread, because another request may be waiting for a cluster.
         executor = self._idle.pop() if self._idle else ThreadPoolExecutor(1, "pages")
         try:
             async with ThreadSensitiveContext(executor=executor):
                 await super().__call__(scope, receive, send)
         finally:
-            if len(self._idle) < MOST_IDLE_THREADS:
+            if len(self._idle) < MAX_IDLE_THREADS:
                 self._idle.append(executor)
             else:
                 executor.shutdown(wait=False)

@@ -1,4 +1,4 @@
-"""Which Host headers are answered.
+"""Which Host headers are accepted.
 
 Another site can point its own DNS name at xpviz, and then read xpviz through a visitor's browser.
 """
@@ -9,7 +9,7 @@ from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
 REFUSAL = (
-    "xpviz does not answer to this host name. "
+    "xpviz does not accept this host name. "
     "Set XPVIZ_PUBLIC_URL, or add the name to XPVIZ_ALLOWED_HOSTS."
 )
 # Kubernetes' Services, and the top-level domain that is reserved for private networks.
@@ -24,7 +24,7 @@ def host_allowed(host: str) -> bool:
 
 
 def metrics_host_allowed(host: str) -> bool:
-    """Prometheus calls a Pod by its address or its Service. A website cannot know the token."""
+    """Prometheus uses a Pod's IP or Service name. A token is enough: no website knows it."""
     private = _is_private(split_domain_port(host)[0])
     return private or bool(settings.METRICS_TOKEN) or host_allowed(host)
 

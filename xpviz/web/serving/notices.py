@@ -55,7 +55,7 @@ def server_error(request: HttpRequest) -> HttpResponse:
         return refusal(request, 503, "The database is damaged", f"{damage.recovery_advice()}.")
     if isinstance(error, DATABASE_DOWN):
         _warn_once_a_minute(str(error).partition("\n")[0])
-        reason = "xpviz can show nothing until it is back."
+        reason = "xpviz cannot show any page until the database answers again."
         return refusal(request, 503, "The database does not answer", reason)
     log.error("cannot answer %r", request.path, exc_info=error)
     return refusal(request, 500, "Something went wrong", "The cause is in xpviz's log.")

@@ -11,8 +11,8 @@ from django.db import Error, connection
 from xpviz.store.database import damage
 
 TIMEOUT_SECONDS = 5
-# A cluster that has not answered delays readiness for this long after the start, and no longer.
-SILENCE_SECONDS = 5
+# Readiness waits this long after start-up for a cluster that has not answered at all.
+FIRST_ANSWER_SECONDS = 5
 _STARTED = time.monotonic()
 
 liveness_checks: list[Callable[[], str]] = []
@@ -52,6 +52,6 @@ def are_synced(names: Sequence[str]) -> bool:
     awaited = [progress for ready, progress in rows if not ready]
     if len(awaited) == len(rows):
         return False
-    if time.monotonic() - _STARTED > SILENCE_SECONDS:
+    if time.monotonic() - _STARTED > FIRST_ANSWER_SECONDS:
         awaited = [progress for progress in awaited if progress.get("kinds")]
     return not awaited

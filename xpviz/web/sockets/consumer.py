@@ -1,6 +1,6 @@
 """The WebSocket of an open page.
 
-The browser sends a `Request`, and again whenever it has fetched a page. The server sends:
+The browser sends a `SubscribeRequest` on connecting, and after each fetch. The server sends:
 
     {"version": n}              the subscription is in place
     {"url": …, "patch": […]}    the new HTML of a subscribed URL, as a `Rendering` describes it
@@ -34,22 +34,22 @@ from xpviz.web.sockets.journal import Topic
 from xpviz.web.sockets.rendering import Rendering
 from xpviz.web.sockets.subscriptions import NO_PAGE, subscriptions
 
-LONGEST_MESSAGE = 100_000
+MAX_MESSAGE_LENGTH = 100_000
 RECHECK_SECONDS = 5
 # A login proxy checks a socket only when it opens, so the browser must open it again this often.
 PROXIED_SECONDS = 30
 SIGNED_OUT, ACCESS_CHANGED, RECONNECT, TRY_LATER = 4401, 4403, 4000, 1013
 
 
-_ALWAYS = frozenset({topics.EVERYTHING, topics.PULSE})
+_ALWAYS_FOLLOWED = frozenset({topics.EVERYTHING, topics.PULSE})
 
 Url = Annotated[str, StringConstraints(pattern=r"^(/[^/].*|/)?$")]
 
 
-class Request(BaseModel):
+class SubscribeRequest(BaseModel):
     follow: list[str] = Field(max_length=20)
     page: Url = NO_PAGE
-    """The URL that the topics in `follow` change."""
+    """The URL to render again when a topic in `follow` changes."""
     counts: Url = NO_PAGE
     """The URL of the sidebar's counts."""
     position: Annotated[str, Field(max_length=100)] = ""
@@ -57,19 +57,20 @@ class Request(BaseModel):
     """With `position`, how current the page was when the browser fetched it."""
 
 
-class Admission(NamedTuple):
+class Access(NamedTuple):
     """What the socket's viewer may follow, as of the last check."""
 
     version: int
     followed: set[Topic]
     viewer: Viewer | None
-    rights: dict[tuple[str, Scope], bool]
-    """By cluster and scope. A list's topic stays the same when a part of the list is revoked."""
+    permissions: dict[tuple[str, Scope], bool]
+    """By cluster and scope. Revoking access to part of a list changes these, but no topic."""
 
-    def differs_from(self, earlier: "Admission") -> bool:
-        # If only one side has a scope, its trees were created or deleted.
-        flipped = any(earlier.rights.get(key, held) != held for key, held in self.rights.items())
-        return flipped or (self.viewer, self.followed) != (earlier.viewer, earlier.followed)
+    def differs_from(self, earlier: "Access") -> bool:
+        # A scope that only one side has is ignored: its trees were created or deleted.
+        common = self.permissions.keys() & earlier.permissions.keys()
+        changed = any(self.permissions[key] != earlier.permissions[key] for key in common)
+        return changed or (self.viewer, self.followed) != (earlier.viewer, earlier.followed)
 
 
 class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
@@ -92,65 +93,65 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         headers = {name.decode(): value.decode("latin-1") for name, value in self.scope["headers"]}
         host = self._host = headers.get("host", "")
         self.viewer: Viewer | None = None
-        # None is every cluster.
+        # None means every cluster.
         self._cluster: str | None = self.scope["url_route"]["kwargs"].get("cluster", "")
-        self._asked = Request(follow=[])
-        self._admitted: Admission | None = None
+        self._request = SubscribeRequest(follow=[])
+        self._last_access: Access | None = None
         self._changed: dict[str, None] = {}
         self._unsent: dict[str, Rendering | None] = {}
         self._sent: dict[str, array[int]] = {}
         """For each URL, the hashes of the lines that the browser holds."""
-        self._news, self._admitting = asyncio.Event(), asyncio.Lock()
+        self._has_updates, self._access_lock = asyncio.Event(), asyncio.Lock()
         if not host_allowed(host) or not origin_allowed(headers.get("origin"), host):
             await self.close()
-        elif admission := await self._admit():
+        elif access := await self._check_access():
             await self.accept()
-            self._tasks.append(asyncio.create_task(self._keep_sending()))
+            self._tasks.append(asyncio.create_task(self._send_loop()))
             if settings.AUTH != "none":
-                self._tasks.append(asyncio.create_task(self._keep_checking()))
-            if settings.AUTH == "proxy" and admission.viewer and not admission.viewer.cluster:
+                self._tasks.append(asyncio.create_task(self._recheck_loop()))
+            if settings.AUTH == "proxy" and access.viewer and not access.viewer.cluster:
                 self._tasks.append(asyncio.create_task(self._expire()))
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         try:
-            asked = Request.model_validate_json((text_data or "")[:LONGEST_MESSAGE])
+            request = SubscribeRequest.model_validate_json((text_data or "")[:MAX_MESSAGE_LENGTH])
         except ValidationError:
             await self.close(code=1008, reason='Send {"follow": [topic, ...]}')
             return
-        async with self._admitting:
-            self._asked = asked
-            if admission := await self._admit():
-                self._admitted = admission
-                await subscriptions().subscribe(self, self._host, self._wanted(admission))
-        # Read after subscribing, so that no write falls between the version and the first update.
-        if admission and (admission := await self._admit()):
-            # The browser shows no patch from before this reply, and `catch_up` replaces them.
+        async with self._access_lock:
+            self._request = request
+            if access := await self._check_access():
+                self._last_access = access
+                await subscriptions().subscribe(self, self._host, self._topics_by_url(access))
+        # The version is read after subscribing, so that the browser misses no write.
+        if access and (access := await self._check_access()):
+            # The browser ignores patches from before this reply. `catch_up` sends new ones.
             self._unsent.clear()
             self._sent.clear()
-            await self._send({"version": admission.version})
-            if asked.version is not None:
-                subscriptions().catch_up(self, asked.position, asked.version == admission.version)
+            await self._send({"version": access.version})
+            if request.version is not None:
+                subscriptions().catch_up(self, request.position, request.version == access.version)
 
-    def _wanted(self, admission: Admission) -> dict[str, set[Topic]]:
-        asked = self._asked
-        names = {NO_PAGE: set(_ALWAYS)}
-        names[asked.page] = {*asked.follow, *_ALWAYS}
-        if asked.counts:
-            names[asked.counts] = {topics.COUNTS, *_ALWAYS}
-        followed = admission.followed
+    def _topics_by_url(self, access: Access) -> dict[str, set[Topic]]:
+        request = self._request
+        names = {NO_PAGE: set(_ALWAYS_FOLLOWED)}
+        names[request.page] = {*request.follow, *_ALWAYS_FOLLOWED}
+        if request.counts:
+            names[request.counts] = {topics.COUNTS, *_ALWAYS_FOLLOWED}
+        followed = access.followed
         return {url: {each for each in followed if each[1] in names[url]} for url in names}
 
     def notify(self, topic: str) -> None:
         self._changed[topic] = None
-        self._news.set()
+        self._has_updates.set()
 
     def show(self, url: str, rendering: Rendering | None) -> None:
         self._unsent[url] = rendering
-        self._news.set()
+        self._has_updates.set()
 
-    async def _keep_sending(self) -> None:
-        while await self._news.wait():
-            self._news.clear()
+    async def _send_loop(self) -> None:
+        while await self._has_updates.wait():
+            self._has_updates.clear()
             changed, self._changed = self._changed, {}
             with suppress(OSError):
                 while self._unsent:
@@ -165,55 +166,59 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             self._sent[url] = rendering.hashes
             await self.send(rendering.message(before))
 
-    async def _keep_checking(self) -> None:
-        """The page fetches itself when its socket closes, and so loses or gains what it should."""
+    async def _recheck_loop(self) -> None:
+        """Closes the socket when access changes, which makes the browser fetch the page again."""
         while True:
             await asyncio.sleep(RECHECK_SECONDS)
-            async with self._admitting:
-                if not (admission := await self._admit()):
+            async with self._access_lock:
+                if not (access := await self._check_access()):
                     return None
-                if self._admitted and admission.differs_from(self._admitted):
-                    return await self._refuse(ACCESS_CHANGED, "Your access has changed")
-                self._admitted = self._admitted and admission
+                if self._last_access and access.differs_from(self._last_access):
+                    return await self._close_with(ACCESS_CHANGED, "Your access has changed")
+                self._last_access = self._last_access and access
 
     async def _expire(self) -> None:
         await asyncio.sleep(PROXIED_SECONDS)
-        async with self._admitting:
-            await self._refuse(RECONNECT, "Connect again, through the login proxy")
+        async with self._access_lock:
+            await self._close_with(RECONNECT, "Connect again, through the login proxy")
 
-    async def _admit(self) -> Admission | None:
+    async def _check_access(self) -> Access | None:
         """Checks the viewer's access, and closes the socket if they have none."""
         try:
             # Not on the thread that all sockets share: a cluster may take seconds to answer.
-            admission = await database_sync_to_async(self._admission, thread_sensitive=False)()
+            access = await database_sync_to_async(self._read_access, thread_sensitive=False)()
         except db.Error:
-            await self._refuse(TRY_LATER, "The database does not answer")
+            await self._close_with(TRY_LATER, "The database does not answer")
             return None
-        if admission is None:
-            await self._refuse(SIGNED_OUT, "Sign in")
+        if access is None:
+            await self._close_with(SIGNED_OUT, "Sign in")
         else:
-            self.viewer = admission.viewer
-        return admission  # type: ignore[no-any-return]
+            self.viewer = access.viewer
+        return access  # type: ignore[no-any-return]
 
-    def _admission(self) -> Admission | None:
+    def _read_access(self) -> Access | None:
         viewer = socket_viewer(self.scope)
         if viewer is None and settings.AUTH != "none":
             return None
         with as_viewer(viewer):
             rows = served().values_list("name", "version")
             versions = {name: version for name, version in rows if self._cluster in (None, name)}
-            followed = {(name, topic) for name in versions for topic in self._topics_in(name)}
-            rights = {(name, s): held for name in versions for s, held in _rights_in(name).items()}
-        return Admission(sum(versions.values()), followed, viewer, rights) if versions else None
+            followed = {(name, topic) for name in versions for topic in self._allowed_topics(name)}
+            permissions = {
+                (name, s): allowed
+                for name in versions
+                for s, allowed in _root_permissions(name).items()
+            }
+        return Access(sum(versions.values()), followed, viewer, permissions) if versions else None
 
-    def _topics_in(self, cluster: str) -> set[str]:
-        asked = [*self._asked.follow, *([topics.COUNTS] if self._asked.counts else [])]
+    def _allowed_topics(self, cluster: str) -> set[str]:
+        requested = [*self._request.follow, *([topics.COUNTS] if self._request.counts else [])]
         try:
-            return allowed_topics(cluster, asked) | _ALWAYS
+            return allowed_topics(cluster, requested) | _ALWAYS_FOLLOWED
         except AccessCheckFailed:
-            return set(_ALWAYS)
+            return set(_ALWAYS_FOLLOWED)
 
-    async def _refuse(self, code: int, reason: str) -> None:
+    async def _close_with(self, code: int, reason: str) -> None:
         subscriptions().unsubscribe(self)
         self._changed.clear()
         self._unsent.clear()
@@ -223,7 +228,7 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         await self.send(orjson.dumps(message).decode())
 
 
-def _rights_in(cluster: str) -> dict[Scope, bool]:
+def _root_permissions(cluster: str) -> dict[Scope, bool]:
     try:
         return root_permissions(cluster)
     except AccessCheckFailed:

@@ -14,14 +14,14 @@ Topic = tuple[str, str]
 """A cluster's name, and one of its `store.topics`."""
 Handler = Callable[[HttpRequest], HttpResponse]
 
-KEPT = 500
+MAX_ENTRIES = 500
 
 
 class Journal:
     def __init__(self) -> None:
         self._id = ""
         self._count = 0
-        self._latest: deque[tuple[str, list[str]]] = deque(maxlen=KEPT)
+        self._latest: deque[tuple[str, list[str]]] = deque(maxlen=MAX_ENTRIES)
 
     @property
     def position(self) -> str:
@@ -36,7 +36,7 @@ class Journal:
         self._count += 1
 
     def since(self, position: str, among: Iterable[Topic]) -> set[Topic] | None:
-        """The topics announced after `position`. None if it is too old, or another process's."""
+        """The topics announced after `position`. None if it is too old or from another process."""
         id, _, count = position.partition("-")
         if id != self._id or not count.isdecimal():
             return None

@@ -1,4 +1,4 @@
-"""Rendering a page for the sockets that show it: once for all viewers who may see the same."""
+"""Renders a page for its sockets, once for all viewers who have the same permissions."""
 
 import io
 import logging
@@ -25,8 +25,8 @@ from xpviz.web.login.viewer import Viewer
 
 log = logging.getLogger(__name__)
 
-# The browser then fetches the page itself, and gets the error page that fits.
-_EXPECTED = (
+# After one of these, the browser fetches the page itself and gets the right error page.
+_EXPECTED_ERRORS = (
     Http404,
     BadRequest,
     PermissionDenied,
@@ -34,14 +34,14 @@ _EXPECTED = (
     AccessCheckFailed,
     db.Error,
 )
-# A reference to a line that is shorter than this saves nothing.
+# A shorter line is sent again, because a reference to it would be as long.
 _SHORT_LINE = 12
-# After this long, the remaining viewers fetch the page themselves, and so wait for nobody else.
+# After this many seconds, the remaining viewers fetch the page themselves instead of waiting.
 LONGEST_ROUND = 2
 
 
 class Rendering:
-    """A page's HTML. A browser is sent only the lines that its last one did not have."""
+    """A page's HTML. A browser is sent only the lines that are new since its last rendering."""
 
     def __init__(self, url: str, html: str) -> None:
         self._url = url
@@ -73,13 +73,13 @@ class Rendering:
 
 
 class _RecordedPermissions:
-    """A viewer's permissions in one cluster, with every answer that a page was built on."""
+    """A viewer's permissions in one cluster, which records every answer that a page used."""
 
     def __init__(self, permissions: Permissions) -> None:
         self._permissions = permissions
         self._asked: set[Scope] = set()
         self._allowed: set[Scope] = set()
-        self._unanswered = False
+        self._unreliable = False
 
     @property
     def whole_trees(self) -> bool:
@@ -93,18 +93,18 @@ class _RecordedPermissions:
         try:
             allowed = self._permissions.allowed(asked)
         except AccessCheckFailed:
-            self._unanswered = True
+            self._unreliable = True
             raise
         # An answer can expire and change while the page is being rendered.
-        self._unanswered |= allowed & self._asked != asked & self._allowed
+        self._unreliable |= allowed & self._asked != asked & self._allowed
         self._asked |= asked
         self._allowed |= allowed
         return allowed
 
-    def hold_for(self, other: Permissions) -> bool:
+    def matches(self, other: Permissions) -> bool:
         """Whether another viewer gets the same answers, and so would get the same page."""
         try:
-            return not self._unanswered and other.allowed(self._asked) == self._allowed
+            return not self._unreliable and other.allowed(self._asked) == self._allowed
         except AccessCheckFailed:
             return False
 
@@ -117,28 +117,28 @@ def render_for(
     viewers: Iterable[Viewer | None], host: str, url: str
 ) -> dict[Viewer | None, Rendering | None]:
     """The page at `url` for each viewer, or None where they must fetch it. Blocks."""
-    made: dict[tuple[Any, ...], list[tuple[Answers, Rendering | None]]] = {}
-    found: dict[Viewer | None, Rendering | None] = dict.fromkeys(viewers)
+    by_viewer_type: dict[tuple[Any, ...], list[tuple[Answers, Rendering | None]]] = {}
+    renderings: dict[Viewer | None, Rendering | None] = dict.fromkeys(viewers)
     deadline = time.monotonic() + LONGEST_ROUND
-    for viewer in found:
+    for viewer in renderings:
         with as_viewer(viewer):
             # Apart from permissions, these are all that a page depends on.
-            alike = made.setdefault((is_limited(), _anonymous(viewer)), [])
-            same = next((each for each in alike if _hold_for(each[0], viewer)), None)
+            candidates = by_viewer_type.setdefault((is_limited(), _anonymous(viewer)), [])
+            same = next((each for each in candidates if _answers_match(each[0], viewer)), None)
             if same is None:
-                alike.append(same := _render_recording(viewer, host, url))
-        found[viewer] = same[1]
+                candidates.append(same := _render_recording(viewer, host, url))
+        renderings[viewer] = same[1]
         if time.monotonic() > deadline:
             break
-    return found
+    return renderings
 
 
 def _anonymous(viewer: Viewer | None) -> Viewer | None:
     return viewer and Viewer("", cluster=viewer.cluster, groups_missing=viewer.groups_missing)
 
 
-def _hold_for(answers: Answers, viewer: Viewer | None) -> bool:
-    return all(each.hold_for(permissions_of(viewer, name)) for name, each in answers.items())
+def _answers_match(answers: Answers, viewer: Viewer | None) -> bool:
+    return all(each.matches(permissions_of(viewer, name)) for name, each in answers.items())
 
 
 def _render_recording(
@@ -153,14 +153,14 @@ def _render_recording(
         try:
             html = _render(_request(host, url, _anonymous(viewer)))
         except Exception as error:
-            if not isinstance(error, _EXPECTED):
+            if not isinstance(error, _EXPECTED_ERRORS):
                 log.exception("Cannot render a live page")
             html = None
     return answers, None if html is None else Rendering(url, html)
 
 
 def _request(host: str, url: str, viewer: Viewer | None) -> HttpRequest:
-    """It has no cookies or credentials, so none can reach another viewer through the page."""
+    """A request with no cookies or credentials, so that none can leak to another viewer."""
     parts = urlsplit(url)
     scope = {
         "method": "GET",

@@ -1,4 +1,4 @@
-"""When a live page that is out of date is rendered again. All of this runs on the event loop."""
+"""Decides when an outdated live page is rendered again. All of this runs on the event loop."""
 
 import asyncio
 import math
@@ -15,8 +15,8 @@ from xpviz.web.sockets.journal import Topic
 from xpviz.web.sockets.rendering import Rendering, render_for
 
 # A rendering that takes longer is probably waiting for a cluster, so the next one starts.
-LONGEST_WAIT = 0.3
-LONGEST_REST = 1
+MAX_WAIT_SECONDS = 0.3
+MAX_COOLDOWN_SECONDS = 1
 
 # Not the default executor, which the access reviews of an unreachable cluster can fill.
 _threads = ThreadPoolExecutor(16, "live")
@@ -28,7 +28,7 @@ class Subscriber(Protocol):
     viewer: Viewer | None
 
     def notify(self, topic: str) -> None:
-        """Say that something has changed, without the result."""
+        """Say that a topic has changed, without sending HTML."""
 
     def show(self, url: str, rendering: Rendering | None) -> None:
         """None means that the browser must fetch the page itself."""
@@ -38,7 +38,7 @@ class PageKey(NamedTuple):
     host: str
     url: str
     limited: bool
-    """Viewers with limited rights have their own page, so that only they wait for reviews."""
+    """Restricted viewers have a separate page, so that only they wait for access reviews."""
 
 
 @dataclass(eq=False)
@@ -60,14 +60,14 @@ class LivePage:
         self.stale: set[Subscription] = set()
         """Only these get the next rendering. Others may not be allowed to know of the change."""
         self.queue: RenderQueue | None = None
-        """Where it waits, if it is out of date."""
+        """The queue that the page waits in, if it is outdated."""
         self._started, self._took = -math.inf, 0.0
         self._task: asyncio.Task[None] | None = None
 
     def due(self, interval: float) -> float:
-        """A page that keeps changing waits as long as it took to render, so that others can run."""
-        rested = self._took + min(self._took, LONGEST_REST)
-        return math.inf if self._task else self._started + max(interval, rested)
+        """When the next rendering may start. A page pauses after each, so that others can run."""
+        cooled_down = self._took + min(self._took, MAX_COOLDOWN_SECONDS)
+        return math.inf if self._task else self._started + max(interval, cooled_down)
 
     def start_rendering(self) -> asyncio.Task[None]:
         self._started = time.monotonic()
@@ -96,11 +96,11 @@ class RenderQueue:
 
     def __init__(self, share: float, interval: float) -> None:
         self._share = share
-        """The part of all time that this queue may use."""
+        """The fraction of the time that this queue may spend on rendering."""
         self._interval = interval
-        """The least time between two renderings of one page."""
+        """The minimum time between two renderings of one page."""
         self._waiting: dict[LivePage, float] = {}
-        """Since when each has waited."""
+        """When each page was queued."""
         self._added = asyncio.Event()
 
     def add(self, page: LivePage) -> None:
@@ -121,7 +121,7 @@ class RenderQueue:
         while True:
             self.discard(page := await self._next())
             started = time.monotonic()
-            await asyncio.wait([page.start_rendering()], timeout=LONGEST_WAIT)
+            await asyncio.wait([page.start_rendering()], timeout=MAX_WAIT_SECONDS)
             await asyncio.sleep((time.monotonic() - started) * (1 / self._share - 1))
 
     async def _next(self) -> LivePage:

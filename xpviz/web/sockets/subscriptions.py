@@ -1,8 +1,8 @@
-"""From each announced write to the open pages that show it.
+"""Routes each announced write to the open pages that it affects.
 
-Few writes are about any one tree, so a tree's page is rendered at once. Lists and counts wait in
-queues that use a fixed share of the time. A storm of changes therefore makes lists later, but it
-does not slow a tree's page and builds no backlog.
+A single tree seldom changes, so a tree's page is rendered at once. Lists and counts wait in queues
+that use a fixed share of the time. A burst of changes therefore delays lists, but it does not slow
+a tree's page and builds no backlog.
 """
 
 import asyncio
@@ -18,15 +18,15 @@ from xpviz.web.access.reviews import is_unrestricted
 from xpviz.web.sockets.journal import Topic, journal
 from xpviz.web.sockets.scheduling import LivePage, PageKey, RenderQueue, Subscriber, Subscription
 
-# "3 min ago" goes out of date without any write.
-OLDEST_PAGE = 60
+# A page is rendered again at this age, because text such as "3 min ago" changes without a write.
+MAX_PAGE_AGE_SECONDS = 60
 
 NO_PAGE = ""
 """In place of a URL: the subscriber is only told which topic has changed."""
 
 
 class Subscriptions:
-    """The process's one listener on the channel layer, which is slow with hundreds of them."""
+    """The process's only listener on the channel layer, which is slow with many listeners."""
 
     def __init__(self) -> None:
         self._pages: dict[PageKey, LivePage] = {}
@@ -43,13 +43,13 @@ class Subscriptions:
         """Replace what a subscriber follows: for each URL, the topics that change it."""
         self.unsubscribe(subscriber)
         own = self._by_subscriber[subscriber] = []
-        for url, its_topics in wanted.items():
+        for url, url_topics in wanted.items():
             key = PageKey(host, url, limited=not is_unrestricted(subscriber.viewer))
             page = self._pages.setdefault(key, LivePage(key)) if url else None
-            own.append(subscription := Subscription(subscriber, page, its_topics))
+            own.append(subscription := Subscription(subscriber, page, url_topics))
             if page:
                 page.subscriptions.add(subscription)
-            for topic in its_topics:
+            for topic in url_topics:
                 self._by_topic[topic].add(subscription)
         if not self._tasks:
             await self._start()
@@ -87,7 +87,10 @@ class Subscriptions:
     def _deliver(self, subscription: Subscription, topic: str) -> None:
         if (page := subscription.page) is None:
             subscription.subscriber.notify(topic)
-        elif topic != topics.PULSE or time.monotonic() - subscription.current_at > OLDEST_PAGE:
+        elif (
+            topic != topics.PULSE
+            or time.monotonic() - subscription.current_at > MAX_PAGE_AGE_SECONDS
+        ):
             page.stale.add(subscription)
             self._queue_for(topic).add(page)
 

@@ -80,7 +80,7 @@ def kind_group(group_kind: str) -> str:
 
 @register.filter
 def with_code(sentence: str) -> SafeString:
-    """Advice puts commands and fields in backticks, which suits a terminal and Markdown."""
+    """Turns the backticks around commands and fields into <code> elements."""
     return mark_safe(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(sentence)))
 
 
@@ -193,7 +193,7 @@ def page_query(context: template.Context, parameter: str, number: int) -> str:
 
 @register.simple_tag
 def static(path: str) -> str:
-    """Django's own tag asks a storage backend, which takes a twentieth of a page's time."""
+    """Replaces Django's tag, whose storage backend takes 5% of a page's render time."""
     return f"{settings.STATIC_URL}{path}"
 
 
