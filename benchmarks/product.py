@@ -18,7 +18,7 @@ from tests.support.postgres import Postgres
 from tests.support.redis import Redis
 from tests.support.server import Server, split_env
 
-LONGEST_WAIT = 900
+MAX_WAIT = 900
 BROWSER_HEADERS = {"Accept": "*/*", "Accept-Encoding": "gzip, deflate"}
 LOGIN = {
     "XPVIZ_AUTH": "proxy",
@@ -104,7 +104,7 @@ class Product:
         assert showing in body, f"{path} does not show {showing!r}"
         return seconds
 
-    def wait(self, check: Callable[[], object], every: float, limit: float = LONGEST_WAIT) -> None:
+    def wait(self, check: Callable[[], object], every: float, limit: float = MAX_WAIT) -> None:
         deadline = time.monotonic() + limit
         while not check():
             assert self.alive, f"xpviz ended: {self.log}"

@@ -2,8 +2,8 @@
 import { on } from "./page.js";
 
 // Browsers give a blank canvas beyond about these sizes.
-const LONGEST_SIDE = 16_000;
-const LARGEST_AREA = 100e6;
+const MAX_SIDE = 16_000;
+const MAX_AREA = 100e6;
 let toastTimer;
 
 function toast(message) {
@@ -38,7 +38,7 @@ async function savePng(url, name) {
   image.src = URL.createObjectURL(await (await load(url)).blob());
   await image.decode();
   const { width, height } = image;
-  const scale = Math.min(2, LONGEST_SIDE / Math.max(width, height), Math.sqrt(LARGEST_AREA / (width * height)));
+  const scale = Math.min(2, MAX_SIDE / Math.max(width, height), Math.sqrt(MAX_AREA / (width * height)));
   const canvas = Object.assign(document.createElement("canvas"), { width: width * scale, height: height * scale });
   canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
   URL.revokeObjectURL(image.src);

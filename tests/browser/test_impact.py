@@ -13,6 +13,8 @@ def test_a_paste_and_its_result_outlive_an_update(page, demo):
     page.goto(f"{demo.url}/c/prod-eu/compositions/storage-s3")
     page.get_by_text("Try a change").click()
     box, result = page.locator("#impact textarea"), page.locator("#impact-result")
+    box.press_sequentially("a/v1")
+    expect(box).to_have_value("a/v1")
     box.fill(EXAMPLE.read_text())
     page.get_by_role("button", name="Check the impact").click()
     expect(result).to_contain_text("would be destroyed")

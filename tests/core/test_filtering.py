@@ -1,4 +1,4 @@
-from xpviz.core.objects.filtering import MOST_WORDS, matches, query_words
+from xpviz.core.objects.filtering import MAX_WORDS, matches, query_words
 
 
 def test_a_query_is_split_at_spaces_and_slashes():
@@ -6,7 +6,7 @@ def test_a_query_is_split_at_spaces_and_slashes():
 
 
 def test_a_long_query_is_cut():
-    assert len(query_words("a " * 100)) == MOST_WORDS
+    assert len(query_words("a " * 100)) == MAX_WORDS
 
 
 def test_every_word_must_be_in_some_field():

@@ -272,7 +272,7 @@ def test_only_edited_objects_are_remembered_and_not_for_ever(monkeypatch):
     assert not held._by_id
     edit(world, 3)
     assert held._bytes
-    monkeypatch.setattr(repeats, "MOST_BYTES", 10)
+    monkeypatch.setattr(repeats, "MAX_BYTES", 10)
     edit(world, 1)
     assert not held._bytes
     world.cache.sweep(before=world.now + 3600)

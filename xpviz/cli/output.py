@@ -22,13 +22,13 @@ if TYPE_CHECKING:
 # A load that takes less time shows no progress.
 QUIET_SECONDS = 1.0
 # Longer lines of prose are hard to read.
-_WIDEST = 100
+_MAX_WIDTH = 100
 
 
 def screen() -> Screen:
     """A pipe, or a smaller terminal, counts as 24 lines."""
     width, height = shutil.get_terminal_size(Screen())
-    return Screen(min(max(width, 40), _WIDEST), min(max(height, 24), 500))
+    return Screen(min(max(width, 40), _MAX_WIDTH), min(max(height, 24), 500))
 
 
 def emit(output: Output) -> None:

@@ -21,7 +21,7 @@ async def open_source(
     options: Namespace, cluster_redactor: type[Redactor] = Redactor, key: bytes = b""
 ) -> AsyncIterator[OneShot]:
     """Give `key` to compare redacted values with those of other manifests."""
-    key, thresholds = key or variables.passing_key().encode(), variables.thresholds()
+    key, thresholds = key or variables.temporary_key().encode(), variables.thresholds()
     if not is_cluster(options):
         local = local_source(options, Redactor(key))
         source = await read_source(local, thresholds)

@@ -56,7 +56,7 @@ def say(message: str, error: bool = False) -> None:
         print(message, file=sys.stderr)
 
 
-def pass_on(output: str) -> None:
+def forward(output: str) -> None:
     """Prints another program's output, which may be part of a line."""
     if _json_enabled:
         say(output.strip())

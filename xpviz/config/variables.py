@@ -152,7 +152,7 @@ def secret_key() -> str:
         raise UserError(f"{path}: cannot store the secret key: {error.strerror}") from error
 
 
-def passing_key() -> str:
+def temporary_key() -> str:
     """A temporary key, for a command that stores nothing. It is never written to disk."""
     return text("XPVIZ_SECRET_KEY") or secrets.token_urlsafe(48)
 

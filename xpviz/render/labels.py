@@ -137,7 +137,7 @@ def status_line(node: Node) -> str:
     return "  ".join(map(str, badges(node)))
 
 
-def quiet_line(shown: Iterable[Badge]) -> str:
+def healthy_line(shown: Iterable[Badge]) -> str:
     """The badges that need no attention, under one mark, as in "✓ Synced, Ready"."""
     fine = [badge for badge in shown if badge.tone.fine]
     return ", ".join([*map(str, fine[:1]), *(badge.text for badge in fine[1:])])

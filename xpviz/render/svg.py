@@ -23,9 +23,9 @@ from xpviz.render.labels import (
     badges,
     fact_texts,
     health_badge,
+    healthy_line,
     kind_label,
     mark_labels,
-    quiet_line,
     role_label,
     shown_name,
     wrapped_badge,
@@ -236,7 +236,7 @@ def _marks(labels: list[MarkLabel], height: int) -> str:
 
 def _status(shown: list[Badge], facts: list[str]) -> str:
     """Plain text for healthy badges, a pill for each other badge, and as many facts as fit."""
-    quiet = fitted(quiet_line(shown), 10, _INNER_WIDTH, keep_end=False)
+    quiet = fitted(healthy_line(shown), 10, _INNER_WIDTH, keep_end=False)
     x = _PAD + text_width(quiet, 10) + 6 if quiet else _PAD - 2.0
     drawn, right = _text("quiet", _PAD, 59, quiet), NODE_WIDTH - _PAD
     unhealthy = [badge for badge in shown if not badge.tone.fine]

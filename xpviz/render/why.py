@@ -9,7 +9,7 @@ from typing import NamedTuple
 from unicodedata import east_asian_width
 
 from xpviz.core.compositions.excerpts import Excerpt
-from xpviz.core.diagnosis import MOST_CAUSES
+from xpviz.core.diagnosis import MAX_CAUSES
 from xpviz.core.health import Health
 from xpviz.core.objects.fields import format_time
 from xpviz.core.objects.words import counted, duration, listed, shortened, without_volatile_parts
@@ -205,7 +205,7 @@ class _Writer:
         for finding in findings:
             counts["warning" if finding.heading else "more cause"] += 1
         parts = [counted(count, noun) for noun, count in counts.items() if count]
-        if counts["more cause"] and len(self.tree.causes) >= MOST_CAUSES:
+        if counts["more cause"] and len(self.tree.causes) >= MAX_CAUSES:
             parts[0] = f"at least {parts[0]}"
         if self.truncated or self.has_excerpt:
             parts.append("some details" if self.truncated else "the rest of the error")

@@ -82,13 +82,13 @@ def _prepare_sqlite(recover: bool) -> None:
         logs.say(recovery.recover())
     try:
         migrate()
-        space.give_back(watching=False)
+        space.vacuum(watching=False)
     except DatabaseError as error:
         raise UserError(f"{file}: {_describe(error)}") from error
 
 
 def _describe(error: Exception) -> str:
-    sign = damage.sign_in(error)
+    sign = damage.reported_by(error)
     return f"{damage.explain(sign)}." if sign else str(error).partition("\n")[0]
 
 

@@ -44,7 +44,7 @@ class Local:
         _exit_on_signals(stack)
         os.environ |= {
             "XPVIZ_DATA_DIR": stack.enter_context(tempfile.TemporaryDirectory(prefix="xpviz-")),
-            "XPVIZ_SECRET_KEY": variables.passing_key(),
+            "XPVIZ_SECRET_KEY": variables.temporary_key(),
             "XPVIZ_LOG_LEVEL": variables.text("XPVIZ_LOG_LEVEL", "warning"),
             backend_urls.DATABASE: "",
             backend_urls.REDIS: "",

@@ -38,14 +38,14 @@ from xpviz.store.database import damage
 
 log = logging.getLogger(__name__)
 
-FIRST_DELAY, LONGEST_DELAY = 1, 60
+FIRST_DELAY, MAX_DELAY = 1, 60
 # /healthz fails after this many crashes in a row. A child that runs this long resets the count.
-MOST_CRASHES, STEADY_SECONDS = 3, 30
+MAX_CRASHES, STEADY_SECONDS = 3, 30
 # A child that sends nothing for two of these periods is killed. One period can pass while both
 # processes are suspended, as after Ctrl-Z.
 SILENCE_SECONDS = 60
 KILL_SECONDS = 5
-LONGEST_LINE = 2**28
+MAX_LINE_LENGTH = 2**28
 
 Message = dict[str, Any]
 
@@ -82,7 +82,7 @@ class WatcherProcess:
     async def wait_until_started(self) -> None:
         """Raises `UserError` with the child's reason if it cannot start."""
         self._reader, self._writer = await asyncio.open_connection(
-            sock=self._socket, limit=LONGEST_LINE
+            sock=self._socket, limit=MAX_LINE_LENGTH
         )
         # There is no time limit, because a large file can take minutes to read.
         while message := await self._receive():
@@ -102,7 +102,7 @@ class WatcherProcess:
             await self._restart(f"the watcher process {await self._end()}")
 
     def unhealthy(self) -> str:
-        if self._crashes >= MOST_CRASHES:
+        if self._crashes >= MAX_CRASHES:
             return "the watcher process keeps ending; the log has the details"
         return self._unhealthy
 
@@ -160,7 +160,7 @@ class WatcherProcess:
         self._unhealthy = ""
         delay = FIRST_DELAY * 2 ** min(self._crashes - 1, 10)
         while True:
-            delay = min(delay, LONGEST_DELAY)
+            delay = min(delay, MAX_DELAY)
             self._mark("the watcher process ended and is starting again; the log has the details")
             await asyncio.sleep(delay)
             # Not logged sooner, because a SIGTERM for both processes can end the child first.

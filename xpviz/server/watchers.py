@@ -151,7 +151,7 @@ class Watchers:
             for each in watched:
                 register(each.name, each.origin, each.namespaces, each.kubectl_flags, each.endpoint)
         except DatabaseError as error:
-            if sign := damage.sign_in(error):
+            if sign := damage.reported_by(error):
                 raise UserError(f"{damage.sqlite_file()}: {damage.explain(sign)}.") from error
             raise UserError(f"{folder}: the database cannot be written: {error}") from error
         self._locked = list(watched)

@@ -38,7 +38,7 @@ def prune(before: float) -> int:
     count = _prune_former_clusters(before) + sum(map(_delete, _expired(before)))
     if sum(end_unused(cluster, before) for cluster in models.Cluster.objects.all()):
         count += _delete(models.NodeVersion.objects.filter(root="", ended__lte=before))
-    space.give_back()
+    space.vacuum()
     return count
 
 

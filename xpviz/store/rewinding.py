@@ -11,7 +11,7 @@ from xpviz.store import models
 from xpviz.store.models.rows import rows_by_table
 
 # If the clock goes back by less than this, the watcher waits for it to catch up.
-SHORTEST_SECONDS = 30
+MIN_SECONDS = 30
 
 # These hold the cluster's own times, the times of the process that sends alerts, or a duration.
 _SKIPPED_TABLES = (models.Event, models.QueuedMessage, models.PastMessage)
@@ -22,7 +22,7 @@ def rewind(cluster: str, seconds: float) -> None:
     """The clock's jump forward left a gap. Move only the times after the last such long gap."""
     periods = models.WatchPeriod.objects.filter(cluster=cluster).order_by("began")
     gaps = ((before.ended or 0, after.began) for before, after in pairwise(periods))
-    starts = (start for start, end in gaps if end - start > seconds - SHORTEST_SECONDS / 2)
+    starts = (start for start, end in gaps if end - start > seconds - MIN_SECONDS / 2)
     start = max(starts, default=0.0)
     with transaction.atomic():
         for rows in (*rows_by_table(cluster), models.Cluster.objects.filter(name=cluster)):

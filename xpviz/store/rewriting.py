@@ -33,14 +33,14 @@ _DERIVED = frozenset(
 
 
 @dataclass(frozen=True)
-class Hiding:
+class Redactors:
     """Each function takes a text, and the id of the object or tree that the row is about."""
 
     quoted: Callable[[str, str], str]
     derived: Callable[[str, str], str]
 
 
-def rewrite(cluster: str, hiding: Hiding, ids: Collection[str] | None = None) -> None:
+def rewrite(cluster: str, hiding: Redactors, ids: Collection[str] | None = None) -> None:
     """Rewrite every stored text except manifests and diffs.
 
     With `ids`, rewrite only the rows about those objects and trees, and every run and alert.
@@ -121,7 +121,7 @@ def empty_log() -> None:
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def _redact_json(data: str, hiding: Hiding, about: str) -> str:
+def _redact_json(data: str, hiding: Redactors, about: str) -> str:
     if not data:
         return data
     fields = orjson.loads(data)
@@ -129,7 +129,7 @@ def _redact_json(data: str, hiding: Hiding, about: str) -> str:
     return data if rewritten == fields else codec.encode(rewritten)
 
 
-def _redact_value(value: Any, hiding: Hiding, about: str, key: str = "") -> Any:
+def _redact_value(value: Any, hiding: Redactors, about: str, key: str = "") -> Any:
     if isinstance(value, dict):
         return {name: _redact_value(inner, hiding, about, name) for name, inner in value.items()}
     if isinstance(value, list):
@@ -143,7 +143,7 @@ def _redact_value(value: Any, hiding: Hiding, about: str, key: str = "") -> Any:
     return MASK.sub("…", hidden) if key == "problem" and hidden != value else hidden
 
 
-def _rewrite_event(row: Any, hiding: Hiding) -> None:
+def _rewrite_event(row: Any, hiding: Redactors) -> None:
     message = hiding.quoted(row.message, row.rid)
     if message == row.message:
         return
@@ -155,7 +155,7 @@ def _rewrite_event(row: Any, hiding: Hiding) -> None:
         save(row, message=message, topic=topic)
 
 
-def _rewrite_occurrence(row: Any, hiding: Hiding) -> None:
+def _rewrite_occurrence(row: Any, hiding: Redactors) -> None:
     """Also update the problem's key and its alerts' titles, which are derived from the cause."""
     data = _redact_json(row.cause, hiding, row.root)
     if data == row.cause:
@@ -169,7 +169,7 @@ def _rewrite_occurrence(row: Any, hiding: Hiding) -> None:
         move_alerts(row.cluster, old_key, key)
 
 
-def _rewrite_member(row: Any, hiding: Hiding) -> None:
+def _rewrite_member(row: Any, hiding: Redactors) -> None:
     for column in ("change", "remedy"):
         copy = _redact_value(getattr(row, column), hiding, row.root)
         if diff := copy.get("data", {}).get("diff"):

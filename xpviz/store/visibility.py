@@ -228,7 +228,7 @@ def incident_actions(cluster: str, incident: str) -> list[models.IncidentAction]
     return shown
 
 
-def reached_beyond(
+def first_time_outside(
     cluster: str, incident: str, places: Iterable[Sequence[str]], since: float
 ) -> float | None:
     """The first time from `since` on at which an incident had a tree outside `places`.

@@ -14,7 +14,7 @@ from xpviz.store import topics
 log = logging.getLogger(__name__)
 
 # With more topics than this, updating every page is cheaper than matching each topic.
-MOST_ANNOUNCED = 2000
+MAX_ANNOUNCED = 2000
 REDIS_TIMEOUT = 5
 RETRY_SECONDS = 1
 _GROUP = "announcements"
@@ -130,7 +130,7 @@ class _Pending:
 
     def add(self, cluster: str, touched: set[str]) -> None:
         merged = self._touched.get(cluster, set()) | touched
-        everybody = topics.EVERYTHING in merged or len(merged) > MOST_ANNOUNCED
+        everybody = topics.EVERYTHING in merged or len(merged) > MAX_ANNOUNCED
         self._touched[cluster] = {topics.EVERYTHING} if everybody else merged
         self._filled.set()
 

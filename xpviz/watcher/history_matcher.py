@@ -55,7 +55,7 @@ class HistoryMatcher:
             if not (owner or candidates[0].former_name or self._is_another_cluster(candidates[0])):
                 owner, status = candidates[0], self._cache.graph.query_status
                 self.unverified_lists = {query for query in status if status[query] and query.broad}
-        return registration.give_name(self._name, owner, uid, self.found.endpoint)
+        return registration.assign_name(self._name, owner, uid, self.found.endpoint)
 
     def _with_a_common_object(self, candidates: list[Cluster], listed: bool) -> Cluster | None:
         records = self._cache.graph.records

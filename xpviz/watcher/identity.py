@@ -58,7 +58,7 @@ class HistoryCheck:
     def rewind_to_clock(self) -> None:
         """If the history is far ahead of the cluster's clock, move the history back."""
         ahead = self._committer.now - self._source.now()
-        if ahead > rewinding.SHORTEST_SECONDS and self._clock_checked:
+        if ahead > rewinding.MIN_SECONDS and self._clock_checked:
             damage.refuse_writes()
             rewinding.rewind(self._source.name, ahead)
             self._committer.announce({topics.EVERYTHING})

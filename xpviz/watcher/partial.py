@@ -20,12 +20,12 @@ from xpviz.core.tree.drafts import resolve_node
 from xpviz.core.tree.tree import Node, Tree
 
 # Deeper objects, and those in a cycle, wait for the whole trees.
-DEEPEST = 20
+MAX_DEPTH = 20
 
 
 def known_root(graph: Graph, record: Record) -> ResourceId | None:
     """The root above an object, or None if the top object has a parent that has not arrived."""
-    for _ in range(DEEPEST):
+    for _ in range(MAX_DEPTH):
         if parent := next(lineage.parents(graph, record), None):
             record = parent
             continue

@@ -23,9 +23,9 @@ from xpviz.watcher.watcher import Watcher
 log = logging.getLogger(__name__)
 
 CHECK_SECONDS = 0.5
-FIRST_DELAY, LONGEST_DELAY = 1, 60
+FIRST_DELAY, MAX_DELAY = 1, 60
 # /healthz fails after this many failures in a row.
-MOST_FAILURES = 3
+MAX_FAILURES = 3
 # A watcher that runs this long resets the count of failures.
 STEADY_SECONDS = 60
 # /healthz passes again once the newest watcher has run this long.
@@ -59,7 +59,7 @@ class Supervisor:
     def keeps_failing(self) -> bool:
         watcher = self._watcher
         works = watcher and watcher.ready and time.monotonic() - self._started > RECOVERED_SECONDS
-        return self._failures >= MOST_FAILURES and not works
+        return self._failures >= MAX_FAILURES and not works
 
     def start(self) -> None:
         damage.refuse_writes()
@@ -119,7 +119,7 @@ class Supervisor:
             watcher.stop()
 
     def _retry_later(self, error: BaseException) -> None:
-        delay = min(FIRST_DELAY * 2 ** min(self._failures, 10), LONGEST_DELAY)
+        delay = min(FIRST_DELAY * 2 ** min(self._failures, 10), MAX_DELAY)
         self._failures, self._due = self._failures + 1, time.monotonic() + delay
         log.warning("Restarting the watcher of %s in %g s", self._name, delay)
         unwritten.note(self._name, error)

@@ -10,7 +10,7 @@ from tests.core.diagnosis.answers import diagnosed
 from tests.core.diagnosis.incidents import NOW
 from tests.support.mangling import seeds
 from xpviz.core.diagnosis.errors import parse
-from xpviz.core.diagnosis.excerpts import LONGEST, excerpt
+from xpviz.core.diagnosis.excerpts import MAX_EXCERPT_LENGTH, excerpt
 from xpviz.core.diagnosis.problems import BLANK, title_of
 from xpviz.render import schemas
 
@@ -85,7 +85,7 @@ def test_every_field_of_a_long_list_is_in_the_excerpt():
     ]
     short = excerpt(f'cannot apply: Job.batch "a" is invalid: [{", ".join(entries)}]')
     assert [n for n in range(3) if f"spec.part{n}: it is wrong" not in short] == []
-    assert len(short) <= LONGEST
+    assert len(short) <= MAX_EXCERPT_LENGTH
 
 
 def test_the_end_of_a_long_error_in_no_known_form_is_kept():

@@ -4,7 +4,7 @@ import pytest
 
 from tests.core.diagnosis.answers import diagnosed
 from tests.core.diagnosis.incidents import load_all
-from xpviz.core.diagnosis.excerpts import LONGEST, excerpt
+from xpviz.core.diagnosis.excerpts import MAX_EXCERPT_LENGTH, excerpt
 from xpviz.core.tree.causes import Category, Confidence
 
 AWS = (
@@ -77,11 +77,11 @@ def test_a_packed_error_leads_with_what_was_packed():
 def test_a_long_run_of_one_pattern_is_diagnosed(unit):
     """A pattern that backtracks would never finish these."""
     filler = unit * (2**18 // len(unit))
-    assert len(excerpt(f"failed: Aa{filler}")) <= LONGEST
+    assert len(excerpt(f"failed: Aa{filler}")) <= MAX_EXCERPT_LENGTH
     for start in ("create failed: Aa", "cannot resolve references: "):
         cause = cause_of(start + filler)
         assert cause.resource.name == "thing"
-        assert len(cause.problem) <= LONGEST
+        assert len(cause.problem) <= MAX_EXCERPT_LENGTH
 
 
 @pytest.mark.parametrize(

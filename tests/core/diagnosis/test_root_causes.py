@@ -10,7 +10,7 @@ from tests.core.diagnosis.incidents import NOW, load_all, manifests
 from tests.support.one_shot import read
 from xpviz.cli.main import main
 from xpviz.core.building.builder import build_tree
-from xpviz.core.diagnosis import MOST_CAUSES
+from xpviz.core.diagnosis import MAX_CAUSES
 from xpviz.core.graph.queries import Access
 from xpviz.core.graph.reader import GraphReader, Thresholds
 from xpviz.core.objects.ids import ResourceId
@@ -95,10 +95,10 @@ def test_a_healthy_tree_requests_no_secret():
 
 
 def test_causes_beyond_the_limit_are_counted():
-    errors = [f"create failed: n{'o' * (n + 1)}" for n in range(MOST_CAUSES + 7)]
+    errors = [f"create failed: n{'o' * (n + 1)}" for n in range(MAX_CAUSES + 7)]
     failing = [managed(f"v{n}", synced=error) for n, error in enumerate(errors)]
     causes = diagnosed(composed(*failing)).causes
-    assert len(causes) == MOST_CAUSES
+    assert len(causes) == MAX_CAUSES
     assert "7 more causes" in causes[0].limit
 
 

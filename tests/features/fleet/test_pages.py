@@ -51,6 +51,8 @@ def test_the_worst_cluster_comes_first_and_a_stale_one_before_it(fleet, client):
     assert re.search("Stale since .*Connection refused", rows(page)["calm"])
     assert "No problems" not in rows(page)["calm"]
     assert "1 kind cannot be read</a>: Role.iam." in rows(page)["east"]
+    for path in ("/c/east/", "/c/east/problems"):
+        assert "1 kind cannot be read" in client.get(path).text
     assert "total-healthy" not in page
     assert re.search(r'id="total-outdated"[^>]*><b>2<', page)
 

@@ -161,10 +161,10 @@ def test_it_says_what_came_just_before_and_only_then():
     recorder.show(app(), 0)
     recorder.show(app(revision="app-2"), 100)
     recorder.show(app(failing(), revision="app-2"), 140)
-    assert history.just_before("test", APP, at(150)).at == START + 100
+    assert history.preceding_change("test", APP, at(150)).at == START + 100
     recorder.show(app(revision="app-2"), 200)
     recorder.show(app(failing(), revision="app-2"), 9000)
-    assert history.just_before("test", APP, at(9000)) is None
+    assert history.preceding_change("test", APP, at(9000)) is None
 
 
 def test_the_last_of_many_like_edits_came_just_before():
@@ -172,7 +172,7 @@ def test_the_last_of_many_like_edits_came_just_before():
     for n in range(13):
         recorder.show(app(region=f"r{n}"), n * 10)
     recorder.show(app(failing(), region="r12"), 125)
-    assert history.just_before("test", APP, at(125)).at == START + 120
+    assert history.preceding_change("test", APP, at(125)).at == START + 120
 
 
 def test_time_to_ready_counts_a_birth_and_no_recovery():

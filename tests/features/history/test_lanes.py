@@ -79,7 +79,7 @@ def test_flapping_is_one_bar_and_a_lone_second_of_failure_is_another():
 
 @pytest.mark.django_db
 def test_names_that_come_and_go_do_not_hide_a_members_failure(monkeypatch):
-    monkeypatch.setattr(module, "MOST_SERIES", 5)
+    monkeypatch.setattr(module, "MAX_SERIES", 5)
     for number in range(20):
         store([(number, number + 1, "healthy")], f"Job.batch/team-a/run-{number}")
     store([(0, 5, "failing"), (5, None, "healthy")])
@@ -117,7 +117,7 @@ def test_healthy_nodes_share_a_lane_and_the_slow_one_comes_first(recorder, clien
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="counts SQLite's steps")
 def test_more_history_does_not_make_the_database_do_more(recorder, client, monkeypatch):
-    monkeypatch.setattr("xpviz.features.history.excerpts.MOST_ON_PAGE", 100)
+    monkeypatch.setattr("xpviz.features.history.excerpts.MAX_ON_PAGE", 100)
     now = int(time.time())
     for at, first in ((0, None), (now - START - 20, failing()), (now - START - 10, None)):
         recorder.show(app(first=first), at)

@@ -140,7 +140,7 @@ def test_a_flapping_node_is_named_above_the_changes(recorder, client):
 
 def test_pages_hold_every_change_once(recorder, client, monkeypatch):
     monkeypatch.setattr("xpviz.features.history.views.ROWS_PER_PAGE", 3)
-    monkeypatch.setattr(excerpts, "MOST_ON_PAGE", 7)
+    monkeypatch.setattr(excerpts, "MAX_ON_PAGE", 7)
     for step in range(9):
         recorder.show(app(gb=step), 5000 * step)
     for view, pattern in (("", r'id="entry-(\d+)"'), ("all", r'id="change-(\d+)"')):
@@ -157,14 +157,14 @@ def test_pages_hold_every_change_once(recorder, client, monkeypatch):
 def test_a_burst_is_read_back_to_its_cause_or_says_that_it_was_not(recorder, client, monkeypatch):
     for at, revision in ((0, "app-1"), (100, "app-2")):
         recorder.show([m for n in range(6) for m in app(f"t{n}", revision=revision)], at)
-    monkeypatch.setattr(excerpts, "MOST_ON_PAGE", 2)
+    monkeypatch.setattr(excerpts, "MAX_ON_PAGE", 2)
     assert "6 XRs moved 6 changes" in words(client.get(PAGE))
-    monkeypatch.setattr(excerpts, "MOST_IN_BURST", 4)
+    monkeypatch.setattr(excerpts, "MAX_IN_BURST", 4)
     assert "4 XRs moved It may have begun earlier" in words(client.get(PAGE))
 
 
 def test_a_large_fold_is_sent_when_it_is_opened(edited, client, monkeypatch):
-    monkeypatch.setattr("xpviz.features.history.views.MOST_PRELOADED", 1)
+    monkeypatch.setattr("xpviz.features.history.views.MAX_PRELOADED", 1)
     closed = client.get(PAGE)
     assert not links(closed, r'id="entry-(\d+)"')
     (fold,) = links(closed, r'data-open="(\d+)"')
@@ -179,7 +179,7 @@ def test_csv_keeps_values_as_text_and_says_what_it_left_out(edited, client, monk
         (app_id(), "kubectl edit"),
     ]
     assert lines(client, "type=health") == [failure]
-    monkeypatch.setattr(excerpts, "MOST_IN_EXPORT", 1)
+    monkeypatch.setattr(excerpts, "MAX_IN_EXPORT", 1)
     assert lines(client)[-1]["summary"].endswith(f"ask again with until={when(1000)}.")
     assert client.get(EXPORT.format("pdf")).status_code == 404
 

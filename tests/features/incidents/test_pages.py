@@ -11,7 +11,7 @@ from tests.support.recorder import START, Recorder
 from xpviz.core.objects.fields import format_time
 from xpviz.sources.changes import Identified, Reachable
 from xpviz.store import models, pruning, rewinding
-from xpviz.store.rewriting import Hiding, rewrite
+from xpviz.store.rewriting import Redactors, rewrite
 from xpviz.watcher.identity import Restart
 
 EDIT = {"edited": ["blue/ledger"]}
@@ -192,7 +192,7 @@ def test_text_that_must_be_hidden_later_leaves_the_incident_too(client, spreadin
     def hide(text, about):
         return text.replace("room", "xxxx").replace("9000", "xxxx")
 
-    rewrite("test", Hiding(hide, hide))
+    rewrite("test", Redactors(hide, hide))
     assert not any("room" in text or "9000" in text for text in told(client))
     spreading.show(buckets(), 500)
     assert models.Incident.objects.get().ended == START + 500

@@ -89,7 +89,7 @@ def test_any_period_opens_before_and_after_the_first_sync(client, query):
 
 
 def test_the_histogram_only_grows_and_its_labels_are_bounded(monkeypatch):
-    monkeypatch.setattr(tree_periods, "MOST_HISTOGRAMS", 2)
+    monkeypatch.setattr(tree_periods, "MAX_HISTOGRAMS", 2)
     times = {"one": 30, "two": 31, "three": 9000, "four": 9000}
     recorder = play({0: [], 10: [app(f"a/{name}", name, "creating", 10) for name in times]})
     assert set(scrape("time_to_ready_seconds_count", "composition").values()) == {0}

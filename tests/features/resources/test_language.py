@@ -111,7 +111,7 @@ def test_a_suggested_name_finds_its_field(key):
 
 
 def test_a_long_value_is_cut_and_stays_redacted():
-    text = "x" * flat.LONGEST_VALUE
+    text = "x" * flat.MAX_VALUE_LENGTH
     fields = dict(
         flat.fields_in(flat.flatten({"spec": {"a": f"{text}<redacted:0a1b2c3d>", "b": 1}}))
     )

@@ -16,7 +16,7 @@ NS = "drill-errors"
 HASTE = {
     "xpviz.core.building.isolation.RETRY_SECONDS": 0.3,
     "xpviz.watcher.supervisor.FIRST_DELAY": 0.05,
-    "xpviz.watcher.supervisor.LONGEST_DELAY": 0.1,
+    "xpviz.watcher.supervisor.MAX_DELAY": 0.1,
     "xpviz.watcher.supervisor.CHECK_SECONDS": 0.05,
     "xpviz.watcher.supervisor.PROOF_SECONDS": 1,
     "watch": 2,

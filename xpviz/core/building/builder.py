@@ -20,7 +20,7 @@ from xpviz.core.tree.drafts import DraftNode, Relation
 from xpviz.core.tree.tree import Link, Node, Tree
 
 # The API server answers each event query by scanning all events of a namespace.
-MOST_EVENT_QUERIES = 8
+MAX_EVENT_QUERIES = 8
 
 # Trees share many links and dependencies, and a first sync holds many trees in memory.
 _shared_link = lru_cache(maxsize=RECENT)(Link)
@@ -108,7 +108,7 @@ def _ask_for_events(reader: GraphReader, drafts: list[DraftNode]) -> None:
     records = [
         d.record for d in troubled if d.record and d.record.uid and d.role is not Role.PACKAGE
     ]
-    queries = [_event_query(record) for record in records[:MOST_EVENT_QUERIES]]
+    queries = [_event_query(record) for record in records[:MAX_EVENT_QUERIES]]
     if reader.graph.access is Access.FETCH:
         queries += _write_event_queries(drafts)
     if queries and reader.kind(names.EVENT):
@@ -119,7 +119,7 @@ def _ask_for_events(reader: GraphReader, drafts: list[DraftNode]) -> None:
 def _write_event_queries(drafts: list[DraftNode]) -> list[Query]:
     """A command has no watch, so it asks for the create and update events of this one tree."""
     managed = [d.record for d in drafts if d.member and d.record and d.role is Role.MANAGED]
-    if len(managed) <= MOST_EVENT_QUERIES:
+    if len(managed) <= MAX_EVENT_QUERIES:
         return [_event_query(record) for record in managed if record.uid]
     namespaces = {record.id.namespace or "default" for record in managed}
     return [Query(names.EVENT, each, fields=f) for each in namespaces for f in WRITE_EVENTS]

@@ -23,7 +23,7 @@ from xpviz.core.objects.ids import GroupKind, ResourceId
 from xpviz.core.objects.kinds import PARENT_ROLES, Role
 from xpviz.core.tree.drafts import DraftNode, DraftTree, Need, Relation, resolve_node
 
-MOST_PODS = 5
+MAX_PODS = 5
 
 
 class Dependencies:
@@ -163,4 +163,4 @@ class Dependencies:
         pods = self._reader.select(names.POD, record.id.namespace, workload.selector)
         not_fine = [pod for pod in pods if not pod.status.health.fine and not pod.deleted]
         not_fine.sort(key=lambda pod: (pod.status.health.rank, -(pod.created or 0)))
-        yield from (self._need(Relation.POD, pod.id) for pod in not_fine[:MOST_PODS])
+        yield from (self._need(Relation.POD, pod.id) for pod in not_fine[:MAX_PODS])

@@ -49,15 +49,15 @@ def report_scopes(namespace: str) -> set[Scope]:
 def scopes_in(tree: Tree, whole_trees: bool = False) -> set[Scope]:
     """Return every scope whose permission affects what is shown of a tree."""
     causes = (*tree.causes, *tree.warnings)
-    looked_up = {id for cause in causes for hint in cause.hints for id in hint.sources}
-    looked_up.update(id for cause in tree.causes for id in cause.usual_sources)
+    with_lookups = {id for cause in causes for hint in cause.hints for id in hint.sources}
+    with_lookups.update(id for cause in tree.causes for id in cause.usual_sources)
     if whole_trees:
         marked = (node.id for node in tree.by_id.values() if node.marks or node.facts)
         revealed = (id for cause in causes for id in _revealed_by(tree, cause))
-        return set(map(scope_of, (*marked, *revealed, *looked_up)))
+        return set(map(scope_of, (*marked, *revealed, *with_lookups)))
     ids = {cause.resource for cause in causes} | tree.by_id.keys()
     ids.update(id for cause in causes for id in cause.involves)
-    ids.update(looked_up)
+    ids.update(with_lookups)
     ids.update(delivery.by for delivery in tree.root.deliveries)
     if any(ON_OFFER in cause.advice for cause in tree.causes):
         ids.add(_ANY_COMPOSITION)

@@ -19,7 +19,7 @@ from xpviz.core.redaction import randomness
 from xpviz.core.redaction.known_secrets import KnownSecrets, hide_all
 
 # A replaced value is kept, because an old error may still quote it. This limits how many are kept.
-MOST_VALUES = 20_000
+MAX_VALUES = 20_000
 
 
 class SecretTracker:
@@ -174,6 +174,6 @@ def hidden_in_event(event: Event, secrets: list[KnownSecrets]) -> Event:
 
 
 def _bounded(secrets: KnownSecrets) -> KnownSecrets:
-    if len(secrets.masks) < MOST_VALUES:
+    if len(secrets.masks) < MAX_VALUES:
         return secrets
-    return KnownSecrets(dict(islice(secrets.masks.items(), MOST_VALUES // 2, None)))
+    return KnownSecrets(dict(islice(secrets.masks.items(), MAX_VALUES // 2, None)))

@@ -16,7 +16,7 @@ from xpviz.core.objects.words import counted, listed
 from xpviz.core.tree.causes import Category, Cause, Confidence
 from xpviz.core.tree.drafts import DraftNode
 
-MOST_CAUSES = 100
+MAX_CAUSES = 100
 
 
 def diagnose(
@@ -33,7 +33,7 @@ def diagnose(
     risks = find_warnings(members, outside, reader)
     warnings = [w for w in risks if (w.resource, w.category) not in reported]
     unread = _unread_note(members)
-    shown = [_with_unread_note(cause, unread) for cause in causes[:MOST_CAUSES]]
+    shown = [_with_unread_note(cause, unread) for cause in causes[:MAX_CAUSES]]
     if left_out := len(causes) - len(shown):
         note = f"The list leaves out {counted(left_out, 'more cause')}."
         shown[0] = replace(shown[0], limit=f"{shown[0].limit} {note}".strip())

@@ -3,7 +3,7 @@
 from xpviz.core.diagnosis.errors import ParsedError, parse
 from xpviz.core.objects.words import shortened
 
-LONGEST = 300
+MAX_EXCERPT_LENGTH = 300
 _MIN_VIOLATION_LENGTH = 20
 # In the other forms the code is part of the sentence, or adds nothing to it.
 _FORMS_WITH_CODE_PREFIX = ("aws", "azure", "json", "oauth")
@@ -12,17 +12,17 @@ _FORMS_WITH_CODE_PREFIX = ("aws", "azure", "json", "oauth")
 def excerpt(message: str) -> str:
     error = parse(message)
     core = error_text(error)
-    if len(core) > LONGEST and error.violations[1:]:
+    if len(core) > MAX_EXCERPT_LENGTH and error.violations[1:]:
         # Shorten each violation, so that every invalid field is still named.
-        room = LONGEST // len(error.violations)
+        room = MAX_EXCERPT_LENGTH // len(error.violations)
         core = "; ".join(
             f"{field}: {shortened(text, max(room - len(field) - 4, _MIN_VIOLATION_LENGTH))}"
             for field, text in error.violations
         )
-    elif len(core) > LONGEST and not error.code:
+    elif len(core) > MAX_EXCERPT_LENGTH and not error.code:
         # Go wraps an error by putting words before it, so the reason is at the end.
-        return f"{shortened(core, LONGEST // 2)} {core[1 - LONGEST // 2 :].split(' ', 1)[-1]}"
-    return shortened(core, LONGEST)
+        return f"{shortened(core, MAX_EXCERPT_LENGTH // 2)} {core[1 - MAX_EXCERPT_LENGTH // 2 :].split(' ', 1)[-1]}"
+    return shortened(core, MAX_EXCERPT_LENGTH)
 
 
 def error_text(error: ParsedError) -> str:

@@ -76,7 +76,7 @@ _WITH_DEFAULTS = {"tags": "tagsAll", "labels": "effectiveLabels"}
 _MERGE_KEYS = ("name", "key", "mountPath", "containerPort", "uid")
 # Admission and controllers add to these lists of a Kubernetes object.
 _EXTENDED_LISTS = frozenset({"finalizers", "tolerations"})
-_MOST_PAIRS = 2500
+_MAX_PAIRS = 2500
 
 
 class Comparison:
@@ -190,7 +190,7 @@ class Comparison:
                     del free[place]
             if allows_extra:
                 return pairs
-        if len(wanted) - len(pairs) > _MOST_PAIRS // 5:
+        if len(wanted) - len(pairs) > _MAX_PAIRS // 5:
             return None
         for index in sorted(set(range(len(wanted))) - pairs.keys(), key=lambda i: -len(wanted[i])):
             fields = wanted[index].items()
@@ -199,7 +199,7 @@ class Comparison:
                 pairs[index] = place
                 del free[place]
         rest = [index for index in range(len(wanted)) if index not in pairs]
-        if len(rest) * len(free) > _MOST_PAIRS:
+        if len(rest) * len(free) > _MAX_PAIRS:
             return None
         for _, index, place in sorted(
             (self._distance((*steps, index), wanted[index], item), index, place)
@@ -254,7 +254,7 @@ class Comparison:
         if _ORDERED.fullmatch(key):
             return _EQUIVALENT if one == other else self._differs_or_hidden(str(one), str(other))
         missing, added = set(one) - set(other), set(other) - set(one)
-        if len(missing) * len(added) > _MOST_PAIRS:
+        if len(missing) * len(added) > _MAX_PAIRS:
             return _TOO_LONG if len(missing) == len(added) else _DIFFERS
         equal = [
             (a, b)

@@ -10,7 +10,7 @@ from xpviz.core.fields.spelling import as_text
 from xpviz.core.objects.caching import regex
 
 # YAML is slow to parse, and this runs while objects are read.
-_LONGEST_YAML = 20_000
+_MAX_YAML_LENGTH = 20_000
 _ALIAS = regex(r"(?:^|[\s\[{,])\*\w")
 _ACCOUNT_ROOT = regex(r"arn:[\w-]+:iam::(\d{12}):root")
 
@@ -28,7 +28,7 @@ def parsed(value: Any) -> dict[str, Any] | list[Any] | None:
 
 def _yaml(source: str) -> Any:
     # An alias can make a short text stand for a huge value.
-    if "\n" not in source or len(source) > _LONGEST_YAML or _ALIAS.search(source):
+    if "\n" not in source or len(source) > _MAX_YAML_LENGTH or _ALIAS.search(source):
         return None
     import yaml
 

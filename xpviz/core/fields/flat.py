@@ -20,10 +20,10 @@ DECIMAL = "\6"
 """Follows a number with a fraction, which is ordered differently from a version."""
 REDACTED = "\x1a"
 """Stands for a mask, so that no query can match the mask's digest."""
-LONGEST_VALUE = 4096
+MAX_VALUE_LENGTH = 4096
 
 _VALUE = regex("([\1-\5])([^\1-\5]*)")
-_TOO_LONG = regex(f"([\1-\5][^\1-\5{START}]{{{LONGEST_VALUE}}})([^\1-\5{START}]+)")
+_TOO_LONG = regex(f"([\1-\5][^\1-\5{START}]{{{MAX_VALUE_LENGTH}}})([^\1-\5{START}]+)")
 # These only repeat the tree, or hold templates and schemas, which would make every query slow.
 _LINKS = frozenset({"resourceRefs", "objectRefs"})
 _TEMPLATES = _LINKS | {"input", "schema", "resources", "patchSets"}
@@ -59,7 +59,7 @@ def flatten(manifest: Manifest) -> str:
     add({key: metadata[key] for key in _METADATA if key in metadata}, "metadata.", ELSEWHERE)
     add({k: value for k, value in manifest.items() if k not in _HANDLED_SEPARATELY}, "", ELSEWHERE)
     flat = without_masks("".join(fields.values())).replace("\0", "") + START
-    if len(flat) > LONGEST_VALUE:
+    if len(flat) > MAX_VALUE_LENGTH:
         flat = _TOO_LONG.sub(lambda long: long[1] + REDACTED * (REDACTED in long[2]), flat)
     return flat
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 from xpviz.core.objects.conditions import UNREPORTED, Condition, Conditions, find
 from xpviz.core.objects.kinds import Role
 
-LONGEST = 6 * 3600
+MAX_CREATION_SECONDS = 6 * 3600
 """In seconds. If a creation seems to have taken longer, the object was probably Ready before."""
 SOON = 120
 """A controller reacts within this many seconds."""
@@ -78,7 +78,7 @@ def read_creation(obj: Timestamped, ready: Condition, seen: bool = False) -> Cre
     # A provider can create the external resource again without a change to Ready.
     if ready.changed and ready.changed < started - _SKEW:
         return Doubt.CREATED_AGAIN
-    if not ready.changed or (ready.changed - started > LONGEST and not seen):
+    if not ready.changed or (ready.changed - started > MAX_CREATION_SECONDS and not seen):
         return Doubt.READY_AGAIN
     return Creation(started, max(started, ready.changed), seen)
 

@@ -185,7 +185,7 @@ Detail = (
     | Pod
 )
 
-_MOST_KEYS = 50
+_MAX_KEYS = 50
 _MANAGED_KEY = regex(r"f:[\w.-]{1,253}")
 _WORKLOADS = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job")
 _AUTOSCALER = GroupKind("autoscaling", "HorizontalPodAutoscaler")
@@ -212,7 +212,7 @@ def read_detail(manifest: Manifest, id: ResourceId, role: Role) -> Detail | None
         return _config(spec, id)
     if kind in (names.SECRET, names.CONFIG_MAP):
         keys = [key for f in ("data", "stringData", "binaryData") for key in mapping(manifest, f)]
-        return shared(Data(tuple(sorted(keys)))) if 0 < len(keys) <= _MOST_KEYS else None
+        return shared(Data(tuple(sorted(keys)))) if 0 < len(keys) <= _MAX_KEYS else None
     if kind == names.LOCK:
         return _lock(manifest)
     if role is Role.PACKAGE:
@@ -403,4 +403,4 @@ def written_keys(secret: Manifest) -> Data | None:
         for key in mapping(entry, "fieldsV1", field)
         if _MANAGED_KEY.fullmatch(key)
     }
-    return shared(Data(tuple(sorted(keys)))) if 0 < len(keys) <= _MOST_KEYS else None
+    return shared(Data(tuple(sorted(keys)))) if 0 < len(keys) <= _MAX_KEYS else None

@@ -17,20 +17,20 @@ from xpviz.core.objects.events import Event
 from xpviz.core.objects.fields import Manifest
 from xpviz.core.objects.ids import GroupKind, ResourceId
 
-FEWEST = 4
+MIN_REPEATS = 4
 """The shortest series that is reported. A shorter one rebuilds no tree."""
 EDIT_LOOP = 7
 TURNS = 5
 """Two writers are in conflict once they have alternated this many times."""
 
 # Flux's usual interval is 10 minutes, and some providers poll once an hour.
-LONGEST_EDIT_PAUSE, LONGEST_EVENT_PAUSE = 15 * 60, 75 * 60
+MAX_EDIT_PAUSE, MAX_EVENT_PAUSE = 15 * 60, 75 * 60
 # After 25 events about an object, Kubernetes' client sends only one every five minutes.
 _EVENT_DELAY, _EDIT_DELAY = 6 * 60, 2 * 60
-_EVENT_LIFE = _EVENT_DELAY + 2 * LONGEST_EVENT_PAUSE
-_EDIT_LIFE = _EDIT_DELAY + 2 * LONGEST_EDIT_PAUSE
-MOST_BYTES = 8 * 2**20
-MOST_FIELDS = 16
+_EVENT_LIFE = _EVENT_DELAY + 2 * MAX_EVENT_PAUSE
+_EDIT_LIFE = _EDIT_DELAY + 2 * MAX_EDIT_PAUSE
+MAX_BYTES = 8 * 2**20
+MAX_FIELDS = 16
 
 
 @dataclass(slots=True)
@@ -57,7 +57,7 @@ class Series:
     def add(self, at: float, longest: float, count: int = 1) -> bool:
         """Add repeats. If the pause before them was too long, start again and return False."""
         pause = max(at - self.last, 0) / count
-        if pause > (self.timeout if self.count > FEWEST else longest):
+        if pause > (self.timeout if self.count > MIN_REPEATS else longest):
             self.count, self.first, self.last, self.pause = count, at, at, 0
             return False
         self.count += count
@@ -146,14 +146,14 @@ class Repeats:
         writes = activity.writes.get(event.reason)
         if writes is None:
             series = Series(event.count, event.first, event.last, delay=_EVENT_DELAY)
-            series.pause = min(series.interval, LONGEST_EVENT_PAUSE)
+            series.pause = min(series.interval, MAX_EVENT_PAUSE)
             writes = activity.writes[event.reason] = Writes(series, event)
         else:
             # A provider that restarts begins a new Event, and counts from one again.
             before = writes.event.count if writes.event.first == event.first else 0
             if event.count <= before or event.last < writes.event.last:
                 return []
-            if not writes.series.add(event.last, LONGEST_EVENT_PAUSE, event.count - before):
+            if not writes.series.add(event.last, MAX_EVENT_PAUSE, event.count - before):
                 writes.generation = record.generation if record else None
             writes.event = event
         unedited = record and record.written and record.written <= writes.series.first
@@ -167,7 +167,7 @@ class Repeats:
         """Record an edit. The first one is not counted, because no earlier manifest is held."""
         activity = self._get_or_create(new.id, new.uid, now + _EDIT_LIFE)
         activity.edited = now
-        activity.settled |= now - (old.written or 0) > LONGEST_EDIT_PAUSE
+        activity.settled |= now - (old.written or 0) > MAX_EDIT_PAUSE
         earlier = self._swap_manifest(activity, zlib.compress(manifest, 1))
         if not earlier:
             self._reset_children(activity, children)
@@ -177,32 +177,32 @@ class Repeats:
         if any(path[:2] != ("metadata", "annotations") for path in paths):
             self._reset_children(activity, children)
         touched = []
-        for path in paths[:MOST_FIELDS]:
+        for path in paths[:MAX_FIELDS]:
             edits = activity.edits.get(path)
-            if edits is None or not edits.series.add(now, LONGEST_EDIT_PAUSE):
+            if edits is None or not edits.series.add(now, MAX_EDIT_PAUSE):
                 owner = writer_of(before, path)
                 edits = activity.edits[path] = Edits(Series(1, now, now), [owner] if owner else [])
             edits.add_writer(writer_of_edit(before, after, path) or _last_writer(after, new))
             touched += self._touch(new.id, activity, edits.series)
-        if len(activity.edits) > MOST_FIELDS:
+        if len(activity.edits) > MAX_FIELDS:
             kept = sorted(activity.edits.items(), key=lambda e: (-e[1].series.last, -e[1].streak))
-            activity.edits = dict(kept[:MOST_FIELDS])
+            activity.edits = dict(kept[:MAX_FIELDS])
         return touched
 
     def note_creation(self, owner: ResourceId, record: Record) -> None:
         activity = self.of(owner, record.owner_uid)
         deletions = activity.deletions.get(record.id.group_kind) if activity else None
-        if deletions and len(deletions.rounds) < MOST_FIELDS:
+        if deletions and len(deletions.rounds) < MAX_FIELDS:
             deletions.rounds[record.uid] = deletions.series.count
 
     def note_deletion(self, owner: Record, record: Record, now: float) -> list[Hashable]:
         activity = self._get_or_create(owner.id, owner.uid, now + _EDIT_LIFE)
         deletions = activity.deletions.get(kind := record.id.group_kind)
         if deletions and deletions.rounds.pop(record.uid, 0) < deletions.series.count:
-            if now - deletions.series.last <= LONGEST_EDIT_PAUSE:
+            if now - deletions.series.last <= MAX_EDIT_PAUSE:
                 return []
             deletions = None
-        if deletions is None or not deletions.series.add(now, LONGEST_EDIT_PAUSE):
+        if deletions is None or not deletions.series.add(now, MAX_EDIT_PAUSE):
             deletions = activity.deletions[kind] = Deletions(Series(1, now, now), record.id)
         deletions.renamed |= deletions.latest != record.id
         deletions.latest = record.id
@@ -217,7 +217,7 @@ class Repeats:
         for id, activity in list(self._by_id.items()):
             if activity.expires < before:
                 self.forget(id)
-            elif activity.manifest and activity.edited + LONGEST_EDIT_PAUSE < before:
+            elif activity.manifest and activity.edited + MAX_EDIT_PAUSE < before:
                 self._swap_manifest(activity, b"")
 
     def _get_or_create(self, id: ResourceId, uid: str, until: float) -> Activity:
@@ -231,13 +231,15 @@ class Repeats:
     def _swap_manifest(self, activity: Activity, manifest: bytes) -> bytes:
         earlier = activity.manifest
         self._bytes -= len(earlier)
-        activity.manifest = manifest if self._bytes + len(manifest) <= MOST_BYTES else b""
+        activity.manifest = manifest if self._bytes + len(manifest) <= MAX_BYTES else b""
         self._bytes += len(activity.manifest)
         return earlier
 
     def _reset_children(self, parent: Activity, children: Iterable[ResourceId]) -> None:
         """An edit of a parent is expected to change its children, so restart their counts."""
-        parent.deletions = {k: d for k, d in parent.deletions.items() if d.series.count >= FEWEST}
+        parent.deletions = {
+            k: d for k, d in parent.deletions.items() if d.series.count >= MIN_REPEATS
+        }
         for activity in filter(None, map(self._by_id.get, children)):
             for edits in activity.edits.values():
                 if edits.streak < EDIT_LOOP:
@@ -248,7 +250,7 @@ class Repeats:
         # The object's own key would rebuild every tree that only references it, at every repeat.
         if activity.watched:
             return [("repeats", id)]
-        activity.watched = series.count >= FEWEST
+        activity.watched = series.count >= MIN_REPEATS
         return [id] if activity.watched else []
 
 

@@ -16,7 +16,7 @@ from xpviz.core.objects.events import Event
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.words import HOUR, without_numbers, without_volatile_parts
 
-_MOST_WORDINGS = 16
+_MAX_WORDINGS = 16
 
 
 @dataclass(slots=True)
@@ -40,7 +40,7 @@ class _Attempts:
 
     new_wordings: RateLimit
     known_wordings: RateLimit
-    seen: deque[int] = field(default_factory=lambda: deque(maxlen=_MOST_WORDINGS))
+    seen: deque[int] = field(default_factory=lambda: deque(maxlen=_MAX_WORDINGS))
     counted_at: float = -math.inf
     repeats: int = 0
     last: int = 0

@@ -11,15 +11,15 @@ Settings = tuple[Any, ...]
 """A tuple of paths, and then their values. Many objects share one, or at least its paths."""
 
 PLACES = ("region", "location", "zone", "project")
-_LONGEST = 40
-_MOST = 24
+_MAX_VALUE_LENGTH = 40
+_MAX_SETTINGS = 24
 
 
 def read_settings(spec: Manifest, managed: bool) -> Settings:
     """The paths are under `spec.forProvider` for a managed resource, and under `spec` for an XR."""
     found = dict(_scalars(mapping(spec, "forProvider"), 0) if managed else _scalars(spec, 2))
-    if len(found) > _MOST:
-        kept = sorted(found, key=lambda path: (path not in PLACES, path))[:_MOST]
+    if len(found) > _MAX_SETTINGS:
+        kept = sorted(found, key=lambda path: (path not in PLACES, path))[:_MAX_SETTINGS]
         found = {"": None} | {path: found[path] for path in kept}
     return shared((shared(tuple(found)), *found.values()))
 
@@ -34,7 +34,10 @@ def _scalars(values: Manifest, depth: int, prefix: str = "") -> Iterator[tuple[s
         value_type = type(value)
         if value_type is str:
             if depth < 2 or key not in names.CROSSPLANE_FIELDS:
-                yield prefix + key, value if len(value) <= _LONGEST and "<" not in value else None
+                yield (
+                    prefix + key,
+                    value if len(value) <= _MAX_VALUE_LENGTH and "<" not in value else None,
+                )
         elif value_type in (int, float, bool):
             # As text, since True and 1 would be shared as one value.
             yield prefix + key, shared(str(value).lower())

@@ -14,8 +14,8 @@ from xpviz.core.objects.references import Reference
 
 # What follows the kind in a field's name: `subnetIds`, `roleArn`, `networkSelfLink`.
 _ATTRIBUTE = regex(r"(?:ids?|arns?|names?|identifiers?|selflinks?|urls?|uris?|emails?)\Z")
-_MOST_KINDS = 3
-MOST_MATCHES = 5
+_MAX_KINDS = 3
+MAX_MATCHES = 5
 
 
 class Targets:
@@ -94,7 +94,7 @@ def _likely_kinds(reader: GraphReader, group: str, stem: str) -> list[GroupKind]
 
     family = reader.family(family_of(group))
     plausible = sorted((k for k in family if resembles(stem, k.id.kind)), key=lambda kind: kind.id)
-    return [kind.id for kind in sorted(plausible, key=likelihood, reverse=True)[:_MOST_KINDS]]
+    return [kind.id for kind in sorted(plausible, key=likelihood, reverse=True)[:_MAX_KINDS]]
 
 
 def _with_same_name(reader: GraphReader, source: Record, reference: Reference) -> list[ResourceId]:
@@ -127,7 +127,7 @@ def _selected(
         matches = sorted(_matches(reader, source, reference, kind), key=_is_ready)
         if matches and (not best or _is_ready(best[0]) > _is_ready(matches[0])):
             best = matches
-    return [record.id for record in best[:MOST_MATCHES]]
+    return [record.id for record in best[:MAX_MATCHES]]
 
 
 def _matches(

@@ -8,7 +8,7 @@ from heapq import nlargest
 from typing import NamedTuple
 
 from xpviz.core.graph.creation import (
-    LONGEST,
+    MAX_CREATION_SECONDS,
     SOON,
     Creation,
     read_creation,
@@ -20,8 +20,8 @@ from xpviz.core.objects.ids import GroupKind, ResourceId
 from xpviz.core.objects.kinds import ROOT_ROLES
 from xpviz.core.objects.words import HOUR
 
-FEWEST_SAMPLES = 5
-MOST_SAMPLES = 200
+MIN_SAMPLES = 5
+MAX_SAMPLES = 200
 _RESTORED_BY_VELERO = "velero.io/restore-name"
 
 
@@ -61,7 +61,7 @@ def longest_like(seconds: float) -> float:
 def usual_of(samples: Sequence[Sample], namespace: str = "") -> Usual | None:
     """Use the largest group of similar times, as recoveries and imports can look like creations."""
     times = sorted(sample.seconds for sample in samples)
-    if len(times) < FEWEST_SAMPLES:
+    if len(times) < MIN_SAMPLES:
         return None
     low = max(times, key=lambda t: bisect_right(times, longest_like(t)) - bisect_left(times, t))
     kept = sorted(
@@ -70,7 +70,7 @@ def usual_of(samples: Sequence[Sample], namespace: str = "") -> Usual | None:
         if low <= longest_like(sample.seconds) / 2
         and (sample.seen or sample.seconds <= longest_like(low))
     )
-    if len(kept) < FEWEST_SAMPLES:
+    if len(kept) < MIN_SAMPLES:
         return None
     # `statistics` is slow to import, and every command loads this module.
     median = (kept[(len(kept) - 1) // 2] + kept[len(kept) // 2]) / 2
@@ -113,7 +113,7 @@ class UsualTimes:
     def of(self, kind: GroupKind) -> dict[str, Usual]:
         """Return the times of each namespace that has enough samples. "" is the whole cluster."""
         if kind not in self._usual_by_kind:
-            newest = nlargest(MOST_SAMPLES, self._samples.get(kind, {}).values())
+            newest = nlargest(MAX_SAMPLES, self._samples.get(kind, {}).values())
             groups = {"": _without_outage_recoveries(newest)}
             for sample in groups[""]:
                 if sample.namespace:
@@ -178,7 +178,7 @@ class UsualTimes:
 
     def _add(self, id: ResourceId, uid: str, creation: Creation) -> None:
         # An object that was Ready after 0 seconds may have been created with its status set.
-        if not 0 < creation.seconds <= LONGEST:
+        if not 0 < creation.seconds <= MAX_CREATION_SECONDS:
             return
         kind, key = id.group_kind, uid or id
         samples = self._samples.setdefault(kind, {})
@@ -186,8 +186,8 @@ class UsualTimes:
         if samples.get(key) == sample:
             return
         samples[key] = sample
-        if len(samples) > 2 * MOST_SAMPLES:
-            self._samples[kind] = dict(nlargest(MOST_SAMPLES, samples.items(), lambda e: e[1]))
+        if len(samples) > 2 * MAX_SAMPLES:
+            self._samples[kind] = dict(nlargest(MAX_SAMPLES, samples.items(), lambda e: e[1]))
         self._usual_by_kind.pop(kind, None)
         self._unannounced.add(kind)
         self.changed.add(kind)

@@ -116,7 +116,7 @@ def _is_optional(words: list[str]) -> bool:
     return offer or words[0] == "last"
 
 
-def names_a_trouble(condition_type: str) -> bool:
+def names_a_problem(condition_type: str) -> bool:
     """Whether True reports a problem, as it does for Degraded and Warning."""
     is_warning = level_of(condition_type) is Level.WARNING
     return is_warning or _read_type(condition_type).level in _PROBLEMS

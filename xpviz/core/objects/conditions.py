@@ -37,7 +37,7 @@ UNREPORTED = Condition("", "")
 """Used in place of a missing condition. It is neither true nor false."""
 
 
-_LONGEST_CACHED_MESSAGE = 200
+_MAX_CACHED_MESSAGE_LENGTH = 200
 _FIELDS = ("lastTransitionTime", "type", "status", "reason", "message", "severity")
 
 
@@ -60,7 +60,7 @@ def read_conditions(manifest: Manifest) -> Conditions:
 def read_condition(entry: Manifest, generation: int) -> Condition:
     observed = entry.get("observedGeneration")
     stale = type(observed) is int and 0 < observed < generation
-    if len(text(entry, "message")) < _LONGEST_CACHED_MESSAGE:
+    if len(text(entry, "message")) < _MAX_CACHED_MESSAGE_LENGTH:
         try:
             return _shared_condition(stale, *map(entry.get, _FIELDS))
         except TypeError:

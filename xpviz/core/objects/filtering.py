@@ -1,11 +1,11 @@
 """Matching the text of a search or filter box. Every page and API route uses these functions."""
 
-MOST_WORDS = 10
+MAX_WORDS = 10
 
 
 def query_words(query: str) -> list[str]:
     """Return the words in lower case. A slash separates words, so `team-a/db` is two."""
-    return query.lower().replace("/", " ").split()[:MOST_WORDS]
+    return query.lower().replace("/", " ").split()[:MAX_WORDS]
 
 
 def matches(query: str, *fields: object) -> bool:

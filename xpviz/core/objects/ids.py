@@ -9,7 +9,7 @@ from xpviz.core.objects.fields import Manifest, text
 
 # The limit for each part of an id, in bytes, because the database indexes ids. A real name has at
 # most 253 bytes, but a reference may hold any text.
-LONGEST_PART = 400
+MAX_PART_LENGTH = 400
 NAMESPACE_NAME = regex(r"[a-z0-9]([a-z0-9-]*[a-z0-9])?")
 
 
@@ -89,9 +89,9 @@ def _parse_kind(api_version: str, kind: str) -> GroupKind:
 
 def _id_part(value: str) -> str:
     """Escape slashes, so that the id can be parsed again. A reference or a file may have them."""
-    if len(value) * 4 <= LONGEST_PART and "/" not in value:
+    if len(value) * 4 <= MAX_PART_LENGTH and "/" not in value:
         return intern(value)
-    return intern(bounded(value.replace("/", "%2F"), LONGEST_PART))
+    return intern(bounded(value.replace("/", "%2F"), MAX_PART_LENGTH))
 
 
 def bounded(value: str, most_bytes: int) -> str:

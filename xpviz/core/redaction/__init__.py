@@ -44,7 +44,7 @@ _JSON = regex(r'\s*+(?:\[\s*+)?\{\s*+"')
 _SHORT = 200
 # In characters. Long texts are cached because revisions repeat their Composition's templates.
 _LONG_TEXT_CACHE_SIZE = 500_000
-_MOST_SIMPLE = 8 * RECENT
+_MAX_SIMPLE = 8 * RECENT
 # The JSON encoder refuses a number that does not fit in 64 bits.
 _INT_LIMIT = 2**63
 _SPECIAL_KEYS = _OPAQUE | _LABELS | word_set("managedFields data message connectionDetails args")
@@ -148,7 +148,7 @@ class Redactor:
             if value in self._simple:
                 return value
             if is_simple(value, secrecy):
-                if len(self._simple) >= _MOST_SIMPLE:
+                if len(self._simple) >= _MAX_SIMPLE:
                     self._simple.clear()
                 self._simple.add(value)
                 return value

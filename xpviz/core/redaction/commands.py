@@ -29,7 +29,7 @@ _POSITIONS = {
     **dict.fromkeys(("alias set", "host add"), 4),
 }
 # The first words of a command are enough to identify it.
-_MOST_WORDS = 50
+_MAX_WORDS = 50
 # What follows one of these may be `user:password`.
 _LOGIN_FLAG = regex(r"-[sSkLfiv]{0,4}u|-[Ua]|--(?:user|username|proxy-user|creds)|-{0,2}auth")
 _LOGIN = regex(r"[\"']?[\w.@\\/${}-]{0,80}+[:%,](?!//)(?!\d*+[\"']?\Z)")
@@ -87,7 +87,7 @@ def secret_arguments(words: Sequence[str], program: str = "") -> Iterator[tuple[
             countdown = position or countdown - 1
         if start is not None and start < len(written):
             yield index, start
-        if len(seen) < _MOST_WORDS:
+        if len(seen) < _MAX_WORDS:
             seen.add(word.rpartition("/")[2])
         previous = word
 

@@ -13,11 +13,11 @@ from xpviz.core.redaction.keys import Meaning, is_credential, meaning_of
 from xpviz.core.redaction.literals import MASK
 
 # A shorter value is too likely to be an ordinary word as well.
-SHORTEST = 6
+MIN_SECRET_LENGTH = 6
 # For a longer value, each of its words is searched for.
-LONGEST = 512
+MAX_SECRET_LENGTH = 512
 # For up to this many values, searching for each is faster than using the index.
-_MOST_WITHOUT_INDEX = 40
+_MAX_WITHOUT_INDEX = 40
 
 _HOST = regex(r"[a-z0-9-]++(?>(?:\.[a-z0-9-]++)+)(?::\d++)?")
 _NAME_PART = regex(r"[\w-]|\.\w")
@@ -27,11 +27,13 @@ _PROSE = ("message", "note", "error", "reason", "description")
 def spellings(value: str) -> Iterator[str]:
     """Yield the forms in which a value may be quoted: plain, escaped, in a URL or in base64."""
     value = value.strip()
-    if "\n" in value or len(value) > LONGEST:
+    if "\n" in value or len(value) > MAX_SECRET_LENGTH:
         yield from (
-            word for word in value.split() if len(word) <= LONGEST and randomness.is_random(word)
+            word
+            for word in value.split()
+            if len(word) <= MAX_SECRET_LENGTH and randomness.is_random(word)
         )
-    elif len(value) >= SHORTEST and not MASK.search(value) and not _is_vocabulary(value):
+    elif len(value) >= MIN_SECRET_LENGTH and not MASK.search(value) and not _is_vocabulary(value):
         data = value.encode(errors="replace")
         yield value
         yield orjson.dumps(data.decode()).decode()[1:-1]
@@ -55,7 +57,7 @@ class KnownSecrets:
     def __init__(self, masks: Mapping[str, str] | None = None) -> None:
         self.masks: dict[str, str] = {}
         self._lengths: dict[str, set[int]] = {}
-        """The lengths of the values, by their first `SHORTEST` characters."""
+        """The lengths of the values, by their first `MIN_SECRET_LENGTH` characters."""
         self.add(masks or {})
 
     def __bool__(self) -> bool:
@@ -63,10 +65,12 @@ class KnownSecrets:
 
     def add(self, masks: Mapping[str, str]) -> bool:
         """Add values, and return whether any of them was new."""
-        new = [value for value in masks if value not in self.masks and len(value) >= SHORTEST]
+        new = [
+            value for value in masks if value not in self.masks and len(value) >= MIN_SECRET_LENGTH
+        ]
         for value in new:
             self.masks[value] = masks[value]
-            self._lengths.setdefault(value[:SHORTEST], set()).add(len(value))
+            self._lengths.setdefault(value[:MIN_SECRET_LENGTH], set()).add(len(value))
         return bool(new)
 
     def occur_in(self, text: str) -> bool:
@@ -99,10 +103,10 @@ class KnownSecrets:
 
     def _matches(self, text: str) -> Iterator[tuple[int, str]]:
         """Yield matches in order. The longest comes first, in case it contains a shorter one."""
-        if len(self.masks) <= _MOST_WITHOUT_INDEX and not any(map(text.__contains__, self.masks)):
+        if len(self.masks) <= _MAX_WITHOUT_INDEX and not any(map(text.__contains__, self.masks)):
             return
-        for start in range(len(text) - SHORTEST + 1):
-            if lengths := self._lengths.get(text[start : start + SHORTEST]):
+        for start in range(len(text) - MIN_SECRET_LENGTH + 1):
+            if lengths := self._lengths.get(text[start : start + MIN_SECRET_LENGTH]):
                 for length in sorted(lengths, reverse=True):
                     if (value := text[start : start + length]) in self.masks:
                         yield start, value

@@ -13,8 +13,8 @@ from xpviz.core.objects.fields import Manifest, mapping, mappings, moment, text
 from xpviz.core.redaction.readable import printable
 
 # The API server's own limit for the name of a manager.
-_LONGEST_NAME = 128
-_DEEPEST = 32
+_MAX_NAME_LENGTH = 128
+_MAX_DEPTH = 32
 
 
 def digest(manifest: Manifest, redacted: Manifest) -> list[Manifest]:
@@ -28,12 +28,12 @@ def digest(manifest: Manifest, redacted: Manifest) -> list[Manifest]:
         subresource = entry.get("subresource")
         if subresource == "status" or not (manager := text(entry, "manager")):
             continue
-        kept: Manifest = {"manager": printable(manager[:_LONGEST_NAME])}
+        kept: Manifest = {"manager": printable(manager[:_MAX_NAME_LENGTH])}
         if subresource == "scale":
             kept["subresource"] = subresource
         if moment(entry, "time"):
             kept["time"] = entry["time"]
-        kept["fieldsV1"] = _owned(mapping(entry, "fieldsV1"), shown, _DEEPEST)
+        kept["fieldsV1"] = _owned(mapping(entry, "fieldsV1"), shown, _MAX_DEPTH)
         entries.append(kept)
     return entries
 

@@ -55,7 +55,7 @@ _KEYS_SELECT = ("name", "secretName", "path")
 # If one of these is a sibling, `secretKey` names an entry of a Secret.
 _FILLS_SECRET = ("remoteRef", "responseJQ", "secretRef", "secretName", "responsePath", "objectName")
 # A name and value pair has few fields. Searching a large map for each value would be quadratic.
-_MOST_SIBLINGS = 20
+_MAX_SIBLINGS = 20
 
 
 def hides(secrecy: Secrecy, value: str) -> bool:
@@ -167,7 +167,7 @@ def _holds_value(key: str) -> bool:
 
 def _of_pair(siblings: Mapping[str, Any]) -> Secrecy:
     """An `env` entry, a Helm `set`, a patch or a Terraform variable: one field names the other."""
-    if len(siblings) > _MOST_SIBLINGS or "operator" in siblings:
+    if len(siblings) > _MAX_SIBLINGS or "operator" in siblings:
         return Secrecy.PLAIN
     if any(_marks_secret(field, value) for field, value in siblings.items()):
         return Secrecy.SECRET

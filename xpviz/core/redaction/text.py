@@ -33,8 +33,8 @@ _BASE64 = regex(r"(?<![\w+/-])[A-Za-z0-9+/]{24,}+={0,2}+(?![\w+/=-])")
 _WRAPPED_BASE64 = regex(r"(?>(?:[A-Za-z0-9+/]{60,}+\r?\n)+)[A-Za-z0-9+/]*+={0,2}+\s*+")
 # Hiding one value can change how the text around it is parsed, so the search is repeated until
 # nothing changes.
-_MOST_ROUNDS = 4
-_MOST_ENCODINGS = 3
+_MAX_ROUNDS = 4
+_MAX_ENCODINGS = 3
 
 
 def is_simple(value: str, secrecy: Secrecy) -> bool:
@@ -49,7 +49,7 @@ def mask_text(value: str, secrecy: Secrecy, mask: Mask, encodings: int = 0) -> s
         return value
     if _WRAPPED_BASE64.fullmatch(value) and decoded(joined := "".join(value.split())):
         return mask(value) if _holds_credential(joined, encodings) else value
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(_MAX_ROUNDS):
         before, value = value, _mask_once(value, secrecy, mask, encodings)
         if value == before:
             break
@@ -75,6 +75,6 @@ def _holds_credential(word: str, encodings: int) -> bool:
     """Whether base64 holds a credential, as an encoded kubeconfig or user data may."""
     if not (text := decoded(word)):
         return False
-    if encodings >= _MOST_ENCODINGS or len(text) >= UNPACKED_LIMIT:
+    if encodings >= _MAX_ENCODINGS or len(text) >= UNPACKED_LIMIT:
         return True
     return mask_text(text, Secrecy.PLAIN, lambda _: "", encodings + 1) != text

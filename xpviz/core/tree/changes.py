@@ -13,7 +13,7 @@ from xpviz.core.objects.words import shortened, without_volatile_parts
 from xpviz.core.redaction.known_secrets import equal_ignoring_masks
 from xpviz.core.tree.tree import Node
 
-LONGEST_MESSAGE = 600
+MAX_MESSAGE_LENGTH = 600
 
 _BEFORE_CREATION = (Health.MISSING, Health.PROGRESSING)
 _AFTER_CREATION = (Health.PROGRESSING, Health.PRESENT)
@@ -69,7 +69,7 @@ def node_changes(old: Node | None, new: Node | None, survives: bool = False) -> 
     if not old.uid and new.uid and new.health in _AFTER_CREATION and old.health in _BEFORE_CREATION:
         return
     if old.health is not new.health:
-        data = {"from": old.health.value, "message": shortened(new.message, LONGEST_MESSAGE)}
+        data = {"from": old.health.value, "message": shortened(new.message, MAX_MESSAGE_LENGTH)}
         summary = f"went from {old.health} to {new.health}"
         yield Entry(ChangeType.HEALTH, new.id, summary, new.health, data=data)
     else:
@@ -98,6 +98,6 @@ def _condition_changes(old: Node, new: Node) -> Iterator[Entry]:
         message = without_volatile_parts(condition.message)
         if not any(equal_ignoring_masks(before, message) for before in known.get(state, ())):
             reason = f" ({condition.reason})" if condition.reason else ""
-            data = {"message": shortened(condition.message, LONGEST_MESSAGE)}
+            data = {"message": shortened(condition.message, MAX_MESSAGE_LENGTH)}
             summary = f"reports {condition.type}={condition.status}{reason}"
             yield Entry(ChangeType.CONDITION, new.id, summary, new.health, data=data)

@@ -15,7 +15,7 @@ from xpviz.core.tree.tree import Node, Tree
 Read = Callable[[ResourceId], Manifest | None]
 """Returns None for an object that was not read, or that the viewer may not list."""
 
-MOST_EXCERPTS = 20
+MAX_EXCERPTS = 20
 
 
 class UsedComposition(NamedTuple):
@@ -40,7 +40,7 @@ def composition_of(xr: Node, read: Read) -> UsedComposition | None:
 
 def with_excerpts(tree: Tree, read: Read) -> Tree:
     """If a cause's error names a line or a patch, attach that part of the XR's revision to it."""
-    read, remaining = cache(read), MOST_EXCERPTS
+    read, remaining = cache(read), MAX_EXCERPTS
 
     def with_excerpt(cause: Cause) -> Cause:
         nonlocal remaining
@@ -65,6 +65,6 @@ def with_excerpts(tree: Tree, read: Read) -> Tree:
         return replace(cause, source=source)
 
     causes, warnings = (tuple(map(with_excerpt, each)) for each in (tree.causes, tree.warnings))
-    if remaining == MOST_EXCERPTS:
+    if remaining == MAX_EXCERPTS:
         return tree
     return replace(tree, causes=causes, warnings=warnings)

@@ -15,7 +15,7 @@ from xpviz.features.alerts.queries import Occurrence
 from xpviz.store.models import Alert
 from xpviz.store.queries.problems import reach_outside_trees
 
-MOST_TITLES = 10
+MAX_TITLES = 10
 _WARNINGS = {
     True: "These trees may only be out of date.",
     False: "This is a warning, which does not show in a tree's health.",
@@ -116,8 +116,8 @@ class MessageWriter:
         lines = [
             "There are too many new problems to send a message for each. "
             "One more message follows when all of these have cleared.",
-            *(f"{describe_size(found)}: {title}" for title, found in problems[:MOST_TITLES]),
-            f"And {len(problems) - MOST_TITLES:,} more." if problems[MOST_TITLES:] else "",
+            *(f"{describe_size(found)}: {title}" for title, found in problems[:MAX_TITLES]),
+            f"And {len(problems) - MAX_TITLES:,} more." if problems[MAX_TITLES:] else "",
         ]
         return self._message("failure", key, counted(len(problems), "more problem"), lines)
 

@@ -24,7 +24,7 @@ from xpviz.store.models import (
 )
 
 # In seconds. It is longer than any retry delay or claim.
-_LONGEST_WAIT = 1200
+_MAX_WAIT = 1200
 _COPIED_COLUMNS = ("cluster", "destination", "route", "incident", "queued")
 
 
@@ -186,7 +186,7 @@ def forget_unconfigured(configured: Collection[str], now: float, grace: float) -
 
 def _is_due(now: float) -> Q:
     """A time far in the future comes from a clock that has been set back since."""
-    return Q(due__lte=now) | Q(due__gt=now + _LONGEST_WAIT)
+    return Q(due__lte=now) | Q(due__gt=now + _MAX_WAIT)
 
 
 def _rows_of(cluster: str, occurrence: Occurrence) -> QuerySet[ProblemOccurrence]:

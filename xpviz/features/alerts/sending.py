@@ -19,7 +19,7 @@ from xpviz.web.announcements import announce
 
 log = logging.getLogger(__name__)
 
-LONGEST_WAIT_SECONDS = 900
+MAX_WAIT_SECONDS = 900
 GIVE_UP_SECONDS = 3 * 86400
 # How long a worker keeps a message that it has claimed, in addition to the service's timeouts.
 CLAIM_SECONDS = 60
@@ -94,8 +94,8 @@ class Sender:
 
     def _retry(self, queued: QueuedMessage, error: str, first_wait: float, place: str) -> None:
         now = self._clock()
-        wait = min(first_wait * 2 ** min(queued.attempts - 1, 20), LONGEST_WAIT_SECONDS)
-        overdue = wait == LONGEST_WAIT_SECONDS and now - queued.queued > GIVE_UP_SECONDS
+        wait = min(first_wait * 2 ** min(queued.attempts - 1, 20), MAX_WAIT_SECONDS)
+        overdue = wait == MAX_WAIT_SECONDS and now - queued.queued > GIVE_UP_SECONDS
         # Without its resolution, a paging service would keep an alert open for ever.
         if overdue and queued.message["type"] != "success":
             store.give_up(queued, now, error)

@@ -13,7 +13,7 @@ from xpviz.features.compositions.logic.naming import by_number
 from xpviz.features.compositions.logic.suspect import find_suspect
 from xpviz.features.compositions.queries import get_rollout
 from xpviz.features.history import queries as history
-from xpviz.features.history.logic.outcomes import MOST_NAMED
+from xpviz.features.history.logic.outcomes import MAX_NAMED
 from xpviz.features.history.schemas import TreeOutcome
 from xpviz.render.schemas import Id, Reply, Time, read
 from xpviz.store.models import Cluster
@@ -34,7 +34,7 @@ class AffectedResources(Reply):
     group: str = read("group_kind.group")
     summary: str
     resource_count: int
-    resources: list[Id] = Field(description=f"The first {MOST_NAMED} of them.")
+    resources: list[Id] = Field(description=f"The first {MAX_NAMED} of them.")
 
 
 class MemberEffect(AffectedResources):
@@ -140,7 +140,7 @@ def _revision_names(row: Cluster, board: Board, pair: RevisionPair) -> tuple[str
         name = numbers.get(given.removeprefix(f"{board.composition}@"), given)
         if name not in board.by_name:
             absent = f"Composition {board.composition} has no revision {given}."
-            raise Http404(own_kinds.refusal(row, names.REVISION) or absent)
+            raise Http404(own_kinds.why_forbidden(row, names.REVISION) or absent)
         return name
 
     start, to = pair.from_ and resolve(pair.from_), resolve(pair.to)

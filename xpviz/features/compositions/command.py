@@ -21,7 +21,7 @@ from xpviz.errors import UserError
 from xpviz.features.compositions.logic.board import Board, build_board
 from xpviz.features.compositions.logic.definition import read_xrd
 from xpviz.features.compositions.logic.diff import compare
-from xpviz.features.compositions.logic.naming import not_found, numbered, without_kind
+from xpviz.features.compositions.logic.naming import not_found, revision_name, without_kind
 from xpviz.features.compositions.logic.revision import read_revision
 from xpviz.features.compositions.logic.selection import XR, RevisionResolver
 from xpviz.features.compositions.set_aside import SetAside
@@ -143,7 +143,7 @@ async def _find_revision(source: OneShot, given: str, program: str) -> Manifest:
     name, at, number = without_kind(given).partition("@")
     if at:
         own = [read_revision(_manifest(source, r.id)) for r in await _revisions_of(source, name)]
-        return _manifest(source, names.REVISION.named(numbered(name, number, own, program)))
+        return _manifest(source, names.REVISION.named(revision_name(name, number, own, program)))
     id = names.REVISION.named(name)
     await source.fetch([Query.for_object(id)])
     if id not in source.cache.graph.records:

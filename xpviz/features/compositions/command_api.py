@@ -11,7 +11,7 @@ from xpviz.core.objects.ids import GroupKind
 from xpviz.errors import UserError
 from xpviz.features.compositions import queries
 from xpviz.features.compositions.logic.diff import compare
-from xpviz.features.compositions.logic.naming import not_found, numbered, without_kind
+from xpviz.features.compositions.logic.naming import not_found, revision_name, without_kind
 from xpviz.features.compositions.terminal import board_output, diff_output
 from xpviz.store.models import Cluster
 from xpviz.store.queries import own_kinds
@@ -62,7 +62,7 @@ def _revision(row: Cluster, given: str, program: str) -> Manifest:
     if at:
         rollout = queries.rollout(row, name)
         own = [each.revision for each in rollout.board.rows] if rollout else []
-        name = numbered(name, number, own, program)
+        name = revision_name(name, number, own, program)
     if manifest := queries.revision_manifest(row, name):
         return manifest
     raise _absent(row, names.REVISION, name)

@@ -30,7 +30,13 @@ from xpviz.features.compositions.queries import revision_manifest
 from xpviz.features.history import periods
 from xpviz.features.history import queries as history
 from xpviz.features.history.logic import outcomes
-from xpviz.features.history.logic.outcomes import FOLLOWED, LONGEST, Outcome, Span, TreeGroup
+from xpviz.features.history.logic.outcomes import (
+    MAX_OBSERVATION_SECONDS,
+    OBSERVATION_SECONDS,
+    Outcome,
+    Span,
+    TreeGroup,
+)
 from xpviz.store.bulk import chunks
 from xpviz.store.models import Change, Cluster, NodeVersion
 from xpviz.store.permissions import is_limited
@@ -119,7 +125,7 @@ def effects(
         totalled_count=len(by_xr),
         reverse_xr_count=len(reverse),
         last_move=max((end for _, end in transitions.values()), default=None),
-        ongoing=any(cluster.now < min(move.until, move.at + FOLLOWED) for move in moves),
+        ongoing=any(cluster.now < min(move.until, move.at + OBSERVATION_SECONDS) for move in moves),
         capped=unread > 0,
         fields=totals.field_totals(net),
         joined=totals.member_totals(net, Action.JOINED),
@@ -162,8 +168,8 @@ def _moves(cluster: str, transitions: Transitions, limit: int) -> tuple[list[Mov
     newest_first = sorted(transitions, key=lambda xr: (-transitions[xr][1], xr))
     for xrs in chunks(newest_first, _MOVES_PER_QUERY):
         period = (
-            min(transitions[xr][0] for xr in xrs) - LONGEST,
-            max(transitions[xr][1] for xr in xrs) + LONGEST,
+            min(transitions[xr][0] for xr in xrs) - MAX_OBSERVATION_SECONDS,
+            max(transitions[xr][1] for xr in xrs) + MAX_OBSERVATION_SECONDS,
         )
         changes: dict[str, list[RevisionEntry]] = defaultdict(list)
         # `+ 0` stops SQLite from using the index on type and time, which covers all trees.
@@ -185,7 +191,9 @@ def _batches(moves: list[Move]) -> Iterator[list[Move]]:
     """Moves that are close in time share their queries."""
     batch: list[Move] = []
     for move in sorted(moves, key=lambda move: move.at):
-        if batch and (len(batch) == _MOVES_PER_QUERY or move.at > batch[0].at + FOLLOWED):
+        if batch and (
+            len(batch) == _MOVES_PER_QUERY or move.at > batch[0].at + OBSERVATION_SECONDS
+        ):
             yield batch
             batch = []
         batch.append(move)
@@ -206,7 +214,7 @@ def _observe(cluster: str, moves: list[Move]) -> Iterator[Observation]:
         names = node.get("uid", ""), node.get("resource_name", "")
         version = MemberVersion(id, Span.of(*span), parents, Role(node["role"]), *names)
         versions[root].append(version)
-    rows, manifests = _entries(cluster, roots, start, end, moves[-1].at + FOLLOWED)
+    rows, manifests = _entries(cluster, roots, start, end, moves[-1].at + OBSERVATION_SECONDS)
     healths = periods.tree_healths(cluster, roots, start, end) if masks_nodes(cluster) else {}
     for move in moves:
         root = move.root
@@ -259,4 +267,6 @@ def _count_interrupted(cluster: Cluster, moves: list[Move]) -> int:
     """The number of moves during whose observation xpviz stopped watching."""
     first = min((move.at for move in moves), default=math.inf)
     starts = [gap.start for gap in history.gaps(cluster, first, cluster.now)] if moves else []
-    return sum(any(m.at <= at < min(m.until, m.at + FOLLOWED) for at in starts) for m in moves)
+    return sum(
+        any(m.at <= at < min(m.until, m.at + OBSERVATION_SECONDS) for at in starts) for m in moves
+    )

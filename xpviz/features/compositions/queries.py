@@ -26,7 +26,7 @@ from xpviz.store.bulk import chunks
 from xpviz.store.models import Change, Cluster, CrossNamespaceMember, Placement, Resource
 from xpviz.store.permissions import is_limited
 from xpviz.store.queries import problems
-from xpviz.store.queries.own_kinds import Parsed, lack, refusal, rows_of
+from xpviz.store.queries.own_kinds import Parsed, rows_of, why_forbidden, why_incomplete
 from xpviz.store.queries.resources import manifest
 from xpviz.store.visibility import visible
 
@@ -90,8 +90,8 @@ def rollouts(
         revisions[revision.composition].append(stored)
     xrs = _by_composition(placements)
     definitions = {xrd.kind: xrd for xrd in xrds(cluster)}
-    revisions_gap = lack(cluster, names.REVISION)
-    compositions_gap = lack(cluster, names.COMPOSITION)
+    revisions_gap = why_incomplete(cluster, names.REVISION)
+    compositions_gap = why_incomplete(cluster, names.COMPOSITION)
     found = []
     for name in filter(None, infos.keys() | revisions.keys() | xrs.keys()):
         info, deleted = infos.get(name, (None, None))
@@ -157,7 +157,7 @@ def shared_cause(cluster: Cluster, composition: str, revision: str) -> tuple[str
     failing = visible(
         Placement, cluster.name, composition=composition, revision=revision, health=Health.FAILING
     )
-    return problems.commonest(cluster.name, failing.values("root"))
+    return problems.most_common(cluster.name, failing.values("root"))
 
 
 def gap(
@@ -170,7 +170,7 @@ def gap(
         return f"Only XRs in {listed(namespaces or cluster.namespaces)} are read."
     # If some XRs were found and every kind is readable, no further query is needed.
     complete = found and cluster.ready and not cluster.unreadable
-    return lack(cluster, kind) if kind and not complete else ""
+    return why_incomplete(cluster, kind) if kind and not complete else ""
 
 
 def _by_composition(placements: QuerySet[Placement]) -> dict[str, list[XR]]:
@@ -201,7 +201,7 @@ def _existing_revisions(cluster: Cluster, wanted: set[str]) -> set[str]:
 def get_rollout(cluster: Cluster, name: str) -> Rollout:
     found = rollout(cluster, name)
     if found is None:
-        reason = lack(cluster, names.COMPOSITION)
+        reason = why_incomplete(cluster, names.COMPOSITION)
         absent = f"{cluster.name} has no Composition {name}. {reason}".strip()
-        raise Http404(refusal(cluster, names.COMPOSITION) or absent)
+        raise Http404(why_forbidden(cluster, names.COMPOSITION) or absent)
     return found

@@ -54,7 +54,7 @@ def search_all_clusters(request: HttpRequest, q: str, window: Query[Window]) -> 
 
 
 @router.get("/resources", response=schemas.FleetResources, tags=["all clusters"])
-def list_resources_of_all_clusters(request: HttpRequest, asked: Query[resources.Asked]) -> Any:
+def list_resources_of_all_clusters(request: HttpRequest, asked: Query[resources.ListParams]) -> Any:
     """The objects of all clusters that match a query."""
     if not isinstance(found := resources.respond(request, asked, None), Results):
         return found

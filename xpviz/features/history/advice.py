@@ -14,8 +14,10 @@ from xpviz.features.history.logic.entries import Origin, StoredEntry
 from xpviz.store.queries.trees import StoredTree
 
 
-def led_by(cluster: str, stored: StoredTree, before: StoredEntry | None) -> StoredTree:
-    """`before` comes from `just_before`. It replaces changes inferred from the manifests."""
+def with_preceding_change(
+    cluster: str, stored: StoredTree, before: StoredEntry | None
+) -> StoredTree:
+    """`before` comes from `preceding_change`. It replaces changes inferred from the manifests."""
     causes = stored.tree.causes
     if not (before and causes and stored.since) or causes[0].category is Category.IN_PROGRESS:
         return stored
@@ -33,7 +35,7 @@ def led_by(cluster: str, stored: StoredTree, before: StoredEntry | None) -> Stor
 
 
 def with_change(cluster: str, root: ResourceId, stored: StoredTree) -> StoredTree:
-    return led_by(cluster, stored, queries.just_before(cluster, root, stored))
+    return with_preceding_change(cluster, stored, queries.preceding_change(cluster, root, stored))
 
 
 def with_change_hint(cause: Cause, change: StoredEntry, words: str, seconds: float) -> Cause:
@@ -44,7 +46,7 @@ def with_change_hint(cause: Cause, change: StoredEntry, words: str, seconds: flo
 
 
 def _is_about_credentials(hint: Hint) -> bool:
-    """These hints are kept, because `just_before` ignores provider configs and their Secrets."""
+    """Keep these hints: `preceding_change` ignores provider configs and their Secrets."""
     return hint.sources[0].kind in (*names.CONFIG_KINDS, names.SECRET.kind)
 
 

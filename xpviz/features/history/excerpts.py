@@ -18,10 +18,10 @@ from xpviz.features.history.logic.grouping import (
 from xpviz.features.history.logic.headlines import Row
 from xpviz.store.models import Cluster
 
-MOST_ON_PAGE = 2000
+MAX_ON_PAGE = 2000
 # A rollout or an outage can make thousands of entries in minutes, and its cause is the oldest.
-MOST_IN_BURST = 8000
-MOST_IN_EXPORT = 20_000
+MAX_IN_BURST = 8000
+MAX_IN_EXPORT = 20_000
 
 
 @dataclass(frozen=True)
@@ -61,12 +61,12 @@ def excerpt(
     before: tuple[float, int] | None = None,
 ) -> Excerpt:
     """With `size`, return about that many rows. `before` is where the previous page ended."""
-    limit = MOST_ON_PAGE if size else MOST_IN_EXPORT
+    limit = MAX_ON_PAGE if size else MAX_IN_EXPORT
     read = history.newest(cluster, filters, limit + 1, before)
     grouped = grouped and filters.can_group
     if grouped and size and len(read) > limit and read[limit // 2].at - read[-1].at < POLL_SECONDS:
-        read += history.newest(cluster, filters, MOST_IN_BURST - limit, read[-1].position)
-        limit = MOST_IN_BURST
+        read += history.newest(cluster, filters, MAX_IN_BURST - limit, read[-1].position)
+        limit = MAX_IN_BURST
     entries, complete = read[:limit], len(read) <= limit
     now = cluster.now
     end = min(now, filters.until or now, before[0] if before else now)

@@ -15,7 +15,7 @@ from xpviz.store.visibility import masked_ids, select_unmasked
 SAMPLING_THRESHOLD = 40
 STEPS, STEPS_WHILE_FINE = 160, 80
 # Without a limit, short-lived objects such as Jobs would make the query grow with history.
-MOST_SERIES = 600
+MAX_SERIES = 600
 
 
 class Span(NamedTuple):
@@ -50,7 +50,7 @@ def lanes(
     spans: dict[str, list[Span]] = defaultdict(list)
     for rid, health, began in run(probes.current_members(cluster, tree)):
         spans[rid].append(Span(min(max(began, start), end), end, Health(health)))
-    limit = MOST_SERIES + 3 * len(members)
+    limit = MAX_SERIES + 3 * len(members)
     series = run(probes.series_since(cluster, tree, start, SAMPLING_THRESHOLD, limit))
     if not (counted_all := len(series) < limit):
         for rids in chunks({*spans, *map(str, members)}):

@@ -13,7 +13,7 @@ from xpviz.store.models import Cluster
 from xpviz.web.links import resource_url, tree_url
 
 MAX_CHANGES = 6
-_MOST_NAMESPACES = 5
+_MAX_NAMESPACES = 5
 _PER_NAMESPACE = 40
 # How many of the newest entries of each type are read. Most edits are Crossplane's own.
 _PER_TYPE = {
@@ -41,7 +41,7 @@ def latest(cluster: Cluster, namespaces: Sequence[str] = ()) -> list[LatestChang
 
     For a tenant, pass their `namespaces`: their changes may not be among the cluster's newest.
     """
-    per_namespace = dict.fromkeys(namespaces[:_MOST_NAMESPACES], _PER_NAMESPACE)
+    per_namespace = dict.fromkeys(namespaces[:_MAX_NAMESPACES], _PER_NAMESPACE)
     keys = probes.newest_changes(cluster.name, _PER_TYPE, per_namespace)
     found: dict[tuple[str, str], LatestChange] = {}
     seen = set()

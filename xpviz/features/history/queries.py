@@ -181,7 +181,7 @@ def was_watching(cluster: Cluster, at: float, wanted: Namespaces = None) -> bool
     return _is_watching(cluster, at, wanted) or bool(_watch_periods(cluster, at, at, wanted))
 
 
-def places_of(tree: Tree) -> Namespaces:
+def namespaces_of(tree: Tree) -> Namespaces:
     """With -n, a tree is watched if it has a member in one of the namespaces."""
     namespaces = {node.id.namespace for node in tree.nodes}
     return namespaces if any(namespaces) or tree.root.role in ROOT_ROLES else None
@@ -239,7 +239,7 @@ def flapping(
     return {(root, rid): count for root, rid, count in rows if count >= FLAP_COUNT}
 
 
-def just_before(cluster: str, root: ResourceId, stored: StoredTree) -> StoredEntry | None:
+def preceding_change(cluster: str, root: ResourceId, stored: StoredTree) -> StoredEntry | None:
     """The change that came just before the tree's current trouble."""
     if stored.tree.health is Health.HEALTHY or not stored.since or not stored.since_exact:
         return None

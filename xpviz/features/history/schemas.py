@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from xpviz.features.history.logic.outcomes import MOST_NAMED, Outcome
+from xpviz.features.history.logic.outcomes import MAX_NAMED, Outcome
 from xpviz.render.schemas import Id, Reply
 
 
@@ -10,4 +10,4 @@ class TreeOutcome(Reply):
     outcome: Outcome
     summary: str
     tree_count: int
-    trees: list[Id] = Field(description=f"The first {MOST_NAMED} of them.")
+    trees: list[Id] = Field(description=f"The first {MAX_NAMED} of them.")

@@ -22,8 +22,8 @@ from xpviz.render.labels import health_badge
 from xpviz.store.models import Cluster
 from xpviz.store.queries.trees import StoredTree
 
-MOST_LANES = 30
-MOST_MARKERS = 200
+MAX_LANES = 30
+MAX_MARKERS = 200
 # A fraction of the lane's width, so that a short failure stays visible.
 MIN_BAR_WIDTH = 1 / 600
 
@@ -107,10 +107,10 @@ def swimlanes(
         max(end - RANGES[chosen], min(history.first_watched(cluster.name) or end, end - 60))
     )
     scale, members = _Scale(start, end), _by_priority(tree)
-    found = lanes(cluster.name, root, members, (start, end), MOST_LANES, tree.root.id != root)
+    found = lanes(cluster.name, root, members, (start, end), MAX_LANES, tree.root.id != root)
     unassessed = {node.id: node.unassessed for node in tree.unassessed}
     xrs = {*found.spans, *(node.id for node in tree.nodes if node.revision)}
-    switches = history.switches(cluster.name, xrs, start, MOST_MARKERS)
+    switches = history.switches(cluster.name, xrs, start, MAX_MARKERS)
     flaps = history.flapping(cluster.name, end, [root])
     with_lane = {
         str(id): id
@@ -144,7 +144,7 @@ def swimlanes(
         len(fine) + found.left_out - left_out,
         left_out,
         found.counted_all,
-        scale.gaps(history.gaps(cluster, start, end, history.places_of(tree))),
+        scale.gaps(history.gaps(cluster, start, end, history.namespaces_of(tree))),
         any(" on-and-off" in lane.bars for lane in drawn),
         next((switch for switch in switches if switch.at <= (at or end)), None),
     )

@@ -11,7 +11,7 @@ from xpviz.features.history.logic.entries import Gap
 from xpviz.features.history.logic.headlines import Row
 from xpviz.render.terminal import STYLES
 
-_MOST_DETAILS = 3
+_MAX_DETAILS = 3
 
 
 def timeline_lines(items: Iterable[Row | Gap], width: int) -> Iterator[Text]:
@@ -41,10 +41,10 @@ def timeline_lines(items: Iterable[Row | Gap], width: int) -> Iterator[Text]:
             continue
         diff = (line for line in strings(entry.data, "diff") if line[:1] in ("+", "-"))
         details = list(filter(None, [entry.message, *map(str, entry.drifted), *diff]))
-        for line in details[:_MOST_DETAILS]:
+        for line in details[:_MAX_DETAILS]:
             yield Text(shortened(f"    {_one_line(line)}", width), "dim")
-        if len(details) > _MOST_DETAILS:
-            yield Text(f"    … and {len(details) - _MOST_DETAILS} more; -o json has all", "dim")
+        if len(details) > _MAX_DETAILS:
+            yield Text(f"    … and {len(details) - _MAX_DETAILS} more; -o json has all", "dim")
 
 
 def _time(moment: float) -> str:

@@ -24,11 +24,11 @@ from xpviz.web.links import resource_url, tree_url
 from xpviz.web.pages import page, parse_id
 
 ROWS_PER_PAGE = 60
-MOST_GAPS = 60
-MOST_FLAPPING = 10
+MAX_GAPS = 60
+MAX_FLAPPING = 10
 # The page includes this many entries of collapsed groups. The rest are fetched on demand.
-MOST_PRELOADED = 120
-MOST_IN_OPEN_GROUP = 400
+MAX_PRELOADED = 120
+MAX_IN_OPEN_GROUP = 400
 
 
 class LinkedEntry(NamedTuple):
@@ -80,7 +80,7 @@ def _changes(request: HttpRequest, cluster: Cluster, filters: TimelineFilter) ->
         "until": format_time(filters.until),
         "found": found,
         "items": list(_items(cluster, found, request.GET.getlist("open"))),
-        "more_gaps": max(len(found.gaps) - MOST_GAPS, 0),
+        "more_gaps": max(len(found.gaps) - MAX_GAPS, 0),
         "is_first_page": not before,
         "older": found.cut_at and f"{found.cut_at.at!r}_{found.cut_at.pk}",
         "flapping": [] if is_past else _flapping(cluster, filters),
@@ -98,15 +98,15 @@ def _parse_cursor(page: str) -> tuple[float, int] | None:
 
 def _items(cluster: Cluster, found: Excerpt, opened: list[str]) -> Iterator[Item | Gap]:
     loaded: dict[StoredEntry, list[StoredEntry]] = {}
-    remaining = MOST_PRELOADED
+    remaining = MAX_PRELOADED
     for row in found.rows:
         if str(row.lead.pk) in opened:
-            loaded[row.lead] = row.entries[:MOST_IN_OPEN_GROUP]
+            loaded[row.lead] = row.entries[:MAX_IN_OPEN_GROUP]
         elif 1 < len(row.entries) <= remaining:
             loaded[row.lead], remaining = row.entries, remaining - len(row.entries)
     drawn = [entry for row in found.rows for entry in (row.lead, *loaded.get(row.lead, ()))]
     present = history.existing(cluster.name, drawn)
-    first, gaps = history.first_watched(cluster.name) or 0, set(found.gaps[-MOST_GAPS:])
+    first, gaps = history.first_watched(cluster.name) or 0, set(found.gaps[-MAX_GAPS:])
 
     def with_links(entry: StoredEntry) -> LinkedEntry:
         moment = min(max(entry.visible_at, first), cluster.now)
@@ -143,4 +143,4 @@ def _flapping(
         for root, id, count in flaps
         if filters.namespace in (None, root.namespace, id.namespace or None)
     ]
-    return sorted(matching, key=lambda flap: -flap[2])[:MOST_FLAPPING]
+    return sorted(matching, key=lambda flap: -flap[2])[:MAX_FLAPPING]

@@ -19,7 +19,7 @@ from xpviz.sources.files.dump import read_dump
 
 
 async def impact(options: Namespace) -> int:
-    server, key = server_of(options), variables.passing_key().encode()
+    server, key = server_of(options), variables.temporary_key().encode()
     if server and options.namespace:
         raise UserError("-n does not work with --server, which checks every namespace")
     manifests, skipped = select(_read(options), Redactor(key))

@@ -50,7 +50,7 @@ class StoredControlPlane:
         if cluster.left_out:
             return "Some of the files cannot be read."
         stale = "The cluster is stale, so this may be out of date." * (cluster.state == "stale")
-        return own_kinds.lack(cluster, kind) or stale
+        return own_kinds.why_incomplete(cluster, kind) or stale
 
     def roots_relying_on(self, ids: Collection[ResourceId]) -> list[ResourceId]:
         name = self._cluster.name

@@ -27,9 +27,9 @@ from xpviz.web import announcements
 from xpviz.web.login.viewer import Viewer
 from xpviz.web.pages import parse_moment
 
-LONGEST_TEXT = 4000
-LONGEST_SILENCE = 30 * 86_400
-MOST_BY_ONE_USER = 200
+MAX_TEXT_LENGTH = 4000
+MAX_SILENCE = 30 * 86_400
+MAX_BY_ONE_USER = 200
 
 
 class ActionType(StrEnum):
@@ -117,14 +117,14 @@ def add(
         raise BadRequest("This incident is over. You can still add a note.")
     if type is not ActionType.SILENCE and (until or length):
         raise BadRequest("Only a silence has until or duration.")
-    if sum(action.user == user for action in earlier) >= MOST_BY_ONE_USER:
-        raise BadRequest(f"One user can add {MOST_BY_ONE_USER} entries to an incident at most.")
+    if sum(action.user == user for action in earlier) >= MAX_BY_ONE_USER:
+        raise BadRequest(f"One user can add {MAX_BY_ONE_USER} entries to an incident at most.")
     existing = acknowledgement(action for action in earlier if action.user == user)
     if type is ActionType.ACKNOWLEDGE and existing and not text:
         return existing
     end = _end_of_silence(until, length, now) if type is ActionType.SILENCE else None
     trees = sorted({(member.kind, member.namespace) for member in incident.members})
-    if end and is_limited() and visibility.reached_beyond(name, incident.id, trees, now):
+    if end and is_limited() and visibility.first_time_outside(name, incident.id, trees, now):
         raise PermissionDenied(
             "Only an administrator can silence an incident that reaches beyond your own trees."
         )
@@ -170,7 +170,7 @@ def undo(cluster: Cluster, incident: Incident, viewer: Viewer | None, id: str) -
 def _action(cluster: str, row: IncidentAction, at: float) -> Action:
     outgrown = None
     if row.until and not row.unrestricted:
-        outgrown = visibility.reached_beyond(cluster, row.incident, row.trees, row.at)
+        outgrown = visibility.first_time_outside(cluster, row.incident, row.trees, row.at)
     if outgrown and outgrown >= min(filter(None, (row.until, row.undone))):
         outgrown = None
     values = (row.user, row.text, row.until, outgrown, row.undone, row.undone_by, row.unrestricted)
@@ -184,8 +184,10 @@ def _name(viewer: Viewer | None) -> str:
 def _clean_text(text: str) -> str:
     """Users paste error messages into notes, so notes are redacted in the same way."""
     text = printable(text.replace("\r\n", "\n")).strip()
-    if len(text) > LONGEST_TEXT:
-        raise BadRequest(f"The text has {len(text):,} characters. The limit is {LONGEST_TEXT:,}.")
+    if len(text) > MAX_TEXT_LENGTH:
+        raise BadRequest(
+            f"The text has {len(text):,} characters. The limit is {MAX_TEXT_LENGTH:,}."
+        )
     return str(Redactor(settings.SECRET_KEY.encode()).redact({"message": text})["message"])
 
 
@@ -199,8 +201,8 @@ def _end_of_silence(until: str, length: str, now: float) -> float:
         raise BadRequest(f"duration must look like 90m, 4h or 2d, not {length!r}.") from error
     if end <= now:
         raise BadRequest(f"The silence must end in the future. It is now {format_time(int(now))}.")
-    if end > now + LONGEST_SILENCE:
-        raise BadRequest(f"A silence can last {duration(LONGEST_SILENCE)} at most.")
+    if end > now + MAX_SILENCE:
+        raise BadRequest(f"A silence can last {duration(MAX_SILENCE)} at most.")
     return end
 
 

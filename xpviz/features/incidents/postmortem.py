@@ -11,7 +11,7 @@ from xpviz.render.markdown import escaped, fenced
 from xpviz.store.permissions import is_limited
 from xpviz.store.queries.incidents import Member
 
-MOST_TREES = 200
+MAX_TREES = 200
 
 
 def postmortem(details: IncidentDetails, cluster: str, link: str) -> str:
@@ -93,11 +93,11 @@ def _reach(details: IncidentDetails) -> Iterator[str]:
     members = details.incident.members
     rows = (
         (each.root, details.owners.get(each.root, ""), moment(each.began), _end(each, details))
-        for each in members[:MOST_TREES]
+        for each in members[:MAX_TREES]
     )
     lines = (f"| {' | '.join(map(escaped, row))} |" for row in rows)
     yield "\n".join(("| Resource | Owner | Began | Ended |", "|---|---|---|---|", *lines))
-    if rest := len(members[MOST_TREES:]):
+    if rest := len(members[MAX_TREES:]):
         yield f"{counted(rest, 'more tree')} had the problem later. See the page or the API."
 
 

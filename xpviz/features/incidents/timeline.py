@@ -17,8 +17,8 @@ Transition = tuple[float, str, str, Member]
 """The time, the colour, the text and the member."""
 
 # Trees that change at about the same time share a row, so that there are at most this many.
-MOST_REACH_ROWS = 30
-_SHORTEST_ROW_SECONDS = 15
+MAX_REACH_ROWS = 30
+_MIN_ROW_SECONDS = 15
 _END_TEXTS = ("no longer had the problem", "disappeared")
 _ACTION_TEXTS = {
     ActionType.ACKNOWLEDGE: ("acknowledged it", "took back the acknowledgement"),
@@ -60,7 +60,7 @@ def steps(details: IncidentDetails) -> list[Step]:
     )
     found += (
         Step(start, "gap", f"{counted(trees, 'tree')} could not be read for {length(end - start)}")
-        for (start, end), trees in list(details.unseen.items())[:MOST_REACH_ROWS]
+        for (start, end), trees in list(details.unseen.items())[:MAX_REACH_ROWS]
     )
     for action in details.actions:
         found += _action_steps(action, details.now)
@@ -76,7 +76,7 @@ def steps(details: IncidentDetails) -> list[Step]:
 def _member_steps(incident: Incident) -> Iterator[Step]:
     transitions = [each for member in incident.members for each in _transitions(member)]
     transitions.sort(key=lambda each: each[0])
-    widths = (_SHORTEST_ROW_SECONDS * 2**power for power in count())
+    widths = (_MIN_ROW_SECONDS * 2**power for power in count())
     rows = next(filter(None, (_grouped(transitions, width) for width in widths)))
     for (_, tone, words), grouped in rows.items():
         first, last = grouped[0][0], grouped[-1][0]
@@ -94,7 +94,7 @@ def _member_steps(incident: Incident) -> Iterator[Step]:
 
 
 def _is_flapping(member: Member) -> bool:
-    short = (end - start < _SHORTEST_ROW_SECONDS for start, end in member.lulls)
+    short = (end - start < _MIN_ROW_SECONDS for start, end in member.lulls)
     return member.returns >= FLAP_COUNT or any(short)
 
 
@@ -115,7 +115,7 @@ def _grouped(
     rows = defaultdict(list)
     for at, tone, words, member in transitions:
         rows[(at - transitions[0][0]) // width, tone, words].append((at, member))
-        if len(rows) > MOST_REACH_ROWS:
+        if len(rows) > MAX_REACH_ROWS:
             return None
     return rows
 

@@ -76,7 +76,7 @@ def incident(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
         "has_login": settings.AUTH != "none",
         "can_reopen": actions.can_reopen(found, details.now),
         "silences": SILENCES,
-        "longest_text": actions.LONGEST_TEXT,
+        "longest_text": actions.MAX_TEXT_LENGTH,
     }
     follow = [topics.INCIDENTS]
     return page(request, row, "incidents/incident.html", context, section="problems", follow=follow)

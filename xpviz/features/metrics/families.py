@@ -74,7 +74,7 @@ class _Collector:
 def _watch_samples(cluster: Cluster) -> Iterator[Sample]:
     for state in STATES:
         yield "watch_state", (state,), state == cluster.state
-    yield "unreadable_kinds", (), len({entry["kind"] for entry in cluster.unreadable})
+    yield "unreadable_kinds", (), len(cluster.unreadable_kinds)
     if cluster.as_of:
         yield "last_sync_timestamp_seconds", (), cluster.as_of
         lag = time.time() + cluster.clock_offset - cluster.as_of

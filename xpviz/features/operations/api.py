@@ -57,5 +57,5 @@ def list_runs(
     return schemas.Runs.of(
         count=rows.count(),
         items=queries.runs(row, rows[window.rows]),
-        incomplete=own_kinds.lack(row, names.OPERATION),
+        incomplete=own_kinds.why_incomplete(row, names.OPERATION),
     )

@@ -51,9 +51,9 @@ class OperationDetails:
 def get_owner(cluster: Cluster, id: ResourceId, uid: str = "") -> RunOwner:
     found = queries.find_owner(cluster, id, uid)
     if found is None:
-        why = own_kinds.absence(cluster, *names.OPERATIONS)
+        why = own_kinds.why_absent(cluster, *names.OPERATIONS)
         message = f"{id} is not among the Operations of {cluster.name}. {why}".strip()
-        raise Http404(own_kinds.refusal(cluster, id.group_kind) or message)
+        raise Http404(own_kinds.why_forbidden(cluster, id.group_kind) or message)
     return found
 
 

@@ -177,7 +177,7 @@ def _list_order(owner: RunOwner) -> tuple[object, ...]:
 
 
 def _unread_node(cluster: Cluster, id: ResourceId) -> Node:
-    if why := own_kinds.refusal(cluster, id.group_kind, id.namespace):
+    if why := own_kinds.why_forbidden(cluster, id.group_kind, id.namespace):
         return Node(id, Role.RESOURCE, Health.UNKNOWN, "Hidden", why)
     message = "It is in no tree that xpviz has read, so its health is not known."
     return Node(id, Role.RESOURCE, Health.UNKNOWN, "Not watched", message)
@@ -210,7 +210,7 @@ def _parent_owner(cluster: Cluster, id: ResourceId, trigger: Trigger | None) -> 
         trigger = replace(trigger, last_scheduled=runs_of(cluster, run_filter)[0].started)
     status = trigger.status
     if own_kinds.unreadable(cluster, id.group_kind, names.OPERATION) and status.health.fine:
-        hidden = own_kinds.refusal(cluster, names.OPERATION)
+        hidden = own_kinds.why_forbidden(cluster, names.OPERATION)
         status = Status(Health.UNKNOWN, "Its runs are hidden" if hidden else "Cannot be read")
     elif status.health is Health.HEALTHY and counts[Health.FAILING]:
         last = last_outcome(cluster, run_filter).first()

@@ -17,7 +17,7 @@ register = template.Library()
 
 
 @register.inclusion_tag("operations/applied_by.html")
-def touched_by(cluster: Cluster, id: ResourceId, at: float | None) -> dict[str, Any]:
+def applied_by_runs(cluster: Cluster, id: ResourceId, at: float | None) -> dict[str, Any]:
     rows = queries.runs_that_applied(cluster, id, at or None)
     runs = queries.runs(cluster, rows[:MAX_RUNS_IN_DRAWER])
     more = rows.count() - len(runs) if runs else 0

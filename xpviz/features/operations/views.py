@@ -61,8 +61,8 @@ def operations(request: HttpRequest, cluster: str) -> HttpResponse:
         "failing": sum(not e.deleted and e.status.health is Health.FAILING for e in found),
         "card_page": card_page,
         "cards": [_card(row, owner) for owner in card_page],
-        "absence": own_kinds.absence(row, *names.OPERATIONS),
-        "runs_incomplete": own_kinds.lack(row, names.OPERATION),
+        "absence": own_kinds.why_absent(row, *names.OPERATIONS),
+        "runs_incomplete": own_kinds.why_incomplete(row, names.OPERATION),
         "unread": own_kinds.unreadable(row, *names.OPERATIONS),
     }
     return page(request, row, "operations/list.html", context, section="operations", follow=FOLLOW)
@@ -73,7 +73,7 @@ def applying(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
     row, resource = get_cluster(cluster), parse_id(id)
     run_page = paged(request, queries.runs_that_applied(row, resource), RUNS_PER_PAGE)
     context = {"resource": resource, "run_page": run_page, "history": queries.runs(row, run_page)}
-    context["runs_incomplete"] = own_kinds.lack(row, names.OPERATION)
+    context["runs_incomplete"] = own_kinds.why_incomplete(row, names.OPERATION)
     template = "operations/applying.html"
     return page(request, row, template, context, section="operations", follow=FOLLOW)
 
@@ -102,7 +102,7 @@ def operation(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
         "earlier_run": next(iter(queries.runs(row, earlier[:1])), None),
         "own_root": details.roots.get(selected) if selected else None,
         "then": row.now,
-        "runs_incomplete": own_kinds.lack(row, names.OPERATION),
+        "runs_incomplete": own_kinds.why_incomplete(row, names.OPERATION),
         "run_page": run_page,
         "history": [] if owner.standalone else queries.runs(row, run_page),
         "unread": own_kinds.unreadable(row, *names.OPERATIONS),

@@ -29,7 +29,7 @@ class KindListing(Reply):
 
     @classmethod
     def of_kinds(cls, cluster: Cluster, kinds: Collection[GroupKind], **values: object) -> Self:
-        absence = own_kinds.absence(cluster, *kinds)
+        absence = own_kinds.why_absent(cluster, *kinds)
         return cls.of(absence=absence, unreadable=own_kinds.unreadable(cluster, *kinds), **values)
 
 

@@ -84,7 +84,7 @@ def packages(request: HttpRequest, cluster: str) -> HttpResponse:
         "row_page": row_page,
         "rows": rows,
         "revisions_hidden": own_kinds.unreadable(row, *names.PACKAGE_REVISIONS),
-        "absence": own_kinds.absence(row, *names.PACKAGES),
+        "absence": own_kinds.why_absent(row, *names.PACKAGES),
         "unread": own_kinds.unreadable(row, *names.PACKAGES, *names.PACKAGE_REVISIONS),
     }
     return _page(request, row, "list", context)
@@ -100,7 +100,7 @@ def dependencies(request: HttpRequest, cluster: str) -> HttpResponse:
         "tab": "dependencies",
         "lock": lock,
         "row_page": paged(request, requirements, ROWS_PER_PAGE),
-        "absence": own_kinds.absence(row, names.LOCK),
+        "absence": own_kinds.why_absent(row, names.LOCK),
         "unread": own_kinds.unreadable(row, names.LOCK),
         "graphs": _draw_graphs(row, lock.trees() if lock else ()),
     }
@@ -136,7 +136,7 @@ def package(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
         "why_no_lock": "" if lock else _why_no_lock(row),
         "incomplete": installed.why_incomplete(found),
         "named_by": installed.named_by(found),
-        "revisions_refusal": own_kinds.refusal(row, revision_kind),
+        "revisions_refusal": own_kinds.why_forbidden(row, revision_kind),
         "installs": Counter(id.kind for id in found.installs).most_common(),
         "has_kinds": found.id.group_kind == names.PROVIDER and str(names.MRD) in row.own_kinds,
         "unread": own_kinds.unreadable(row, *names.PACKAGE_REVISIONS, names.LOCK),
@@ -167,9 +167,9 @@ def managed_kinds(request: HttpRequest, cluster: str) -> HttpResponse:
         "row_page": paged(request, list(filter(STATES[wanted.state], found)), ROWS_PER_PAGE),
         "policies": [(policy, matched[policy.id]) for policy in managed.policies(row)],
         "incomplete": incomplete,
-        "kinds_incomplete": own_kinds.lack(row, names.MRD),
-        "policies_incomplete": own_kinds.lack(row, names.ACTIVATION_POLICY),
-        "absence": own_kinds.absence(row, names.MRD),
+        "kinds_incomplete": own_kinds.why_incomplete(row, names.MRD),
+        "policies_incomplete": own_kinds.why_incomplete(row, names.ACTIVATION_POLICY),
+        "absence": own_kinds.why_absent(row, names.MRD),
         "unread": own_kinds.unreadable(row, names.MRD, names.ACTIVATION_POLICY),
     }
     return _page(request, row, "kinds", context)
@@ -181,10 +181,13 @@ def managed_kind(request: HttpRequest, cluster: str, name: str) -> HttpResponse:
     found = next((each for each in kinds if each.definition.id.name == name), None)
     if found is None:
         message = f"{cluster} has no ManagedResourceDefinition {name}."
-        raise Http404(own_kinds.refusal(row, names.MRD) or message)
+        raise Http404(own_kinds.why_forbidden(row, names.MRD) or message)
     query = f"kind:{quoted(str(found.definition.kind))}"
     listing = table.context(request, State(f"{cluster_url(cluster)}resources", query), row)
-    context = {"kind": found, "policies_incomplete": own_kinds.lack(row, names.ACTIVATION_POLICY)}
+    context = {
+        "kind": found,
+        "policies_incomplete": own_kinds.why_incomplete(row, names.ACTIVATION_POLICY),
+    }
     return _page(request, row, "kind", listing | context)
 
 
@@ -221,16 +224,16 @@ def get_config(cluster: Cluster, id: ResourceId) -> ProviderConfig:
         message = f"{cluster.name} has no provider config {id}, and nothing refers to it."
         if reason := configs.why_users_incomplete(cluster):
             message = f"{id} is not among the provider configs of {cluster.name}. {reason}"
-        raise Http404(own_kinds.refusal(cluster, id.group_kind, id.namespace) or message)
+        raise Http404(own_kinds.why_forbidden(cluster, id.group_kind, id.namespace) or message)
     return found
 
 
 def get_package(installed: Inventory, id: ResourceId) -> InstalledPackage:
     found = installed.find(id)
     if found is None:
-        why = own_kinds.absence(installed.cluster, *names.PACKAGES)
+        why = own_kinds.why_absent(installed.cluster, *names.PACKAGES)
         message = f"{id} is not among the packages of {installed.cluster.name}. {why}".strip()
-        raise Http404(own_kinds.refusal(installed.cluster, id.group_kind) or message)
+        raise Http404(own_kinds.why_forbidden(installed.cluster, id.group_kind) or message)
     return found
 
 
@@ -242,7 +245,7 @@ def _healthy_as_unknown(tally: Tally) -> Tally:
 
 
 def _why_no_lock(cluster: Cluster) -> str:
-    why = own_kinds.absence(cluster, names.LOCK) or own_kinds.refusal(cluster, names.LOCK)
+    why = own_kinds.why_absent(cluster, names.LOCK) or own_kinds.why_forbidden(cluster, names.LOCK)
     return why or "xpviz has not read a Lock."
 
 

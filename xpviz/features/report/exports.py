@@ -18,7 +18,7 @@ from xpviz.store.models import Cluster
 from xpviz.web.clusters import get_cluster
 from xpviz.web.links import absolute, cluster_url
 
-MOST_GAPS_IN_MARKDOWN = 10
+MAX_GAPS_IN_MARKDOWN = 10
 
 Cells = dict[str, str | None]
 
@@ -49,7 +49,7 @@ def _markdown(request: HttpRequest, cluster: Cluster, result: ReportWithNotes) -
             yield _linked_table(request, table)
     if gaps := watched.gaps:
         yield "### Not watched"
-        lines = [f"- {format_time(a)} to {format_time(b)}" for a, b in gaps[:MOST_GAPS_IN_MARKDOWN]]
+        lines = [f"- {format_time(a)} to {format_time(b)}" for a, b in gaps[:MAX_GAPS_IN_MARKDOWN]]
         if more := len(gaps) - len(lines):
             lines.append(f"- And {more:,} more, which the CSV lists.")
         yield "\n".join(lines)

@@ -7,7 +7,7 @@ from typing import Any
 from xpviz.core.objects.words import DAY
 from xpviz.features.report.logic import rows
 from xpviz.features.report.logic.report import Report, build
-from xpviz.features.report.logic.watched import Period, Watched, steps
+from xpviz.features.report.logic.watched import Period, WatchedTime, steps
 from xpviz.store.bulk import quoted
 from xpviz.store.models import Cluster, Incident, IncidentMember, TreePeriod, Verdict, WatchPeriod
 from xpviz.store.permissions import is_limited
@@ -17,7 +17,7 @@ PERIOD_COLUMNS = rows.TreePeriod.__match_args__
 # SQLite uses a partial index only if its condition is written in the same way.
 _NOT_HEALTHY = "NOT (health = 'healthy')"
 # A query takes a limited number of parameters.
-_MOST_NAMESPACES = 400
+_MAX_NAMESPACES = 400
 
 
 def report(cluster: Cluster, since: float, until: float, now: float) -> Report:
@@ -29,7 +29,7 @@ def report(cluster: Cluster, since: float, until: float, now: float) -> Report:
     periods = [rows.TreePeriod(*row) for row in stored]
     # Filter by namespace, so that a tenant's report does not read the whole cluster's verdicts.
     namespaces = list({period.namespace for period in periods})
-    can_filter = is_limited() and len(namespaces) < _MOST_NAMESPACES
+    can_filter = is_limited() and len(namespaces) < _MAX_NAMESPACES
     filters = {"namespace": namespaces} if can_filter else {}
     start, end = watched.periods[0][0], watched.periods[-1][1]
     found = unhealthy_verdicts(name, start, end, now, DAY, **filters)
@@ -45,14 +45,14 @@ def _members(cluster: str, start: float, end: float) -> list[rows.Member]:
     return list(map(rows.Member._make, stored))
 
 
-def watched_time(cluster: Cluster, start: float, end: float, now: float) -> Watched:
+def watched_time(cluster: Cluster, start: float, end: float, now: float) -> WatchedTime:
     if cluster.origin == "file":
-        return Watched((), start, end)
+        return WatchedTime((), start, end)
     periods = watch_periods(cluster.name, start, end)
     if cluster.state == "live" and cluster.as_of:
         # The end of the current period is stored only with each heartbeat.
         periods.append((cluster.as_of, now))
-    return Watched(periods, start, end)
+    return WatchedTime(periods, start, end)
 
 
 def watch_periods(cluster: str, start: float, end: float) -> list[Period]:

@@ -18,7 +18,7 @@ from xpviz.web.listings import Window
 router = Router()
 
 
-class Asked(Window):
+class ListParams(Window):
     q: str = Field("", description="Such as `kind:Instance region=us-east-1 engineVersion=13*`.")
     columns: str = Field("", description="Such as `region,tags.team`. The default is those in `q`.")
     sort: str = Field("", description="A column. With `-` before it, the largest comes first.")
@@ -26,7 +26,9 @@ class Asked(Window):
     format: Literal["json", "csv"] = Field("json", description="CSV has no default `limit`.")
 
 
-def respond(request: HttpRequest, asked: Asked, cluster: Cluster | None) -> HttpResponse | Results:
+def respond(
+    request: HttpRequest, asked: ListParams, cluster: Cluster | None
+) -> HttpResponse | Results:
     """Return an error or CSV response. For JSON, return the results for the caller to wrap."""
     try:
         options = ListOptions.of(query.parse(asked.q), asked.columns, asked.sort, asked.count_by)
@@ -42,7 +44,7 @@ def respond(request: HttpRequest, asked: Asked, cluster: Cluster | None) -> Http
     return csv_response(results, window, with_cluster=cluster is None)
 
 
-def answer(results: Results, asked: Asked) -> dict[str, Any]:
+def answer(results: Results, asked: ListParams) -> dict[str, Any]:
     items = results.items(asked.rows)
     counts, value_count = results.counts()
     return {
@@ -61,7 +63,7 @@ def search_results(text: str, cluster: Cluster | None) -> Results:
 
 
 @router.get("/clusters/{cluster}/resources", response=schemas.Resources)
-def list_resources(request: HttpRequest, cluster: str, asked: Query[Asked]) -> Any:
+def list_resources(request: HttpRequest, cluster: str, asked: Query[ListParams]) -> Any:
     """The objects that match a query. The worst health, or the best match of a word, is first.
 
     A mistake in `q` gives status 400, with its place in `start` and `end`.

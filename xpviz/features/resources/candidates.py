@@ -32,7 +32,7 @@ SCOPE_COLUMNS: dict[str, Callable[[str], Cell]] = {
 # The characters of stored fields, the commonest first.
 _COMMONEST = f"{flat.START}{flat.VALUES}eaiontsrcp-ldm1u2v.f0gbk463598y7/hxzw"
 _RARITY = {character: place for place, character in enumerate(_COMMONEST)}
-_SHORTEST_PART = 4
+_MIN_PART_LENGTH = 4
 
 
 class WarningEvent(NamedTuple):
@@ -162,7 +162,7 @@ def _needs_field(predicate: Predicate) -> bool:
 
 def _fields_contain(text: str) -> Q:
     """LIKE tries a match at each occurrence of its first character, so start with a rare one."""
-    starts = range(max(len(text) - _SHORTEST_PART + 1, 1))
+    starts = range(max(len(text) - _MIN_PART_LENGTH + 1, 1))
     start = max(starts, key=lambda at: _RARITY.get(text[at], len(_RARITY)))
     return Q(*(Q(fields__contains=part) for part in dict.fromkeys([text[start:], text])))
 

@@ -20,9 +20,9 @@ from xpviz.store.bulk import chunks
 from xpviz.store.models import Cluster
 from xpviz.web.clusters import each
 
-MOST_COUNTED = 100
+MAX_COUNTED = 100
 # Longer values, such as ARNs, are sorted as plain text, which is ten times as fast.
-LONGEST_WITH_NUMBERS = 40
+MAX_NATURAL_SORT_LENGTH = 40
 
 
 class ValueCount(NamedTuple):
@@ -76,7 +76,7 @@ class Results:
             # An object can be deleted between the two reads.
             yield from (found[name][rid] for rid, name in chunk if rid in found[name])
 
-    def counts(self, substring: str = "", most: int = MOST_COUNTED) -> tuple[list[ValueCount], int]:
+    def counts(self, substring: str = "", most: int = MAX_COUNTED) -> tuple[list[ValueCount], int]:
         """The commonest values of `count_by`, and how many values there are.
 
         An object with a list counts once for each of its values.
@@ -160,7 +160,7 @@ def _sort_key(column: Column, cells: list[Cell]) -> Callable[[tuple[str, ...]], 
         return lambda values: Health(values[0]).rank
     if column.built_in == "root":
         return lambda values: (order_key(values[0].rpartition("/")[2]), values)
-    if any(len(cell.values[0]) > LONGEST_WITH_NUMBERS for cell in cells):
+    if any(len(cell.values[0]) > MAX_NATURAL_SORT_LENGTH for cell in cells):
         return lambda values: (values[0].casefold(), values)
     sample = (cell.values[0] for cell in cells if cell.values[0][:1] in "+-.0123456789")
     decimal = any(cell.decimal for cell in cells)

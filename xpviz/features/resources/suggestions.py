@@ -27,7 +27,7 @@ from xpviz.features.resources.results import Results
 from xpviz.store.models import Cluster, ResourceIndex
 from xpviz.web.clusters import each
 
-MOST = 12
+MAX_SUGGESTIONS = 12
 _LABEL_SETS = 2000
 
 
@@ -57,10 +57,13 @@ def for_query(before: str, after: str, cluster: Cluster | None) -> list[Suggesti
             found = [
                 (f"{q}:", hint) for q, hint in QUALIFIERS.items() if q.startswith(term.lower())
             ]
-            found = found[: MOST - 4] + [(f"{n}=", "") for n in fields(term, others, cluster)]
+            found = found[: MAX_SUGGESTIONS - 4] + [
+                (f"{n}=", "") for n in fields(term, others, cluster)
+            ]
     start = before.removesuffix(typed)
     return [
-        Suggestion(shortened(text.strip(), 80), hint, start + text) for text, hint in found[:MOST]
+        Suggestion(shortened(text.strip(), 80), hint, start + text)
+        for text, hint in found[:MAX_SUGGESTIONS]
     ]
 
 
@@ -100,7 +103,7 @@ def _values(
     column: Column, typed: str, others: Query, cluster: Cluster | None
 ) -> list[tuple[str, str]]:
     results = Results(ListOptions(others, count_by=column), cluster)
-    counts, _ = results.counts(typed.strip("\"'*").casefold(), 10 * MOST)
+    counts, _ = results.counts(typed.strip("\"'*").casefold(), 10 * MAX_SUGGESTIONS)
     totals = Counter[str]()
     for value, count in counts:
         if value and len(value) < 300:

@@ -8,7 +8,7 @@ from rich.text import Text
 from xpviz.core.objects.fields import Manifest, mapping, mappings, number, strings, text
 from xpviz.core.objects.words import counted, shortened
 
-_WIDEST_VALUE = 80
+_MAX_VALUE_WIDTH = 80
 _FINE = ("healthy", "present")
 _STYLES = {"failing": "red", "missing": "red", "progressing": "yellow", "paused": "blue"}
 
@@ -70,7 +70,7 @@ def _is_root(item: Manifest) -> bool:
 
 
 def _value(value: str) -> str:
-    return shortened(" ".join(value.split()), _WIDEST_VALUE)
+    return shortened(" ".join(value.split()), _MAX_VALUE_WIDTH)
 
 
 def _aligned(rows: list[list[str]]) -> list[str]:

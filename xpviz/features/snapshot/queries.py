@@ -37,7 +37,7 @@ def stored_render_inputs(row: Cluster, target: ResourceId, at: float | None) -> 
         filters = {"namespace": namespace} if namespace else {}
         rows = visible(Resource, cluster, group=kind.group, kind=kind.kind, **filters)
         ids = map(ResourceId.parse, rows.order_by("rid").values_list("rid", flat=True))
-        watched = kind.group in names.CROSSPLANE_GROUPS and not own_kinds.lack(row, kind)
+        watched = kind.group in names.CROSSPLANE_GROUPS and not own_kinds.why_incomplete(row, kind)
         complete = watched and may_list(cluster, kind, namespace)
         return list(filter(None, map(read, ids))), complete
 

@@ -8,7 +8,7 @@ from xpviz.core.fields.compare import compared, reports_values
 from xpviz.core.fields.managers import without_managers, writer_of
 from xpviz.core.health import TREE_HEALTHS, Health
 from xpviz.features.history import queries as history
-from xpviz.features.history.advice import led_by
+from xpviz.features.history.advice import with_preceding_change
 from xpviz.features.integrations.context import links_of
 from xpviz.features.trees import schemas
 from xpviz.features.trees.fields import stored_at
@@ -70,9 +70,11 @@ def get_tree(request: HttpRequest, cluster: str, id: str, at: str = "") -> schem
     root, then = whole.tree.root.id, moment or row.now
     in_gap = is_in_gap(row, whole, moment)
     flaps = history.flapping(cluster, then, [root])
-    before = history.just_before(cluster, root, stored)
+    before = history.preceding_change(cluster, root, stored)
     return schemas.Tree.of_tree(
-        (with_own_causes(row, stored, moment) or led_by(cluster, stored, before)).tree,
+        (
+            with_own_causes(row, stored, moment) or with_preceding_change(cluster, stored, before)
+        ).tree,
         stored,
         now=then,
         cluster=cluster,

@@ -82,4 +82,4 @@ def require_history(cluster: Cluster, at: float) -> None:
 def is_in_gap(cluster: Cluster, whole: StoredTree, at: float | None) -> bool:
     if at is None:
         return whole.unwatched
-    return not history.was_watching(cluster, at, history.places_of(whole.tree))
+    return not history.was_watching(cluster, at, history.namespaces_of(whole.tree))

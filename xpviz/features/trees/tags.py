@@ -31,7 +31,7 @@ def status(node: Node) -> SafeString:
     """Plain text for a healthy node. Otherwise a pill, and the Synced and Ready conditions."""
     shown = labels.badges(node)
     if node.health.fine and not node.unassessed and all(badge.tone.fine for badge in shown):
-        return format_html("<small>{}</small>", labels.quiet_line(shown))
+        return format_html("<small>{}</small>", labels.healthy_line(shown))
     health_text = labels.health_badge(node.health, node.unassessed).text
     more = ", ".join(badge.text for badge in shown if badge.text.lower() != health_text)
     return format_html("{} <small>{}</small>", own_pill(node), more)

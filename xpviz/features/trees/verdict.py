@@ -7,7 +7,7 @@ from xpviz.core.objects.caching import regex
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.tree.causes import Category
 from xpviz.features.history import queries as history
-from xpviz.features.history.advice import led_by
+from xpviz.features.history.advice import with_preceding_change
 from xpviz.features.history.logic.entries import StoredEntry
 from xpviz.render.labels import waiting_line
 from xpviz.store.models import Cluster
@@ -34,8 +34,8 @@ def verdict(cluster: Cluster, root: ResourceId, stored: StoredTree, live: bool) 
         return {}
     key, is_failure = problems.problem_key(first), first.category is not Category.IN_PROGRESS
     is_linked = live and not is_hidden(first.resource)
-    before = history.just_before(cluster.name, root, stored) if is_failure else None
-    advised = led_by(cluster.name, stored, before)
+    before = history.preceding_change(cluster.name, root, stored) if is_failure else None
+    advised = with_preceding_change(cluster.name, stored, before)
     cause = advised.tree.causes[0]
     hints = cause.changes
     entries = [None if advised is stored else before, *[None] * len(hints)]

@@ -100,7 +100,7 @@ async def _follow(options: Namespace) -> AsyncIterator[Frame]:
 def _live_source(options: Namespace) -> Source:
     from xpviz.sources.cluster.watch import ClusterSource
 
-    redactor = Redactor(variables.passing_key().encode())
+    redactor = Redactor(variables.temporary_key().encode())
     if options.demo:
         return local_source(options, redactor)
     cluster = one_cluster(options)

@@ -334,7 +334,7 @@ def _describe(error: Exception) -> str:
 
 
 # Redaction keeps fewer levels than this, and marks the place where it cuts.
-DEEPEST = 500
+MAX_DEPTH = 500
 
 _STRING_OR_BRACKET = re.compile(rb'"(?>(?:[^"\\]++|\\.)*)"?|[\[\]{}]')
 
@@ -352,10 +352,10 @@ def _shallow(body: bytes) -> bytes:
     for token in _STRING_OR_BRACKET.finditer(body):
         if token[0] in b"[{":
             depth += 1
-            if depth == DEEPEST:
+            if depth == MAX_DEPTH:
                 kept += (body[start : token.start()], b"null")
         elif token[0] in b"]}":
-            if depth == DEEPEST:
+            if depth == MAX_DEPTH:
                 start = token.end()
             depth -= 1
     return b"".join((*kept, body[start:]))

@@ -22,7 +22,7 @@ CONCURRENT_REQUESTS = 24
 # within the second time, so does compression.
 NEAR_SECONDS, LOCAL_SECONDS = 0.025, 0.008
 # A near server gets one connection for this many requests, within these bounds.
-REQUESTS_PER_CONNECTION, FEWEST_CONNECTIONS, MOST_CONNECTIONS = 10, 3, 8
+REQUESTS_PER_CONNECTION, MIN_CONNECTIONS, MAX_CONNECTIONS = 10, 3, 8
 # How long a request is repeated while the server answers 429.
 BUSY_SECONDS = 20
 
@@ -58,8 +58,8 @@ class Fetcher:
     async def fetch(self, queries: Iterable[Query]) -> None:
         queries = list(queries)
         if self._quickest < NEAR_SECONDS:
-            wanted = max(len(queries) // REQUESTS_PER_CONNECTION, FEWEST_CONNECTIONS)
-            self._limit = asyncio.Semaphore(min(wanted, MOST_CONNECTIONS))
+            wanted = max(len(queries) // REQUESTS_PER_CONNECTION, MIN_CONNECTIONS)
+            self._limit = asyncio.Semaphore(min(wanted, MAX_CONNECTIONS))
         self._client.accepts_gzip = self._quickest > LOCAL_SECONDS
         outcomes = await asyncio.gather(*map(self._fetch, queries), return_exceptions=True)
         for outcome in outcomes:

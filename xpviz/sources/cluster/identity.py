@@ -13,7 +13,7 @@ from xpviz.sources.cluster.reader import Reader
 
 KUBE_SYSTEM = "/api/v1/namespaces/kube-system"
 # Without that Namespace, up to this many known objects are looked up.
-MOST_LOOKUPS = 5
+MAX_LOOKUPS = 5
 
 _TEMPORARY = (429, 502, 503, 504)
 
@@ -74,7 +74,7 @@ class IdentityCheck:
             return True
         answered = False
         by_scope = sorted(self._known.values(), key=lambda known: bool(known[0].namespace))
-        for id, known_uid in by_scope[:MOST_LOOKUPS]:
+        for id, known_uid in by_scope[:MAX_LOOKUPS]:
             if (id, known_uid) not in self._known.values():
                 continue
             if (present := await self._uid_of(id)) == known_uid:

@@ -10,7 +10,7 @@ CONCURRENT_LISTS = 32
 # After an outage, every kind at once could overload a server that has only just come back.
 CONCURRENT_PROBES = 100
 # A watch must open well within the 75 s of history that a watch cache is sure to hold.
-LONGEST_WATCH_DELAY = 20
+MAX_WATCH_DELAY = 20
 SECONDS_BETWEEN_WATCHES = 0.005
 # Normal events are only detail, and thousands of objects can fail at once.
 EVENT_LOOKUP_BURST, SECONDS_BETWEEN_EVENT_LOOKUPS = 100, 0.25
@@ -56,7 +56,7 @@ class RequestLimiter:
         if not gate.is_set():
             with contextlib.suppress(TimeoutError):
                 # Not `wait_for`, which in Python 3.11 can swallow a cancellation.
-                async with asyncio.timeout(LONGEST_WATCH_DELAY):
+                async with asyncio.timeout(MAX_WATCH_DELAY):
                     await gate.wait()
             gate.set()
         now = time.monotonic()

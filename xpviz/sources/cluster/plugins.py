@@ -18,7 +18,7 @@ from xpviz.errors import UserError
 
 # Output is held back this long, so that a quick failure is shown once, in the error message.
 HOLD_SECONDS = 0.5
-LONGEST_QUOTE = 1000
+MAX_QUOTE_LENGTH = 1000
 _EXTENSION = "client.authentication.k8s.io/exec"
 # From Linux's prctl.h.
 _PR_SET_PDEATHSIG = 1
@@ -126,7 +126,7 @@ class _StderrRelay:
             while chunk := os.read(stream.fileno(), 4096):
                 output = decoder.decode(chunk)
                 with self._lock:
-                    self._tail = (self._tail + output)[-LONGEST_QUOTE:]
+                    self._tail = (self._tail + output)[-MAX_QUOTE_LENGTH:]
                     self._held += output
                 if not self._holding:
                     self._release()
@@ -137,4 +137,4 @@ class _StderrRelay:
         with self._lock:
             output, self._held, self._holding = self._held, "", False
             if output:
-                logs.pass_on(output)
+                logs.forward(output)

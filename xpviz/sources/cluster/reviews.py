@@ -18,7 +18,7 @@ from xpviz.sources.cluster.discovery import discover
 Answer = TypeVar("Answer")
 
 CONCURRENT_REVIEWS = 16
-LONGEST_WAIT = 10
+MAX_WAIT = 10
 REDISCOVER_SECONDS = 5
 PROBE_SECONDS = 1
 
@@ -66,13 +66,13 @@ class Reviewer:
     def _close(self) -> None:
         self._outage = ""
         if self._client:
-            asyncio.run_coroutine_threadsafe(self._client.close(), self._loop).result(LONGEST_WAIT)
+            asyncio.run_coroutine_threadsafe(self._client.close(), self._loop).result(MAX_WAIT)
 
     def _ask(self, request: Callable[[Client], Coroutine[Any, Any, Answer]]) -> Answer:
         async def ask() -> Answer:
             client = self._client = self._client or Client(self._login)
             try:
-                async with asyncio.timeout(LONGEST_WAIT):
+                async with asyncio.timeout(MAX_WAIT):
                     return await request(client)
             except (Unreachable, TimeoutError) as error:
                 if not self._outage:

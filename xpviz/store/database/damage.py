@@ -53,7 +53,7 @@ def refuse_writes() -> None:
 
 def note(error: BaseException) -> bool:
     """Remember the damage that an error reports. Return False if it reports none."""
-    if sign := sign_in(error):
+    if sign := reported_by(error):
         _remember(sign)
     return bool(sign) or isinstance(error, Damaged)
 
@@ -72,7 +72,7 @@ def check(seconds: float = threading.TIMEOUT_MAX) -> str:
                 timer.cancel()
                 timer.join()
     except sqlite3.Error as error:
-        return sign_in(error)
+        return reported_by(error)
 
 
 def keep_checking(stopping: threading.Event) -> None:
@@ -111,7 +111,7 @@ def _remember(sign: str) -> None:
         )
 
 
-def sign_in(error: BaseException) -> str:
+def reported_by(error: BaseException) -> str:
     """The damage that an error reports, or an empty string."""
     cause = error.__cause__ or error
     if getattr(cause, "sqlstate", None) in _POSTGRESQL_CODES:

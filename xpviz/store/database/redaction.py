@@ -16,7 +16,13 @@ from django.db import connection
 from xpviz.core.building.secret_tracker import hidden_in_manifest
 from xpviz.core.redaction import MASK, Redactor, randomness
 from xpviz.core.redaction.diffs import mask_diff
-from xpviz.core.redaction.known_secrets import LONGEST, SHORTEST, KnownSecrets, hide_all, is_shared
+from xpviz.core.redaction.known_secrets import (
+    MAX_SECRET_LENGTH,
+    MIN_SECRET_LENGTH,
+    KnownSecrets,
+    hide_all,
+    is_shared,
+)
 from xpviz.core.tree.changes import ChangeType
 from xpviz.store.database import space
 from xpviz.store.models import (
@@ -32,7 +38,7 @@ from xpviz.store.models import (
 from xpviz.store.models.cluster import present_redaction
 from xpviz.store.rewriting import (
     UNCOMPARABLE,
-    Hiding,
+    Redactors,
     each_row,
     empty_log,
     rewrite,
@@ -101,7 +107,7 @@ class _ClusterRedaction:
         # A secret found in one row may be in the title of an earlier row, so allow two passes.
         for _ in range(2):
             count = sum(len(values.masks) for values in self._secrets_by_root.values())
-            rewrite(self._cluster, Hiding(self._redact_cached, self._hide_known))
+            rewrite(self._cluster, Redactors(self._redact_cached, self._hide_known))
             if count == sum(len(values.masks) for values in self._secrets_by_root.values()):
                 break
         for row in each_row(resources):
@@ -150,7 +156,11 @@ class _ClusterRedaction:
         digest = self._redactor.digest
         words = {word for pattern in _WORDS for word in pattern.findall(text)}
         for word in words | {word.rstrip(".,:;)") for word in words}:
-            if SHORTEST <= len(word) <= LONGEST and is_shared(word) and not word.isspace():
+            if (
+                MIN_SECRET_LENGTH <= len(word) <= MAX_SECRET_LENGTH
+                and is_shared(word)
+                and not word.isspace()
+            ):
                 encoded = base64.b64encode(word.encode()).decode()
                 if digest(word) in masks or (
                     randomness.is_unusual(word) and digest(encoded) in masks

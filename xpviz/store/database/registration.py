@@ -63,7 +63,7 @@ def has_history(cluster: Cluster) -> bool:
     return bool(cluster.as_of) or Verdict.objects.filter(cluster=cluster.name).exists()
 
 
-def give_name(name: str, owner: Cluster | None, identity: str, endpoint: Sequence[str]) -> bool:
+def assign_name(name: str, owner: Cluster | None, identity: str, endpoint: Sequence[str]) -> bool:
     """Assign the name to one of `clusters_named`, or to a new cluster. True if nothing changed."""
     with transaction.atomic():
         known = clusters_named(name)

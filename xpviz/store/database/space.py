@@ -28,7 +28,7 @@ def enable_incremental_vacuum() -> None:
         cursor.execute("VACUUM")
 
 
-def give_back(watching: bool = True) -> None:
+def vacuum(watching: bool = True) -> None:
     """Vacuum the file. Each step is a transaction, so a full disk or a kill loses nothing."""
     if connection.vendor != "sqlite" or connection.is_in_memory_db():  # type: ignore[attr-defined]
         return

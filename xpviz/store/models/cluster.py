@@ -99,6 +99,11 @@ class Cluster(models.Model):
         return "syncing" if self.syncing else "live"
 
     @property
+    def unreadable_kinds(self) -> list[str]:
+        """With -n, `unreadable` has an entry for each namespace of a kind."""
+        return sorted({entry["kind"] for entry in self.unreadable})
+
+    @property
     def is_newcomer(self) -> bool:
         return bool(self.as_of and self.replaced and self.now - self.replaced < NEWCOMER_SECONDS)
 

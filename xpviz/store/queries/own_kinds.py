@@ -62,7 +62,7 @@ def live(cluster: Cluster, *kinds: GroupKind) -> list[Manifest]:
     return [manifest for manifest, deleted in with_deleted(cluster, kinds) if not deleted]
 
 
-def absence(cluster: Cluster, *kinds: GroupKind) -> str:
+def why_absent(cluster: Cluster, *kinds: GroupKind) -> str:
     """Why the cluster has none of these kinds. Empty if it has any of them."""
     if any(str(kind) in cluster.own_kinds for kind in kinds):
         return ""
@@ -85,7 +85,7 @@ def unreadable(cluster: Cluster, *kinds: GroupKind) -> list[str]:
     ]
 
 
-def lack(cluster: Cluster, kind: GroupKind) -> str:
+def why_incomplete(cluster: Cluster, kind: GroupKind) -> str:
     """Why some objects of a kind may be missing from the store. Empty if none are."""
     if why := unreadable(cluster, kind):
         return why[0]
@@ -96,11 +96,11 @@ def lack(cluster: Cluster, kind: GroupKind) -> str:
 
 def not_read(cluster: Cluster, kind: GroupKind, message: str = "", namespace: str = "") -> Status:
     """The status of a referenced object that was not found. It does not reveal hidden objects."""
-    why = refusal(cluster, kind, namespace)
+    why = why_forbidden(cluster, kind, namespace)
     return Status(Health.UNKNOWN, "Hidden" if why else "Not read", why or message)
 
 
-def refusal(cluster: Cluster, kind: GroupKind, namespace: str = "") -> str:
+def why_forbidden(cluster: Cluster, kind: GroupKind, namespace: str = "") -> str:
     """A message if the viewer may not list a kind, or else an empty string."""
     where = f" in {namespace}" if namespace else ""
     allowed = may_list(cluster.name, kind, namespace)

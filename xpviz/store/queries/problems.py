@@ -175,7 +175,7 @@ def tree_count(cluster: str, key: str) -> int:
     return sum(in_tree for (in_tree,), hidden_kind in rows if hidden_kind is None)
 
 
-def commonest(cluster: str, roots: QuerySet[Any, Any]) -> tuple[str, int] | None:
+def most_common(cluster: str, roots: QuerySet[Any, Any]) -> tuple[str, int] | None:
     """The key of the problem that most of these trees have, and how many have it."""
     wanted = set(roots.values_list("root", flat=True))
     counts = {

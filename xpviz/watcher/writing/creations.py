@@ -9,7 +9,7 @@ from xpviz.store import models
 from xpviz.watcher.writing.batch import Batch
 
 # A restart reads no more rows than this.
-MOST_RESTORED = 20_000
+MAX_RESTORED = 20_000
 
 
 def write_creations(batch: Batch, times: UsualTimes, from_scratch: bool) -> None:
@@ -35,6 +35,6 @@ def write_creations(batch: Batch, times: UsualTimes, from_scratch: bool) -> None
 
 
 def restore_creations(cluster: str, times: UsualTimes) -> None:
-    rows = models.FirstReady.objects.filter(cluster=cluster).order_by("-pk")[:MOST_RESTORED]
+    rows = models.FirstReady.objects.filter(cluster=cluster).order_by("-pk")[:MAX_RESTORED]
     for rid, uid, *creation in rows.values_list("rid", "uid", *Creation._fields):
         times.restore(ResourceId.parse(rid), uid, Creation(*creation))

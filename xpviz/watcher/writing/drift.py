@@ -12,10 +12,10 @@ from xpviz.core.objects.events import Event
 from xpviz.core.objects.fields import Manifest, moment
 from xpviz.core.objects.names import CREATE_OUTCOMES
 from xpviz.core.objects.words import shortened
-from xpviz.core.tree.changes import LONGEST_MESSAGE, ChangeType, Entry
+from xpviz.core.tree.changes import MAX_MESSAGE_LENGTH, ChangeType, Entry
 from xpviz.store.models import Resource
 from xpviz.watcher.writing.batch import Batch
-from xpviz.watcher.writing.edits import MOST_PATHS
+from xpviz.watcher.writing.edits import MAX_PATHS
 
 # A provider often updates a resource just after it has created it or reached it again.
 SETTLING_SECONDS = 10
@@ -131,7 +131,7 @@ def _was_same(steps: Path, fields: list[Field]) -> bool:
 
 
 def _note(batch: Batch, record: Record, summary: str, fields: list[Field], **more: bool) -> None:
-    if not (fields := fields[:MOST_PATHS]):
+    if not (fields := fields[:MAX_PATHS]):
         return
     values = [
         {"path": field.path, "wanted": _short(field.wanted), "observed": _short(field.observed)}
@@ -144,4 +144,4 @@ def _note(batch: Batch, record: Record, summary: str, fields: list[Field], **mor
 def _short(value: Any) -> Any:
     if isinstance(value, dict | list):
         value = orjson.dumps(value).decode()
-    return shortened(value, LONGEST_MESSAGE) if isinstance(value, str) else value
+    return shortened(value, MAX_MESSAGE_LENGTH) if isinstance(value, str) else value

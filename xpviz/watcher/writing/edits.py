@@ -13,13 +13,13 @@ from xpviz.core.objects.kinds import PARENT_ROLES
 from xpviz.core.objects.words import shortened
 from xpviz.core.redaction import MASK
 from xpviz.core.redaction.known_secrets import equal_ignoring_masks
-from xpviz.core.tree.changes import LONGEST_MESSAGE, ChangeType, Entry
+from xpviz.core.tree.changes import MAX_MESSAGE_LENGTH, ChangeType, Entry
 from xpviz.render.manifests import to_yaml
 
-LONGEST_DIFF = 400
-MOST_PATHS = 20
+MAX_DIFF_LINES = 400
+MAX_PATHS = 20
 # difflib takes seconds to match more lines than this if they all differ.
-_MOST_MATCHED = 1500
+_MAX_MATCHED = 1500
 _CONTEXT = 3
 
 _ANNOTATIONS = ("metadata", "annotations")
@@ -57,9 +57,9 @@ def _by(writer: Writer | None) -> str:
 def diff_of(before: Manifest, after: Manifest, paths: list[Path]) -> list[str]:
     """A diff of these fields alone, under their parents' keys."""
     old, new = (_lines(_only(each, paths)) for each in (before, after))
-    lines = [shortened(line, LONGEST_MESSAGE) for line in _diff(old, new)]
-    if len(lines) > LONGEST_DIFF:
-        lines[LONGEST_DIFF:] = [f"⋯ {len(lines) - LONGEST_DIFF} more lines"]
+    lines = [shortened(line, MAX_MESSAGE_LENGTH) for line in _diff(old, new)]
+    if len(lines) > MAX_DIFF_LINES:
+        lines[MAX_DIFF_LINES:] = [f"⋯ {len(lines) - MAX_DIFF_LINES} more lines"]
     return lines
 
 
@@ -85,7 +85,7 @@ def _entry(
         summary = f"moved from {shown[0]} to {shown[1]}"
         data |= {"from": images[0], "to": images[1]}
         return Entry(ChangeType.PACKAGE, record.id, summary, data=data, manager=manager)
-    data |= {"paths": list(map(dotted, paths[:MOST_PATHS])), "diff": diff_of(before, after, paths)}
+    data |= {"paths": list(map(dotted, paths[:MAX_PATHS])), "diff": diff_of(before, after, paths)}
     if summary := _routine(record, before, paths, writer):
         data["routine"] = True
     else:
@@ -149,7 +149,7 @@ def _diff(old: list[str], new: list[str]) -> Iterator[str]:
     old, new = old[start:], new[start:]
     if end := max(_common_prefix(old[::-1], new[::-1]) - _CONTEXT, 0):
         old, new = old[:-end], new[:-end]
-    if min(len(old), len(new)) > _MOST_MATCHED:
+    if min(len(old), len(new)) > _MAX_MATCHED:
         kept = set(old) & set(new)
         yield from (f"-{line}" for line in old if line not in kept)
         yield from (f"+{line}" for line in new if line not in kept)

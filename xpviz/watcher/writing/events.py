@@ -10,14 +10,14 @@ from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.words import HOUR, shortened, without_numbers
 from xpviz.core.redaction import MASK
 from xpviz.core.redaction.known_secrets import equal_ignoring_masks
-from xpviz.core.tree.changes import LONGEST_MESSAGE, ChangeType, Entry
+from xpviz.core.tree.changes import MAX_MESSAGE_LENGTH, ChangeType, Entry
 from xpviz.store import models, topics
 from xpviz.store.bulk import Values, chunks
 from xpviz.store.codec import digest, encode
 from xpviz.watcher.writing.batch import Batch
 from xpviz.watcher.writing.drift import note_unexplained_update
 
-MOST_WORDINGS = 5
+MAX_WORDINGS = 5
 """For one reason of one object. Another wording overwrites the oldest."""
 # The next attempt clears a race, so it is a warning only once it has happened this often.
 PERSISTENT = 5
@@ -77,7 +77,7 @@ def _earlier(rows: list[Values], event: Event, topic: str) -> Values | None:
             and equal_ignoring_masks(row["message"], event.message)
         ):
             return row
-    return min(rows, key=lambda row: row["last"]) if len(rows) >= MOST_WORDINGS else None
+    return min(rows, key=lambda row: row["last"]) if len(rows) >= MAX_WORDINGS else None
 
 
 def _merge(new: Values, old: Values) -> bool:
@@ -93,7 +93,7 @@ def _note_warning(batch: Batch, event: Event, old: Values | None, count: int) ->
     least = PERSISTENT if patterns.RACE.fits(event.message) else 1
     if count < least:
         return
-    summary, message = f"warned {event.reason}", shortened(event.message, LONGEST_MESSAGE)
+    summary, message = f"warned {event.reason}", shortened(event.message, MAX_MESSAGE_LENGTH)
     # A repeated warning gets a row of its own again only after an hour without it.
     if not old or old["count"] < least or event.last - old["last"] > HOUR:
         data = {"message": message}

@@ -15,7 +15,7 @@ from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
 from xpviz.core.objects.words import duration, shortened, without_volatile_parts
 from xpviz.core.tree.causes import Cause
-from xpviz.core.tree.changes import LONGEST_MESSAGE, ChangeType, Entry, node_changes
+from xpviz.core.tree.changes import MAX_MESSAGE_LENGTH, ChangeType, Entry, node_changes
 from xpviz.core.tree.tree import Node, Tree
 from xpviz.store import codec, topics
 from xpviz.store.bulk import Values
@@ -156,7 +156,7 @@ def _without_error(node: Node) -> Node:
 
 def _count_retries(batch: Batch, root: ResourceId, node: Node, retries: int, since: float) -> None:
     """All the retries of one version share a row, which has the latest message."""
-    message = shortened(node.message, LONGEST_MESSAGE)
+    message = shortened(node.message, MAX_MESSAGE_LENGTH)
     for row in batch.latest(node.id, ChangeType.CONDITION, 1):
         if row["at"] >= since and row["data"].get("retries"):
             batch.count(row, max(retries, row["count"] + 1), message=message)

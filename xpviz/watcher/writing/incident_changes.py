@@ -17,7 +17,7 @@ from xpviz.features.history.logic.preceding import preceding
 from xpviz.store.bulk import Values
 from xpviz.watcher.writing.batch import Batch
 
-MOST_DIFF_LINES = 40
+MAX_COPIED_DIFF_LINES = 40
 _COPIED = ("type", "rid", "root", "namespace", "summary", "health", "composition", "manager")
 
 
@@ -54,7 +54,7 @@ def last_changes(
         copy: Values = {name: getattr(found, name) for name in _COPIED}
         copy["data"] = dict(found.data)
         if diff := found.data.get("diff"):
-            copy["data"]["diff"] = diff[:MOST_DIFF_LINES]
+            copy["data"]["diff"] = diff[:MAX_COPIED_DIFF_LINES]
         if found.type == ChangeType.REVISION:
             copy |= origin(moves.setdefault(found.data.get("to", ""), found))._asdict()
         yield found.at, copy

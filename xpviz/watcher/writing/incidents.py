@@ -22,7 +22,7 @@ from xpviz.watcher.writing.observations import FoundProblem, Observation
 from xpviz.watcher.writing.unseen import is_in
 
 # Above this many periods in a row's column, drop the shortest recovery or join the nearest gaps.
-MOST_PERIODS = 50
+MAX_PERIODS = 50
 _OPEN = ("incident", "in_tree", "problem", "warning", "began", "last_seen")
 _EVIDENCE = ("unseen", "readable", "sources", "cause")
 
@@ -191,7 +191,7 @@ def _cause_columns(found: FoundProblem) -> Values:
 def _reopen_member(batch: Batch, row: Values, began: float, key: str, found: FoundProblem) -> None:
     ended = row["ended"] or began
     lulls = [*row["lulls"], [ended, max(began, ended)]]
-    if len(lulls) > MOST_PERIODS:
+    if len(lulls) > MAX_PERIODS:
         lulls.remove(min(lulls, key=lambda lull: lull[1] - lull[0]))
     values = {"lulls": codec.encode(lulls), "returns": row["returns"] + 1, "problem": key}
     if row["last_seen"] is not None:
@@ -263,7 +263,7 @@ def _unreadable_in(batch: Batch, tree: Tree) -> set[str]:
 
 def _with_gap(gaps: list[list[float]], start: float, end: float) -> str:
     gaps = [*gaps, [start, end]]
-    if len(gaps) > MOST_PERIODS:
+    if len(gaps) > MAX_PERIODS:
         at = min(range(1, len(gaps)), key=lambda at: gaps[at][0] - gaps[at - 1][1])
         gaps[at - 1 : at + 1] = [[gaps[at - 1][0], gaps[at][1]]]
     return codec.encode(gaps)

@@ -7,7 +7,7 @@ import orjson
 from xpviz.core.graph.records import Record
 from xpviz.core.objects import names
 from xpviz.core.objects.ids import ResourceId
-from xpviz.features.operations.logic.runs import applied_by, parent_of, present_error
+from xpviz.features.operations.logic.runs import applied_by, current_error, parent_of
 from xpviz.store.bulk import chunks
 from xpviz.store.models import Applied, OperationRun, Resource
 from xpviz.watcher.writing.batch import Batch
@@ -59,7 +59,7 @@ def write_runs(
                 "parent_uid": parent_uid or (old["parent_uid"] if old else ""),
                 "started": record.created or 0,
                 "health": record.status.health.value,
-                "error": present_error(record.conditions) or (old["error"] if old else ""),
+                "error": current_error(record.conditions) or (old["error"] if old else ""),
                 "pruned": None,
                 "manifest": "",
             }

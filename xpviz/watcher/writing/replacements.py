@@ -23,7 +23,7 @@ from xpviz.watcher.writing.edits import diff_of
 
 # A deletion and a creation that are further apart than this are unrelated.
 RELATED_SECONDS = 600
-_MOST_SIBLINGS = 50
+_MAX_SIBLINGS = 50
 
 
 def note_same_name(batch: Batch, record: Record, old: Values, new: Manifest) -> None:
@@ -55,7 +55,7 @@ def note_renames(
         gone = read_record(orjson.loads(row["manifest"]), Role(row["role"]))
         if not (owner := _owner(gone, records)) or not isinstance(owner.detail, Composite):
             continue
-        known = list(recent.get(owner.id, {}).items())[-_MOST_SIBLINGS:]
+        known = list(recent.get(owner.id, {}).items())[-_MAX_SIBLINGS:]
         recent[owner.id] = dict(known) | {gone.id: batch.now}
         for ref in owner.detail.refs:
             if sibling := records.get(ref._replace(namespace=gone.id.namespace)):

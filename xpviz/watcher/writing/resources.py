@@ -21,7 +21,7 @@ from xpviz.store import models, topics
 from xpviz.store.bulk import Values, chunks
 from xpviz.store.codec import digest
 from xpviz.store.indexing import index_row, index_state
-from xpviz.store.rewriting import UNCOMPARABLE, Hiding, each_row, rewrite, save, save_manifest
+from xpviz.store.rewriting import UNCOMPARABLE, Redactors, each_row, rewrite, save, save_manifest
 from xpviz.watcher.writing.batch import Batch
 from xpviz.watcher.writing.dependencies import config_key
 from xpviz.watcher.writing.drift import note_drift
@@ -115,7 +115,7 @@ def hide_exposed(batch: Batch, exposed: Mapping[ResourceId, list[KnownSecrets]])
         def hide(text: str, _about: str, secrets: list[KnownSecrets] = secrets) -> str:
             return hide_all(secrets, text)
 
-        rewrite(batch.cluster, Hiding(hide, hide), {*rids, *roots} - {""})
+        rewrite(batch.cluster, Redactors(hide, hide), {*rids, *roots} - {""})
         batch.topics.add(topics.EVERYTHING)
 
 

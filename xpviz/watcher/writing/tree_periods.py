@@ -3,7 +3,13 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 
-from xpviz.core.graph.creation import LONGEST, SOON, is_restored, readiness, was_never_ready
+from xpviz.core.graph.creation import (
+    MAX_CREATION_SECONDS,
+    SOON,
+    is_restored,
+    readiness,
+    was_never_ready,
+)
 from xpviz.core.health import Health
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
@@ -16,7 +22,7 @@ from xpviz.watcher.writing.batch import Batch
 from xpviz.watcher.writing.history import Records, Trees
 
 # After this many pairs of kind and Composition, further pairs share one histogram.
-MOST_HISTOGRAMS = 100
+MAX_HISTOGRAMS = 100
 
 _WAITING: Values = {"ready": None, "seconds": None}
 _READY_EARLIER: Values = {"ready": 0, "seconds": None}
@@ -96,17 +102,17 @@ def _time_to_ready(batch: Batch, root: Node, is_first: bool) -> Values:
         return {"ready": batch.now, "seconds": seconds}
     missed = is_first or (not watched and (ready.changed or 0) >= (batch.unseen.since or 0))
     # A provider says Creating again when somebody has deleted the external resource.
-    is_recreated = (root.create_sent or 0) - (root.created or 0) > LONGEST
+    is_recreated = (root.create_sent or 0) - (root.created or 0) > MAX_CREATION_SECONDS
     is_new = is_young or (was_never_ready(root, ready) and not is_recreated)
     return unmeasured if root.health.fine or (missed and not is_new) else _WAITING
 
 
 def _count(batch: Batch, samples: Mapping[tuple[str, str], list[int]]) -> None:
     table, columns = batch.table(ReadyHistogram), ("kind", "composition", "counts", "seconds")
-    stored = table.newest("id", MOST_HISTOGRAMS + 1, *columns)
+    stored = table.newest("id", MAX_HISTOGRAMS + 1, *columns)
     rows = {(row["kind"], row["composition"]): row for row in stored}
     for key, times in samples.items():
-        kind, composition = key if key in rows or len(rows) < MOST_HISTOGRAMS else (OTHER, OTHER)
+        kind, composition = key if key in rows or len(rows) < MAX_HISTOGRAMS else (OTHER, OTHER)
         empty = (kind, composition, [0] * (len(READY_BUCKETS) + 1), 0)
         row = rows.setdefault((kind, composition), dict(zip(columns, empty, strict=True)))
         for seconds in times:

@@ -7,14 +7,14 @@ from xpviz.core.objects.words import DAY, MINUTE
 from xpviz.features.history.queries import first_watched
 from xpviz.features.report import queries
 from xpviz.features.report.logic import rows
-from xpviz.features.report.logic.watched import Overlaps, Watched, steps
+from xpviz.features.report.logic.watched import Overlaps, WatchedTime, steps
 from xpviz.store import codec
 from xpviz.store.bulk import chunks
 from xpviz.store.models import TreePeriod, Trend
 from xpviz.watcher.writing.batch import Batch
 from xpviz.watcher.writing.unseen import KindScope
 
-MOST_STEPS = 48
+MAX_STEPS = 48
 # For each length of step, the seconds between two updates. A short history has short steps.
 # Each length must be a multiple of the one before.
 _INTERVALS = {10: 4, MINUTE: 9, 5 * MINUTE: 29, 10 * MINUTE: 29, 30 * MINUTE: 59}
@@ -41,7 +41,7 @@ class TrendWriter:
         start = max(first_watched(batch.cluster) or end, end - DAY)
         if start >= end:
             return
-        step = next(length for length in _INTERVALS if length * MOST_STEPS >= end - start)
+        step = next(length for length in _INTERVALS if length * MAX_STEPS >= end - start)
         if step > self._step > 0:
             self._lengthen_steps(step)
         elif step != self._step:
@@ -61,7 +61,7 @@ class TrendWriter:
         self._step = step
 
     def _add(self, batch: Batch, start: float, end: float) -> None:
-        watched = Watched(queries.watch_periods(batch.cluster, start, end), start, end)
+        watched = WatchedTime(queries.watch_periods(batch.cluster, start, end), start, end)
         edges = [0, *(watched.at(until) for _, until in steps(start, end, self._step))]
         first = int(start // self._step)
         for number, (before, after) in enumerate(pairwise(edges), first):
@@ -97,7 +97,7 @@ class TrendWriter:
 
 
 def _overlaps(
-    batch: Batch, verdicts: list[rows.UnhealthyVerdict], watched: Watched
+    batch: Batch, verdicts: list[rows.UnhealthyVerdict], watched: WatchedTime
 ) -> dict[tuple[KindScope, str], Overlaps]:
     """The watched time of these verdicts, by kind and namespace and by health."""
     columns = queries.PERIOD_COLUMNS
@@ -105,7 +105,7 @@ def _overlaps(
     periods = (rows.TreePeriod(*map(row.__getitem__, columns)) for row in stored)
     trees = rows.watched_trees(periods, watched)
     found: dict[tuple[KindScope, str], Overlaps] = defaultdict(Overlaps)
-    for period, health, began, ended in rows.pieces(verdicts, trees, watched):
+    for period, health, began, ended in rows.split_by_period(verdicts, trees, watched):
         for scope in (_ALL, (period.kind, period.namespace)):
             found[scope, health].starts.append(began)
             found[scope, health].ends.append(ended)

@@ -12,7 +12,7 @@ from django.utils.safestring import SafeString, mark_safe
 from xpviz.config import variables
 from xpviz.core.building.masking import is_hidden
 from xpviz.core.health import Health, Status
-from xpviz.core.health.signals import names_a_trouble
+from xpviz.core.health.signals import names_a_problem
 from xpviz.core.objects import words
 from xpviz.core.objects.conditions import Condition
 from xpviz.core.objects.fields import format_time
@@ -161,7 +161,7 @@ def condition_pill(status: str | None, node: Node, type: str) -> SafeString:
     condition: Condition | None = next((c for c in node.conditions if c.type == type), None)
     if not node.health.fine and condition and node.message and condition.words == node.message:
         return pill(node.health, status)
-    if names_a_trouble(type):
+    if names_a_problem(type):
         return pill(Health.PROGRESSING if status == "True" else Health.PRESENT, status)
     if status == "True":
         return pill(Health.HEALTHY, status)

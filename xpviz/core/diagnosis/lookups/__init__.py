@@ -52,7 +52,7 @@ _MAX_HINTED = 5
 def add_hints(
     causes: list[Cause], nodes: Mapping[ResourceId, DraftNode], reader: GraphReader
 ) -> tuple[Cause, ...]:
-    first = [looked_up(cause, _reporter(cause, nodes), reader) for cause in causes[:_MAX_HINTED]]
+    first = [with_lookups(cause, _reporter(cause, nodes), reader) for cause in causes[:_MAX_HINTED]]
     return (*first, *causes[_MAX_HINTED:])
 
 
@@ -65,7 +65,7 @@ def _reporter(cause: Cause, nodes: Mapping[ResourceId, DraftNode]) -> DraftNode:
     return seen if seen.record else next(iter(seen.parents), seen)
 
 
-def looked_up(cause: Cause, node: DraftNode, reader: GraphReader) -> Cause:
+def with_lookups(cause: Cause, node: DraftNode, reader: GraphReader) -> Cause:
     if cause.category in _WITHOUT_HINTS or node.record is None:
         return cause
     found = (hint for lookup in LOOKUPS for hint in lookup(cause, node, reader))

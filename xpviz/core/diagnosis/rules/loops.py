@@ -11,8 +11,8 @@ from xpviz.core.graph.reader import GraphReader
 from xpviz.core.graph.records import MANY_GENERATIONS, Record
 from xpviz.core.graph.repeats import (
     EDIT_LOOP,
-    FEWEST,
-    LONGEST_EVENT_PAUSE,
+    MAX_EVENT_PAUSE,
+    MIN_REPEATS,
     Activity,
     Series,
     Writes,
@@ -103,7 +103,7 @@ def create_loop_cause(node: DraftNode, creates: Writes) -> Cause:
 def _is_loop(series: Series, unexplained: int, reader: GraphReader) -> bool:
     regular = series.last - series.first >= _BURST_SECONDS and series.interval <= _MAX_LOOP_INTERVAL
     enough = unexplained >= (MIN_LOOP_WRITES if regular else _MIN_IRREGULAR_WRITES)
-    return enough and series.interval <= LONGEST_EVENT_PAUSE and is_ongoing(series, reader)
+    return enough and series.interval <= MAX_EVENT_PAUSE and is_ongoing(series, reader)
 
 
 def _is_update_loop(record: Record, updates: Writes, reader: GraphReader) -> bool:
@@ -231,7 +231,7 @@ def _many_generations(node: DraftNode, record: Record, reader: GraphReader) -> C
 def _recreate_loops(node: DraftNode, activity: Activity, reader: GraphReader) -> Iterator[Cause]:
     for kind, deletions in activity.deletions.items():
         series = deletions.series
-        if series.count < FEWEST or not is_ongoing(series, reader):
+        if series.count < MIN_REPEATS or not is_ongoing(series, reader):
             continue
         what = f"{a(kind.kind)} of {node.id.label}" if deletions.renamed else deletions.latest.label
         yield Cause(

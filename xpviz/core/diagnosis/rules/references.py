@@ -11,7 +11,7 @@ from xpviz.core.diagnosis.rules.inputs import not_found, unready_writers
 from xpviz.core.diagnosis.rules.packages import broken_provider
 from xpviz.core.graph.details import Managed
 from xpviz.core.graph.reader import GraphReader
-from xpviz.core.graph.targets import MOST_MATCHES, resembles
+from xpviz.core.graph.targets import MAX_MATCHES, resembles
 from xpviz.core.objects.caching import regex
 from xpviz.core.objects.kinds import PARENT_ROLES, Role, family_of
 from xpviz.core.objects.references import Reference
@@ -115,7 +115,7 @@ def _possible_targets(node: DraftNode) -> list[DraftNode]:
         return []
     parent, field = node.parents[0], _field(node)
     unseen = (other for other in parent.unseen_children if resembles(field, other.id.kind))
-    if matching := list(islice(unseen, MOST_MATCHES)):
+    if matching := list(islice(unseen, MAX_MATCHES)):
         return matching
     if not node.waiting and not _selects_siblings(node):
         return _still_composing(node, field)
@@ -126,7 +126,7 @@ def _possible_targets(node: DraftNode) -> list[DraftNode]:
         return []
     labels = selector.labels or {}
     selectable = (other for other in parent.stalled_children if _may_match(other, node, labels))
-    return list(islice(selectable, MOST_MATCHES))
+    return list(islice(selectable, MAX_MATCHES))
 
 
 def _still_composing(node: DraftNode, field: str) -> list[DraftNode]:
@@ -138,7 +138,7 @@ def _still_composing(node: DraftNode, field: str) -> list[DraftNode]:
         if other not in node.ancestors
         and (other.role in PARENT_ROLES or resembles(field, other.id.kind))
     )
-    return sorted(matching, key=lambda other: other.id)[:MOST_MATCHES]
+    return sorted(matching, key=lambda other: other.id)[:MAX_MATCHES]
 
 
 def _selects_siblings(node: DraftNode) -> bool:

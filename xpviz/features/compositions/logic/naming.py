@@ -21,7 +21,7 @@ def by_number(revisions: Sequence[CompositionRevision]) -> dict[str, str]:
     return former | {str(r.number): r.name for r in sorted(revisions, key=lambda r: r.live)}
 
 
-def numbered(
+def revision_name(
     composition: str, number: str, revisions: Sequence[CompositionRevision], program: str
 ) -> str:
     """The name of the revision that COMPOSITION@NUMBER means."""

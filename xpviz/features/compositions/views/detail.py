@@ -46,7 +46,7 @@ def composition(request: HttpRequest, cluster: str, name: str) -> HttpResponse:
         "finding": finding,
         "cause": finding and queries.shared_cause(row, name, finding.suspect.name),
         "time_to_ready": history.times_to_ready(cluster, [name], by="composition").get(name),
-        "revisions_incomplete": own_kinds.lack(row, names.REVISION),
+        "revisions_incomplete": own_kinds.why_incomplete(row, names.REVISION),
         "old": old,
         "new": new,
         "missing_revisions": missing,

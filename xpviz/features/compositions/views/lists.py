@@ -45,8 +45,8 @@ def compositions(request: HttpRequest, cluster: str) -> HttpResponse:
         "failing": sum(rollout.board.failing for rollout in rollouts),
         "composition_page": composition_page,
         "rows": _rows(row, composition_page),
-        "compositions_incomplete": own_kinds.lack(row, names.COMPOSITION),
-        "revisions_incomplete": own_kinds.lack(row, names.REVISION),
+        "compositions_incomplete": own_kinds.why_incomplete(row, names.COMPOSITION),
+        "revisions_incomplete": own_kinds.why_incomplete(row, names.REVISION),
         "unused_xrds": [xrd for xrd in queries.xrds(row) if xrd.kind not in composed],
     }
     template = "compositions/list.html"
@@ -57,8 +57,8 @@ def xrd(request: HttpRequest, cluster: str, name: str) -> HttpResponse:
     row = get_cluster(cluster)
     found = next((xrd for xrd in queries.xrds(row) if xrd.name == name), None)
     if found is None:
-        message = f"{cluster} has no XRD {name}. {own_kinds.lack(row, names.XRD)}".strip()
-        raise Http404(own_kinds.refusal(row, names.XRD) or message)
+        message = f"{cluster} has no XRD {name}. {own_kinds.why_incomplete(row, names.XRD)}".strip()
+        raise Http404(own_kinds.why_forbidden(row, names.XRD) or message)
     rollouts = [rollout for rollout in queries.rollouts(row) if rollout.composes == found.kind]
     xr_rows = [XRRow(resolved, r.board) for r in rollouts for resolved in r.board.xrs]
     xr_rows += (
@@ -73,8 +73,8 @@ def xrd(request: HttpRequest, cluster: str, name: str) -> HttpResponse:
         "xrd": found,
         "version": version,
         "default_selector": label_text(found.default_selector),
-        "compositions_incomplete": own_kinds.lack(row, names.COMPOSITION),
-        "revisions_incomplete": own_kinds.lack(row, names.REVISION),
+        "compositions_incomplete": own_kinds.why_incomplete(row, names.COMPOSITION),
+        "revisions_incomplete": own_kinds.why_incomplete(row, names.REVISION),
         "field_page": paged(request, fields, FIELDS_PER_PAGE, "fields"),
         "rows": _rows(row, rollouts),
         "gap": queries.gap(row, found.kind, [xr_row.resolved.xr for xr_row in xr_rows]),

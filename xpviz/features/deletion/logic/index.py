@@ -10,7 +10,7 @@ from typing import Any
 from xpviz.core.graph.details import Config, Usage
 from xpviz.core.graph.records import Record
 from xpviz.core.objects.fields import Manifest, mapping, mappings, text
-from xpviz.core.objects.ids import LONGEST_PART, GroupKind, ResourceId, bounded
+from xpviz.core.objects.ids import MAX_PART_LENGTH, GroupKind, ResourceId, bounded
 from xpviz.core.objects.kinds import Role
 from xpviz.core.objects.mounts import Mount, read_mounts
 
@@ -142,8 +142,8 @@ def _is_id(value: str, field: str) -> bool:
 
 
 def _release_key(namespace: str, name: str) -> str:
-    return bounded(f"release {namespace} {name}", LONGEST_PART)
+    return bounded(f"release {namespace} {name}", MAX_PART_LENGTH)
 
 
 def _id_key(value: str) -> str:
-    return bounded(f"id {value}", LONGEST_PART)
+    return bounded(f"id {value}", MAX_PART_LENGTH)

@@ -15,7 +15,7 @@ from xpviz.core.tree.changes import ChangeType
 from xpviz.features.history.logic.entries import StoredEntry
 from xpviz.features.history.logic.grouping import EntryGroup, Trigger
 
-MOST_NAMED = 2
+MAX_NAMED = 2
 # A node is flapping if it becomes unhealthy this many times.
 FLAP_COUNT = 3
 
@@ -336,7 +336,7 @@ def _note(words: str, rids: Collection[str], lead: StoredEntry, tone: str = "") 
 
 def _describe_resources(rids: Collection[str]) -> str:
     ids = sorted(map(ResourceId.parse, rids))
-    if len(ids) <= MOST_NAMED:
+    if len(ids) <= MAX_NAMED:
         return listed([id.label for id in ids])
     kinds = sorted({id.kind for id in ids})
     if len(kinds) == 1:

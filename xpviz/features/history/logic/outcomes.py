@@ -12,10 +12,10 @@ from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.words import counted
 
 # For how many seconds a tree is followed after a change. Providers poll every 10 minutes.
-FOLLOWED = 900
+OBSERVATION_SECONDS = 900
 # The limit, in seconds, for a tree that is still changing after that.
-LONGEST = 3600
-MOST_NAMED = 100
+MAX_OBSERVATION_SECONDS = 3600
+MAX_NAMED = 100
 
 CHANGING = (Health.PROGRESSING, Health.DELETING)
 
@@ -63,7 +63,7 @@ class TreeGroup:
     outcome: Outcome
     tree_count: int
     trees: list[ResourceId]
-    """The first `MOST_NAMED` of the trees."""
+    """The first `MAX_NAMED` of the trees."""
 
     @property
     def summary(self) -> str:
@@ -110,7 +110,7 @@ def grouped(outcomes: Mapping[str, Outcome]) -> list[TreeGroup]:
     for root in sorted(outcomes):
         roots[outcomes[root]].append(root)
     return [
-        TreeGroup(each, len(roots[each]), list(map(ResourceId.parse, roots[each][:MOST_NAMED])))
+        TreeGroup(each, len(roots[each]), list(map(ResourceId.parse, roots[each][:MAX_NAMED])))
         for each in Outcome
         if each in roots
     ]

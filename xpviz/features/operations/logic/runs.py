@@ -166,14 +166,14 @@ def applied_by(manifest: Manifest) -> tuple[ResourceId, ...]:
     return tuple(dict.fromkeys(id for id in ids if id.kind and id.name))
 
 
-def present_error(conditions: Conditions) -> str:
+def current_error(conditions: Conditions) -> str:
     synced = find(conditions, "Synced")
     return synced.words if synced.false and synced.reason != "ReconcilePaused" else ""
 
 
 def _last_error(record: Record, warnings: Iterable[Event], remembered: str) -> tuple[str, str]:
     """The last error and its source. At the retry limit, Crossplane clears it from Synced."""
-    if error := present_error(record.conditions):
+    if error := current_error(record.conditions):
         return error, "condition"
     outcome = record.condition("Succeeded")
     if outcome.false and outcome.message and not outcome.message.startswith(_LIMIT_REACHED):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from xpviz.core.diagnosis import commands, finished
-from xpviz.core.diagnosis.lookups import looked_up
+from xpviz.core.diagnosis.lookups import with_lookups
 from xpviz.core.diagnosis.rules.packages import fault_of
 from xpviz.core.graph.reader import GraphReader
 from xpviz.core.graph.records import Record
@@ -26,7 +26,7 @@ def package_faults(reader: GraphReader) -> list[Cause]:
         faults += _unresolved_locks(reader)
     faults += _unhealthy_policies(reader)
     nodes = (resolve_node(reader, each.resource, reader.look(each.resource)) for each in faults)
-    return [looked_up(finished(c), node, reader) for c, node in zip(faults, nodes, strict=True)]
+    return [with_lookups(finished(c), node, reader) for c, node in zip(faults, nodes, strict=True)]
 
 
 def _applied(reader: GraphReader, kind: GroupKind) -> list[Record]:

@@ -8,7 +8,13 @@ from xpviz.core.health import BROKEN, Health, Status
 from xpviz.core.objects import names
 from xpviz.core.objects.ids import ResourceId
 from xpviz.features.history.logic import outcomes
-from xpviz.features.history.logic.outcomes import FOLLOWED, LONGEST, Outcome, Span, TreeGroup
+from xpviz.features.history.logic.outcomes import (
+    MAX_OBSERVATION_SECONDS,
+    OBSERVATION_SECONDS,
+    Outcome,
+    Span,
+    TreeGroup,
+)
 
 
 @dataclass(frozen=True)
@@ -77,16 +83,16 @@ def is_down(package: ResourceId, status: Status | None) -> bool:
 
 
 def observation_end(package: Sequence[Span], at: float, until: float) -> float:
-    """The trees are examined until `FOLLOWED` seconds after the package became healthy."""
+    """Trees are examined until `OBSERVATION_SECONDS` after the package became healthy."""
     running = at
     for span in sorted(package):
-        if not span.health.fine and span.ended > at and span.began < running + FOLLOWED:
+        if not span.health.fine and span.ended > at and span.began < running + OBSERVATION_SECONDS:
             running = span.ended
-    return min(running + FOLLOWED, until)
+    return min(running + OBSERVATION_SECONDS, until)
 
 
 def latest_end(end: float, until: float) -> float:
-    return min(end + LONGEST - FOLLOWED, until)
+    return min(end + MAX_OBSERVATION_SECONDS - OBSERVATION_SECONDS, until)
 
 
 def unhealthy_seconds(package: Sequence[Span], start: float, end: float) -> float:

@@ -118,7 +118,7 @@ def inventory(cluster: Cluster) -> Inventory:
 
 
 def function_statuses(cluster: Cluster, wanted: Iterable[str]) -> dict[str, Status]:
-    if why := own_kinds.lack(cluster, names.FUNCTION):
+    if why := own_kinds.why_incomplete(cluster, names.FUNCTION):
         return dict.fromkeys(wanted, own_kinds.not_read(cluster, names.FUNCTION, why))
     statuses = dict.fromkeys(wanted, Status(Health.MISSING, "Not installed"))
     for row in own_kinds.rows_of(cluster, names.FUNCTION).filter(name__in=list(statuses)):

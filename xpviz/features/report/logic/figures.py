@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from xpviz.core.health import BROKEN, TREE_HEALTHS, Health
 from xpviz.features.report.logic.rows import Member, TreePeriod
-from xpviz.features.report.logic.watched import Watched
+from xpviz.features.report.logic.watched import WatchedTime
 
 
 class Times(NamedTuple):
@@ -53,7 +53,11 @@ class Figures:
 
     @classmethod
     def of(
-        cls, name: str, periods: Sequence[TreePeriod], members: Iterable[Member], watched: Watched
+        cls,
+        name: str,
+        periods: Sequence[TreePeriod],
+        members: Iterable[Member],
+        watched: WatchedTime,
     ) -> "Figures":
         overlapping = list(incidents(members, watched))
         lengths = [
@@ -101,7 +105,7 @@ def _milliseconds(periods: Sequence[TreePeriod]) -> Counter[Health]:
 
 
 def became_ready(
-    periods: Iterable[TreePeriod], watched: Watched
+    periods: Iterable[TreePeriod], watched: WatchedTime
 ) -> Iterator[tuple[float, int | None]]:
     """When each tree became Ready, and how many seconds that took if it is known."""
     for period in periods:
@@ -117,7 +121,7 @@ def _never_ready(period: TreePeriod, until: float) -> bool:
     return is_last and (period.ready is None or period.ready >= until)
 
 
-def incidents(members: Iterable[Member], watched: Watched) -> Iterator[Incident]:
+def incidents(members: Iterable[Member], watched: WatchedTime) -> Iterator[Incident]:
     first: dict[str, tuple[float, bool]] = {}
     last: dict[str, tuple[float, bool]] = {}
     for id, _, _, _, _, _, began, noticed, ended, last_seen, deleted in members:

@@ -16,13 +16,13 @@ from xpviz.features.report.logic.rows import (
     TreePeriod,
     Trees,
     UnhealthyVerdict,
-    pieces,
+    split_by_period,
     watched_trees,
 )
-from xpviz.features.report.logic.watched import Overlaps, Watched, steps
+from xpviz.features.report.logic.watched import Overlaps, WatchedTime, steps
 
-MOST_OFFENDERS = 10
-MOST_STEPS = 90
+MAX_OFFENDERS = 10
+MAX_STEPS = 90
 _STEP_LENGTHS = (1, 10, MINUTE, 5 * MINUTE, 30 * MINUTE, 2 * HOUR, 12 * HOUR, DAY, 7 * DAY)
 
 
@@ -47,7 +47,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Report:
-    watched: Watched
+    watched: WatchedTime
     total: Figures
     apis: list[Figures]
     compositions: list[Figures]
@@ -57,7 +57,7 @@ class Report:
 
 
 def build(
-    watched: Watched,
+    watched: WatchedTime,
     periods: Iterable[TreePeriod],
     verdicts: Iterable[UnhealthyVerdict],
     members: Sequence[Member],
@@ -67,7 +67,7 @@ def build(
     overlaps: dict[str, Overlaps] = defaultdict(Overlaps)
     failures: dict[str, int] = defaultdict(int)
     failed_until: dict[str, int] = {}
-    for period, health, start, end in pieces(verdicts, trees, watched):
+    for period, health, start, end in split_by_period(verdicts, trees, watched):
         period.unhealthy_ms[health] += end - start
         all_trees = overlaps[health]
         all_trees.starts.append(start)
@@ -90,7 +90,7 @@ def build(
 
 
 def _groups(
-    column: str, periods: list[TreePeriod], members: list[Member], watched: Watched
+    column: str, periods: list[TreePeriod], members: list[Member], watched: WatchedTime
 ) -> list[Figures]:
     """The group that was failing for the largest share of its time comes first."""
     name_of = attrgetter(column)
@@ -109,7 +109,7 @@ def _groups(
 
 
 def _worst(
-    trees: Trees, failures: dict[str, int], members: list[Member], watched: Watched
+    trees: Trees, failures: dict[str, int], members: list[Member], watched: WatchedTime
 ) -> list[Offender]:
     failing: dict[str, int] = defaultdict(int)
     unhealthy: dict[str, int] = defaultdict(int)
@@ -118,7 +118,7 @@ def _worst(
             if health != Health.UNKNOWN:
                 unhealthy[period.root] += length
                 failing[period.root] += length * (health in BROKEN)
-    roots = nsmallest(MOST_OFFENDERS, unhealthy, key=lambda r: (-failing[r], -unhealthy[r], r))
+    roots = nsmallest(MAX_OFFENDERS, unhealthy, key=lambda r: (-failing[r], -unhealthy[r], r))
     by_root: dict[str, list[Member]] = {root: [] for root in roots}
     for member in members:
         if member.root in by_root:
@@ -137,12 +137,12 @@ def _steps(
     overlaps: dict[str, Overlaps],
     periods: list[TreePeriod],
     members: Sequence[Member],
-    watched: Watched,
+    watched: WatchedTime,
 ) -> list[Step]:
     """The steps cover the time from the first watched moment to the last."""
     first, last = watched.periods[0][0], watched.periods[-1][1]
-    fitting = (each for each in _STEP_LENGTHS if each * MOST_STEPS >= last - first)
-    bounds = steps(first, last, next(fitting, (last - first) / MOST_STEPS))
+    fitting = (each for each in _STEP_LENGTHS if each * MAX_STEPS >= last - first)
+    bounds = steps(first, last, next(fitting, (last - first) / MAX_STEPS))
     starts = [start for start, _ in bounds]
     edges = [*map(watched.at, starts), watched.total]
     totals = {Health(health): each.totals(edges) for health, each in overlaps.items()}

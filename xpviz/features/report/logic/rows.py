@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple
 
-from xpviz.features.report.logic.watched import Watched
+from xpviz.features.report.logic.watched import WatchedTime
 
 UnhealthyVerdict = tuple[str, str, float, float | None]
 """A verdict that is not healthy: its root, health, beginning and end."""
@@ -54,7 +54,7 @@ Trees = dict[str, list[TreePeriod]]
 """For each root, its periods in order."""
 
 
-def watched_trees(periods: Iterable[TreePeriod], watched: Watched) -> Trees:
+def watched_trees(periods: Iterable[TreePeriod], watched: WatchedTime) -> Trees:
     trees: Trees = defaultdict(list)
     for period in sorted(periods, key=attrgetter("began")):
         period.start, period.end = watched.at(period.began), watched.at(period.ended or math.inf)
@@ -63,8 +63,8 @@ def watched_trees(periods: Iterable[TreePeriod], watched: Watched) -> Trees:
     return trees
 
 
-def pieces(
-    verdicts: Iterable[UnhealthyVerdict], trees: Trees, watched: Watched
+def split_by_period(
+    verdicts: Iterable[UnhealthyVerdict], trees: Trees, watched: WatchedTime
 ) -> Iterator[tuple[TreePeriod, str, int, int]]:
     """Convert each verdict to watched milliseconds, and split it between its tree's periods."""
     end_of, (first, last, offset) = attrgetter("end"), watched.last_before(0)

@@ -11,7 +11,7 @@ from itertools import accumulate, pairwise
 Period = tuple[float, float]
 
 
-class Watched:
+class WatchedTime:
     def __init__(self, periods: Iterable[Period], start: float, end: float) -> None:
         self.start, self.end = start, end
         self.periods: list[Period] = []

@@ -7,7 +7,7 @@ from xpviz.core.health import Health
 from xpviz.core.objects.words import DAY, HOUR, counted, fine_duration, listed
 from xpviz.features.report.logic.figures import Figures, Times
 from xpviz.features.report.logic.report import Report
-from xpviz.features.report.logic.watched import Watched
+from xpviz.features.report.logic.watched import WatchedTime
 
 NONE = "\N{EN DASH}"
 DEFINITIONS = {
@@ -107,7 +107,7 @@ def left_out(report: Report, first_watched: float | None, now: float) -> Iterato
         yield f"Health was unknown for {part} of the trees' watched time. That is left out."
 
 
-def _unwatched(watched: Watched, first: float, now: float) -> str:
+def _unwatched(watched: WatchedTime, first: float, now: float) -> str:
     start, end = watched.start, watched.end
     clipped = ((max(began, first), min(ended, now)) for began, ended in watched.gaps)
     gaps = [ended - began for began, ended in clipped if began < ended]

@@ -19,7 +19,7 @@ BUILT_IN = {
     "provider": "The provider that serves it",
     "cluster": "The name of its cluster",
 }
-MOST_COLUMNS = 20
+MAX_COLUMNS = 20
 _SEGMENTS = r"[\w$@-][\w$@./-]*+"
 PATH = _SEGMENTS + r"""(?>(?:\[(?:"[^"]*"|'[^']*'|[^\[\]]*)\][\w$@./-]*+)*)"""
 
@@ -125,6 +125,6 @@ def as_written(name: str) -> str:
 def columns(listed: str) -> list[Column]:
     """Parse a comma-separated list of column names."""
     found = list(dict.fromkeys(_LISTED.findall(listed)))
-    if len(found) > MOST_COLUMNS:
-        raise BadColumn(f"Choose at most {MOST_COLUMNS} columns.")
+    if len(found) > MAX_COLUMNS:
+        raise BadColumn(f"Choose at most {MAX_COLUMNS} columns.")
     return list(map(column, found))

@@ -12,7 +12,7 @@ from xpviz.features.resources.logic import columns
 from xpviz.features.resources.logic.columns import BadColumn, Column, as_written
 from xpviz.features.resources.logic.terms import ORDERINGS, Pattern, Predicate, Word
 
-LONGEST, MOST_TERMS = 4000, 30
+MAX_QUERY_LENGTH, MAX_TERMS = 4000, 30
 QUALIFIERS = columns.BUILT_IN | {
     "is": "root, paused, drifted and more",
     "label": "A selector, as in kubectl",
@@ -75,7 +75,7 @@ class Query:
     @classmethod
     def of_words(cls, text: str) -> "Query":
         """Treat the text as plain words, with no query syntax."""
-        typed = _CONTROL.sub("\ufffd", text[:LONGEST]).split()[:MOST_TERMS]
+        typed = _CONTROL.sub("\ufffd", text[:MAX_QUERY_LENGTH]).split()[:MAX_TERMS]
         return cls(text, [Word.of(each) for each in typed])
 
     @property
@@ -109,7 +109,7 @@ class ListOptions:
         sort, count_by = sort.strip(), count_by.strip()
         return cls(
             query,
-            columns.columns(listed) if listed else query.fields[: columns.MOST_COLUMNS],
+            columns.columns(listed) if listed else query.fields[: columns.MAX_COLUMNS],
             columns.column(sort.removeprefix("-")) if sort else None,
             sort.startswith("-"),
             columns.column(count_by) if count_by else None,
@@ -123,16 +123,21 @@ class ListOptions:
 
 
 def parse(text: str) -> Query:
-    if len(text) > LONGEST:
-        raise BadQuery(f"A query has at most {LONGEST:,} characters.", text, LONGEST, len(text))
+    if len(text) > MAX_QUERY_LENGTH:
+        raise BadQuery(
+            f"A query has at most {MAX_QUERY_LENGTH:,} characters.",
+            text,
+            MAX_QUERY_LENGTH,
+            len(text),
+        )
     if control := _CONTROL.search(text):
         raise BadQuery("A query cannot have a control character.", text, *control.span())
     query = Query(text)
     for count, token in enumerate(tokens(text)):
         following = next(tokens(text[token.end() :]), [""])[0]
         try:
-            if count == MOST_TERMS:
-                raise _BadTerm(f"A query has at most {MOST_TERMS} terms.")
+            if count == MAX_TERMS:
+                raise _BadTerm(f"A query has at most {MAX_TERMS} terms.")
             _add(query, _normalise_operator(token[0], following))
         except (_BadTerm, BadColumn, BadSelector) as error:
             raise BadQuery(str(error), text, *token.span()) from None

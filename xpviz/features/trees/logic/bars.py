@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from xpviz.core.building.masking import is_hidden
 from xpviz.core.graph.creation import (
-    LONGEST,
+    MAX_CREATION_SECONDS,
     Creation,
     Doubt,
     is_restored,
@@ -104,10 +104,14 @@ def bar_of(node: Node, recorded: Creation | None, usual: Usual | None, now: floa
     elif is_restored(node, ready):
         bar.doubt = Doubt.RESTORED
     else:
-        undated = not ready.type and node.role is Role.RESOURCE and now - node.created > LONGEST
+        undated = (
+            not ready.type
+            and node.role is Role.RESOURCE
+            and now - node.created > MAX_CREATION_SECONDS
+        )
         bar.open = was_never_ready(node, ready) and not (undated or node.health is Health.DELETING)
         bar.doubt = None if bar.open else Doubt.NO_LONGER_READY
-    if bar.started - node.created > LONGEST and not bar.seen:
+    if bar.started - node.created > MAX_CREATION_SECONDS and not bar.seen:
         bar.doubt, bar.later = bar.doubt or Doubt.CREATED_AGAIN, bar.started
     return bar
 

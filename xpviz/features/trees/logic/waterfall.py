@@ -7,7 +7,7 @@ from operator import attrgetter
 
 import networkx as nx
 
-from xpviz.core.graph.creation import LONGEST, SOON, Creation, Doubt, readiness
+from xpviz.core.graph.creation import MAX_CREATION_SECONDS, SOON, Creation, Doubt, readiness
 from xpviz.core.graph.usual_times import Usual
 from xpviz.core.health import Health
 from xpviz.core.objects.conditions import find
@@ -98,7 +98,7 @@ def _mark_joined_later(parent: Bar, children: list[Bar], hidden: bool, now: floa
             later = child.created > parent.ready
         else:
             idle = busy_until and not hidden and child.created - busy_until > _IDLE_SECONDS
-            later = bool(idle) or child.created - parent.created > LONGEST
+            later = bool(idle) or child.created - parent.created > MAX_CREATION_SECONDS
         if later:
             child.later, child.doubt = child.created, child.doubt or Doubt.JOINED_LATER
         else:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from xpviz.features.history.logic.outcomes import LONGEST
+from xpviz.features.history.logic.outcomes import MAX_OBSERVATION_SECONDS
 
 # A move can be stored up to this long after the edits that it caused.
 _MARGIN_SECONDS = 5
@@ -47,7 +47,7 @@ def moves_between(
             at,
             _edits_start(at, previous),
             _edits_start(following, at),
-            min(following, at + LONGEST),
+            min(following, at + MAX_OBSERVATION_SECONDS),
         )
         for previous, at, following in zip(times, times[1:], times[2:], strict=False)
         if start <= at <= end

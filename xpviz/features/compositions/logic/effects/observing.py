@@ -16,7 +16,7 @@ from xpviz.core.objects.kinds import Role
 from xpviz.core.tree.changes import ChangeType
 from xpviz.features.compositions.logic.effects.moves import Move
 from xpviz.features.history.logic import outcomes
-from xpviz.features.history.logic.outcomes import FOLLOWED, Span
+from xpviz.features.history.logic.outcomes import OBSERVATION_SECONDS, Span
 
 # Crossplane applies an edit of an XR to its composed resources within this time.
 RECONCILE_SECONDS = 30
@@ -131,7 +131,7 @@ class _Observer:
                 queue += sorted(found)
         # Changes after the XR's own deletion are not effects of its move.
         self._until = min(move.until, self._deletion_time(move.xr) or move.until)
-        self._end = min(self._until, move.at + FOLLOWED)
+        self._end = min(self._until, move.at + OBSERVATION_SECONDS)
         self._other_causes: list[OtherCause] = []
         self._edits_by_others: list[TimelineEntry] = []
         self._writes: set[tuple[str, float]] = set()

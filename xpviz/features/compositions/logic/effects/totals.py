@@ -11,7 +11,7 @@ from xpviz.core.objects.ids import GroupKind, ResourceId
 from xpviz.core.objects.words import counted, shortened
 from xpviz.features.compositions.logic.effects.observing import Action, Effect, Observation
 from xpviz.features.compositions.logic.revision import canonical
-from xpviz.features.history.logic.outcomes import MOST_NAMED, Outcome, outcome_of
+from xpviz.features.history.logic.outcomes import MAX_NAMED, Outcome, outcome_of
 
 # A field gets one item for each of its most common changes, and one for all the others.
 _MAX_VALUE_PAIRS = 3
@@ -34,7 +34,7 @@ class Total:
 
     @property
     def resources(self) -> list[ResourceId]:
-        return [ResourceId.parse(effect.id) for effect in self.effects[:MOST_NAMED]]
+        return [ResourceId.parse(effect.id) for effect in self.effects[:MAX_NAMED]]
 
     @property
     def counted(self) -> str:
