@@ -11,6 +11,8 @@ from xpviz import __version__
 
 _TARGET = "a resource id (Kind.group/namespace/name), or TYPE/NAME or TYPE NAME as kubectl takes it"
 _TIME = "an RFC 3339 time, or an age such as 10m"
+# How often --wait asks again.
+POLL_SECONDS = 1.0
 # The same as `ChangeType`, which is slow to import.
 CHANGE_TYPES = (
     *("health", "condition", "revision", "spec", "package", "warning"),

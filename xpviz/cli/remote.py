@@ -10,6 +10,7 @@ from argparse import Namespace
 from typing import NamedTuple
 
 from xpviz.cli.api import gaps_in
+from xpviz.cli.arguments import POLL_SECONDS
 from xpviz.cli.output import harmless, screen, show, warn
 from xpviz.cli.server import Server, ServerError
 from xpviz.core.objects.fields import (
@@ -34,7 +35,6 @@ SENT = {
     "diff": ("old", "new", "program"),
     "upgrade-check": ("namespace", "allow_incomplete"),
 }
-POLL_SECONDS = 1.0
 # Any other style could be a link, which is an escape sequence with the server's text in it.
 _STYLE = re.compile(r"(?:(?:bold|dim|reverse|red|green|yellow|blue|magenta|cyan) ?){1,3}")
 

@@ -21,7 +21,8 @@ def excerpt(message: str) -> str:
         )
     elif len(core) > MAX_EXCERPT_LENGTH and not error.code:
         # Go wraps an error by putting words before it, so the reason is at the end.
-        return f"{shortened(core, MAX_EXCERPT_LENGTH // 2)} {core[1 - MAX_EXCERPT_LENGTH // 2 :].split(' ', 1)[-1]}"
+        half = MAX_EXCERPT_LENGTH // 2
+        return f"{shortened(core, half)} {core[1 - half :].split(' ', 1)[-1]}"
     return shortened(core, MAX_EXCERPT_LENGTH)
 
 

@@ -7,8 +7,8 @@ import time
 from argparse import Namespace
 from functools import partial
 
+from xpviz.cli.arguments import POLL_SECONDS
 from xpviz.cli.output import emit, incomplete, screen, warn_if_incomplete, warn_if_unchecked
-from xpviz.cli.remote import POLL_SECONDS
 from xpviz.cli.sources import open_source
 from xpviz.cli.targets import resolve, resolve_all
 from xpviz.config import variables

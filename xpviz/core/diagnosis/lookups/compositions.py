@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from xpviz.core.compositions.steps import read_steps
 from xpviz.core.diagnosis.lookups.similar_names import alternatives_to
 from xpviz.core.diagnosis.lookups.similarity import label_mismatches, most_similar, similarity
 from xpviz.core.diagnosis.patterns import Extractor
@@ -106,6 +105,9 @@ def earlier_step(cause: Cause, node: DraftNode, reader: GraphReader) -> Iterator
 
 
 def _earlier_resources(reader: GraphReader, revision: ResourceId, name: str) -> list[str]:
+    # The template readers are slow to import, and few diagnoses need them.
+    from xpviz.core.compositions.steps import read_steps
+
     record, made = reader.get(revision), list[str]()
     detail = record.detail if record else None
     for step in read_steps(detail.manifest) if isinstance(detail, Composition) else ():

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-from xpviz.core.compositions.entries import Listing
-from xpviz.core.compositions.steps import read_steps
 from xpviz.core.diagnosis import commands
 from xpviz.core.diagnosis.lookups import search
 from xpviz.core.diagnosis.lookups.similarity import most_similar, similarity
@@ -96,6 +94,10 @@ def _unserved(cause: Cause, node: DraftNode) -> GroupKind | None:
 
 def _composes_kind(reader: GraphReader, revision: ResourceId, kind: GroupKind) -> bool | None:
     """None if the revision cannot be read in full."""
+    # The template readers are slow to import, and few diagnoses need them.
+    from xpviz.core.compositions.entries import Listing
+    from xpviz.core.compositions.steps import read_steps
+
     record = reader.get(revision)
     if record is None or not isinstance(record.detail, Composition):
         return None
