@@ -57,8 +57,24 @@ seen["labels"] = models.CurrentTree.objects.get().labels
 for name, scopes in VIEWERS.items():
     with viewer_of(scopes):
         seen[name] = {t: visible(getattr(models, t), "test").count() for t in tables.split()}
-        seen[name]["problems"] = [group["shown_title"] for group in problems.grouped("test")]
+        seen[name]["problems"] = [group.title for group in problems.grouped("test")]
 print(json.dumps(seen))
+"""
+ALERT = """
+INSERT INTO store_alert VALUES (1, 'test', 'd', 'p', 'ops', 'k', 0, 'Full', 1, '[]', '', '[]', NULL,
+  90, 0, 1);
+"""
+READ_RECOVERIES = """
+import json
+from django.core.management import call_command
+from django.db import connection
+from xpviz.store import models
+
+call_command("migrate", "store", "0029", verbosity=0)
+connection.cursor().execute("UPDATE store_incidentmember SET lulls = '[[10, 20.5]]'")
+call_command("migrate", verbosity=0)
+alert, member = models.Alert.objects.get(), models.IncidentMember.objects.get()
+print(json.dumps([alert.longest_recovery, member.recoveries]))
 """
 
 
@@ -141,6 +157,11 @@ def test_a_replaced_run_gets_its_name_back(load):
     found = json.loads(run(script, load((HERE / "fixtures/0.2.0.sql").read_text() + rows)))
     runs = [(each["id"], each["uid"], each["replaced"]) for one in found for each in one["items"]]
     assert runs == [(id, "first", True), (id, "second", False)]
+
+
+def test_renamed_columns_keep_their_values(load):
+    database = load((HERE / "fixtures/0.2.0.sql").read_text() + ALERT)
+    assert json.loads(run(READ_RECOVERIES, database)) == [90, [[10, 20.5]]]
 
 
 def test_access_is_right_before_the_first_sync(load):

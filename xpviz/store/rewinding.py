@@ -15,7 +15,7 @@ MIN_SECONDS = 30
 
 # These hold the cluster's own times, the times of the process that sends alerts, or a duration.
 _SKIPPED_TABLES = (models.Event, models.QueuedMessage, models.PastMessage)
-_SKIPPED_COLUMNS = ("started", "configured", "longest_lull")
+_SKIPPED_COLUMNS = ("started", "configured", "longest_recovery")
 
 
 def rewind(cluster: str, seconds: float) -> None:

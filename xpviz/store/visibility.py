@@ -170,12 +170,13 @@ def masked_state(cluster: models.Cluster) -> models.Cluster:
         cluster.progress.pop("objects", None)
         for entry in cluster.unreadable:
             entry["message"] = "forbidden" if entry["forbidden"] else _LIST_FAILED
-        for entry in cluster.integrations:
-            entry["message"] = entry["message"] and _LIST_FAILED
+        for coverage in cluster.integrations:
+            coverage["message"] = coverage["message"] and _LIST_FAILED
         # A path in a backup names a namespace and an object.
         cluster.left_out = [{"file": "Hidden", "reason": ""} for _ in cluster.left_out]
         cluster.upgrade_gaps = [
-            [message.partition(": ")[0], *rest] for message, *rest in cluster.upgrade_gaps
+            (message.partition(": ")[0], kinds, rbac)
+            for message, kinds, rbac in cluster.upgrade_gaps
         ]
     return cluster
 
@@ -235,14 +236,14 @@ def first_time_outside(
 
     Each place is a kind and a namespace.
     """
-    columns, own = "kind, namespace, began, noticed, lulls", set(map(tuple, places))
+    columns, own = "kind, namespace, began, noticed, recoveries", set(map(tuple, places))
     still_open = "ended IS NULL OR ended > %s"
     rows = _fetch(
         models.IncidentMember, cluster, columns, still_open, [since], equal={"incident": incident}
     )
     times = (
-        next((end for start, end in orjson.loads(lulls) if start <= since < end), noticed or began)
-        for kind, namespace, began, noticed, lulls in rows
+        next((end for start, end in orjson.loads(stored) if start <= since < end), noticed or began)
+        for kind, namespace, began, noticed, stored in rows
         if (kind, namespace) not in own
     )
     return min((max(at, since) for at in times), default=None)

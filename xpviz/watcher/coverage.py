@@ -9,14 +9,14 @@ from xpviz.core.objects import names
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import ROOT_ROLES
 from xpviz.core.redaction.readable import printable
-from xpviz.core.tree.coverage import coverage
 from xpviz.features.upgrade.logic.coverage import find_gaps
+from xpviz.store.models.cluster import Coverage, CoverageState, LeftOut, Unreadable
 from xpviz.watcher.writing.unseen import KindScope
 
 Columns = dict[str, Any]
 
 
-class Coverage:
+class CoverageColumns:
     """The columns take a pass over every kind, so they are cached until a kind changes."""
 
     def __init__(self, graph: Graph, namespaces: Sequence[str]) -> None:
@@ -58,11 +58,10 @@ class Coverage:
         return self._known[key]
 
     def _gaps(self, synced: bool) -> Columns:
-        gaps = find_gaps(self._graph, self._namespaces) if synced else ()
         left_out = self._graph.contents.left_out
         return {
-            "upgrade_gaps": [[gap.message, list(gap.kinds), gap.rbac] for gap in gaps],
-            "left_out": [{"file": left.file, "reason": left.reason} for left in left_out],
+            "upgrade_gaps": find_gaps(self._graph, self._namespaces) if synced else [],
+            "left_out": [LeftOut(file=left.file, reason=left.reason) for left in left_out],
         }
 
     def _kinds(self) -> Columns:
@@ -76,7 +75,7 @@ class Coverage:
             "has_crossplane": has_roots or names.XRD in graph.kinds or graph.access is Access.NONE,
             "own_kinds": sorted(printable(str(kind)) for kind in own),
             "unreadable": _unreadable(graph),
-            "integrations": coverage(graph),
+            "integrations": _integrations(graph),
             "unread_workloads": sorted(
                 {
                     str(q.kind)
@@ -87,7 +86,7 @@ class Coverage:
         }
 
 
-def failed_on(reasons: Mapping[ResourceId, str]) -> list[Columns]:
+def failed_on(reasons: Mapping[ResourceId, str]) -> list[Unreadable]:
     """Entries for `unreadable`, since an object on which xpviz has failed may be in no tree."""
     by_kind: dict[str, list[str]] = {}
     for id in sorted(reasons):
@@ -104,7 +103,35 @@ def failed_on(reasons: Mapping[ResourceId, str]) -> list[Columns]:
     ]
 
 
-def _unreadable(graph: Graph) -> list[Columns]:
+def _integrations(graph: Graph) -> list[Coverage]:
+    """Which kinds of other tools could be read. A missing result must not look like a pass."""
+    query_status = [
+        (query, failure) for query, failure in graph.query_status.items() if query.optional
+    ]
+    entries: list[Coverage] = []
+    for id in (*names.DELIVERERS, *names.REPORTS):
+        outcomes = [failure for query, failure in query_status if query.kind == id]
+        failure, kind = next(filter(None, outcomes), None), graph.kinds.get(id)
+        state: CoverageState
+        if kind is None:
+            state = "not-in-file" if graph.access is Access.NONE else "not-installed"
+        elif failure is None:
+            state = "read" if outcomes else "reading"
+        else:
+            state = "partly-read" if None in outcomes else "not-readable"
+        entries.append(
+            {
+                "kind": str(id),
+                "tool": names.DELIVERERS.get(id, "Policy reports"),
+                "state": state,
+                "message": failure and failure.message,
+                "rbac": rbac_rule(kind) if kind and failure and failure.forbidden else None,
+            }
+        )
+    return entries
+
+
+def _unreadable(graph: Graph) -> list[Unreadable]:
     # Events have several queries, and need one entry.
     failures = {
         query._replace(fields=""): failure

@@ -18,8 +18,9 @@ from xpviz.sources.changes import LiveSource, Source
 from xpviz.sources.clock import STEP_SECONDS
 from xpviz.store import topics
 from xpviz.store.models import SILENT_SECONDS, Change, Cluster, CurrentTree, WatchPeriod
+from xpviz.store.models.cluster import Progress
 from xpviz.store.rewriting import empty_log
-from xpviz.watcher.coverage import Coverage, failed_on
+from xpviz.watcher.coverage import CoverageColumns, failed_on
 from xpviz.watcher.summaries import Summaries
 from xpviz.watcher.writing.batch import Batch, Recent
 from xpviz.watcher.writing.events import write_events
@@ -106,7 +107,7 @@ class StoreWriter:
         self._cache = cache
         self._clock = source.now if isinstance(source, LiveSource) else time.time
         self._namespaces = sorted(source.namespaces)
-        self._coverage = Coverage(cache.graph, self._namespaces)
+        self._coverage = CoverageColumns(cache.graph, self._namespaces)
         self._summaries = Summaries(cache)
         self._recent = Recent(cache.graph.retries)
         row = Cluster.objects.filter(name=source.name).first() or Cluster(name=source.name)
@@ -316,13 +317,13 @@ class StoreWriter:
             state["unreadable"] = state["unreadable"] + failed_on(failures)
         return state
 
-    def _progress(self) -> dict[str, int]:
+    def _progress(self) -> Progress:
         graph = self._cache.graph
         asked = [query for query in self._cache.started if query.broad]
         listed = sum(query in graph.query_status for query in asked)
         return {"listed": listed, "kinds": len(asked), "objects": len(graph.records)}
 
-    def _is_unreachable(self, progress: dict[str, int]) -> bool:
+    def _is_unreachable(self, progress: Progress) -> bool:
         """Whether the cluster is unreachable, so that its last stored state should be served."""
         now = time.monotonic()
         # One kind can be in trouble while the lists of all others are still arriving.

@@ -27,7 +27,7 @@ def caveats(cluster: Cluster) -> list[str]:
 def unread(cluster: Cluster) -> Iterator[str]:
     if cluster.state == "syncing" and not cluster.as_of:
         yield "The first sync is still running, so this is partial."
-    if kinds := sorted({each["kind"] for each in cluster.unreadable}):
+    if kinds := cluster.unreadable_kinds:
         count = counted(len(kinds), "kind")
         yield f"{count} cannot be read, so this may be incomplete: {listed(kinds)}."
     if cluster.left_out:

@@ -281,15 +281,15 @@ def test_an_all_clear_says_that_another_problem_took_its_place(alerted, receiver
     assert "Other problems remain in 1 tree" in receiver.got()[1]["message"]
 
 
-@pytest.mark.parametrize(("lull", "messages"), [(30, 1), (300, 3), (1500, 3)])
-def test_a_flapping_problem_stays_open(receiver, lull, messages):
+@pytest.mark.parametrize(("recovery", "messages"), [(30, 1), (300, 3), (1500, 3)])
+def test_a_flapping_problem_stays_open(receiver, recovery, messages):
     desk = Desk({"urls": receiver.url("all")}, threshold=0)
-    for began in range(0, 8 * (lull + 100), lull + 100):
+    for began in range(0, 8 * (recovery + 100), recovery + 100):
         desk.at(began, BROKEN)
         desk.at(began + 100, FIXED)
-        desk.at(began + 100 + lull - 1)
+        desk.at(began + 100 + recovery - 1)
     assert len(receiver.got()) == messages
-    desk.at(began + 100 + max(60, 2 * lull))
+    desk.at(began + 100 + max(60, 2 * recovery))
     assert receiver.types()[messages:] == ["success"]
 
 

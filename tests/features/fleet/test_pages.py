@@ -82,6 +82,13 @@ def test_a_problem_in_several_clusters_is_one(fleet, client):
     assert "region is closed" not in page
 
 
+def test_a_problem_that_clears_during_the_request_keeps_its_counts(fleet, client, monkeypatch):
+    monkeypatch.setattr("xpviz.store.queries.problems.detailed", lambda *_: [])
+    shared, _ = client.get("/api/v1/problems").json()["items"]
+    shares = [(c["tree_count"], c["trees"], c["incident"]) for c in shared["clusters"]]
+    assert shares == [(3, [], None), (1, [], None)]
+
+
 def test_search_ranks_across_clusters_and_pages_without_loss(fleet, client):
     def found(window=""):
         items = client.get(f"/api/v1/search?q=shop{window}").json()["items"]

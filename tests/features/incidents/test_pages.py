@@ -198,9 +198,17 @@ def test_text_that_must_be_hidden_later_leaves_the_incident_too(client, spreadin
     assert models.Incident.objects.get().ended == START + 500
 
 
+def test_a_copied_change_may_have_other_keys(client, spreading):
+    before = told(client)
+    for row in models.IncidentMember.objects.exclude(changed=None):
+        row.change["added_later"] = row.change.pop("manager")
+        row.save()
+    assert told(client) == before
+
+
 def test_rewinding_moves_its_periods_too(db):
     shown((0, buckets()), (10, buckets("red/logs")))
     shown((7220, buckets("red/logs")), (7230, buckets()), (7240, buckets("red/logs")))
     rewinding.rewind("test", 7200)
     assert models.Incident.objects.get().gaps == [[START + 10, START + 20]]
-    assert models.IncidentMember.objects.get().lulls == [[START + 30, START + 40]]
+    assert models.IncidentMember.objects.get().recoveries == [[START + 30, START + 40]]

@@ -69,7 +69,7 @@ def test_flapping_is_one_bounded_row_and_a_late_return_is_another_incident():
     later, first = recorded()
     assert (times(first), times(later)) == ((10, None, 605), (5000, None, None))
     (member,) = first.members
-    assert (member.returns, len(member.lulls)) == (59, 50)
+    assert (member.returns, len(member.recoveries)) == (59, 50)
 
 
 def test_a_restart_ends_nothing_and_an_end_in_a_gap_has_no_exact_time():

@@ -176,5 +176,5 @@ def test_pauses_come_after_a_smaller_failure():
     for each in paused:
         each["metadata"]["annotations"] = {"crossplane.io/paused": "true"}
     play({0: paused, 10: [*paused, queue("a/q", "failing")]})
-    categories = [group["shown_category"] for group in problems.grouped("test")]
+    categories = [group.category for group in problems.grouped("test")]
     assert (categories[0], set(categories[1:])) == ("provider-error", {"paused"})

@@ -14,9 +14,9 @@ from xpviz.core.objects import names
 from xpviz.core.objects.caching import RECENT
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
-from xpviz.core.tree.coverage import ask_for_reports
 from xpviz.core.tree.delivery import deliveries
 from xpviz.core.tree.drafts import DraftNode, Relation
+from xpviz.core.tree.reports import ask_for_reports
 from xpviz.core.tree.tree import Link, Node, Tree
 
 # The API server answers each event query by scanning all events of a namespace.

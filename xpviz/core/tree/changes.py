@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import TypedDict
 
 from xpviz.core.health import Health
 from xpviz.core.objects.conditions import find
@@ -33,6 +33,44 @@ class ChangeType(StrEnum):
     REPLACED = "replaced"
 
 
+class FieldValues(TypedDict):
+    path: str
+    wanted: object
+    observed: object
+
+
+# `from` is a keyword, so it cannot be declared in a class.
+_Transition = TypedDict("_Transition", {"from": str, "to": str}, total=False)
+
+
+class ChangeData(_Transition, total=False):
+    """The details of an entry. They are stored as they are, and the API returns them as `details`.
+
+    `from` and `to` are revisions or package images. In a change of health, `from` is the old one.
+    """
+
+    message: str
+    retries: bool
+    """The entry counts the retries of one error."""
+    writer: str
+    paths: list[str]
+    diff: list[str]
+    routine: bool
+    """The edit is part of every creation or upgrade."""
+    fields: list[FieldValues]
+    corrected: bool
+    """The drift has ended."""
+    inferred: bool
+    """The provider reports no values, so an update was the only sign of drift."""
+    was: str
+    """The id of the replaced object, if it had another name."""
+    destroyed: bool
+    """The external resource was deleted too."""
+    revision: str
+    seconds: float
+    """The time from creation to Ready."""
+
+
 @dataclass(frozen=True, slots=True)
 class Entry:
     """One entry of the timeline."""
@@ -43,7 +81,7 @@ class Entry:
     """The rest of a sentence that starts with the resource's name."""
     health: Health | None = None
     composition: str = ""
-    data: dict[str, Any] = field(default_factory=dict)
+    data: ChangeData = field(default_factory=ChangeData)
     manager: str = ""
     count: int = 1
     last: float | None = None
@@ -62,7 +100,7 @@ def node_changes(old: Node | None, new: Node | None, survives: bool = False) -> 
         return
     if old.revision and new.revision and old.revision != new.revision:
         before, after = (node.revision_number or node.revision for node in (old, new))
-        data = {"from": old.revision, "to": new.revision}
+        data: ChangeData = {"from": old.revision, "to": new.revision}
         summary = f"moved from revision {before} to {after}"
         yield Entry(ChangeType.REVISION, new.id, summary, composition=new.composition, data=data)
     # A parent lists a child a moment before the child is seen.
@@ -98,6 +136,6 @@ def _condition_changes(old: Node, new: Node) -> Iterator[Entry]:
         message = without_volatile_parts(condition.message)
         if not any(equal_ignoring_masks(before, message) for before in known.get(state, ())):
             reason = f" ({condition.reason})" if condition.reason else ""
-            data = {"message": shortened(condition.message, MAX_MESSAGE_LENGTH)}
+            data: ChangeData = {"message": shortened(condition.message, MAX_MESSAGE_LENGTH)}
             summary = f"reports {condition.type}={condition.status}{reason}"
             yield Entry(ChangeType.CONDITION, new.id, summary, new.health, data=data)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from urllib.parse import quote
 
@@ -13,6 +13,7 @@ from xpviz.core.redaction.readable import printable
 from xpviz.core.tree.causes import FREEZING, Cause
 from xpviz.features.alerts.queries import Occurrence
 from xpviz.store.models import Alert
+from xpviz.store.models.alerts import Message
 from xpviz.store.queries.problems import reach_outside_trees
 
 MAX_TITLES = 10
@@ -38,22 +39,6 @@ _MARKUP = re.compile(
     r"|\](?= ?\()"  # [label](address)
     r"|=(?=\?)"  # an encoded word in a mail header
 )
-
-
-@dataclass(frozen=True)
-class Message:
-    type: str
-    """Apprise's notification type: failure, warning or success."""
-    key: str
-    """The same for an alert, its repeats and its resolution."""
-    title: str
-    text: str
-    link: str
-    repeats: bool = False
-
-    def truncated(self, limit: int) -> str:
-        """The text, shortened so that it and the link fit in `limit` characters."""
-        return shortened(self.text, max(limit - len(self.link) - 1, 40))
 
 
 def escaped(text: str, most: int = 600) -> str:
@@ -90,7 +75,7 @@ class MessageWriter:
         ]
         title = f"{repeat_reason}: {title_of(cause)}" if repeat_reason else title_of(cause)
         message = self._message("warning" if warning else "failure", key, title, lines, incident)
-        return replace(message, repeats=bool(repeat_reason))
+        return message | {"repeats": bool(repeat_reason)}
 
     def resolved(self, alert: Alert, ended: float, exact: bool, still_affected: int) -> Message:
         lines = [
@@ -128,12 +113,14 @@ class MessageWriter:
     def _message(
         self, type: str, key: str, title: str, lines: Sequence[str], incident: str = ""
     ) -> Message:
+        link = f"{self.base_url}/c/{quote(self.cluster)}/incidents/{incident}"
         return Message(
-            type,
-            key,
-            escaped(f"{self.cluster}: {title}", 240),
-            "\n".join(escaped(line) for line in lines if line),
-            f"{self.base_url}/c/{quote(self.cluster)}/incidents/{incident}".removesuffix("/"),
+            type=type,
+            key=key,
+            title=escaped(f"{self.cluster}: {title}", 240),
+            text="\n".join(escaped(line) for line in lines if line),
+            link=link.removesuffix("/"),
+            repeats=False,
         )
 
 

@@ -3,7 +3,6 @@
 import uuid
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict
 from functools import cache
 from typing import Any
 
@@ -15,11 +14,12 @@ from xpviz.core.tree.causes import Cause
 from xpviz.features.alerts import queries as store
 from xpviz.features.alerts import staleness
 from xpviz.features.alerts.destinations import Destination
-from xpviz.features.alerts.messages import Message, MessageWriter, affected, describe_size
+from xpviz.features.alerts.messages import MessageWriter, affected, describe_size
 from xpviz.features.alerts.queries import Occurrence
 from xpviz.features.incidents import actions, changes
 from xpviz.features.incidents.actions import Action
 from xpviz.store.models import Alert, Cluster, QueuedMessage
+from xpviz.store.models.alerts import Message
 from xpviz.store.queries import incidents
 from xpviz.store.queries.incidents import Incident
 from xpviz.store.queries.problems import tier
@@ -67,7 +67,7 @@ class _Reconciler:
         self._cluster, self._alerting, self._writer = cluster, alerting, writer
         self._now, self._as_of = now, writer.now
         self._key_fields = {"cluster": cluster.name, "destination": destination.key}
-        self._unreadable = {entry["kind"] for entry in cluster.unreadable}
+        self._unreadable = set(cluster.unreadable_kinds)
         routes = [r for r in destination.routes if r.covers_cluster(cluster.name, cluster.origin)]
         routes.sort(key=lambda route: route.threshold)
 
@@ -162,6 +162,7 @@ class _Reconciler:
             return occurrences[0].title
         began = min(each.first_seen for each in occurrences)
         absence = self._absence(before, began) if before else None
+        longest = max(absence, before.longest_recovery) if before and absence is not None else 0
         alert = Alert(
             pk=before.pk if before else None,
             **self._key_fields,
@@ -177,7 +178,7 @@ class _Reconciler:
             roots=sorted({each.root for each in occurrences}),
             culprit=str(cause.resource.group_kind),
             unreadable=sorted(self._unreadable),
-            longest_lull=max(absence, before.longest_lull) if before and absence is not None else 0,
+            longest_recovery=longest,
             configured=self._now,
         )
         alert.save()
@@ -231,7 +232,7 @@ class _Reconciler:
             _update(alert, absent_since=None)
             return
         ended = alert.absent_since or self._as_of
-        wait = max(self._alerting.clear_after, 2 * alert.longest_lull)
+        wait = max(self._alerting.clear_after, 2 * alert.longest_recovery)
         _update(alert, absent_since=ended, cleared=self._as_of - ended >= wait)
         if not alert.cleared:
             return
@@ -278,7 +279,7 @@ class _Reconciler:
             route=route,
             topic=topic,
             incident=incident,
-            message=asdict(message),
+            message=message,
             queued=self._now,
             due=self._now,
         )

@@ -11,7 +11,6 @@ from django.db import connection
 from xpviz.core.objects.words import duration
 from xpviz.features.alerts import queries as store
 from xpviz.features.alerts.destinations import Destination
-from xpviz.features.alerts.messages import Message
 from xpviz.features.alerts.services import Service
 from xpviz.store import topics
 from xpviz.store.models import QueuedMessage
@@ -71,12 +70,11 @@ class Sender:
         while not self._stopping.is_set() and (
             queued := store.claim(destination.key, self._clock(), self._clock() + claim)
         ):
-            message = Message(**queued.message)
-            if error := service.send(message):
+            if error := service.send(queued.message):
                 self._retry(queued, error, first_wait, destination.place)
             else:
                 self._record(queued)
-                log.info("Sent to %s: %s", queued.route, message.title)
+                log.info("Sent to %s: %s", queued.route, queued.message["title"])
             announce(queued.cluster, {topics.INCIDENTS})
             if error:
                 return

@@ -1,14 +1,14 @@
 """The alert for a stale cluster. Without it, silence could be read as good news."""
 
 import uuid
-from dataclasses import asdict
 from urllib.parse import quote
 
 from xpviz.config.alerting import STALE, Alerting
 from xpviz.core.objects.words import duration
 from xpviz.features.alerts.destinations import Destination
-from xpviz.features.alerts.messages import Message, escaped
+from xpviz.features.alerts.messages import escaped
 from xpviz.store.models import Alert, Cluster, QueuedMessage
+from xpviz.store.models.alerts import Message
 
 # A restart of xpviz or of the API server must not raise an alert.
 MIN_THRESHOLD_SECONDS = 300
@@ -46,12 +46,15 @@ def reconcile(
 
     def queue(type: str, title: str, text: str) -> None:
         link = f"{base_url}/c/{quote(cluster.name)}/"
-        message = Message(type, alert.key, escaped(f"{cluster.name}: {title}"), text, link)
+        title = escaped(f"{cluster.name}: {title}")
+        message = Message(
+            type=type, key=alert.key, title=title, text=text, link=link, repeats=False
+        )
         QueuedMessage.objects.create(
             **keys,
             route=alert.route,
             topic=STALE,
-            message=asdict(message),
+            message=message,
             queued=now,
             due=now,
         )

@@ -57,7 +57,7 @@ def cluster_gaps(cluster: Cluster) -> Iterator[str]:
         yield f"Objects and Usages outside {listed(cluster.namespaces)} may be left out."
     if cluster.state != "live":
         yield f"The cluster is {cluster.state}, so this may be out of date."
-    kinds = sorted({entry["kind"] for entry in cluster.unreadable} - {str(names.EVENT)})
+    kinds = [kind for kind in cluster.unreadable_kinds if kind != str(names.EVENT)]
     if usages := [kind for kind in kinds if kind in map(str, names.USAGES)]:
         yield f"Cannot read {listed(usages)}, so a Usage may block more than is shown."
     if others := [kind for kind in kinds if kind not in usages]:

@@ -28,7 +28,7 @@ class StoredLookup:
         self._cluster, self._name = cluster, cluster.name
         self._returned_roots: set[str] = set()
         self._listable: dict[tuple[str, ...], bool] = {}
-        self._unreadable = {entry["kind"] for entry in cluster.unreadable}
+        self._unreadable = set(cluster.unreadable_kinds)
 
     @cached_property
     def knows_usages(self) -> bool:

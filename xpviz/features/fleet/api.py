@@ -93,4 +93,6 @@ def _share(share: ClusterProblem) -> schemas.ProblemShare:
     """A share has no detail if its problem cleared after the problems were counted."""
     if share.detail:
         return schemas.ProblemShare.of(share, share.detail)
-    return schemas.ProblemShare.of(share, **share.group, roots=[], resources=[])
+    return schemas.ProblemShare.of(
+        share, share.group, roots=[], resources=[], incident="", preceded_by=None
+    )

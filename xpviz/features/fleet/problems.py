@@ -54,24 +54,21 @@ def merge_problems(statuses: Iterable[ClusterStatus]) -> list[MergedProblem]:
     by_key: dict[str, list[ClusterProblem]] = defaultdict(list)
     for status in statuses:
         for group in status.problems:
-            by_key[group["shown_key"]].append(ClusterProblem(status.cluster, group))
+            by_key[group.problem].append(ClusterProblem(status.cluster, group))
     found = [
         MergedProblem(
             key,
-            shares[0].group["shown_category"],
-            shares[0].group["shown_title"],
-            tree_count=sum(share.group["tree_count"] for share in shares),
-            warning_count=sum(share.group["warning_count"] for share in shares),
-            resource_count=sum(share.group["resource_count"] for share in shares),
-            began=min(share.group["began"] for share in shares),
+            shares[0].group.category,
+            shares[0].group.title,
+            tree_count=sum(share.group.tree_count for share in shares),
+            warning_count=sum(share.group.warning_count for share in shares),
+            resource_count=sum(share.group.resource_count for share in shares),
+            began=min(share.group.began for share in shares),
             shares=sorted(shares, key=_largest_first),
         )
         for key, shares in by_key.items()
     ]
-    return sorted(
-        found,
-        key=lambda p: (problems.tier(p.category, p.only_warns), -p.tree_count, p.began, p.problem),
-    )
+    return sorted(found, key=lambda merged: merged.sort_key)
 
 
 def with_details(
@@ -102,4 +99,4 @@ def with_details(
 
 
 def _largest_first(share: ClusterProblem) -> tuple[int, bool, str]:
-    return -share.group["tree_count"], share.cluster.state != "live", share.cluster.name
+    return -share.group.tree_count, share.cluster.state != "live", share.cluster.name

@@ -2,32 +2,22 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 
 from xpviz.core.health import Health
 from xpviz.features.fleet.status import Gap
 from xpviz.features.problems.api import ProblemCounts, ProblemName, ProblemScope
 from xpviz.features.resources.schemas import Answer, Hit, ListedResource
 from xpviz.render.schemas import Cause, Count, OrNull, Reply, Time, read
+from xpviz.store.models.cluster import LeftOut, Unreadable
 from xpviz.web.listings import Limited, Listing
 
 Origin = Literal["cluster", "file", "demo"]
 
 
-class Unreadable(Reply):
-    kind: str
-    namespace: str | None
-    forbidden: bool
-    message: str
-    rbac: str | None = Field(description="The RBAC rule that would let xpviz read the kind.")
-
-
-class LeftOut(Reply):
-    file: str
-    reason: str
-
-
 class ClusterState(Limited):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
     name: str
     state: Literal["syncing", "live", "stale"]
     as_of: Time | None = Field(description="The last time that the trees were known to be current.")

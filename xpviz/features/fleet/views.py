@@ -32,11 +32,10 @@ def _overview(request: HttpRequest) -> HttpResponse:
     statuses = cluster_statuses()
     counted = [(status.current, status.tally) for status in statuses if status.tally]
     all_problems = merge_problems(statuses)
-    largest = [all_problems[position] for position in for_overview(map(vars, all_problems))]
     context = {
         "total": trees.combined(tally for current, tally in counted if current),
         "outdated": sum(tally.total for current, tally in counted if not current),
-        "problems": with_details(largest, 1, 1),
+        "problems": with_details(for_overview(all_problems), 1, 1),
     }
     return _page(request, "overview", statuses, context)
 
@@ -80,7 +79,7 @@ def _page(
         "statuses": statuses,
         "gaps": dict(gaps),
         "stale_count": sum(status.cluster.state == "stale" for status in statuses),
-        "problem_count": len({g["shown_key"] for status in statuses for g in status.problems}),
+        "problem_count": len({g.problem for status in statuses for g in status.problems}),
         "version": sum(status.cluster.version for status in statuses),
         # Follow only the counts, because with many clusters some tree is always changing.
         "follow": orjson.dumps([topics.COUNTS]).decode(),

@@ -6,7 +6,7 @@ from textwrap import indent
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.http import content_disposition_header
 
-from xpviz.core.objects.fields import format_time, strings
+from xpviz.core.objects.fields import format_time
 from xpviz.features.history import queries as history
 from xpviz.features.history.excerpts import Excerpt, excerpt
 from xpviz.features.history.filters import TimelineFilter
@@ -148,7 +148,7 @@ def _unix_newlines(text: str) -> str:
 
 def _details(entry: StoredEntry) -> str:
     was = [f"It was {entry.data['was']}"] if "was" in entry.data else []
-    return "\n".join([*was, *map(str, entry.drifted), *strings(entry.data, "diff")])
+    return "\n".join([*was, *map(str, entry.drifted), *entry.data.get("diff", ())])
 
 
 def _describe_gap(gap: Gap) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from rich.text import Text
 
 from xpviz.core.health import Health
-from xpviz.core.objects.fields import format_time, strings
+from xpviz.core.objects.fields import format_time
 from xpviz.core.objects.words import shortened
 from xpviz.features.history.logic.entries import Gap
 from xpviz.features.history.logic.headlines import Row
@@ -39,7 +39,7 @@ def timeline_lines(items: Iterable[Row | Gap], width: int) -> Iterator[Text]:
         )
         if not is_single:
             continue
-        diff = (line for line in strings(entry.data, "diff") if line[:1] in ("+", "-"))
+        diff = (line for line in entry.data.get("diff", ()) if line[:1] in ("+", "-"))
         details = list(filter(None, [entry.message, *map(str, entry.drifted), *diff]))
         for line in details[:_MAX_DETAILS]:
             yield Text(shortened(f"    {_one_line(line)}", width), "dim")

@@ -11,7 +11,7 @@ from xpviz.core.objects.words import duration
 from xpviz.core.tree.causes import Cause
 from xpviz.core.tree.changes import ChangeType
 from xpviz.features.history.advice import describe_change, with_change_hint
-from xpviz.features.history.logic.entries import Origin, StoredEntry
+from xpviz.features.history.logic.entries import COPIED_FIELDS, Origin, StoredEntry
 from xpviz.store.bulk import chunks
 from xpviz.store.models import IncidentMember
 from xpviz.store.queries.incidents import Incident, Member
@@ -83,8 +83,9 @@ def _if_visible(
     cluster: str, copy: dict[str, Any], at: float, until: float
 ) -> PrecedingChange | None:
     """None if the viewer could not see the entry on the timeline."""
-    origin = Origin(*(copy.pop(name, "") for name in Origin._fields))
-    entry = StoredEntry(pk=0, at=at, unwatched=False, count=1, last=None, **copy)
+    origin = Origin(*(copy.get(name, "") for name in Origin._fields))
+    copied = {name: copy.get(name, "") for name in COPIED_FIELDS} | {"data": copy.get("data", {})}
+    entry = StoredEntry(pk=0, at=at, unwatched=False, count=1, last=None, **copied)
     is_status = entry.type == ChangeType.REVISION and not masks_nodes(cluster)
     if not (is_status or may_list(cluster, entry.id.group_kind, entry.id.namespace)):
         return None

@@ -94,15 +94,15 @@ def _member_steps(incident: Incident) -> Iterator[Step]:
 
 
 def _is_flapping(member: Member) -> bool:
-    short = (end - start < _MIN_ROW_SECONDS for start, end in member.lulls)
+    short = (end - start < _MIN_ROW_SECONDS for start, end in member.recoveries)
     return member.returns >= FLAP_COUNT or any(short)
 
 
 def _flapping_steps(incident: Incident) -> Iterator[Step]:
     """One row for all repeats. The chart shows each of them."""
     if members := list(filter(_is_flapping, incident.members)):
-        first = min(member.lulls[0][0] for member in members)
-        last = max(member.lulls[-1][1] for member in members)
+        first = min(member.recoveries[0][0] for member in members)
+        last = max(member.recoveries[-1][1] for member in members)
         detail = f"It came back {counted(sum(member.returns for member in members), 'time')}"
         text = f"{named(members)} had the problem on and off"
         yield Step(first, incident.tone, text, last, detail)
@@ -124,7 +124,7 @@ def _transitions(member: Member) -> Iterator[Transition]:
     tone = Incident("", [member]).tone
     text = "already had the problem" if member.noticed else "got the problem"
     yield member.began, tone, text, member
-    for start, end in () if _is_flapping(member) else member.lulls:
+    for start, end in () if _is_flapping(member) else member.recoveries:
         yield start, "healthy", "recovered for a time", member
         yield end, tone, "got the problem again", member
     if member.ended is not None and member.deleted:

@@ -78,5 +78,5 @@ def caveats(details: IncidentDetails) -> Iterator[str]:
         yield f"{unreadable} cannot be read now, and may or may not have recovered."
     elif details.unseen:
         yield "Some trees could not be read for a time, and count as affected for that time."
-    if any(member.returns > len(member.lulls) for member in incident.members):
+    if any(member.returns > len(member.recoveries) for member in incident.members):
         yield "The problem returned so often that the shortest recoveries are left out."

@@ -1,5 +1,3 @@
-from typing import Literal
-
 import orjson
 from django.http import HttpRequest
 from ninja import Field, Query, Router
@@ -8,6 +6,7 @@ from pydantic import ConfigDict
 from xpviz.features.integrations.context import why_results_incomplete
 from xpviz.render.schemas import Delivery, Id, OrNull, PolicyResult, Reply
 from xpviz.store import codec, models
+from xpviz.store.models.cluster import Coverage
 from xpviz.store.queries import integrations
 from xpviz.web.clusters import get_cluster
 from xpviz.web.links import namespace_named
@@ -16,15 +15,9 @@ from xpviz.web.listings import Window
 router = Router()
 
 
-class Coverage(Reply):
-    kind: str
-    tool: str
-    state: Literal["read", "partly-read", "reading", "not-readable", "not-installed", "not-in-file"]
-    message: str | None
-    rbac: str | None = Field(description="The RBAC rule that would let xpviz read the kind.")
-
-
 class Integrations(Reply):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
     count: int
     items: list[Coverage]
 

@@ -53,7 +53,7 @@ def _notes(cluster: Cluster, report: Report, now: float) -> Iterator[str]:
         yield "Only the trees that you may see are counted."
     if queries.was_narrowed(cluster.name, report.watched.start, report.watched.end):
         yield "While only some namespaces were watched, the trees of the others are left out."
-    if kinds := {entry["kind"] for entry in cluster.unreadable}:
+    if kinds := cluster.unreadable_kinds:
         yield f"{counted(len(kinds), 'kind')} cannot be read now, so trees may be missing."
 
 

@@ -35,8 +35,7 @@ def overview(request: HttpRequest, cluster: str) -> HttpResponse:
     row = get_cluster(cluster)
     tree_counts = trees.TreeCounts(cluster)
     namespaces, total = tree_counts.by("namespace"), tree_counts.total
-    groups = list(problems.grouped(cluster))
-    top_problems = [groups[position] for position in problems.for_overview(groups)]
+    groups = problems.grouped(cluster)
     context = {
         "namespaces": namespaces,
         "tables": [
@@ -45,10 +44,10 @@ def overview(request: HttpRequest, cluster: str) -> HttpResponse:
         ],
         "total": total,
         "counted_twice": trees.combined(namespaces).total > total.total,
-        "warned_count": any(g["warning_count"] for g in groups) and trees.warned_count(cluster),
+        "warned_count": any(g.warning_count for g in groups) and trees.warned_count(cluster),
         "rbac_rules": "\n".join(dict.fromkeys(e["rbac"] for e in row.unreadable if e["rbac"])),
         "node_count": tree_counts.node_count,
-        "problems": problems.detailed(cluster, top_problems, most_roots=1),
+        "problems": problems.detailed(cluster, problems.for_overview(groups), most_roots=1),
         "problem_count": len(groups),
         "failing_elsewhere": failing_in_unseen_trees(cluster),
     }

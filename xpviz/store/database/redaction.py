@@ -6,7 +6,6 @@ import re
 import zlib
 from collections import defaultdict
 from functools import lru_cache
-from typing import Any
 
 import orjson
 from django.apps import apps
@@ -23,7 +22,7 @@ from xpviz.core.redaction.known_secrets import (
     hide_all,
     is_shared,
 )
-from xpviz.core.tree.changes import ChangeType
+from xpviz.core.tree.changes import ChangeData, ChangeType
 from xpviz.store.database import space
 from xpviz.store.models import (
     Change,
@@ -118,7 +117,7 @@ class _ClusterRedaction:
             save(row, compressed=zlib.compress(redacted))
         self._redact_other_columns()
 
-    def _with_masked_diff(self, id: str, data: dict[str, Any]) -> dict[str, Any]:
+    def _with_masked_diff(self, id: str, data: ChangeData) -> ChangeData:
         known = KnownSecrets(self._secrets_by_root[self._root_of(id)].masks)
         diff = mask_diff(data.get("diff", []), known, self._redactor.digest)
         self._learn(id, known.masks, " ".join(diff))

@@ -1,8 +1,10 @@
 """The alerts that each destination has received, and the messages that wait to be sent."""
 
+from typing import NotRequired, TypedDict
+
 from django.db import models
 
-from xpviz.store.models.rows import Row
+from xpviz.store.models.rows import Row, json_field
 
 
 class AlertCheck(models.Model):
@@ -35,7 +37,7 @@ class Alert(Row):
     unreadable = models.JSONField(default=list)
     """The kinds that were unreadable while the problem was seen."""
     absent_since = models.FloatField(null=True)
-    longest_lull = models.FloatField(default=0)
+    longest_recovery = models.FloatField(default=0)
     """The longest time for which the problem was absent before it returned."""
     cleared = models.BooleanField(default=False)
     configured = models.FloatField()
@@ -49,6 +51,18 @@ class Alert(Row):
         ]
 
 
+class Message(TypedDict):
+    type: str
+    """Apprise's notification type: failure, warning or success."""
+    key: str
+    """The same for an alert, its repeats and its resolution."""
+    title: str
+    text: str
+    link: str
+    repeats: NotRequired[bool]
+    """Absent in messages of 0.2.0."""
+
+
 class QueuedMessage(Row):
     """A message that its destination has not accepted yet."""
 
@@ -57,7 +71,7 @@ class QueuedMessage(Row):
     topic = models.TextField()
     """A destination gets the messages of one topic in order."""
     incident = models.TextField(db_default="")
-    message = models.JSONField()
+    message = json_field(Message)
     queued = models.FloatField()
     due = models.FloatField()
     attempts = models.IntegerField(default=0)

@@ -1,19 +1,58 @@
 """A watched cluster, and how current its rows are."""
 
 import time
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from typing import Any, ClassVar, Literal
 
 import orjson
 from django.conf import settings
 from django.db import connection, models
+from typing_extensions import TypedDict  # Before Python 3.12, pydantic accepts only this one.
 
 from xpviz.core.redaction import EDITION, Redactor
 from xpviz.store import unwritten
+from xpviz.store.models.rows import json_field
 
 # The watcher writes a heartbeat every few seconds.
 SILENT_SECONDS = 20
 # For this long, pages say that the name was another cluster's.
 NEWCOMER_SECONDS = 86_400
+
+CoverageState = Literal[
+    "read", "partly-read", "reading", "not-readable", "not-installed", "not-in-file"
+]
+
+
+class Progress(TypedDict, total=False):
+    """How far the first sync is. Empty once it has ended."""
+
+    listed: int
+    kinds: int
+    objects: int
+
+
+# The API returns the next three types as they are, and publishes their docstrings.
+class Unreadable(TypedDict):
+    kind: str
+    namespace: str | None
+    forbidden: bool
+    message: str
+    rbac: str | None
+    """The RBAC rule that would let xpviz read the kind."""
+
+
+class Coverage(TypedDict):
+    kind: str
+    tool: str
+    state: CoverageState
+    message: str | None
+    rbac: str | None
+    """The RBAC rule that would let xpviz read the kind."""
+
+
+class LeftOut(TypedDict):
+    file: str
+    reason: str
 
 
 def present_redaction() -> str:
@@ -66,16 +105,16 @@ class Cluster(models.Model):
     """How far the history's clock is ahead of the clock of the watcher's machine."""
     version = models.BigIntegerField(default=0)
     """Counts writes, so that a page can detect that it missed one."""
-    progress = models.JSONField(default=dict)
-    unreadable = models.JSONField(default=list)
+    progress = json_field(Progress, default=dict)
+    unreadable = json_field(list[Unreadable], default=list)
     has_crossplane = models.BooleanField(default=True)
-    integrations = models.JSONField(default=list)
+    integrations = json_field(list[Coverage], default=list)
     """For each kind of Argo CD, Flux and the policy engines, whether it could be read."""
     own_kinds = models.JSONField(default=list)
     """The kinds of Crossplane's own groups that are served."""
-    upgrade_gaps = models.JSONField(default=list)
-    """What the upgrade check needs and the source could not provide."""
-    left_out = models.JSONField(default=list)
+    upgrade_gaps = json_field(list[tuple[str, Sequence[str], str]], default=list)
+    """What the upgrade check needs and the source could not provide: the fields of each `Gap`."""
+    left_out = json_field(list[LeftOut], default=list)
     """The files of a folder or an archive that could not be read, each with the reason."""
     unread_workloads = models.JSONField(default=list)
     """The kinds whose mounts could not be listed."""

@@ -4,7 +4,8 @@ from typing import Any, ClassVar
 
 from django.db import models
 
-from xpviz.store.models.rows import GuardedManager, Row
+from xpviz.core.tree.changes import ChangeData
+from xpviz.store.models.rows import GuardedManager, Row, json_field
 
 
 class IntervalManager(GuardedManager):
@@ -161,7 +162,7 @@ class Change(Row):
     composition = models.TextField()
     unwatched = models.BooleanField()
     """The change happened at an unknown time before `at`, while xpviz was not watching."""
-    data = models.JSONField(default=dict)
+    data = json_field(ChangeData, default=dict)
     manager = models.TextField(db_default="")
     """The field manager that made the change, if it is known."""
     count = models.IntegerField(db_default=1)

@@ -49,7 +49,7 @@ class IncidentMember(Row):
     deleted = models.BooleanField(db_default=False)
     """It ended because the tree was deleted."""
     returns = models.IntegerField(db_default=0)
-    lulls = models.JSONField(db_default=[])
+    recoveries = models.JSONField(db_default=[])
     """The periods in which the problem was absent, before it returned."""
     unseen = models.JSONField(db_default=[])
     """The past periods in which this tree could not be read."""
@@ -71,7 +71,7 @@ class IncidentMember(Row):
     namespace = models.TextField()
 
     id_columns = {"root": ("kind", "namespace")}
-    period_columns = ("lulls", "unseen")
+    period_columns = ("recoveries", "unseen")
 
     class Meta:
         indexes = [

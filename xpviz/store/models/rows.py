@@ -1,12 +1,22 @@
-"""The base class of every table that belongs to a cluster."""
+"""The base class of every table that belongs to a cluster, and the typed JSON column."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 from django.apps import apps
 from django.db import models
 
 from xpviz.store import permissions
+
+Value = TypeVar("Value")
+
+
+def json_field(_type: type[Value], **options: Any) -> "models.JSONField[Value, Value]":
+    """A plain JSONField whose value has a type for mypy. Nothing is converted or validated.
+
+    The type must not contain `Any`, or mypy reads the whole value as `Any`.
+    """
+    return models.JSONField(**options)
 
 
 class GuardedManager(models.Manager[Any]):

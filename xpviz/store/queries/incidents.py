@@ -46,7 +46,7 @@ class Member:
     last_seen: float | None
     deleted: bool
     returns: int
-    lulls: Sequence[Period]
+    recoveries: Sequence[Period]
     hidden: GroupKind | None = None
     """A kind in its cause that the viewer may not list. If set, the title names only that kind."""
 
@@ -124,7 +124,7 @@ class Incident:
         steps: Counter[float] = Counter()
         for member in self.counted:
             steps[member.began] += 1
-            for start, end in member.lulls:
+            for start, end in member.recoveries:
                 steps[start] -= 1
                 steps[end] += 1
             if member.ended is not None:
@@ -221,7 +221,7 @@ def _members(cluster: str, *where: Any, **equal: Any) -> list[Member]:
     rows = select(models.IncidentMember, cluster, columns, *where, **equal)
     found = [Member(*(row[1:] if limited else row)) for row in rows]
     for member in found:
-        member.lulls = orjson.loads(str(member.lulls))
+        member.recoveries = orjson.loads(str(member.recoveries))
     if limited:
         _mask(cluster, found, [row[0] for row in rows])
     return found

@@ -2,9 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import islice
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeVar
 
 from django.db.models import QuerySet
 
@@ -21,8 +20,7 @@ from xpviz.store.permissions import is_limited
 from xpviz.store.queries import trees
 from xpviz.store.visibility import UNKNOWN_KIND, masks_nodes, may_list, select, select_problems
 
-Group = dict[str, Any]
-"""An item of `grouped`."""
+Summary = TypeVar("Summary", bound="ProblemSummary")
 
 # How many problems of each sort the overview shows.
 MAX_LARGEST, MAX_OUTSIDE_TREES, MAX_WARNINGS = 4, 8, 4
@@ -49,10 +47,21 @@ class ProblemSummary:
     def freezes(self) -> bool:
         return self.category in FREEZING
 
+    @property
+    def sort_key(self) -> tuple[int, int, float, str]:
+        """Largest first. Warnings and pauses come after failures, and unreadable objects last."""
+        return tier(self.category, self.only_warns), -self.tree_count, self.began, self.problem
+
 
 @dataclass(frozen=True)
-class Problem(ProblemSummary):
+class Group(ProblemSummary):
+    """A problem in one cluster, without the details that take more queries."""
+
     namespace_count: int
+
+
+@dataclass(frozen=True)
+class Problem(Group):
     example: Cause
     roots: list[ResourceId]
     resources: list[ResourceId]
@@ -95,44 +104,41 @@ def problem_key(cause: Cause) -> str:
 def grouped(
     cluster: str, key: str = "", category: str = "", namespaces: Sequence[str] = ()
 ) -> list[Group]:
-    """Problems, largest first. Warnings and pauses come after them, and unreadable objects last."""
     groups = [
-        {
-            "shown_key": rows[0].key,
-            "shown_category": rows[0].category,
-            "shown_title": rows[0].title,
-            "tree_count": len({row.root for row in rows if row.in_tree}),
-            "resource_count": len({row.root for row in rows if not row.in_tree}),
-            "namespace_count": len({row.namespace for row in rows} - {""}),
-            "warning_count": len({row.root for row in rows if row.warning}),
-            "began": min(row.first_seen for row in rows),
-        }
+        Group(
+            problem=rows[0].key,
+            category=rows[0].category,
+            title=rows[0].title,
+            tree_count=len({row.root for row in rows if row.in_tree}),
+            resource_count=len({row.root for row in rows if not row.in_tree}),
+            namespace_count=len({row.namespace for row in rows} - {""}),
+            warning_count=len({row.root for row in rows if row.warning}),
+            began=min(row.first_seen for row in rows),
+        )
         for rows in _by_problem(cluster, [key] if key else None, namespaces).values()
         if category in ("", rows[0].category)
     ]
-    return sorted(groups, key=_largest_first)
+    return sorted(groups, key=lambda group: group.sort_key)
 
 
-def for_overview(groups: Iterable[Group]) -> list[int]:
-    """The positions of the largest problems, and of some warnings and problems outside trees."""
-    listing = list(enumerate(groups))
-    outside = (at for at, group in listing if group["resource_count"])
-    warnings = (
-        at for at, group in listing if group["warning_count"] and not group["resource_count"]
-    )
-    largest = (at for at, _ in listing[:MAX_LARGEST])
-    return sorted({*largest, *islice(outside, MAX_OUTSIDE_TREES), *islice(warnings, MAX_WARNINGS)})
+def for_overview(problems: Sequence[Summary]) -> list[Summary]:
+    """The largest problems, and some warnings and problems outside trees, in the given order."""
+    outside = [each for each in problems if each.resource_count]
+    warnings = [each for each in problems if each.warning_count and not each.resource_count]
+    chosen = (*problems[:MAX_LARGEST], *outside[:MAX_OUTSIDE_TREES], *warnings[:MAX_WARNINGS])
+    keys = {each.problem for each in chosen}
+    return [each for each in problems if each.problem in keys]
 
 
 def detailed(
     cluster: str, groups: Iterable[Group], most_roots: int, namespaces: Sequence[str] = ()
 ) -> list[Problem]:
     """Add an example and some trees to each group. A problem that has cleared since is left out."""
-    wanted = {group["shown_key"]: group for group in groups}
+    wanted = {group.problem: group for group in groups}
     if not wanted:
         return []
     listed = {
-        key: sorted(rows)[: most_roots + wanted[key]["resource_count"]]
+        key: sorted(rows)[: most_roots + wanted[key].resource_count]
         for key, rows in _by_problem(cluster, list(wanted), namespaces).items()
     }
     # A tree's cause is the better example, because it includes what the tree's resources report.
@@ -141,18 +147,14 @@ def detailed(
     )
     found = []
     for key in filter(examples.__contains__, wanted):
-        counts = {name.removeprefix("shown_"): value for name, value in wanted[key].items()}
-        if problem_key(examples[key]) == key:
-            counts["title"] = title_of(examples[key])
+        group, example = wanted[key], examples[key]
+        if problem_key(example) == key:
+            group = replace(group, title=title_of(example))
         roots, resources = (
             [*dict.fromkeys(ResourceId.parse(r.root) for r in listed[key] if r.in_tree == in_tree)]
             for in_tree in (True, False)
         )
-        found.append(
-            Problem(
-                counts.pop("key"), **counts, example=examples[key], roots=roots, resources=resources
-            )
-        )
+        found.append(Problem(**vars(group), example=example, roots=roots, resources=resources))
     return found
 
 
@@ -194,12 +196,6 @@ def tier(category: str, only_warns: bool) -> int:
     if category == Category.UNREADABLE:
         return 2
     return int(only_warns or category == Category.PAUSED)
-
-
-def _largest_first(group: Group) -> tuple[int, int, float, str]:
-    only_warns = group["warning_count"] == group["tree_count"] and not group["resource_count"]
-    rank = tier(group["shown_category"], only_warns)
-    return rank, -group["tree_count"], group["began"], group["shown_key"]
 
 
 def _by_problem(

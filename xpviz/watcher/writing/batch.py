@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Unpack
 
 import orjson
 from cachetools import LRUCache
@@ -12,7 +12,7 @@ from xpviz.core.graph.retries import RateLimit, Retries
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.names import DELIVERERS
 from xpviz.core.objects.words import HOUR
-from xpviz.core.tree.changes import ChangeType, Entry
+from xpviz.core.tree.changes import ChangeData, ChangeType, Entry
 from xpviz.store import topics
 from xpviz.store.bulk import Table, Values
 from xpviz.store.models import Change, NodeVersion, Row
@@ -99,7 +99,7 @@ class Batch:
         """Whether this write has such an entry that is not stored yet."""
         return any(entry.resource == id and entry.type is type for entry, _, _ in self._entries)
 
-    def count(self, row: Values, count: int, **data: Any) -> None:
+    def count(self, row: Values, count: int, **data: Unpack[ChangeData]) -> None:
         """Record that a row from `latest` has happened `count` times by now."""
         merged = orjson.dumps(row["data"] | data).decode()
         self.table(Change).update([row], count=count, last=self.now, data=merged)

@@ -12,7 +12,7 @@ from xpviz.core.objects.events import Event
 from xpviz.core.objects.fields import Manifest, moment
 from xpviz.core.objects.names import CREATE_OUTCOMES
 from xpviz.core.objects.words import shortened
-from xpviz.core.tree.changes import MAX_MESSAGE_LENGTH, ChangeType, Entry
+from xpviz.core.tree.changes import MAX_MESSAGE_LENGTH, ChangeData, ChangeType, Entry, FieldValues
 from xpviz.store.models import Resource
 from xpviz.watcher.writing.batch import Batch
 from xpviz.watcher.writing.edits import MAX_PATHS
@@ -94,7 +94,7 @@ def note_unexplained_update(
     summary = "was updated with no edit before it, so it was probably changed outside Crossplane"
     if isinstance(record.detail, Managed) and record.detail.inputs:
         summary += ", unless a Secret or ConfigMap that it reads has changed"
-    data = {"paths": [], "fields": [], "inferred": True}
+    data: ChangeData = {"paths": [], "fields": [], "inferred": True}
     batch.note_or_count(Entry(ChangeType.DRIFT, record.id, summary, data=data))
 
 
@@ -130,14 +130,18 @@ def _was_same(steps: Path, fields: list[Field]) -> bool:
     return all(field.state is State.SAME for field in related)
 
 
-def _note(batch: Batch, record: Record, summary: str, fields: list[Field], **more: bool) -> None:
+def _note(
+    batch: Batch, record: Record, summary: str, fields: list[Field], corrected: bool = False
+) -> None:
     if not (fields := fields[:MAX_PATHS]):
         return
     values = [
-        {"path": field.path, "wanted": _short(field.wanted), "observed": _short(field.observed)}
+        FieldValues(path=field.path, wanted=_short(field.wanted), observed=_short(field.observed))
         for field in fields
     ]
-    data = {"paths": [field.path for field in fields], "fields": values, **more}
+    data: ChangeData = {"paths": [field.path for field in fields], "fields": values}
+    if corrected:
+        data["corrected"] = True
     batch.note_or_count(Entry(ChangeType.DRIFT, record.id, summary, data=data))
 
 

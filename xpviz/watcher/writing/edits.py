@@ -13,7 +13,7 @@ from xpviz.core.objects.kinds import PARENT_ROLES
 from xpviz.core.objects.words import shortened
 from xpviz.core.redaction import MASK
 from xpviz.core.redaction.known_secrets import equal_ignoring_masks
-from xpviz.core.tree.changes import MAX_MESSAGE_LENGTH, ChangeType, Entry
+from xpviz.core.tree.changes import MAX_MESSAGE_LENGTH, ChangeData, ChangeType, Entry
 from xpviz.render.manifests import to_yaml
 
 MAX_DIFF_LINES = 400
@@ -77,7 +77,7 @@ def _entry(
     record: Record, before: Manifest, after: Manifest, paths: list[Path], writer: Writer | None
 ) -> Entry:
     manager = writer.manager if writer else ""
-    data: dict[str, Any] = {"writer": writer.name} if writer else {}
+    data: ChangeData = {"writer": writer.name} if writer else {}
     images = text(before, *_PACKAGE), text(after, *_PACKAGE)
     if _PACKAGE in paths and all(images) and record.id.group == names.PACKAGE_GROUP:
         same_source = images[0].rpartition(":")[0] == images[1].rpartition(":")[0]

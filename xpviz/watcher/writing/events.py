@@ -10,7 +10,7 @@ from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.words import HOUR, shortened, without_numbers
 from xpviz.core.redaction import MASK
 from xpviz.core.redaction.known_secrets import equal_ignoring_masks
-from xpviz.core.tree.changes import MAX_MESSAGE_LENGTH, ChangeType, Entry
+from xpviz.core.tree.changes import MAX_MESSAGE_LENGTH, ChangeData, ChangeType, Entry
 from xpviz.store import models, topics
 from xpviz.store.bulk import Values, chunks
 from xpviz.store.codec import digest, encode
@@ -96,7 +96,7 @@ def _note_warning(batch: Batch, event: Event, old: Values | None, count: int) ->
     summary, message = f"warned {event.reason}", shortened(event.message, MAX_MESSAGE_LENGTH)
     # A repeated warning gets a row of its own again only after an hour without it.
     if not old or old["count"] < least or event.last - old["last"] > HOUR:
-        data = {"message": message}
+        data = ChangeData(message=message)
         times = 1 if old else event.count
         entry = Entry(
             ChangeType.WARNING, event.about, summary, data=data, count=times, last=event.last

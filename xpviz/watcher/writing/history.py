@@ -15,7 +15,7 @@ from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
 from xpviz.core.objects.words import duration, shortened, without_volatile_parts
 from xpviz.core.tree.causes import Cause
-from xpviz.core.tree.changes import MAX_MESSAGE_LENGTH, ChangeType, Entry, node_changes
+from xpviz.core.tree.changes import MAX_MESSAGE_LENGTH, ChangeData, ChangeType, Entry, node_changes
 from xpviz.core.tree.tree import Node, Tree
 from xpviz.store import codec, topics
 from xpviz.store.bulk import Values
@@ -162,7 +162,7 @@ def _count_retries(batch: Batch, root: ResourceId, node: Node, retries: int, sin
             batch.count(row, max(retries, row["count"] + 1), message=message)
             return
     if node.health is Health.FAILING:
-        data = {"message": message, "retries": True}
+        data = ChangeData(message=message, retries=True)
         summary = "keeps failing in the same way"
         entry = Entry(ChangeType.CONDITION, node.id, summary, node.health, data=data, count=retries)
         batch.note(entry, root)
@@ -198,7 +198,7 @@ def _note_first_ready(batch: Batch, root: ResourceId, xr: Node) -> None:
     reported = next(condition.changed for condition in xr.conditions if condition.type == "Ready")
     seconds = (reported if reported and reported >= xr.created else batch.now) - xr.created
     summary = f"became Ready in {duration(seconds)}"
-    data = {"revision": xr.revision, "seconds": seconds}
+    data = ChangeData(revision=xr.revision, seconds=seconds)
     batch.note(Entry(ChangeType.READY, xr.id, summary, Health.HEALTHY, xr.composition, data), root)
 
 

@@ -12,13 +12,12 @@ from xpviz.core.tree.causes import Category, Cause
 from xpviz.core.tree.changes import ChangeType
 from xpviz.core.tree.tree import Tree
 from xpviz.features.history import queries
-from xpviz.features.history.logic.entries import StoredEntry
+from xpviz.features.history.logic.entries import COPIED_FIELDS, StoredEntry
 from xpviz.features.history.logic.preceding import preceding
 from xpviz.store.bulk import Values
 from xpviz.watcher.writing.batch import Batch
 
 MAX_COPIED_DIFF_LINES = 40
-_COPIED = ("type", "rid", "root", "namespace", "summary", "health", "composition", "manager")
 
 
 class ChangeSearch(NamedTuple):
@@ -51,7 +50,7 @@ def last_changes(
         if found is None:
             yield None, {}
             continue
-        copy: Values = {name: getattr(found, name) for name in _COPIED}
+        copy: Values = {name: getattr(found, name) for name in COPIED_FIELDS}
         copy["data"] = dict(found.data)
         if diff := found.data.get("diff"):
             copy["data"]["diff"] = diff[:MAX_COPIED_DIFF_LINES]

@@ -107,7 +107,7 @@ def _add_members(batch: Batch, new: Sequence[tuple[str, Observation]]) -> None:
     for key, joining in starts.items():
         uid, is_new = _incident_for(batch, key, min(began for began, _ in joining))
         roots = () if is_new else (observation.root for _, observation in joining)
-        columns = ("in_tree", "ended", "last_seen", "returns", "lulls", "unseen")
+        columns = ("in_tree", "ended", "last_seen", "returns", "recoveries", "unseen")
         earlier = members.find("root", roots, "incident", *columns)
         before = {(r["root"], r["in_tree"]): r for r in earlier if r["incident"] == uid}
         for began, observation in joining:
@@ -190,10 +190,10 @@ def _cause_columns(found: FoundProblem) -> Values:
 
 def _reopen_member(batch: Batch, row: Values, began: float, key: str, found: FoundProblem) -> None:
     ended = row["ended"] or began
-    lulls = [*row["lulls"], [ended, max(began, ended)]]
-    if len(lulls) > MAX_PERIODS:
-        lulls.remove(min(lulls, key=lambda lull: lull[1] - lull[0]))
-    values = {"lulls": codec.encode(lulls), "returns": row["returns"] + 1, "problem": key}
+    recoveries = [*row["recoveries"], [ended, max(began, ended)]]
+    if len(recoveries) > MAX_PERIODS:
+        recoveries.remove(min(recoveries, key=lambda recovery: recovery[1] - recovery[0]))
+    values = {"recoveries": codec.encode(recoveries), "returns": row["returns"] + 1, "problem": key}
     if row["last_seen"] is not None:
         values["unseen"] = _with_gap(row["unseen"], row["last_seen"], ended)
     if not found.warning:

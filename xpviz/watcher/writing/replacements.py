@@ -15,7 +15,7 @@ from xpviz.core.objects import names
 from xpviz.core.objects.fields import Manifest, mapping, moment
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import ROOT_ROLES, Role
-from xpviz.core.tree.changes import ChangeType, Entry
+from xpviz.core.tree.changes import ChangeData, ChangeType, Entry
 from xpviz.store.bulk import Values
 from xpviz.store.models import NodeVersion, Resource
 from xpviz.watcher.writing.batch import Batch
@@ -124,7 +124,7 @@ def _note(batch: Batch, record: Record, gone: Record, old: Manifest, new: Manife
         return
     paths = _differences(record, old, new)
     before, after = authored(old, record.role), authored(new, record.role)
-    data: dict[str, object] = {"diff": diff_of(before, after, paths)}
+    data = ChangeData(diff=diff_of(before, after, paths))
     summary = "was replaced: deleted, and created again"
     if gone.id != record.id:
         data["was"] = str(gone.id)

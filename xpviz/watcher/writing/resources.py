@@ -16,7 +16,7 @@ from xpviz.core.objects import names
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
 from xpviz.core.redaction.known_secrets import KnownSecrets, hide_all
-from xpviz.core.tree.changes import ChangeType, Entry
+from xpviz.core.tree.changes import ChangeData, ChangeType, Entry
 from xpviz.store import models, topics
 from xpviz.store.bulk import Values, chunks
 from xpviz.store.codec import digest
@@ -189,5 +189,5 @@ def _note_revision(batch: Batch, revision: Record, composition: str, numbers: li
     summary = f"got revision {numbers[-1]}"
     if len(numbers) > 1:
         summary = f"was rolled back: revision {numbers[-2]} became {numbers[-1]}"
-    about, data = names.COMPOSITION.named(composition), {"to": revision.id.name}
+    about, data = names.COMPOSITION.named(composition), ChangeData(to=revision.id.name)
     batch.note(Entry(ChangeType.REVISION, about, summary, composition=composition, data=data))

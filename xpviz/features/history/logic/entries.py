@@ -9,9 +9,11 @@ import orjson
 from xpviz.core.health import BROKEN, Health
 from xpviz.core.objects.fields import mappings, text
 from xpviz.core.objects.ids import ResourceId
-from xpviz.core.tree.changes import ChangeType
+from xpviz.core.tree.changes import ChangeData, ChangeType
 
 _CROSSPLANE_MANAGERS = ("apiextensions.crossplane.io/", "managed.crossplane.io/")
+# An incident's copy of an entry has these fields, its `data`, and the fields of its `Origin`.
+COPIED_FIELDS = ("type", "rid", "root", "namespace", "summary", "health", "composition", "manager")
 
 
 class DriftedField(NamedTuple):
@@ -54,7 +56,7 @@ class StoredEntry:
     health: str
     composition: str
     unwatched: bool
-    data: dict[str, Any]
+    data: ChangeData
     manager: str
     count: int
     last: float | None
@@ -81,11 +83,11 @@ class StoredEntry:
 
     @property
     def message(self) -> str:
-        return text(self.data, "message")
+        return self.data.get("message", "")
 
     @property
     def writer(self) -> str:
-        return text(self.data, "writer")
+        return self.data.get("writer", "")
 
     @property
     def restored(self) -> str:
@@ -94,7 +96,7 @@ class StoredEntry:
 
     @property
     def routine(self) -> bool:
-        return bool(self.data.get("routine"))
+        return self.data.get("routine", False)
 
     @property
     def by_crossplane(self) -> bool:
@@ -104,7 +106,7 @@ class StoredEntry:
 
     @property
     def corrects(self) -> bool:
-        return bool(self.data.get("corrected"))
+        return self.data.get("corrected", False)
 
     @property
     def is_removal(self) -> bool:

@@ -61,7 +61,7 @@ def kinds(cluster: Cluster, packages: list[InstalledPackage]) -> list[ManagedKin
     counts = {GroupKind(group, kind): n for group, kind, n in rows} if definitions else {}
     owners = {revision.id: p.id for p in packages for revision in p.revisions}
     installers = {id.name: p.id for p in packages for id in p.installs}
-    unread = {entry["kind"] for entry in cluster.unreadable}
+    unread = set(cluster.unreadable_kinds)
     all_pipelines, incomplete = pipelines(cluster), why_counts_incomplete(cluster)
     named_by_incomplete = all_pipelines.why_incomplete()
     found = [

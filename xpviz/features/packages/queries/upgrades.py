@@ -29,7 +29,8 @@ def upgrades(cluster: Cluster, package: InstalledPackage) -> list[Upgrade]:
     rows = list(entries.order_by("at", "pk"))
     found, earlier_images = [], set()
     for row, following in zip_longest(rows, rows[1:]):
-        old, new, writer = (str(row.data.get(key, "")) for key in ("from", "to", "writer"))
+        old, new = row.data.get("from", ""), row.data.get("to", "")
+        writer = row.data.get("writer", "")
         until = following.at if following else None
         found.append(
             Upgrade(

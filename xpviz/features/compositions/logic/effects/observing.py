@@ -13,7 +13,7 @@ from xpviz.core.fields.paths import Path, changed_paths, dotted, value_at
 from xpviz.core.health import Health
 from xpviz.core.objects.fields import Manifest
 from xpviz.core.objects.kinds import Role
-from xpviz.core.tree.changes import ChangeType
+from xpviz.core.tree.changes import ChangeData, ChangeType
 from xpviz.features.compositions.logic.effects.moves import Move
 from xpviz.features.history.logic import outcomes
 from xpviz.features.history.logic.outcomes import OBSERVATION_SECONDS, Span
@@ -42,7 +42,7 @@ class TimelineEntry(NamedTuple):
     id: str
     manager: str
     unwatched: bool
-    data: dict[str, Any]
+    data: ChangeData
 
 
 class Action(Enum):
@@ -225,7 +225,7 @@ class _Observer:
             self._observation.unknown += at < self._end
             return
         words = tuple(word for effect in parts for word in effect.words)
-        destroyed = bool(entry.data.get("destroyed"))
+        destroyed = entry.data.get("destroyed", False)
         changes.append(Effect(Action.REPLACED, entry.id, at, words, was=was, destroyed=destroyed))
 
     def assess_health(self, tree_health: Sequence[Span] | None) -> None:
