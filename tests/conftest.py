@@ -13,6 +13,7 @@ os.environ["HOME"] = os.environ["USERPROFILE"] = _HOME.name
 
 import django  # noqa: E402
 import pytest  # noqa: E402
+from django.db import connection  # noqa: E402
 from hypothesis import settings  # noqa: E402
 
 # So that a helper's failed assertion shows its values.
@@ -35,12 +36,14 @@ atexit.register(_servers.close)
 _url = _servers.enter_context(Postgres()).url if ON_POSTGRESQL and program("postgres") else ""
 os.environ["XPVIZ_DATABASE_URL"] = _url
 django.setup()
-del os.environ["XPVIZ_DATABASE_URL"]
+# An xdist worker that inherited the settings' name would load them before this file, on SQLite.
+del os.environ["XPVIZ_DATABASE_URL"], os.environ["DJANGO_SETTINGS_MODULE"]
 
 
 @pytest.fixture(scope="session", autouse=ON_POSTGRESQL)
-def _postgresql_is_installed():
+def _postgresql_is_used():
     require("postgres")
+    assert connection.vendor == "postgresql"
 
 
 @pytest.fixture(autouse=True)

@@ -132,7 +132,7 @@ def test_a_tenant_learns_only_from_their_own_namespace(hide):
     elsewhere = finished(*[30] * 9, namespace="b")
     for own, said in ((USUAL, "usually takes 14 min,"), ([], "for 25 min.")):
         tree = World(creating(25), *own, *elsewhere).tree(NEW)
-        assert "usually takes 30," in tree.causes[0].summary(NOW)
+        assert "usually takes 30 min," in tree.causes[0].summary(NOW)
         assert said in hide(tree, scopes_in(tree) - {f"{QUEUE}/"}).causes[0].summary(NOW)
 
 

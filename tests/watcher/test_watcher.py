@@ -198,11 +198,11 @@ def test_a_lookup_that_changes_nothing_is_not_a_write(start):
 
 def test_rows_with_the_digests_of_an_earlier_release_are_no_change(start):
     start(fleet(failing())).turn()
-    before = list(models.NodeVersion.objects.values())
+    before = list(models.NodeVersion.objects.order_by("pk").values())
     for model in (models.CurrentTree, models.NodeVersion):
         model.objects.update(digest="5651109117dee5cd")
     start(fleet(failing()), at=10).turn()
-    assert list(models.NodeVersion.objects.values()) == before
+    assert list(models.NodeVersion.objects.order_by("pk").values()) == before
     assert not models.Change.objects.exists()
 
 

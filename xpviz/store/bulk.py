@@ -162,7 +162,9 @@ def _json_columns(model: type[Row]) -> set[str]:
 
 @cache
 def _indexed_text_columns(model: type[Row]) -> set[str]:
+    unique = [each for each in model._meta.constraints if isinstance(each, models.UniqueConstraint)]
     indexed = {name for index in model._meta.indexes for name in index.fields}
+    indexed.update(*(constraint.fields for constraint in unique))
     return {f.name for f in model._meta.fields if isinstance(f, models.TextField)} & indexed
 
 

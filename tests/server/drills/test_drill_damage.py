@@ -38,7 +38,7 @@ def spoil(file, table, filler=b"\xa5"):
 def test_damage_is_named_everywhere_and_recovered(server, tmp_path):
     queues = server.create_all([managed(f"q{n}", NS) for n in range(40)])
     file, kubeconfig = tmp_path / "xpviz.sqlite3", server.kubeconfig()
-    haste = {"xpviz.store.database.damage.SHORTEST_PAUSE": 0.2}
+    haste = {"xpviz.store.database.damage.MIN_PAUSE": 0.2}
     haste["xpviz.store.database.damage.CHECK_SHARE"] = 1
     with Drill(server, NS, kubeconfig, tmp_path, haste) as drill:
         server.patch_status(queues[0], BROKEN)

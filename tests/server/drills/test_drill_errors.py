@@ -18,7 +18,7 @@ HASTE = {
     "xpviz.watcher.supervisor.FIRST_DELAY": 0.05,
     "xpviz.watcher.supervisor.MAX_DELAY": 0.1,
     "xpviz.watcher.supervisor.CHECK_SECONDS": 0.05,
-    "xpviz.watcher.supervisor.PROOF_SECONDS": 1,
+    "xpviz.watcher.supervisor.RECOVERED_SECONDS": 1,
     "watch": 2,
 }
 

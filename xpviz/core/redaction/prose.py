@@ -16,7 +16,7 @@ from xpviz.core.redaction.secrecy import Secrecy
 _NEAR = 10
 _WINDOW = 200
 # If no word for a credential is near, the minimum length of a whole value and of a word in prose.
-_MIN_VALUE_LENGTH, _SHORTEST_WORD = 16, 24
+_MIN_VALUE_LENGTH, _MIN_WORD = 16, 24
 
 _PUBLIC = (
     r"-----BEGIN [A-Z0-9 ]{1,40}-----[^-]*+|<redacted:\w++>|arn:[^\s\"']++"
@@ -82,7 +82,7 @@ def _mask_bracketed(found: re.Match[str], mask: Mask) -> str:
     if not {"(", ")"}.intersection(word[1:-1]):
         return word
     near = randomness.is_random(word) and any(map(is_credential, _before(found) + _after(found)))
-    return mask(word) if near or randomness.is_generated(word, _SHORTEST_WORD) else word
+    return mask(word) if near or randomness.is_generated(word, _MIN_WORD) else word
 
 
 def _is_secret(word: str, found: re.Match[str], secrecy: Secrecy) -> bool:
@@ -100,7 +100,7 @@ def _is_secret(word: str, found: re.Match[str], secrecy: Secrecy) -> bool:
             return not is_harmless(word)
         in_sentence = found.string[found.start() - 1 : found.start()] == " "
         in_sentence = in_sentence and not _SHORT_FLAG.fullmatch(label)
-        shortest = _SHORTEST_WORD if in_sentence or _PREFIXED_ID.match(word) else _MIN_VALUE_LENGTH
+        shortest = _MIN_WORD if in_sentence or _PREFIXED_ID.match(word) else _MIN_VALUE_LENGTH
         generated = secrecy > Secrecy.OPEN and randomness.is_generated(word, shortest)
         return generated and not is_harmless(word)
     return _is_labelled(word, found, secrecy, before)

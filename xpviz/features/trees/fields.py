@@ -22,7 +22,7 @@ from xpviz.web.pages import paged
 PAGE_SIZE = 150
 _MAX_INLINE_LENGTH, _MAX_LENGTH = 120, 20_000
 # A JSON string, with the comma after it if another string follows.
-_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"(,(?="))?')
+_JSON_STRING = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"(,(?="))?')
 _HEADINGS = {
     State.DIFFERS: "Differs from what is wanted",
     State.NOT_ENFORCED: "Differs, and is not enforced",

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 # PostgreSQL can be repaired while it runs, so xpviz forgets its damage after this long.
 POSTGRESQL_TTL = 60
 # Checks of the SQLite file use at most this share of a core, and are this many seconds apart.
-CHECK_SHARE, SHORTEST_PAUSE = 0.001, 10
+CHECK_SHARE, MIN_PAUSE = 0.001, 10
 
 _SQLITE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _POSTGRESQL_CODES = ("XX001", "XX002")
@@ -77,14 +77,14 @@ def check(seconds: float = threading.TIMEOUT_MAX) -> str:
 
 def keep_checking(stopping: threading.Event) -> None:
     """Check the file periodically. Otherwise a bad page is found only when a query reads it."""
-    file, pause = sqlite_file(), float(SHORTEST_PAUSE)
+    file, pause = sqlite_file(), float(MIN_PAUSE)
     while not stopping.wait(pause) and not reason():
         began = time.thread_time()
         is_present = file.exists() and file.stat().st_size
         sign = check() if is_present else "its file has been emptied or deleted"
         if sign:
             _remember(sign)
-        pause = max(SHORTEST_PAUSE, (time.thread_time() - began) / CHECK_SHARE)
+        pause = max(MIN_PAUSE, (time.thread_time() - began) / CHECK_SHARE)
 
 
 def explain(sign: str) -> str:

@@ -228,7 +228,7 @@ def _external_absent(node: DraftNode, config: str) -> Remedy:
     name = node.record.external_name if node.record else ""
     return Remedy(
         f"The external resource that {node.id.label} observes does not exist",
-        f"The provider looks for {name or 'the external name'}. Check its {names.EXTERNAL_NAME} "
+        f"The provider cannot find {name or 'the external name'}. Check its {names.EXTERNAL_NAME} "
         f"annotation, its region, and the account that {config} uses.",
     )
 
