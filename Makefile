@@ -27,7 +27,7 @@ run: .venv/.runtime  ## Serve the cluster that kubectl would use
 
 test: .venv/.dev servers compiled  ## Run the tests; the summary names any that were skipped, and why
 	$(BIN)/python -m pytest -n $(JOBS) --dist loadfile $(ARGS)
-	$(if $(ARGS),,TEST_POSTGRESQL=1 $(BIN)/python -m pytest -n 2 --dist loadfile $(ON_POSTGRESQL))
+	$(if $(ARGS),,TEST_POSTGRESQL=1 $(BIN)/python -m pytest -n $(JOBS) --dist loadfile $(ON_POSTGRESQL))
 
 lint: .venv/.dev  ## Check style, types and the direction of imports
 	$(BIN)/ruff check .
