@@ -1,5 +1,6 @@
 """Building one tree from the graph."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 
 from xpviz.core.building.dependencies import Dependencies
@@ -16,7 +17,6 @@ from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
 from xpviz.core.tree.delivery import deliveries
 from xpviz.core.tree.drafts import DraftNode, Relation
-from xpviz.core.tree.reports import ask_for_reports
 from xpviz.core.tree.tree import Link, Node, Tree
 
 # The API server answers each event query by scanning all events of a namespace.
@@ -31,7 +31,7 @@ def build_tree(reader: GraphReader, top: ResourceId) -> Tree:
     members = gather(reader, top)
     outside = Dependencies(reader, members).outside
     _ask_for_events(reader, [*members.values(), *outside.values()])
-    ask_for_reports(reader, members)
+    _ask_for_reports(reader, members)
     causes, warnings = diagnose(reader, list(members.values()), list(outside.values()))
     tree = Tree(
         nodes=tuple(_node(reader, member) for member in members.values()),
@@ -129,3 +129,14 @@ def _event_query(record: Record) -> Query:
     state = f"{record.status.health} {record.status.summary}"
     fields = f"involvedObject.uid={record.uid}"
     return Query(names.EVENT, record.id.namespace or "default", fields=fields, occasion=state)
+
+
+def _ask_for_reports(reader: GraphReader, members: Iterable[ResourceId]) -> None:
+    """Only a command that reads one tree must ask for reports. Other sources send all of them."""
+    if reader.graph.access is not Access.FETCH:
+        return
+    namespaces = {id.namespace for id in members}
+    for kind in filter(None, map(reader.kind, names.REPORTS)):
+        for namespace in namespaces:
+            if kind.namespaced == bool(namespace):
+                reader.ask(Query(kind.id, namespace))
