@@ -40,11 +40,9 @@ def load(stage: Stage, pages: int, spare: int | None = None) -> Iterator[Figures
     figures: Figures = {}
     try:
         here.recv()
-        try:
-            yield figures
-        finally:
-            here.send("stop")
-            figures |= here.recv()
+        yield figures
+        here.send("stop")
+        figures |= here.recv()
     finally:
         process.kill()
         process.join()
