@@ -33,9 +33,9 @@ def test_a_creation_is_compared_with_its_kind():
     assert cause.category == "in-progress"
     assert cause.summary(NOW) == (
         "Queue new has been creating for 25 min so far; "
-        "this kind usually takes 14 min, and nine in ten are done by 22 min."
+        "this kind usually takes 14, and nine in ten are done by 22."
     )
-    assert "40 s so far; this kind usually takes 14 min," in cause.summary(cause.since + 40)
+    assert "40 s so far; this kind usually takes 14," in cause.summary(cause.since + 40)
 
 
 def test_too_few_samples_say_nothing():
@@ -130,9 +130,9 @@ def test_a_sample_rebuilds_only_unready_trees_and_only_if_the_figures_move():
 @pytest.mark.parametrize("hide", [without_marks, lambda *given: masked(*given, lambda id: id)])
 def test_a_tenant_learns_only_from_their_own_namespace(hide):
     elsewhere = finished(*[30] * 9, namespace="b")
-    for own, said in ((USUAL, "usually takes 14 min,"), ([], "for 25 min.")):
+    for own, said in ((USUAL, "usually takes 14,"), ([], "for 25 min.")):
         tree = World(creating(25), *own, *elsewhere).tree(NEW)
-        assert "usually takes 30 min," in tree.causes[0].summary(NOW)
+        assert "usually takes 30," in tree.causes[0].summary(NOW)
         assert said in hide(tree, scopes_in(tree) - {f"{QUEUE}/"}).causes[0].summary(NOW)
 
 

@@ -85,7 +85,7 @@ def test_without_history_the_first_list_shows_the_present():
         "paused": 1,
     }
     [slow] = next(tree.causes for tree in trees.values() if tree.health == "progressing")
-    assert "usually takes 14 min, and nine in ten are done by 22 min" in slow.summary(one_shot.now)
+    assert "usually takes 14, and nine in ten are done by 22" in slow.summary(one_shot.now)
     checkout = trees[CHECKOUT]
     assert checkout.by_id[DATABASE].revision_number == 3
     assert [(c.resource.kind, c.category) for c in checkout.causes] == [

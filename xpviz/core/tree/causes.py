@@ -205,6 +205,9 @@ class Cause:
 
 def _compared_with_usual(seconds: float, usual: Usual) -> str:
     times = [so_far(seconds), fine_duration(usual.median), fine_duration(usual.nine_in_ten)]
+    # A unit that all three share is written once.
+    if len({time.partition(" ")[2] for time in times}) == 1:
+        times[1:] = (time.partition(" ")[0] for time in times[1:])
     return "{} so far; this kind usually takes {}, and nine in ten are done by {}".format(*times)
 
 
