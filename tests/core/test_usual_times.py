@@ -35,7 +35,7 @@ def test_a_creation_is_compared_with_its_kind():
         "Queue new has been creating for 25 min so far; "
         "this kind usually takes 14, and nine in ten are done by 22."
     )
-    assert "40 s so far; this kind usually takes 14," in cause.summary(cause.since + 40)
+    assert "40 s so far; this kind usually takes 14 min," in cause.summary(cause.since + 40)
 
 
 def test_too_few_samples_say_nothing():
