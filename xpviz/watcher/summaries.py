@@ -59,7 +59,7 @@ class Summaries:
         if times.changed or times.unstored or not self._has_times:
             self._attempt(batch, self._times, names.XRD, "creation times")
         if not (batch.unwatched or cache.replaying) and self._trend.is_due(batch):
-            self._attempt(batch, self._trend.write, names.COMPOSITION, "trend")
+            self._attempt(batch, self._trend_update, names.COMPOSITION, "trend")
 
     def _discovery(self, batch: Batch) -> None:
         _write_discovery(batch, self._cache.graph)
@@ -84,6 +84,12 @@ class Summaries:
         from_scratch, self._has_mounts, mounts = not self._has_mounts, False, self._cache.mounts
         _write_mounts(batch, mounts.by_workload, None if from_scratch else mounts.changed)
         self._has_mounts = True
+
+    def _trend_update(self, batch: Batch) -> None:
+        # A failed update may have added to its sums, so the next one starts again.
+        trend, self._trend = self._trend, TrendWriter()
+        trend.write(batch)
+        self._trend = trend
 
     def _attempt(
         self, batch: Batch, write: Callable[[Batch], None], kind: GroupKind, what: str

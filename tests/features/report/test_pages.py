@@ -137,6 +137,17 @@ def test_the_trend_takes_longer_steps_without_reading_the_history_again():
     assert minutes == [0, 0.5, 1, 0.5, 0, 0, 0, 0, 0, 0]
 
 
+def test_the_trend_counts_nothing_twice_after_a_failed_update(monkeypatch):
+    failing = [queue("a/q", "failing")]
+    recorder = play({0: failing, 20: failing, 40: failing})
+    with monkeypatch.context() as patch:
+        patch.setattr("xpviz.watcher.writing.trend._overlaps", lambda *_: 1 / 0)
+        recorder.show(failing, 60)
+    for at in (200, 220):
+        recorder.show(failing, at)
+    assert [sum(step.values) for step in trend(Cluster.objects.get()).steps] == [1] * 20
+
+
 def test_a_storm_does_not_hide_an_edit_or_a_tenants_change(client):
     def storm(state):
         return [queue(f"busy/q{number}", state) for number in range(20)]
