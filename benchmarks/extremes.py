@@ -12,7 +12,7 @@ from benchmarks.stage import Figures, Stage
 
 REVISIONS = 1400
 IDLE_KINDS_FACTOR = 3
-MAX_OUTAGE = 300
+MAX_OUTAGE_SECONDS = 300
 
 
 def outage(stage: Stage) -> Figures:
@@ -28,15 +28,17 @@ def outage(stage: Stage) -> Figures:
             try:
                 started = time.monotonic()
                 stage.server.patch_status(unhealthy, unhealthy["status"])
-                xpviz.wait(lambda: _reach(xpviz) == stage.size.trees, 0.1, MAX_OUTAGE)
+                xpviz.wait(lambda: _reach(xpviz) == stage.size.trees, 0.1, MAX_OUTAGE_SECONDS)
                 problems = time.monotonic() - started
-                xpviz.wait(lambda: _warned(stage, xpviz) == stage.size.trees, 0.1, MAX_OUTAGE)
+                xpviz.wait(
+                    lambda: _warned(stage, xpviz) == stage.size.trees, 0.1, MAX_OUTAGE_SECONDS
+                )
                 trees = time.monotonic() - started
             finally:
                 over.set()
     finally:
         stage.server.patch_status(healthy, healthy["status"])
-    xpviz.wait(lambda: not _reach(xpviz), 0.5, MAX_OUTAGE)
+    xpviz.wait(lambda: not _reach(xpviz), 0.5, MAX_OUTAGE_SECONDS)
     pages = browsing.result()
     figures = {"problems": problems, "trees": trees, "peak": xpviz.meter.peak()}
     return figures | {"page": median(pages), "slowest_page": max(pages)}

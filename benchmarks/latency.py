@@ -15,9 +15,9 @@ from tests.support.browser import chromium
 
 OPEN_PAGES = 200
 WARM_UP = 5
-MAX_CHANGE = 60
+MAX_CHANGE_SECONDS = 60
 # A slow product gives fewer samples, and the table says how many.
-MAX_SAMPLING = 120
+MAX_SAMPLING_SECONDS = 120
 
 _OBSERVE = """([id, health, limit]) => {
   const shows = () => document.querySelector(`[data-id="${id}"]`)?.dataset.health === health;
@@ -83,17 +83,19 @@ def _tree_page(stage: Stage, number: int) -> Iterator[Page]:
 
 def _sample(stage: Stage, page: Page, number: int) -> Figures:
     times: list[float] = []
-    deadline = time.monotonic() + MAX_SAMPLING
+    deadline = time.monotonic() + MAX_SAMPLING_SECONDS
     while len(times) < stage.effort.samples and time.monotonic() < deadline:
         # Uneven, so that writes do not fall in step with any timer in the product.
         time.sleep(stage.random.uniform(0.1, 0.4))
         fails = len(times) % 2 == 0
-        page.evaluate(_OBSERVE, [changes.node_id(number), changes.health(fails), MAX_CHANGE])
+        page.evaluate(
+            _OBSERVE, [changes.node_id(number), changes.health(fails), MAX_CHANGE_SECONDS]
+        )
         started = time.time()
         changes.write(stage.server, number, fails)
         shown = page.evaluate("window.changedAt")
-        times.append(shown / 1000 - started if shown else MAX_CHANGE)
+        times.append(shown / 1000 - started if shown else MAX_CHANGE_SECONDS)
         if not shown:
             break
     figures = {"p95": p95(times), "median": median(times), "slowest": max(times)}
-    return figures | {"samples": len(times), "all_shown": max(times) < MAX_CHANGE}
+    return figures | {"samples": len(times), "all_shown": max(times) < MAX_CHANGE_SECONDS}

@@ -18,7 +18,7 @@ from benchmarks.stage import Figures, Stage
 CHANGES_PER_SECOND = 50
 TREE_PAGES, NAMESPACE_PAGES, OVERVIEWS = 15, 4, 1
 """In every twenty open pages."""
-MAX_OPENING = 300
+MAX_OPENING_SECONDS = 300
 
 
 @contextmanager
@@ -63,7 +63,7 @@ async def _run(
         asyncio.TaskGroup() as group,
     ):
         pages, tasks = [OpenPage(web, url, path) for path in paths], []
-        async with asyncio.timeout(MAX_OPENING):
+        async with asyncio.timeout(MAX_OPENING_SECONDS):
             for page in pages:
                 tasks.append(group.create_task(page.run()))
                 await page.opened.wait()

@@ -13,7 +13,7 @@ from benchmarks.product import BROWSER_HEADERS
 
 _LIVE_JS = (Path(__file__).parents[1] / "static/js/live.js").read_text("utf-8")
 SILENCE = int(re.findall(r"const SILENCE = ([\d_]+);", _LIVE_JS)[0]) / 1000
-MAX_FETCH = 30
+MAX_FETCH_SECONDS = 30
 
 
 class OpenPage:
@@ -51,7 +51,7 @@ class OpenPage:
     async def _fetch(self) -> dict[str, str]:
         url = self._origin + self._path
         async with (
-            asyncio.timeout(MAX_FETCH),
+            asyncio.timeout(MAX_FETCH_SECONDS),
             self._session.get(url, headers=BROWSER_HEADERS, raise_for_status=True) as reply,
         ):
             (tag,) = re.findall(r'<div id="app"[^>]*>', await reply.text("utf-8"))

@@ -58,7 +58,7 @@ def _restore_configuration():
 def _no_time_limits(monkeypatch):
     """In this process no watcher renews a heartbeat, and a busy machine must not fail a test."""
     monkeypatch.setattr("xpviz.store.models.cluster.SILENT_SECONDS", 3600)
-    monkeypatch.setattr("xpviz.web.sockets.rendering.MAX_ROUND", 3600)
+    monkeypatch.setattr("xpviz.web.sockets.rendering.MAX_ROUND_SECONDS", 3600)
 
 
 def pytest_collection_finish():

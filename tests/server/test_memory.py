@@ -26,5 +26,5 @@ def test_a_new_cycle_is_freed_at_once_and_a_frozen_one_later():
     collector.collect(now=memory.COLLECT_SECONDS)
     assert (bool(frozen()), bool(new())) == (True, False)
 
-    collector.collect(now=memory.MIN_FREEZE)
+    collector.collect(now=memory.MIN_FREEZE_SECONDS)
     assert frozen() is None

@@ -11,7 +11,7 @@ COLLECT_SECONDS = 30
 # After a collection that takes longer, the objects that survived it are frozen.
 MAX_PAUSE = 0.02
 # Frozen objects are collected at most this often, and in at most this share of the time.
-MIN_FREEZE, COLLECTING_SHARE = 1200, 0.0003
+MIN_FREEZE_SECONDS, COLLECTING_SHARE = 1200, 0.0003
 # From glibc's malloc.h.
 _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 
@@ -58,7 +58,7 @@ class Collector:
     """
 
     def __init__(self, now: float) -> None:
-        self._unfreeze_at = now + MIN_FREEZE
+        self._unfreeze_at = now + MIN_FREEZE_SECONDS
         gc.freeze()
 
     def collect(self, now: float) -> None:
@@ -68,6 +68,6 @@ class Collector:
         gc.collect()
         seconds = time.thread_time() - began
         if everything:
-            self._unfreeze_at = now + max(MIN_FREEZE, seconds / COLLECTING_SHARE)
+            self._unfreeze_at = now + max(MIN_FREEZE_SECONDS, seconds / COLLECTING_SHARE)
         if seconds > MAX_PAUSE:
             gc.freeze()

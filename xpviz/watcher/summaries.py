@@ -2,16 +2,15 @@
 
 import json
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable
 
 from django.db import transaction
 
 from xpviz.core.building import isolation
-from xpviz.core.graph.graph import Graph
 from xpviz.core.graph.queries import Access
 from xpviz.core.objects import names
 from xpviz.core.objects.ids import GroupKind, ResourceId
-from xpviz.core.objects.mounts import WORKLOADS, Mount
+from xpviz.core.objects.mounts import WORKLOADS
 from xpviz.core.objects.names import REPORTS
 from xpviz.core.redaction.readable import printable
 from xpviz.features.snapshot.logic.documents import coverage
@@ -62,8 +61,20 @@ class Summaries:
             self._attempt(batch, self._trend_update, names.COMPOSITION, "trend")
 
     def _discovery(self, batch: Batch) -> None:
-        _write_discovery(batch, self._cache.graph)
-        self._discovered = self._cache.graph.coverage_changes
+        """Store which kinds are served, and which were read."""
+        graph = self._cache.graph
+        # Reads of single objects change often, and the stored trees have their results.
+        read = {
+            q: f for q, f in coverage(graph).items() if not q.name or graph.access is Access.NONE
+        }
+        found = write_header("", 0, graph.kinds.values(), read, graph.contents)
+        # The names of kinds have not been through redaction, and a file can hold any text.
+        header = printable(json.dumps(found, ensure_ascii=False))
+        rows = models.Discovery.objects.filter(cluster=batch.cluster)
+        if not rows.filter(header=header).exists():
+            rows.delete()
+            rows.create(cluster=batch.cluster, header=header)
+        self._discovered = graph.coverage_changes
 
     def _times(self, batch: Batch) -> None:
         from_scratch, self._has_times = not self._has_times, False
@@ -81,8 +92,23 @@ class Summaries:
         self._has_violations = True
 
     def _mounts(self, batch: Batch) -> None:
+        """For the workloads that are in no tree."""
         from_scratch, self._has_mounts, mounts = not self._has_mounts, False, self._cache.mounts
-        _write_mounts(batch, mounts.by_workload, None if from_scratch else mounts.changed)
+        table = batch.table(models.Mount)
+        changed = mounts.by_workload.keys() if from_scratch else mounts.changed
+        if from_scratch:
+            models.Mount.objects.filter(cluster=batch.cluster).delete()
+        else:
+            table.delete(table.find("holder", changed))
+        table.insert(
+            [
+                {"holder": str(workload), "subject": str(target), "field": field}
+                for workload in changed
+                for target, field in mounts.by_workload.get(workload, ())
+            ]
+        )
+        if changed:
+            batch.topics.add(topics.SPECS)
         self._has_mounts = True
 
     def _trend_update(self, batch: Batch) -> None:
@@ -106,39 +132,3 @@ class Summaries:
                 raise
             self.failures[key] = isolation.report("store", f"the {what}", error)
             self._retry_at[key] = batch.now + isolation.RETRY_SECONDS
-
-
-def _write_discovery(batch: Batch, graph: Graph) -> None:
-    """Store which kinds are served, and which were read."""
-    # Reads of single objects change often, and the stored trees have their results.
-    read = {q: f for q, f in coverage(graph).items() if not q.name or graph.access is Access.NONE}
-    found = write_header("", 0, graph.kinds.values(), read, graph.contents)
-    # The names of kinds have not been through redaction, and a file can hold any text.
-    header = printable(json.dumps(found, ensure_ascii=False))
-    rows = models.Discovery.objects.filter(cluster=batch.cluster)
-    if not rows.filter(header=header).exists():
-        rows.delete()
-        rows.create(cluster=batch.cluster, header=header)
-
-
-def _write_mounts(
-    batch: Batch,
-    mounts: Mapping[ResourceId, tuple[Mount, ...]],
-    changed: Collection[ResourceId] | None,
-) -> None:
-    """For the workloads that are in no tree. If `changed` is None, write all rows again."""
-    table = batch.table(models.Mount)
-    if changed is None:
-        models.Mount.objects.filter(cluster=batch.cluster).delete()
-        changed = mounts.keys()
-    else:
-        table.delete(table.find("holder", changed))
-    table.insert(
-        [
-            {"holder": str(workload), "subject": str(target), "field": field}
-            for workload in changed
-            for target, field in mounts.get(workload, ())
-        ]
-    )
-    if changed:
-        batch.topics.add(topics.SPECS)

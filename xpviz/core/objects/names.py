@@ -4,6 +4,7 @@ from xpviz.core.objects.ids import GroupKind
 
 EXTENSIONS_GROUP = "apiextensions.crossplane.io"
 PACKAGE_GROUP = "pkg.crossplane.io"
+PACKAGE_METADATA_GROUP = f"meta.{PACKAGE_GROUP}"
 PROTECTION_GROUP = "protection.crossplane.io"
 OPERATIONS_GROUP = "ops.crossplane.io"
 CROSSPLANE_GROUPS = frozenset({EXTENSIONS_GROUP, PACKAGE_GROUP, PROTECTION_GROUP, OPERATIONS_GROUP})

@@ -28,7 +28,7 @@ from xpviz.web.login.viewer import Viewer
 from xpviz.web.pages import parse_moment
 
 MAX_TEXT_LENGTH = 4000
-MAX_SILENCE = 30 * 86_400
+MAX_SILENCE_SECONDS = 30 * 86_400
 MAX_BY_ONE_USER = 200
 
 
@@ -201,8 +201,8 @@ def _end_of_silence(until: str, length: str, now: float) -> float:
         raise BadRequest(f"duration must look like 90m, 4h or 2d, not {length!r}.") from error
     if end <= now:
         raise BadRequest(f"The silence must end in the future. It is now {format_time(int(now))}.")
-    if end > now + MAX_SILENCE:
-        raise BadRequest(f"A silence can last {duration(MAX_SILENCE)} at most.")
+    if end > now + MAX_SILENCE_SECONDS:
+        raise BadRequest(f"A silence can last {duration(MAX_SILENCE_SECONDS)} at most.")
     return end
 
 

@@ -37,7 +37,7 @@ _EXPECTED_ERRORS = (
 # A shorter line is sent again, because a reference to it would be as long.
 _SHORT_LINE = 12
 # After this many seconds, the remaining viewers fetch the page themselves instead of waiting.
-MAX_ROUND = 2
+MAX_ROUND_SECONDS = 2
 
 
 class Rendering:
@@ -119,7 +119,7 @@ def render_for(
     """The page at `url` for each viewer, or None where they must fetch it. Blocks."""
     by_viewer_type: dict[tuple[Any, ...], list[tuple[Answers, Rendering | None]]] = {}
     renderings: dict[Viewer | None, Rendering | None] = dict.fromkeys(viewers)
-    deadline = time.monotonic() + MAX_ROUND
+    deadline = time.monotonic() + MAX_ROUND_SECONDS
     for viewer in renderings:
         with as_viewer(viewer):
             # Apart from permissions, these are all that a page depends on.

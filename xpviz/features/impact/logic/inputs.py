@@ -9,7 +9,6 @@ from xpviz.core.objects.words import listed
 from xpviz.core.redaction import Redactor
 from xpviz.core.redaction.readable import printable
 from xpviz.errors import UserError
-from xpviz.features.impact.logic.results import PACKAGE_METADATA
 
 _REQUIRED_FIELDS = {
     names.COMPOSITION: ("spec.compositeTypeRef.apiVersion", "spec.compositeTypeRef.kind"),
@@ -24,7 +23,7 @@ def select(given: Iterable[Manifest], redactor: Redactor) -> tuple[list[Manifest
     skipped = []
     for manifest in given:
         id = ResourceId.of(manifest)
-        if id.group_kind not in _REQUIRED_FIELDS and id.group != PACKAGE_METADATA:
+        if id.group_kind not in _REQUIRED_FIELDS and id.group != names.PACKAGE_METADATA_GROUP:
             skipped.append(printable(str(id)))
             continue
         redacted = redactor.redact(manifest)

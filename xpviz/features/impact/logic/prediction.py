@@ -11,7 +11,7 @@ from xpviz.features.deletion.logic.fates import Fate
 from xpviz.features.impact.logic import compositions, definitions, packages
 from xpviz.features.impact.logic.control_plane import ControlPlane, find
 from xpviz.features.impact.logic.proposal import Proposal
-from xpviz.features.impact.logic.results import PACKAGE_METADATA, Impact, ManifestChange
+from xpviz.features.impact.logic.results import Impact, ManifestChange
 
 _PREDICTORS = {names.COMPOSITION: compositions.predict, names.XRD: definitions.predict}
 
@@ -20,7 +20,7 @@ def predict(plane: ControlPlane, given: Sequence[Manifest], same_key: bool) -> I
     """`same_key` is true if `given` and the live manifests were redacted with the same key."""
     for manifest in given:
         id = ResourceId.of(manifest)
-        if id.group == PACKAGE_METADATA:
+        if id.group == names.PACKAGE_METADATA_GROUP:
             yield packages.predict_metadata(plane, manifest, given)
             continue
         proposal = Proposal(manifest, find(plane, id), plane.kind_gap(id.group_kind), same_key)

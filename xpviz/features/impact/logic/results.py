@@ -3,12 +3,9 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from xpviz.core.objects import names
 from xpviz.core.objects.ids import ResourceId
 from xpviz.features.compositions.logic.diff import Diff
 from xpviz.features.deletion.logic.outcomes import Outcome
-
-PACKAGE_METADATA = f"meta.{names.PACKAGE_GROUP}"
 
 
 class ManifestChange(StrEnum):

@@ -15,7 +15,6 @@ from xpviz.features.upgrade.logic.checks import Blocker, Check
 from xpviz.features.upgrade.logic.coverage import (
     CONTROLLER_CONFIG,
     CORE_KINDS,
-    PACKAGE_METADATA,
     STORE_CONFIG,
 )
 
@@ -48,7 +47,7 @@ def find_blockers(id: ResourceId, role: Role, source: bytes) -> list[Blocker]:
     """`source` is the manifest as JSON. Most objects are skipped without parsing it."""
     if role not in ROOT_ROLES and id.kind == STORE_CONFIG.kind and not id.namespace:
         return list(_store_config(id, orjson.loads(source)))
-    if id.group_kind in CORE_KINDS or id.group == PACKAGE_METADATA:
+    if id.group_kind in CORE_KINDS or id.group == names.PACKAGE_METADATA_GROUP:
         return list(_core_object(id, orjson.loads(source)))
     if id.group_kind == names.DEPLOYMENT and b"crossplane" in source:
         return list(_deployment(id, orjson.loads(source)))
@@ -101,7 +100,7 @@ def _core_object(id: ResourceId, manifest: Manifest) -> Iterator[Blocker]:
             yield Blocker(Check.CONTROLLER_CONFIG, id, f"Uses ControllerConfig {config}.", patch)
     elif kind in names.PACKAGE_REVISIONS and text(spec, "desiredState") != "Inactive":
         yield from _unqualified(id, text(spec, "image"), "This active revision's image")
-    elif id.group == PACKAGE_METADATA:
+    elif id.group == names.PACKAGE_METADATA_GROUP:
         for entry in mappings(spec, "dependsOn"):
             fields = ("package", "provider", "configuration", "function")
             for image in filter(_lacks_registry, (text(entry, field) for field in fields)):

@@ -18,7 +18,6 @@ from xpviz.core.objects.ids import GroupKind
 from xpviz.core.objects.kinds import ROOT_ROLES, Kind
 from xpviz.core.objects.words import counted, listed
 
-PACKAGE_METADATA = "meta.pkg.crossplane.io"
 CONTROLLER_CONFIG = GroupKind(names.PACKAGE_GROUP, "ControllerConfig")
 STORE_CONFIG = GroupKind("secrets.crossplane.io", "StoreConfig")
 CORE_KINDS = frozenset(
@@ -41,7 +40,7 @@ def can_block(kind: Kind) -> bool:
 
 def is_repository(contents: Contents, kinds: Iterable[GroupKind]) -> bool:
     """Whether the source is only manifests, all readable, and some of a checked kind."""
-    checked = (kind in CORE_KINDS or kind.group == PACKAGE_METADATA for kind in kinds)
+    checked = (kind in CORE_KINDS or kind.group == names.PACKAGE_METADATA_GROUP for kind in kinds)
     return contents.manifests_only and not contents.left_out and any(checked)
 
 
