@@ -59,5 +59,5 @@ def list_problems(
     """
     now = get_cluster(cluster).now
     groups = problems.grouped(cluster, category=parse_category(category), namespaces=namespace)
-    items = problems.detailed(cluster, groups[window.rows], MAX_TREES, namespace)
+    items = problems.detailed(cluster, groups[window.rows], MAX_TREES)
     return Problems.of(count=len(groups), items=with_incidents(cluster, items), now=now)

@@ -1,5 +1,6 @@
 """Problems: trees, packages and Operations, grouped by the cause that they share."""
 
+import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -24,6 +25,19 @@ Summary = TypeVar("Summary", bound="ProblemSummary")
 
 # How many problems of each sort the overview shows.
 MAX_LARGEST, MAX_OUTSIDE_TREES, MAX_WARNINGS = 4, 8, 4
+
+
+class _Occurrence(NamedTuple):
+    """A row after masking. The fields are in the order by which a problem sorts its rows."""
+
+    in_tree: bool
+    warning: bool
+    root: str
+    namespace: str
+    first_seen: float
+    key: str
+    category: str
+    title: str
 
 
 @dataclass(frozen=True)
@@ -58,6 +72,7 @@ class Group(ProblemSummary):
     """A problem in one cluster, without the details that take more queries."""
 
     namespace_count: int
+    occurrences: list[_Occurrence]
 
 
 @dataclass(frozen=True)
@@ -74,19 +89,6 @@ class Problem(Group):
         if self.tree_count == 1 or not self.namespace_count:
             return trees
         return f"{trees} in {counted(self.namespace_count, 'namespace')}"
-
-
-class _Occurrence(NamedTuple):
-    """A row after masking. The fields are in the order by which a problem sorts its rows."""
-
-    in_tree: bool
-    warning: bool
-    root: str
-    namespace: str
-    first_seen: float
-    key: str
-    category: str
-    title: str
 
 
 def reach_outside_trees(resources: list[ResourceId], count: int) -> str:
@@ -114,6 +116,7 @@ def grouped(
             namespace_count=len({row.namespace for row in rows} - {""}),
             warning_count=len({row.root for row in rows if row.warning}),
             began=min(row.first_seen for row in rows),
+            occurrences=rows,
         )
         for rows in _by_problem(cluster, [key] if key else None, namespaces).values()
         if category in ("", rows[0].category)
@@ -130,16 +133,14 @@ def for_overview(problems: Sequence[Summary]) -> list[Summary]:
     return [each for each in problems if each.problem in keys]
 
 
-def detailed(
-    cluster: str, groups: Iterable[Group], most_roots: int, namespaces: Sequence[str] = ()
-) -> list[Problem]:
+def detailed(cluster: str, groups: Iterable[Group], most_roots: int) -> list[Problem]:
     """Add an example and some trees to each group. A problem that has cleared since is left out."""
     wanted = {group.problem: group for group in groups}
     if not wanted:
         return []
     listed = {
-        key: sorted(rows)[: most_roots + wanted[key].resource_count]
-        for key, rows in _by_problem(cluster, list(wanted), namespaces).items()
+        key: heapq.nsmallest(most_roots + group.resource_count, group.occurrences)
+        for key, group in wanted.items()
     }
     # A tree's cause is the better example, because it includes what the tree's resources report.
     examples = _examples(
