@@ -3,24 +3,27 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import networkx as nx
 
 from xpviz.core.fields.management import Mark
+from xpviz.core.graph.details import Composite, Composition
 from xpviz.core.graph.facts import Facts
 from xpviz.core.graph.graph import with_descendants
 from xpviz.core.graph.policy import Violation
+from xpviz.core.graph.reader import GraphReader
 from xpviz.core.graph.records import Wrapped
 from xpviz.core.health import Health, worst
 from xpviz.core.health.states import Unassessed
+from xpviz.core.objects.caching import RECENT
 from xpviz.core.objects.conditions import Conditions, find
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
 from xpviz.core.tree.causes import Cause
-from xpviz.core.tree.delivery import GitOpsSync
-from xpviz.core.tree.drafts import Relation
+from xpviz.core.tree.delivery import GitOpsSync, deliveries
+from xpviz.core.tree.drafts import DraftNode, Relation
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +86,57 @@ class Node:
     @property
     def stale(self) -> bool:
         return any(condition.stale for condition in self.conditions)
+
+
+# Trees share many links and dependencies, and a first sync holds many trees in memory.
+_shared_link = lru_cache(maxsize=RECENT)(Link)
+_shared_node = lru_cache(maxsize=RECENT)(Node)
+
+
+def build_node(reader: GraphReader, draft: DraftNode) -> Node:
+    status, record = draft.status, draft.record
+    links = [_shared_link(n.relation, n.target.id, n.label, n.guess) for n in draft.needs]
+    composite = draft.detail if isinstance(draft.detail, Composite) else None
+    if draft.role is Role.CLAIM:
+        composite = None
+    # An unhealthy node is not cached: its error can be long, and can differ with each retry.
+    new_node = Node if draft.member or draft.troubled else _shared_node
+    return new_node(
+        id=draft.id,
+        role=draft.role,
+        health=status.health,
+        summary=status.summary,
+        message=status.message,
+        uid=record.uid if record else "",
+        created=record.created if record else None,
+        since=draft.since if draft.troubled else None,
+        conditions=record.conditions if record else (),
+        resource_name=record.resource_name if record else "",
+        external_name=record.external_name if record else "",
+        parents=tuple([parent.id for parent in draft.parents]),
+        links=tuple(links),
+        wraps=record.wraps if record else None,
+        composition=composite.composition if composite else "",
+        revision=composite.revision if composite else "",
+        revision_number=_revision_number(draft),
+        orphan=draft.orphan,
+        notes=tuple(draft.notes),
+        deliveries=deliveries(reader, record) if draft.member and not draft.parents else (),
+        violations=reader.graph.violations(draft.id),
+        health_rule=status.rule,
+        unassessed=status.unassessed,
+        differing=record.differing if record else (),
+        policies=record.policies if record else (),
+        create_sent=record.create_sent if record else None,
+        facts=record.facts if record else (),
+    )
+
+
+def _revision_number(draft: DraftNode) -> int:
+    if not isinstance(draft.detail, (Composite, Composition)):
+        return 0
+    details = (used.detail for used in (draft, *draft.needed(Relation.COMPOSITION)))
+    return max((detail.number for detail in details if isinstance(detail, Composition)), default=0)
 
 
 class Edge(NamedTuple):
