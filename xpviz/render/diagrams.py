@@ -14,6 +14,7 @@ from xpviz.core.health import Health
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.words import counted, shortened
 from xpviz.core.tree.tree import Node, Tree
+from xpviz.core.tree.walks import bfs_edges
 from xpviz.render.dependencies import dependencies_of
 from xpviz.render.labels import (
     COLOURS,
@@ -97,10 +98,12 @@ def _fits(diagram: _Diagram) -> bool:
 def _worst_first(diagram: _Diagram) -> list[_Key]:
     """Causes first, then by health. Each box comes after its ancestors."""
     boxes, order = diagram.boxes, dict[_Key, None]()
+
+    def unlisted_parent(key: _Key) -> list[_Key]:
+        return [parent] if (parent := boxes[key].parent) and parent not in order else []
+
     for key in sorted(boxes, key=lambda key: (not boxes[key].is_cause, boxes[key].health.rank)):
-        path = [key]
-        while (parent := boxes[path[-1]].parent) and parent not in order and parent not in path:
-            path.append(parent)
+        path = [key, *(parent for _, parent in bfs_edges([key], unlisted_parent))]
         order.update(dict.fromkeys(reversed(path)))
     return list(order)
 

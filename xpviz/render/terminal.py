@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+import networkx as nx
+
 from xpviz.core.fields.management import Mark
 from xpviz.core.health import Health
 from xpviz.core.tree.tree import Node, Tree
@@ -82,12 +84,14 @@ def _status(node: Node) -> str:
 
 
 def _walk(tree: Tree) -> Iterator[tuple[str, Node, bool]]:
-    seen, pending = set(), [("", "", tree.root)]
-    while pending:
-        branch, indent, node = pending.pop()
-        yield branch, node, node.id in seen
-        children = [] if node.id in seen else tree.children[node.id]
-        seen.add(node.id)
-        for position, child in enumerate(reversed(children)):
-            connector, guide = ("├─ ", "│  ") if position else ("└─ ", "   ")
-            pending.append((indent + connector, indent + guide, child))
+    """Each row's branch lines and node, and whether the node has a row above."""
+    yield "", tree.root, False
+    indents = {tree.root.id: ""}
+    # The first edge leads from the root to itself.
+    _, *edges = nx.dfs_labeled_edges(tree.graph, tree.root.id)
+    for parent, id, direction in edges:
+        if direction in ("forward", "nontree"):
+            is_last = id == tree.children[parent][-1].id
+            connector, guide = ("└─ ", "   ") if is_last else ("├─ ", "│  ")
+            yield indents[parent] + connector, tree.by_id[id], direction == "nontree"
+            indents.setdefault(id, indents[parent] + guide)

@@ -7,6 +7,8 @@ It has no messages either, because one may repeat a credential that has not arri
 
 from dataclasses import replace
 
+import networkx as nx
+
 from xpviz.core.graph import lineage
 from xpviz.core.graph.details import Composite
 from xpviz.core.graph.graph import Graph
@@ -18,6 +20,7 @@ from xpviz.core.objects.kinds import ROOT_ROLES, Role
 from xpviz.core.tree.causes import Category, Cause
 from xpviz.core.tree.drafts import resolve_node
 from xpviz.core.tree.tree import Node, Tree
+from xpviz.core.tree.walks import discover
 
 # Deeper objects, and those in a cycle, wait for the whole trees.
 MAX_DEPTH = 20
@@ -39,13 +42,9 @@ def partial_tree(reader: GraphReader, root: ResourceId) -> Tree | None:
     graph = reader.graph
     if root not in graph.records or known_root(graph, graph.records[root]) != root:
         return None
-    nodes: dict[ResourceId, Node] = {}
-    pending: list[tuple[ResourceId, tuple[ResourceId, ...]]] = [(root, ())]
-    while pending:
-        id, parents = pending.pop()
-        if id not in nodes:
-            nodes[id] = _node(reader, id, parents)
-            pending += [(child, (id,)) for child in sorted(_children(graph, id), reverse=True)]
+    members = discover([root], lambda id: sorted(_children(graph, id)))
+    nodes = {root: _node(reader, root, ())}
+    nodes |= {id: _node(reader, id, (parent,)) for parent, id in nx.dfs_edges(members, root)}
     if graph.namespaces and not any(id.namespace in graph.namespaces for id in nodes):
         return None
     if nodes[root].health.fine:

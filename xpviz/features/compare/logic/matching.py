@@ -47,6 +47,7 @@ def pairs(left: Tree, right: Tree) -> list[Pair]:
     elif claims == [False, True]:
         found.append(Pair(("claim",), None, right.root))
         stack = [Pair((), left.root, take_children(1, right.root)[0])]
+    # A shared node goes to the first pair in this order. networkx cannot discover depth first.
     while stack:
         found.append(pair := stack.pop())
         children = _pair_siblings(

@@ -15,6 +15,7 @@ from xpviz.core.objects import names
 from xpviz.core.objects.fields import Manifest, text
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
+from xpviz.core.tree.walks import discover
 from xpviz.features.deletion.logic import definitions, wrappers
 from xpviz.features.deletion.logic.fates import Fate, deletes_in_foreground, fate_of
 from xpviz.features.deletion.logic.index import (
@@ -293,14 +294,16 @@ class Cascade:
             # A Usage that stays is listed among the Usages, unless it is a member of the tree.
             if dependent.id in owner.children or not isinstance(dependent.detail, Usage):
                 self.kept[dependent.id] = self._remaining_owner_reason(dependent)
-        pending = [id for id in self.kept if id not in self.paths]
-        while pending:
-            parent = self.objects[pending.pop()]
-            for id in parent.children:
-                if id not in self.kept and id not in self.paths:
-                    self.kept[id] = f"It is under {parent.label}, which stays."
-                    pending.append(id)
         self.kept = {id: reason for id, reason in self.kept.items() if id not in self.paths}
+
+        def also_kept(parent: ResourceId) -> list[ResourceId]:
+            children = self.objects[parent].children
+            return [id for id in children if id not in self.kept and id not in self.paths]
+
+        below = discover(reversed(self.kept), also_kept)
+        for parent in nx.dfs_preorder_nodes(below, sort_neighbors=lambda ids: list(ids)[::-1]):
+            for id in below[parent]:
+                self.kept.setdefault(id, f"It is under {self.objects[parent].label}, which stays.")
 
     def _remaining_owner_reason(self, dependent: Item) -> str:
         references = owner_references(dependent.manifest)

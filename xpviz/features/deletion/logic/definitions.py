@@ -9,6 +9,7 @@ from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
 from xpviz.core.tree.drafts import Relation
 from xpviz.core.tree.tree import Node, Tree
+from xpviz.core.tree.walks import bfs_edges
 from xpviz.features.deletion.logic.objects import Item, ItemCache
 
 KINDS = (names.XRD, names.MRD, names.CRD)
@@ -47,16 +48,15 @@ def definitions_of(item: Item) -> list[ResourceId]:
 
 def needed_to_delete(tree: Tree, node: Node, guesses: bool = False) -> list[Node]:
     """A managed resource's provider, its provider config and that config's credentials."""
-    found, pending = {node.id: node}, [node]
-    while pending:
-        for link in (current := pending.pop()).links:
-            own_input = current is node and link.relation is Relation.INPUT
-            if own_input or link.relation not in _PROVIDER_RELATIONS or link.target in found:
-                continue
-            if (guesses or not link.guess) and (target := tree.by_id.get(link.target)):
-                found[target.id] = target
-                pending.append(target)
-    return list(found.values())[1:]
+
+    def needs(id: ResourceId) -> Iterator[ResourceId]:
+        for link in tree.by_id[id].links:
+            own_input = id == node.id and link.relation is Relation.INPUT
+            followed = link.relation in _PROVIDER_RELATIONS and (guesses or not link.guess)
+            if followed and not own_input and link.target in tree.by_id:
+                yield link.target
+
+    return [tree.by_id[id] for _, id in bfs_edges([node.id], needs)]
 
 
 def served_by(trees: Iterable[Tree], provider: ResourceId) -> Iterator[ResourceId]:

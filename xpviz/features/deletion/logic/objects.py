@@ -15,6 +15,7 @@ from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
 from xpviz.core.objects.mounts import Mount
 from xpviz.core.tree.tree import Node, Tree
+from xpviz.core.tree.walks import bfs_edges
 from xpviz.features.deletion.logic.index import either_scope, keys_of
 
 
@@ -129,17 +130,15 @@ class ItemCache:
 
     def open(self, ids: Iterable[ResourceId]) -> None:
         """Read the trees of `ids`, their descendants, and the objects that refer to any of them."""
-        pending = [id for id in ids if id not in self._opened]
-        if not pending:
+        tops = [id for id in ids if id not in self._opened]
+        if not tops:
             return
-        without_tree = [id for id in pending if not self._item(id).tree]
+        without_tree = [id for id in tops if not self._item(id).tree]
         self.add_trees(self.lookup.trees_containing(without_tree))
-        new = []
-        while pending:
-            if (id := pending.pop()) not in self._opened:
-                self._opened.add(id)
-                new.append(item := self._item(id))
-                pending += item.children
+        edges = bfs_edges(tops, lambda id: set(self._item(id).children) - self._opened)
+        found = {*tops, *(child for _, child in edges)}
+        self._opened |= found
+        new = list(map(self._item, found))
         self.read(item.id for item in new)
         self._find_referrers(new)
 

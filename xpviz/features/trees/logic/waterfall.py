@@ -15,6 +15,7 @@ from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
 from xpviz.core.tree.drafts import Relation
 from xpviz.core.tree.tree import Tree
+from xpviz.core.tree.walks import bfs_edges
 from xpviz.features.trees.logic.bars import Bar, Wait, WaitReason, bar_of
 
 # After a tree has been idle for this long, new resources are not part of its creation.
@@ -189,8 +190,5 @@ def _critical_path(bars: list[Bar], now: float) -> list[Bar]:
 
 def _chain_length(bar: Bar) -> int:
     """The number of bars in the chain of waits that ends with this bar."""
-    chain = {bar}
-    while (awaited := [wait.on[0] for wait in bar.waits if wait.on]) and awaited[-1] not in chain:
-        bar = awaited[-1]
-        chain.add(bar)
-    return len(chain)
+    waits = bfs_edges([bar], lambda each: [wait.on[0] for wait in each.waits if wait.on][-1:])
+    return 1 + len(list(waits))

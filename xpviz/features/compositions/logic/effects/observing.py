@@ -14,6 +14,7 @@ from xpviz.core.health import Health
 from xpviz.core.objects.fields import Manifest
 from xpviz.core.objects.kinds import Role
 from xpviz.core.tree.changes import ChangeData, ChangeType
+from xpviz.core.tree.walks import bfs_edges
 from xpviz.features.compositions.logic.effects.moves import Move
 from xpviz.features.history.logic import outcomes
 from xpviz.features.history.logic.outcomes import OBSERVATION_SECONDS, Span
@@ -119,16 +120,17 @@ class _Observer:
                 self._versions[version.id].append(version)
                 for parent in version.parents:
                     children[parent].add(version.id)
+
+        def composed(id: str) -> list[str]:
+            # The children of other kinds, such as a Deployment's Pods, are not composed.
+            return sorted(children[id]) if self._versions[id][-1].role is Role.XR else []
+
         self.ancestors: dict[str, tuple[str, ...]] = {}
         """The XR and its descendants, each with the XRs above it."""
         if self._versions[move.xr]:
             self.ancestors[move.xr] = ()
-        for id in (queue := list(self.ancestors)):
-            # The children of other kinds, such as a Deployment's Pods, are not composed.
-            if self._versions[id][-1].role is Role.XR:
-                found = children[id] - self.ancestors.keys()
-                self.ancestors |= dict.fromkeys(found, (*self.ancestors[id], id))
-                queue += sorted(found)
+            for parent, id in bfs_edges([move.xr], composed):
+                self.ancestors[id] = (*self.ancestors[parent], parent)
         # Changes after the XR's own deletion are not effects of its move.
         self._until = min(move.until, self._deletion_time(move.xr) or move.until)
         self._end = min(self._until, move.at + OBSERVATION_SECONDS)
