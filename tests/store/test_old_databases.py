@@ -76,6 +76,20 @@ call_command("migrate", verbosity=0)
 alert, member = models.Alert.objects.get(), models.IncidentMember.objects.get()
 print(json.dumps([alert.longest_recovery, member.recoveries]))
 """
+READ_UNPACKED = """
+import json
+from django.core.management import call_command
+from xpviz.features.packages.queries import configs
+from xpviz.store.models import Cluster, CurrentTree, Resource
+
+call_command("migrate", verbosity=0)
+cluster, added = Cluster.objects.get(), Resource.objects.filter(pk__gte=100).order_by("pk")
+found = {"digests": CurrentTree.objects.values_list("digest", "shape").get(), "users": {}}
+found["parents"] = list(added.values_list("parent_kind", "parent_namespace", "parent"))
+for config in configs.all_configs(cluster):
+    found["users"][str(config.id)] = [row.rid for row in configs.users(cluster, config)]
+print(json.dumps(found))
+"""
 
 
 def run(script, environment):
@@ -162,6 +176,26 @@ def test_a_replaced_run_gets_its_name_back(load):
 def test_renamed_columns_keep_their_values(load):
     database = load((HERE / "fixtures/0.2.0.sql").read_text() + ALERT)
     assert json.loads(run(READ_RECOVERIES, database)) == [90, [[10, 20.5]]]
+
+
+def test_packed_values_become_columns(load):
+    parents = {
+        ("a", "ProviderConfig/a/own"): ["ProviderConfig", "a", "own"],
+        ("a", "ClusterProviderConfig/x/y"): ["ClusterProviderConfig", "", "x%2Fy"],
+        ("", "ProviderConfig/default"): ["ProviderConfig", "", "default"],
+        ("a", "Truncated"): ["Truncated", "a", ""],
+    }
+    rows = "UPDATE store_currenttree SET digest = 'ab12-cd34';"
+    for pk, (namespace, parent) in enumerate(parents, 100):
+        rows += f"""
+        INSERT INTO store_resource (id, cluster, rid, "group", kind, namespace, name, uid, role,
+          parent, numbers, search, digest, manifest, deleted) VALUES ({pk}, 'test', 'Key.io/{pk}',
+          'io', 'Key', '{namespace}', '{pk}', '', 'managed', '{parent}', '[]', '', '', '{{}}', 1);
+        """
+    found = json.loads(run(READ_UNPACKED, load((HERE / "fixtures/0.2.0.sql").read_text() + rows)))
+    assert found["digests"] == ["ab12", "cd34"]
+    assert found["parents"] == list(parents.values())
+    assert found["users"] == {"ClusterProviderConfig.aws.m.upbound.io/default": [f"{QUEUE}queue-0"]}
 
 
 def test_access_is_right_before_the_first_sync(load):

@@ -10,12 +10,13 @@ from xpviz.core.building.masking import is_hidden
 from xpviz.core.health import Health
 from xpviz.core.health.states import stub_status
 from xpviz.core.objects.ids import ResourceId
+from xpviz.core.objects.kinds import Role
 from xpviz.core.tree.tree import Node, Tree
 from xpviz.features.compare.logic.comparison import StoredManifest, TreeState, Unknown, packages_of
 from xpviz.features.history import queries as history
 from xpviz.features.trees.fields import stored_at
 from xpviz.features.trees.lookup import whole_tree
-from xpviz.store.models import Cluster, CurrentTree, Placement
+from xpviz.store.models import Cluster, CurrentTree, Placement, Resource
 from xpviz.store.visibility import may_list, visible
 from xpviz.web.clusters import each, get_cluster
 from xpviz.web.pages import parse_id, parse_moment
@@ -110,7 +111,8 @@ def _twins_in(cluster: str, side: Side) -> list[Twin]:
             candidates.append(trees.filter(root__in=placements.values("root")).order_by("root"))
         else:
             xrs = placements.order_by("rid").values_list("rid", "health")
-            candidates += [xrs.filter(rid__endswith=f"/{id.name}"), xrs]
+            namesakes = visible(Resource, cluster, role=Role.XR, deleted=None, name=id.name)
+            candidates += [xrs.filter(rid__in=namesakes.values("rid")), xrs]
     # One more than is shown, because the tree itself may be among them.
     found = (row for rows in candidates for row in rows[: MAX_TWINS + 1])
     ids = {ResourceId.parse(rid): Health(health) for rid, health in found}

@@ -93,8 +93,9 @@ class StoredLookup:
             yield from _ids(visible(Resource, self._name, deleted=None, group__in=chunk))
 
     def using(self, config: ResourceId) -> Iterator[ResourceId]:
-        key = str(config._replace(group=""))
-        rows = visible(Resource, self._name, role=Role.MANAGED, deleted=None, parent=key)
+        rows = visible(Resource, self._name, role=Role.MANAGED, deleted=None).filter(
+            parent=config.name, parent_kind=config.kind, parent_namespace=config.namespace
+        )
         return (id for id in _ids(rows) if f".{id.group}".endswith(f".{config.group}"))
 
     def _no_longer_readable(self, ids: Collection[ResourceId]) -> Iterator[ResourceId]:

@@ -16,7 +16,10 @@ class Resource(Row):
     uid = models.TextField()
     role = models.TextField()
     parent = models.TextField()
-    """For a revision, its Composition. For a managed resource, its provider config."""
+    """The name of a revision's Composition, or of a managed resource's provider config."""
+    parent_kind = models.TextField(db_default="")
+    """Without a group, because a reference to a provider config has none."""
+    parent_namespace = models.TextField(db_default="")
     numbers = models.JSONField(default=list)
     """For a revision, every number that it has had."""
     deleted = models.FloatField(null=True)

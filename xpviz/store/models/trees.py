@@ -18,6 +18,9 @@ class CurrentTree(Row):
     since_exact = models.BooleanField()
     node_count = models.IntegerField()
     digest = models.TextField()
+    """Of `data` and `labels`. If it is empty, the next write of the tree skips nothing."""
+    shape = models.TextField(db_default="")
+    """A digest of the members' ids and links, the whole dependencies, and the deliveries."""
     labels = models.JSONField(default=dict)
     """The root's labels."""
     search = models.TextField()

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from xpviz.core.graph.details import Managed
 from xpviz.core.objects import names
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.tree.drafts import Relation
@@ -35,11 +34,3 @@ def _targets(tree: Tree) -> set[ResourceId]:
     linked = {link.target for link in links if link.relation in _RELATIONS}
     platform = {node.id for node in tree.dependencies if node.id[:2] in _PLATFORM}
     return platform | linked.difference(node.id for node in tree.nodes)
-
-
-def config_key(id: ResourceId, managed: Managed) -> str:
-    """The id of a resource's provider config, without a group, because the reference has none."""
-    cluster_wide = managed.config_kind == "ClusterProviderConfig" or not id.namespace
-    return (
-        f"{managed.config_kind}/{'' if cluster_wide else f'{id.namespace}/'}{managed.config_name}"
-    )

@@ -13,7 +13,7 @@ from xpviz.core.graph.graph import composition_of
 from xpviz.core.graph.records import Record
 from xpviz.core.health.states import stub_status
 from xpviz.core.objects import names
-from xpviz.core.objects.ids import ResourceId
+from xpviz.core.objects.ids import MAX_PART_LENGTH, GroupKind, ResourceId, bounded
 from xpviz.core.objects.kinds import Role
 from xpviz.core.redaction.known_secrets import KnownSecrets, hide_all
 from xpviz.core.tree.changes import ChangeData, ChangeType, Entry
@@ -23,7 +23,6 @@ from xpviz.store.codec import digest
 from xpviz.store.indexing import index_row, index_state
 from xpviz.store.rewriting import UNCOMPARABLE, Redactors, each_row, rewrite, save, save_manifest
 from xpviz.watcher.writing.batch import Batch
-from xpviz.watcher.writing.dependencies import config_key
 from xpviz.watcher.writing.drift import note_drift
 from xpviz.watcher.writing.edits import as_redacted_now, edits
 from xpviz.watcher.writing.operations import keep_replaced_runs, write_runs
@@ -33,6 +32,7 @@ from xpviz.watcher.writing.replacements import note_renames, note_same_name
 _ON_COMPOSITION_PAGES = (names.COMPOSITION, names.REVISION, names.XRD, names.FUNCTION)
 # Their deletion matters to many trees, and they are members of none.
 _SHARED = {names.COMPOSITION, names.REVISION, names.XRD, *names.PACKAGES}
+_NO_PARENT = ResourceId("", "", "", "")
 _STORED = ("deleted", "digest", "uid", "role", "parent", "manifest", "numbers", "changed", "repeat")
 
 
@@ -129,26 +129,34 @@ def _row(batch: Batch, record: Record, manifest: bytes, old: Values | None) -> V
         note_same_name(batch, record, old, orjson.loads(manifest))
     if not (old and same_object) or old["deleted"]:
         batch.topics.add(topics.SPECS)
-    numbers, parent = list(old["numbers"]) if old and same_object else [], ""
+    numbers, parent = list(old["numbers"]) if old and same_object else [], _NO_PARENT
     if id.group_kind == names.REVISION and isinstance(record.detail, Composition):
-        parent, number = composition_of(record).name, record.detail.number
+        parent, number = composition_of(record), record.detail.number
         if numbers[-1:] != [number]:
-            _note_revision(batch, record, parent, [*numbers, number])
+            _note_revision(batch, record, parent.name, [*numbers, number])
             numbers.append(number)
     elif isinstance(record.detail, Managed):
-        parent = config_key(id, record.detail)
+        parent = _config_of(id, record.detail)
     return {
         "rid": str(id),
         **id._asdict(),
         "uid": record.uid,
         "role": record.role.value,
-        "parent": parent,
+        "parent": parent.name,
+        "parent_kind": parent.kind,
+        "parent_namespace": parent.namespace,
         "numbers": numbers,
         "deleted": None,
         **history,
         "digest": digest(manifest),
         "manifest": manifest.decode(),
     }
+
+
+def _config_of(id: ResourceId, managed: Managed) -> ResourceId:
+    kind = GroupKind("", bounded(managed.config_kind, MAX_PART_LENGTH))
+    namespace = "" if kind.kind == "ClusterProviderConfig" else id.namespace
+    return kind.named(managed.config_name, namespace)
 
 
 def _note_change(batch: Batch, record: Record, row: Values, new: Values) -> Values:

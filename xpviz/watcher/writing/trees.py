@@ -22,8 +22,7 @@ from xpviz.watcher.writing.problems import write_problems
 from xpviz.watcher.writing.tree_periods import withdraw_tree_periods, write_tree_periods
 from xpviz.watcher.writing.unseen import is_in
 
-# A row's digest is "CONTENT-SHAPE". The tables that index the shape are written only when it
-# changes. A partial tree has this word as its shape.
+# The `shape` of a partial tree.
 _PARTIAL = "partial"
 _MEMBER_KEY = itemgetter("root", "rid", "health")
 
@@ -61,7 +60,7 @@ def withdraw_trees(batch: Batch, roots: Iterable[ResourceId]) -> None:
 
 def _write_changed(batch: Batch, trees: Trees, records: Records) -> None:
     table = batch.table(CurrentTree)
-    stored = table.find("root", trees, "digest", "health", "since", "since_exact")
+    stored = table.find("root", trees, "digest", "shape", "health", "since", "since_exact")
     known = {row["root"]: row for row in stored}
     changed: dict[ResourceId, Tree | None] = {}
     reshaped: dict[ResourceId, Tree | None] = {}
@@ -78,7 +77,8 @@ def _write_changed(batch: Batch, trees: Trees, records: Records) -> None:
         changed[root] = tree
         if row:
             rows[root] = row
-        if not (row and old and _shape_of(row) == _shape_of(old)):
+        # The tables that index the shape are written only when it changes.
+        if not (row and old and old["digest"] and row["shape"] == old["shape"]):
             reshaped[root] = tree
         if (row and row["health"]) != (old and old["health"]):
             batch.topics.add(topics.COUNTS)
@@ -100,14 +100,9 @@ def _touch(batch: Batch, root: ResourceId) -> None:
 
 
 def _shape_digest(tree: Tree) -> str:
-    """It covers the members' ids and links, the whole dependencies, and the deliveries."""
     members = [(node.id, node.links) for node in tree.nodes]
     shape = codec.encode((members, tree.root.deliveries))
     return codec.digest(shape + codec.encode_dependencies(tree))
-
-
-def _shape_of(row: Values) -> str:
-    return str(row["digest"].partition("-")[2])
 
 
 def _row(
@@ -115,7 +110,7 @@ def _row(
 ) -> Values:
     root = tree.root.id
     labels = records[root].labels if root in records else {}
-    if old and old["health"] == tree.health and _shape_of(old) != _PARTIAL:
+    if old and old["health"] == tree.health and old["shape"] != _PARTIAL:
         since, exact = old["since"], old["since_exact"]
     else:
         since, exact = _since(batch, tree, old)
@@ -136,7 +131,8 @@ def _row(
         "since": since,
         "since_exact": exact,
         "node_count": len(tree.nodes),
-        "digest": f"{codec.digest(data + codec.encode(labels))}-{shape}",
+        "digest": codec.digest(data + codec.encode(labels)),
+        "shape": shape,
         "labels": labels,
         "search": " ".join(dict.fromkeys([root.namespace, *words, *integrations])).lower(),
         "data": data,
@@ -150,7 +146,7 @@ def _since(batch: Batch, tree: Tree, old: Values | None) -> tuple[float | None, 
         return batch.now, True
     evidence = tree.evidence_since
     # Ignore a condition's time from before the gap, because the tree had another health then.
-    known = old and old["health"] != Health.UNKNOWN and _shape_of(old) != _PARTIAL
+    known = old and old["health"] != Health.UNKNOWN and old["shape"] != _PARTIAL
     too_old = known and evidence and evidence + 1 < (batch.unseen.since or 0)
     return batch.now if too_old else evidence, False
 
@@ -192,7 +188,7 @@ def mark_unknown(batch: Batch, tree: Tree) -> bool:
     # Its verdict cannot be ended, so the report must stop counting its time.
     _try_write(lambda: withdraw_tree_periods(batch, [root]))
     # Without a digest, the next write of the tree is never skipped.
-    columns = {"health": unknown.value, "rank": 2 * unknown.rank, "digest": ""}
+    columns = {"health": unknown.value, "rank": 2 * unknown.rank, "digest": "", "shape": ""}
     since = {"since": batch.now, "since_exact": True}
     if not _try_write(
         lambda: current.update(rows, data=codec.encode_tree(tree), **columns, **since)

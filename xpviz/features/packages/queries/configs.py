@@ -1,10 +1,9 @@
 """Queries for provider configs and the managed resources that use them."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass, field
-from functools import reduce
-from operator import methodcaller, or_
+from operator import methodcaller
 
 import orjson
 from django.db.models import Count, Q, QuerySet
@@ -30,8 +29,8 @@ class ProviderConfig:
     status: Status
     credentials: str = ""
     users: Counter[GroupKind] = field(default_factory=Counter)
-    keys: set[tuple[str, str]] = field(default_factory=set)
-    """The `group` and `parent` of its users' rows."""
+    references: dict[ResourceId, set[str]] = field(default_factory=dict)
+    """Each id by which its users name it, which has no group, with the groups of those users."""
     possible_users: list[ResourceId] = field(default_factory=list)
     """The Compositions and Operations whose resources could use it. Set only if it has no users."""
 
@@ -54,13 +53,15 @@ def all_configs(cluster: Cluster) -> list[ProviderConfig]:
         for _, deleted, data in rows
         if not deleted and (c := _read_config(orjson.loads(data)))
     }
-    usage = managed.resources(cluster).exclude(parent="").values_list("group", "kind", "parent")
-    for group, kind, key, count in usage.annotate(Count("pk")):
-        id = _config_id(group, key, served, found)
+    usage = managed.resources(cluster).exclude(parent="")
+    columns = usage.values_list("group", "kind", "parent_kind", "parent_namespace", "parent")
+    for group, kind, config_kind, namespace, name, count in columns.annotate(Count("pk")):
+        reference = ResourceId("", config_kind, namespace, name)
+        id = _config_id(group, reference, served, found)
         if id not in found:
             found[id] = ProviderConfig(id, _status_of_absent(cluster, id))
         found[id].users[GroupKind(group, kind)] += count
-        found[id].keys.add((group, key))
+        found[id].references.setdefault(reference, set()).add(group)
     if unused := [config for config in found.values() if not config.users]:
         all_pipelines = pipelines(cluster)
         by_group = {
@@ -77,10 +78,10 @@ def matching(found: list[ProviderConfig], text: str) -> list[ProviderConfig]:
 
 
 def users(cluster: Cluster, config: ProviderConfig) -> QuerySet[Resource]:
-    groups = defaultdict(list)
-    for group, key in config.keys:
-        groups[key].append(group)
-    using = reduce(or_, (Q(parent=key, group__in=groups[key]) for key in groups), Q(pk__in=[]))
+    using = Q(pk__in=[])
+    for id, groups in config.references.items():
+        named = Q(parent=id.name, parent_kind=id.kind, parent_namespace=id.namespace)
+        using |= named & Q(group__in=groups)
     return managed.resources(cluster).filter(using).order_by("rid")
 
 
@@ -96,13 +97,10 @@ def _read_config(manifest: Manifest) -> ProviderConfig:
 
 
 def _config_id(
-    group: str, key: str, served: Container[GroupKind], existing: Container[ResourceId]
+    group: str, named: ResourceId, served: Container[GroupKind], existing: Container[ResourceId]
 ) -> ResourceId:
     """A config's group is the longest suffix of the resource's group that serves its kind."""
-    # The key comes from a manifest, and a very long one was truncated, so parts can be missing.
-    kind, _, path = key.partition("/")
-    namespace, _, name = path.rpartition("/")
-    named, labels = GroupKind("", kind or "?").named(name or "?", namespace), group.split(".")
+    labels = group.split(".")
     suffixes = (".".join(labels[at:]) for at in range(len(labels) - 1))
     config_group = next(
         (s for s in suffixes if GroupKind(s, named.kind) in served), family_of(group)
