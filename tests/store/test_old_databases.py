@@ -79,13 +79,21 @@ print(json.dumps([alert.longest_recovery, member.recoveries]))
 READ_UNPACKED = """
 import json
 from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.loader import MigrationLoader
 from xpviz.features.packages.queries import configs
 from xpviz.store.models import Cluster, CurrentTree, Resource
 
+call_command("migrate", "store", "0030", verbosity=0)
+old = MigrationLoader(connection).project_state(("store", "0030_rename_recoveries")).apps
+for name, former_name in (("test~1a", "test"), ("test~2b", "~")):
+    old.get_model("store", "Cluster").objects.create(name=name, former_name=former_name)
 call_command("migrate", verbosity=0)
 cluster, added = Cluster.objects.get(), Resource.objects.filter(pk__gte=100).order_by("pk")
 found = {"digests": CurrentTree.objects.values_list("digest", "shape").get(), "users": {}}
 found["parents"] = list(added.values_list("parent_kind", "parent_namespace", "parent"))
+former = Cluster.with_former.filter(former_name="test")
+found["former"] = dict(former.values_list("name", "expired"))
 for config in configs.all_configs(cluster):
     found["users"][str(config.id)] = [row.rid for row in configs.users(cluster, config)]
 print(json.dumps(found))
@@ -194,6 +202,7 @@ def test_packed_values_become_columns(load):
         """
     found = json.loads(run(READ_UNPACKED, load((HERE / "fixtures/0.2.0.sql").read_text() + rows)))
     assert found["digests"] == ["ab12", "cd34"]
+    assert found["former"] == {"test~1a": False, "test~2b": True}
     assert found["parents"] == list(parents.values())
     assert found["users"] == {"ClusterProviderConfig.aws.m.upbound.io/default": [f"{QUEUE}queue-0"]}
 

@@ -15,8 +15,6 @@ from xpviz.store.database import damage, space
 from xpviz.store.models.rows import rows_by_table
 from xpviz.store.unused_dependencies import end_unused
 
-# The `former_name` of a cluster that is being deleted. It is not a valid cluster name.
-_DELETING = "~"
 _NEVER_PRUNED = (models.Incident, models.IncidentMember, models.IncidentAction, models.PastMessage)
 
 
@@ -65,9 +63,9 @@ def _prune_former_clusters(before: float) -> int:
     """Delete each replaced cluster once all of its history has expired. Keep its incidents."""
     count, former = 0, models.Cluster.with_former.exclude(former_name="")
     expired = Q(as_of__lt=before) | Q(as_of=None, heartbeat__lt=before)
-    # Remove its former name first, so that a half-deleted cluster cannot be restored.
-    former.filter(expired).update(former_name=_DELETING)
-    for cluster in former.filter(former_name=_DELETING):
+    # Mark it first, so that a half-deleted cluster cannot be restored.
+    former.filter(expired).update(expired=True)
+    for cluster in former.filter(expired=True):
         for rows in rows_by_table(cluster.name):
             if rows.model in _NEVER_PRUNED:
                 continue

@@ -11,6 +11,7 @@ from tests.support.recorder import START, Recorder
 from xpviz.core.objects.fields import format_time
 from xpviz.sources.changes import Identified, Reachable
 from xpviz.store import models, pruning, rewinding
+from xpviz.store.database.registration import clusters_named
 from xpviz.store.rewriting import Redactors, rewrite
 from xpviz.watcher.identity import Restart
 
@@ -180,6 +181,7 @@ def test_a_replaced_clusters_incident_still_opens_for_an_administrator(user):
         Recorder().show([], 20, Identified("new"))
     shown((20, []), (9000, []))
     pruning.prune(before=START + 8000)
+    assert [cluster.name for cluster in clusters_named("test")] == ["test"]
     admin = user("ada")
     assert admin.get(API).json()["count"] == 0
     assert all("Another cluster has since taken this name" in text for text in told(admin))

@@ -179,7 +179,7 @@ def get_details(cluster: Cluster, id: str) -> IncidentDetails:
     """
     for incident in incidents.with_ids(cluster.name, [id]):
         return IncidentDetails(cluster, incident, cluster.now)
-    former_clusters = Cluster.with_former.filter(name__startswith=f"{cluster.name}~")
+    former_clusters = Cluster.with_former.filter(former_name=cluster.name)
     for former in () if is_limited() else former_clusters:
         for incident in incidents.with_ids(former.name, [id]):
             return IncidentDetails(former, incident, cluster.now)

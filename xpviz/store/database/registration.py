@@ -54,7 +54,7 @@ def _delete_earlier_run(name: str, origin: str) -> None:
 
 def clusters_named(name: str) -> list[Cluster]:
     """The clusters with a history that have had this name. The one that has it now is first."""
-    rows = Cluster.with_former.filter(Q(name=name) | Q(former_name=name))
+    rows = Cluster.with_former.filter(Q(name=name) | Q(former_name=name), expired=False)
     return list(filter(has_history, rows.order_by("former_name", "-heartbeat")))
 
 

@@ -20,4 +20,7 @@ class Migration(migrations.Migration):
         add_column("currenttree", "shape"),
         add_column("resource", "parent_kind"),
         add_column("resource", "parent_namespace"),
+        migrations.AddField(
+            "cluster", "expired", models.BooleanField(default=False, db_default=False)
+        ),
     ]

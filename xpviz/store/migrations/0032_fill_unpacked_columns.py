@@ -36,9 +36,17 @@ def name_parent_kinds(apps: Any, editor: Any) -> None:
     rows.filter(parent_kind="").exclude(parent="").update(parent_kind="Composition")
 
 
+def mark_expired_clusters(apps: Any, editor: Any) -> None:
+    """Their `former_name` was a tilde, and the real one was only in `name`, as "NAME~SUFFIX"."""
+    rows = apps.get_model("store", "Cluster").objects.filter(former_name="~")
+    for name in list(rows.values_list("name", flat=True)):
+        rows.filter(name=name).update(former_name=name.rpartition("~")[0], expired=True)
+
+
 class Migration(migrations.Migration):
     dependencies = [("store", "0031_add_unpacked_columns")]
 
     operations = [
-        migrations.RunPython(step) for step in (split_digests, split_configs, name_parent_kinds)
+        migrations.RunPython(step)
+        for step in (split_digests, split_configs, name_parent_kinds, mark_expired_clusters)
     ]

@@ -90,6 +90,8 @@ class Cluster(models.Model):
     """Digests of the server's address and CA, which are weaker evidence than `identity`."""
     former_name = models.TextField(default="", db_default="")
     """Set while its rows are kept apart, because another cluster has this name."""
+    expired = models.BooleanField(default=False, db_default=False)
+    """A former cluster of which only the incidents are kept. It cannot be restored."""
     replaced = models.FloatField(null=True)
     """When it took the name from another cluster."""
     kubectl_flags = models.TextField(default="")
