@@ -201,6 +201,8 @@ def test_rows_with_the_digests_of_an_earlier_release_are_no_change(start):
     before = list(models.NodeVersion.objects.order_by("pk").values())
     for model in (models.CurrentTree, models.NodeVersion):
         model.objects.update(digest="5651109117dee5cd")
+    # 0.2.0 stored no shape.
+    models.CurrentTree.objects.update(shape="")
     start(fleet(failing()), at=10).turn()
     assert list(models.NodeVersion.objects.order_by("pk").values()) == before
     assert not models.Change.objects.exists()
