@@ -91,14 +91,14 @@ class Forest:
                 graph.touched.add(key)
         graph.retried.clear()
         graph.touched.update(graph.usual_times.moved())
-        for key in graph.touched | self._memo.forget(graph.touched):
+        graph.touched |= self._memo.forget(graph.touched)
+        for key in self._readers.keys_among(graph.touched):
             self._enqueue(self._readers.get(key))
         # A cycle that opens or closes anywhere above an object can change whether it is a root.
         moved = graph.with_descendants(graph.reshaped)
         roots = lineage.roots_among(graph, (id for id in moved if id not in self._reads))
-        for id in moved:
-            if id in roots or id in self._reads:
-                self._urgent[id] = None
+        # In the order of their ids, the rows of one write share the pages of each index.
+        self._urgent |= dict.fromkeys(sorted(roots | (self._reads.keys() & moved)))
         graph.touched, graph.reshaped = set(), set()
         if self.next_wake <= now:
             self._enqueue([root for root, wake in self._wakes.items() if wake <= now])

@@ -1,7 +1,7 @@
 """All that is known about one control plane, and which parts of it have changed."""
 
 from collections.abc import Hashable, Iterable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import networkx as nx
 
@@ -31,6 +31,16 @@ OWNED = "owned"
 CLAIMED = "claimed"
 """The child names the parent as its claim."""
 
+_NO_ATTRIBUTES: dict[str, Any] = {}
+
+
+class _Edges(nx.DiGraph):  # type: ignore[type-arg]
+    """Its nodes have no attributes, so they share one empty dict."""
+
+    @staticmethod
+    def node_attr_dict_factory() -> dict[str, Any]:
+        return _NO_ATTRIBUTES
+
 
 class Graph:
     """Records, joined by edges from parent to child. An edge may end at an absent object.
@@ -47,7 +57,7 @@ class Graph:
         self.kinds: dict[GroupKind, Kind] = {}
         self.families: dict[str, list[Kind]] = {}
         self.records: dict[ResourceId, Record] = {}
-        self.edges: nx.DiGraph[ResourceId] = nx.DiGraph()
+        self.edges: nx.DiGraph[ResourceId] = _Edges()
         self._reversed_edges = self.edges.reverse(copy=False)
         self.absent_since: dict[ResourceId, float] = {}
         """For each absent end of an edge, when it was deleted or first listed."""

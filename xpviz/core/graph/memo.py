@@ -1,6 +1,6 @@
 """Results that many trees share. Each is kept until a key that it read is touched."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Set
 from typing import Any, NamedTuple
 
 from xpviz.core.graph.queries import Query
@@ -24,9 +24,10 @@ class Memo:
         for read in answer.reads:
             self._readers.add(read, answer.key)
 
-    def forget(self, touched: Iterable[Hashable]) -> set[Hashable]:
+    def forget(self, touched: Set[Hashable]) -> set[Hashable]:
         """Drop the results that read any of these keys, and return the keys of those results."""
-        stale = {key for read in touched for key in self._readers.get(read)}
+        reads = self._readers.keys_among(touched)
+        stale = {key for read in reads for key in self._readers.get(read)}
         for key in stale:
             self._drop(key)
         return stale | self.forget(stale) if stale else stale

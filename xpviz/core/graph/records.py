@@ -126,7 +126,7 @@ def read_record(manifest: Manifest, role: Role, content: int = 0) -> Record:
     edit = last_edit(mappings(metadata, "managedFields"), created) if generation != 1 else None
     return Record(
         id=id,
-        uid=intern(text(metadata, "uid")),
+        uid=text(metadata, "uid"),
         version=version_of(manifest),
         role=role,
         created=created,

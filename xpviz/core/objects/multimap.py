@@ -1,4 +1,4 @@
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Set
 from typing import Generic, TypeVar
 
 Value = TypeVar("Value", bound=Hashable)
@@ -18,6 +18,9 @@ class MultiMap(Generic[Value]):
         if entry is None:
             return ()
         return entry if isinstance(entry, dict) else (entry,)
+
+    def keys_among(self, keys: Set[Hashable]) -> set[Hashable]:
+        return self._entries.keys() & keys
 
     def add(self, key: Hashable, value: Value) -> None:
         entry = self._entries.setdefault(key, value)

@@ -17,7 +17,7 @@ from xpviz.core.graph.reader import GraphReader
 from xpviz.core.graph.records import Wrapped
 from xpviz.core.health import Health, worst
 from xpviz.core.health.states import Unassessed
-from xpviz.core.objects.caching import RECENT
+from xpviz.core.objects.caching import RECENT, shared
 from xpviz.core.objects.conditions import Conditions, find
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
@@ -113,8 +113,8 @@ def build_node(reader: GraphReader, draft: DraftNode) -> Node:
         conditions=record.conditions if record else (),
         resource_name=record.resource_name if record else "",
         external_name=record.external_name if record else "",
-        parents=tuple([parent.id for parent in draft.parents]),
-        links=tuple(links),
+        parents=shared(tuple([parent.id for parent in draft.parents])),
+        links=shared(tuple(links)),
         wraps=record.wraps if record else None,
         composition=composite.composition if composite else "",
         revision=composite.revision if composite else "",

@@ -93,9 +93,8 @@ class StoredLookup:
             yield from _ids(visible(Resource, self._name, deleted=None, group__in=chunk))
 
     def using(self, config: ResourceId) -> Iterator[ResourceId]:
-        rows = visible(Resource, self._name, role=Role.MANAGED, deleted=None).filter(
-            parent=config.name, parent_kind=config.kind, parent_namespace=config.namespace
-        )
+        named = Q(parent=config.name, parent_kind=config.kind, parent_namespace=config.namespace)
+        rows = visible(Resource, self._name, named, role=Role.MANAGED, deleted=None)
         return (id for id in _ids(rows) if f".{id.group}".endswith(f".{config.group}"))
 
     def _no_longer_readable(self, ids: Collection[ResourceId]) -> Iterator[ResourceId]:

@@ -15,7 +15,7 @@ from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
 from xpviz.core.objects.mounts import Mount
 from xpviz.core.tree.tree import Node, Tree
-from xpviz.core.tree.walks import bfs_edges
+from xpviz.core.tree.walks import discover
 from xpviz.features.deletion.logic.index import either_scope, keys_of
 
 
@@ -135,9 +135,10 @@ class ItemCache:
             return
         without_tree = [id for id in tops if not self._item(id).tree]
         self.add_trees(self.lookup.trees_containing(without_tree))
-        edges = bfs_edges(tops, lambda id: set(self._item(id).children) - self._opened)
-        found = {*tops, *(child for _, child in edges)}
-        self._opened |= found
+        found = discover(
+            tops, lambda id: [c for c in self._item(id).children if c not in self._opened]
+        )
+        self._opened.update(found)
         new = list(map(self._item, found))
         self.read(item.id for item in new)
         self._find_referrers(new)
