@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from textwrap import indent
 
-from django.http import Http404, HttpRequest, HttpResponse
-from django.utils.http import content_disposition_header
+from django.http import HttpRequest, HttpResponse
 
 from xpviz.core.objects.fields import format_time
 from xpviz.features.history import queries as history
@@ -19,9 +18,9 @@ from xpviz.store.models import Cluster
 from xpviz.store.permissions import is_limited
 from xpviz.web.caveats import unread
 from xpviz.web.clusters import get_cluster
+from xpviz.web.downloads import check_format, download
 from xpviz.web.links import absolute, cluster_url
 
-FORMATS = {"csv": ("text/csv", "csv"), "markdown": ("text/markdown", "md")}
 COLUMNS = (
     *("time", "type", "namespace", "resource", "tree", "summary", "health", "writer", "manager"),
     *("count", "last", "unwatched", "message", "details"),
@@ -44,17 +43,6 @@ def timeline(request: HttpRequest, cluster: str, format: str) -> HttpResponse:
         link = absolute(request, f"{cluster_url(row.name)}timeline?{query.urlencode()}")
         text = _markdown(found, _title(row, filters), notes, link.removesuffix("?"))
     return download(text, "timeline", format)
-
-
-def check_format(format: str) -> None:
-    if format not in FORMATS:
-        raise Http404(f"There is no export as {format}. The formats are {', '.join(FORMATS)}.")
-
-
-def download(text: str, name: str, format: str) -> HttpResponse:
-    content_type, suffix = FORMATS[format]
-    headers = {"Content-Disposition": content_disposition_header(True, f"{name}.{suffix}") or ""}
-    return HttpResponse(text, f"{content_type}; charset=utf-8", headers=headers)
 
 
 def caveats(cluster: Cluster, filters: TimelineFilter) -> Iterator[str]:

@@ -10,7 +10,6 @@ from django.utils.safestring import mark_safe
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
-from xpviz.features.history.exports import download
 from xpviz.features.incidents import actions, changes, queries, timeline, wording
 from xpviz.features.incidents.actions import ActionType
 from xpviz.features.incidents.postmortem import postmortem
@@ -21,6 +20,7 @@ from xpviz.store.models import Cluster
 from xpviz.store.queries import incidents as store
 from xpviz.store.queries.incidents import Incident
 from xpviz.web.clusters import get_cluster
+from xpviz.web.downloads import download
 from xpviz.web.links import absolute, incident_url
 from xpviz.web.pages import page, paged, parse_moment
 from xpviz.web.serving.guards import plain

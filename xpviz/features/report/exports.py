@@ -6,7 +6,6 @@ from django.http import HttpRequest, HttpResponse
 
 from xpviz.core.health import Health
 from xpviz.core.objects.fields import format_time
-from xpviz.features.history.exports import check_format, download
 from xpviz.features.report import charts
 from xpviz.features.report.loading import ReportWithNotes, load_report
 from xpviz.features.report.logic import wording
@@ -16,6 +15,7 @@ from xpviz.render.markdown import escaped
 from xpviz.render.spreadsheets import to_csv
 from xpviz.store.models import Cluster
 from xpviz.web.clusters import get_cluster
+from xpviz.web.downloads import check_format, download
 from xpviz.web.links import absolute, cluster_url
 
 MAX_GAPS_IN_MARKDOWN = 10

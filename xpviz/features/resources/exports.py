@@ -10,6 +10,7 @@ from xpviz.features.resources.items import Item
 from xpviz.features.resources.results import Results
 from xpviz.render.spreadsheets import to_csv
 from xpviz.store.bulk import chunks
+from xpviz.web.downloads import download
 
 _COLUMNS = ("id", "kind", "namespace", "name", "health", "root", "owner")
 
@@ -33,8 +34,7 @@ def csv_response(results: Results, window: slice, with_cluster: bool) -> HttpRes
         # A column gets a "(wanted)" column only if its wanted and observed values differ somewhere.
         wanted = [each for each in map(_wanted, chosen) if each in filled]
         header = list(dict.fromkeys([*["cluster"] * with_cluster, *_COLUMNS, *chosen, *wanted]))
-    disposition = {"Content-Disposition": 'attachment; filename="resources.csv"'}
-    return HttpResponse(to_csv(header, rows), "text/csv; charset=utf-8", headers=disposition)
+    return download(to_csv(header, rows), "resources", "csv")
 
 
 def _row(item: Item) -> dict[str, str | None]:

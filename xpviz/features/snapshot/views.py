@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 
 from xpviz.features.snapshot.queries import stored_render_inputs
 from xpviz.web.clusters import get_cluster
+from xpviz.web.downloads import attachment
 from xpviz.web.pages import parse_id, parse_moment
 
 
@@ -19,8 +20,4 @@ def render_zip(request: HttpRequest, cluster: str, id: str) -> HttpResponse:
     with ZipFile(archive, "w", ZIP_DEFLATED) as zipped:
         for name, content in inputs.files.items():
             zipped.writestr(f"{folder}/{name}", content)
-    return HttpResponse(
-        archive.getvalue(),
-        "application/zip",
-        headers={"Content-Disposition": f'attachment; filename="{folder}.zip"'},
-    )
+    return attachment(archive.getvalue(), "application/zip", f"{folder}.zip")

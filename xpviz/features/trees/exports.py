@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from django.http import Http404, HttpRequest, HttpResponse
-from django.utils.http import content_disposition_header
 
 from xpviz.core.objects.words import counted, listed
 from xpviz.core.tree.kubectl import tree_in_cluster
@@ -25,6 +24,7 @@ from xpviz.store.queries import trees
 from xpviz.store.queries.trees import StoredTree, Tally, TreeFilter
 from xpviz.store.visibility import failing_in_unseen_trees
 from xpviz.web.clusters import get_cluster
+from xpviz.web.downloads import attachment
 from xpviz.web.links import absolute, namespace_named, namespace_url, tree_url
 from xpviz.web.pages import parse_id, parse_moment
 
@@ -102,6 +102,5 @@ def _download(exported: Sequence[Tree], view: View, format: str, name: str) -> H
     export = EXPORTS.get(format)
     if export is None:
         raise Http404(f"There is no export as {format}. The formats are {', '.join(EXPORTS)}.")
-    disposition = content_disposition_header(True, f"{' '.join(name.split())}.{export.suffix}")
-    headers = {"Content-Disposition": disposition or ""}
-    return HttpResponse(export.render(exported, view), export.content_type, headers=headers)
+    filename = f"{' '.join(name.split())}.{export.suffix}"
+    return attachment(export.render(exported, view), export.content_type, filename)
