@@ -77,10 +77,10 @@ class Local:
                 return
             if not row.trouble:
                 last_fine = now
-            elif now - last_fine >= _timeout_for(row.trouble, bool(row.progress.get("kinds"))):
+            elif now - last_fine >= _timeout_for(row.trouble, bool(row.progress.kinds)):
                 raise UserError(row.trouble)
             if now - began > seconds:
-                done = counted(row.progress.get("objects", 0), "object")
+                done = counted(row.progress.objects or 0, "object")
                 raise UserError(row.trouble or f"{name} is still being read: {done} so far.")
             with self._written:
                 self._written.wait(0.25)

@@ -1,6 +1,6 @@
 """The watcher's SQL. The ORM takes ten times as long to build a query as SQLite takes to run it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, islice, repeat
 from typing import Any, TypeVar
@@ -11,6 +11,7 @@ from django.db.backends.utils import CursorWrapper
 from django.db.models.expressions import RawSQL
 
 from xpviz.core.objects.ids import bounded
+from xpviz.store.models.fields import as_column, decoder
 from xpviz.store.models.rows import Row, kind_and_namespace
 
 Item = TypeVar("Item")
@@ -112,6 +113,7 @@ class Table:
         A new id must have the same kind and namespace as the old one.
         """
         changes = ", ".join(f'"{column}" = %s' for column in values)
+        values |= {name: _json_text(values[name]) for name in self._json.keys() & values}
         return sum(
             self._run(f"UPDATE {self._name} SET {changes} {where}", [*values.values(), *ids])
             for where, ids in _where_id_in(rows)
@@ -135,8 +137,8 @@ class Table:
         for id, (kind, namespace) in self._id_columns.items():
             parts = map(kind_and_namespace, columns[id])
             columns[kind], columns[namespace] = zip(*parts, strict=True)
-        for name in self._json.intersection(columns):
-            columns[name] = [orjson.dumps(value).decode() for value in columns[name]]
+        for name in self._json.keys() & columns:
+            columns[name] = list(map(_json_text, columns[name]))
         for name in self._indexed.intersection(columns):
             if max(map(len, columns[name])) > MAX_INDEXED_LENGTH // 4:
                 columns[name] = [bounded(value, MAX_INDEXED_LENGTH) for value in columns[name]]
@@ -149,15 +151,22 @@ class Table:
     def _select(self, columns: Sequence[str], source: str, values: Sequence[Any]) -> list[Values]:
         self._run(f"SELECT {quoted(columns)} FROM {source}", values)
         rows = [dict(zip(columns, row, strict=True)) for row in self._cursor.fetchall()]
-        for column in self._json.intersection(columns):
+        for column in self._json.keys() & columns:
+            decode = self._json[column]
             for row in rows:
-                row[column] = orjson.loads(row[column])
+                row[column] = decode(row[column])
         return rows
 
 
+def _json_text(value: object) -> str:
+    return orjson.dumps(as_column(value)).decode()
+
+
 @cache
-def _json_columns(model: type[Row]) -> set[str]:
-    return {field.name for field in model._meta.fields if isinstance(field, models.JSONField)}
+def _json_columns(model: type[Row]) -> dict[str, Callable[[str], Any]]:
+    """For each JSON column, the function that reads it."""
+    names = (field.name for field in model._meta.fields if isinstance(field, models.JSONField))
+    return {name: decoder(model, name) for name in names}
 
 
 @cache

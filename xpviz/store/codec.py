@@ -1,4 +1,4 @@
-"""Trees, nodes and causes as stored JSON. The dataclasses of `core.tree` are the schema.
+"""Trees, nodes, causes and typed columns as stored JSON. Their dataclasses are the schema.
 
 pydantic reads them. orjson writes the same JSON as pydantic would, in two thirds of the time.
 Stored rows outlive releases, so a field is never renamed and a new field has a default. A node's
@@ -6,8 +6,8 @@ fields are left out if they have their default, so a default is never changed.
 """
 
 from collections.abc import Iterable
-from dataclasses import fields, replace
-from functools import lru_cache
+from dataclasses import fields, is_dataclass, replace
+from functools import cache, lru_cache
 from hashlib import blake2b
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -17,7 +17,6 @@ import orjson
 from xpviz.core.objects.caching import RECENT
 from xpviz.core.objects.words import without_volatile_parts
 from xpviz.core.tree.causes import COUNTING, Cause
-from xpviz.core.tree.delivery import GitOpsSync
 from xpviz.core.tree.tree import Node, Tree
 
 if TYPE_CHECKING:
@@ -39,16 +38,54 @@ def _adapter(cls: type[Value]) -> "TypeAdapter[Value]":
     return _adapters[cls]
 
 
+def decode(cls: type[Value], data: str) -> Value:
+    return _adapter(cls).validate_json(data)
+
+
+def decode_valid_parts(cls: type[Value], data: str) -> Value | None:
+    """Leave out the invalid items of a list, or keys of an object. None if that is not enough."""
+    from pydantic import ValidationError
+
+    try:
+        return decode(cls, data)
+    except ValidationError as error:
+        invalid = {part for each in error.errors() for part in each["loc"][:1]}
+    try:
+        stored = orjson.loads(data)
+        if isinstance(stored, dict):
+            stored = {key: value for key, value in stored.items() if key not in invalid}
+        elif isinstance(stored, list):
+            stored = [item for index, item in enumerate(stored) if index not in invalid]
+        return _adapter(cls).validate_python(stored)
+    except ValueError:
+        return None
+
+
+def as_json(value: Any) -> Any:
+    """A value as lists and dicts. A field whose default is None is left out while it is None."""
+    if isinstance(value, list | tuple):
+        return [each if isinstance(each, str) else as_json(each) for each in value]
+    if not is_dataclass(value):
+        return value
+    return {
+        key: as_json(inner)
+        for name, key, required in _keys(value.__class__)
+        if (inner := getattr(value, name)) is not None or required
+    }
+
+
+@cache
+def _keys(cls: Any) -> list[tuple[str, str, bool]]:
+    """Each field's name, its key, and whether it is always written. `from_` is stored as `from`."""
+    return [(f.name, f.name.removesuffix("_"), f.default is not None) for f in fields(cls)]
+
+
 def decode_node(data: str) -> Node:
-    return _adapter(Node).validate_json(data)
+    return decode(Node, data)
 
 
 def decode_cause(data: str) -> Cause:
-    return _adapter(Cause).validate_json(data)
-
-
-def decode_delivery(data: Any) -> GitOpsSync:
-    return _adapter(GitOpsSync).validate_python(data)
+    return decode(Cause, data)
 
 
 def decode_tree(data: str, dependencies: bool = True) -> Tree:

@@ -8,6 +8,8 @@ from django.db.models import F, FloatField, QuerySet, Value
 from django.db.models.functions import Greatest, Round
 
 from xpviz.store import models
+from xpviz.store.models.fields import TypedJSONField
+from xpviz.store.models.incidents import Periods
 from xpviz.store.models.rows import rows_by_table
 
 # If the clock goes back by less than this, the watcher waits for it to catch up.
@@ -30,7 +32,7 @@ def rewind(cluster: str, seconds: float) -> None:
                 earlier = Round((F(name) - seconds) * 1000, output_field=FloatField()) / 1000
                 moved = Greatest(earlier, Value(start), output_field=FloatField())
                 rows.filter(**{f"{name}__gt": start}).update(**{name: moved})
-            for name in getattr(rows.model, "period_columns", ()):
+            for name in _period_columns(rows.model):
                 _move_periods(rows, name, start, seconds)
 
 
@@ -39,7 +41,14 @@ def _move_periods(rows: QuerySet[Any], name: str, start: float, seconds: float) 
         return max(round(at - seconds, 3), start) if at > start else at
 
     for pk, periods in list(rows.exclude(**{name: []}).values_list("pk", name)):
-        rows.filter(pk=pk).update(**{name: [list(map(moved, period)) for period in periods]})
+        rows.filter(pk=pk).update(
+            **{name: [(moved(began), moved(ended)) for began, ended in periods]}
+        )
+
+
+def _period_columns(model: type[models.Row] | type[models.Cluster]) -> list[str]:
+    typed = (field for field in model._meta.fields if isinstance(field, TypedJSONField))
+    return [field.name for field in typed if field.of == Periods]
 
 
 def _time_columns(model: type[models.Row] | type[models.Cluster]) -> list[str]:

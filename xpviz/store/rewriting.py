@@ -1,8 +1,8 @@
 """Rewrites the cluster's text in stored rows, when more of that text must be hidden."""
 
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 import orjson
 from django.db import connection, models, transaction
@@ -17,6 +17,8 @@ from xpviz.store import models as tables
 from xpviz.store.bulk import chunks
 from xpviz.store.indexing import index_texts
 from xpviz.store.queries.problems import problem_key
+
+Value = TypeVar("Value")
 
 BATCH_SIZE = 500
 UNCOMPARABLE = ""
@@ -69,7 +71,7 @@ def rewrite(cluster: str, hiding: Redactors, ids: Collection[str] | None = None)
     for row in rows(tables.Change, "root", "rid"):
         about = row.root or row.rid
         summary = hiding.derived(row.summary, about)
-        save(row, data=_redact_value(row.data, hiding, about), summary=summary)
+        save(row, data=_redact_typed(row.data, hiding, about), summary=summary)
     for row in rows(tables.Event, "rid"):
         _rewrite_event(row, hiding)
     for row in rows(tables.OperationRun):
@@ -80,9 +82,9 @@ def rewrite(cluster: str, hiding: Redactors, ids: Collection[str] | None = None)
     for row in rows(tables.Alert):
         save(row, title=_redact_value(row.title, hiding, next(iter(row.roots), ""), "problem"))
     for row in rows(tables.QueuedMessage):
-        alert = tables.Alert.objects.filter(key=row.message.get("key")).first()
+        alert = tables.Alert.objects.filter(key=row.message.key).first()
         about = next(iter(alert.roots), "") if alert else ""
-        save(row, message=_redact_value(row.message, hiding, about))
+        save(row, message=_redact_typed(row.message, hiding, about))
     roots = {}
     for row in rows(tables.IncidentMember, "root"):
         roots[row.incident] = row.root
@@ -129,6 +131,12 @@ def _redact_json(data: str, hiding: Redactors, about: str) -> str:
     return data if rewritten == fields else codec.encode(rewritten)
 
 
+def _redact_typed(value: Value, hiding: Redactors, about: str) -> Value:
+    stored = codec.as_json(value)
+    rewritten = _redact_value(stored, hiding, about)
+    return value if rewritten == stored else codec.decode(type(value), codec.encode(rewritten))
+
+
 def _redact_value(value: Any, hiding: Redactors, about: str, key: str = "") -> Any:
     if isinstance(value, dict):
         return {name: _redact_value(inner, hiding, about, name) for name, inner in value.items()}
@@ -171,10 +179,10 @@ def _rewrite_occurrence(row: Any, hiding: Redactors) -> None:
 
 def _rewrite_member(row: Any, hiding: Redactors) -> None:
     for column in ("change", "remedy"):
-        copy = _redact_value(getattr(row, column), hiding, row.root)
-        if diff := copy.get("data", {}).get("diff"):
-            copy["data"]["diff"] = [hiding.derived(line, row.root) for line in diff]
-        save(row, **{column: copy})
+        if copy := getattr(row, column):
+            copy = _redact_typed(copy, hiding, row.root)
+            diff = copy.data.diff and [hiding.derived(line, row.root) for line in copy.data.diff]
+            save(row, **{column: replace(copy, data=replace(copy.data, diff=diff))})
     save(row, labels={key: hiding.derived(value, row.root) for key, value in row.labels.items()})
     if (data := _redact_json(row.cause, hiding, row.root)) != row.cause:
         cause = codec.decode_cause(data)

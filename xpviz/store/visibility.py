@@ -5,10 +5,11 @@ While a viewer with limited rights is served, each table's own `objects` manager
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import lru_cache
 from itertools import chain
 from typing import Any, TypeVar
 
-import orjson
 from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -21,6 +22,9 @@ from xpviz.core.tree.tree import Tree
 from xpviz.store import access_rules as rules
 from xpviz.store import models
 from xpviz.store.bulk import chunks, quoted, repeated
+from xpviz.store.models.cluster import LeftOut, Unreadable
+from xpviz.store.models.fields import decoder
+from xpviz.store.models.incidents import Period
 from xpviz.store.models.rows import kind_and_namespace
 from xpviz.store.permissions import is_limited, permissions_in
 from xpviz.store.probes import Sql
@@ -167,18 +171,24 @@ def masked_ids(cluster: str, ids: Iterable[ResourceId]) -> dict[ResourceId, Reso
 def masked_state(cluster: models.Cluster) -> models.Cluster:
     """Keep the list of unreadable kinds, but drop the server's messages, which can name objects."""
     if is_limited():
-        cluster.progress.pop("objects", None)
-        for entry in cluster.unreadable:
-            entry["message"] = "forbidden" if entry["forbidden"] else _LIST_FAILED
-        for coverage in cluster.integrations:
-            coverage["message"] = coverage["message"] and _LIST_FAILED
+        cluster.progress = replace(cluster.progress, objects=None)
+        cluster.unreadable = _without_messages(cluster.unreadable)
+        cluster.integrations = tuple(
+            replace(each, message=_LIST_FAILED) if each.message else each
+            for each in cluster.integrations
+        )
         # A path in a backup names a namespace and an object.
-        cluster.left_out = [{"file": "Hidden", "reason": ""} for _ in cluster.left_out]
-        cluster.upgrade_gaps = [
-            (message.partition(": ")[0], kinds, rbac)
-            for message, kinds, rbac in cluster.upgrade_gaps
-        ]
+        cluster.left_out = (LeftOut("Hidden", ""),) * len(cluster.left_out)
+        cluster.upgrade_gaps = tuple(
+            gap._replace(message=gap.message.partition(": ")[0]) for gap in cluster.upgrade_gaps
+        )
     return cluster
+
+
+@lru_cache(maxsize=8)
+def _without_messages(entries: tuple[Unreadable, ...]) -> tuple[Unreadable, ...]:
+    """Cached, because copying hundreds of entries would add a millisecond to every page."""
+    return tuple(replace(e, message="forbidden" if e.forbidden else _LIST_FAILED) for e in entries)
 
 
 def may_list(cluster: str, kind: GroupKind, namespace: str = "") -> bool:
@@ -200,10 +210,10 @@ def first_unlistable(
     ]
 
 
-def incident_gaps(cluster: str, incident: str) -> list[tuple[float, float]]:
+def incident_gaps(cluster: str, incident: str) -> list[Period]:
     """The caller must have found a visible member, and must clip the gaps to its times."""
     rows = _unchecked(models.Incident).filter(cluster=cluster, uid=incident)
-    return [(start, end) for gaps in rows.values_list("gaps", flat=True) for start, end in gaps]
+    return list(chain.from_iterable(rows.values_list("gaps", flat=True)))
 
 
 def incident_actions(cluster: str, incident: str) -> list[models.IncidentAction]:
@@ -237,12 +247,13 @@ def first_time_outside(
     Each place is a kind and a namespace.
     """
     columns, own = "kind, namespace, began, noticed, recoveries", set(map(tuple, places))
+    decode = decoder(models.IncidentMember, "recoveries")
     still_open = "ended IS NULL OR ended > %s"
     rows = _fetch(
         models.IncidentMember, cluster, columns, still_open, [since], equal={"incident": incident}
     )
     times = (
-        next((end for start, end in orjson.loads(stored) if start <= since < end), noticed or began)
+        next((end for start, end in decode(stored) if start <= since < end), noticed or began)
         for kind, namespace, began, noticed, stored in rows
         if (kind, namespace) not in own
     )

@@ -60,8 +60,8 @@ class CoverageColumns:
     def _gaps(self, synced: bool) -> Columns:
         left_out = self._graph.contents.left_out
         return {
-            "upgrade_gaps": find_gaps(self._graph, self._namespaces) if synced else [],
-            "left_out": [LeftOut(file=left.file, reason=left.reason) for left in left_out],
+            "upgrade_gaps": tuple(find_gaps(self._graph, self._namespaces)) if synced else (),
+            "left_out": tuple(LeftOut(left.file, left.reason) for left in left_out),
         }
 
     def _kinds(self) -> Columns:
@@ -86,24 +86,24 @@ class CoverageColumns:
         }
 
 
-def failed_on(reasons: Mapping[ResourceId, str]) -> list[Unreadable]:
+def failed_on(reasons: Mapping[ResourceId, str]) -> tuple[Unreadable, ...]:
     """Entries for `unreadable`, since an object on which xpviz has failed may be in no tree."""
     by_kind: dict[str, list[str]] = {}
     for id in sorted(reasons):
         by_kind.setdefault(str(id.group_kind), []).append(reasons[id])
-    return [
-        {
-            "kind": kind,
-            "namespace": None,
-            "forbidden": False,
-            "message": f"{first} It failed on {len(more)} more of this kind." if more else first,
-            "rbac": None,
-        }
+    return tuple(
+        Unreadable(
+            kind=kind,
+            namespace=None,
+            forbidden=False,
+            message=f"{first} It failed on {len(more)} more of this kind." if more else first,
+            rbac=None,
+        )
         for kind, (first, *more) in by_kind.items()
-    ]
+    )
 
 
-def _integrations(graph: Graph) -> list[Coverage]:
+def _integrations(graph: Graph) -> tuple[Coverage, ...]:
     """Which kinds of other tools could be read. A missing result must not look like a pass."""
     query_status = [
         (query, failure) for query, failure in graph.query_status.items() if query.optional
@@ -120,35 +120,35 @@ def _integrations(graph: Graph) -> list[Coverage]:
         else:
             state = "partly-read" if None in outcomes else "not-readable"
         entries.append(
-            {
-                "kind": str(id),
-                "tool": names.DELIVERERS.get(id, "Policy reports"),
-                "state": state,
-                "message": failure and failure.message,
-                "rbac": rbac_rule(kind) if kind and failure and failure.forbidden else None,
-            }
+            Coverage(
+                kind=str(id),
+                tool=names.DELIVERERS.get(id, "Policy reports"),
+                state=state,
+                message=failure.message if failure else None,
+                rbac=rbac_rule(kind) if kind and failure and failure.forbidden else None,
+            )
         )
-    return entries
+    return tuple(entries)
 
 
-def _unreadable(graph: Graph) -> list[Unreadable]:
+def _unreadable(graph: Graph) -> tuple[Unreadable, ...]:
     # Events have several queries, and need one entry.
     failures = {
         query._replace(fields=""): failure
         for query, failure in graph.query_status.items()
         if failure and (query.broad or query.for_events)
     }
-    return [
-        {
-            "kind": str(query.kind),
-            "namespace": query.namespace or None,
-            "forbidden": failure.forbidden,
-            "message": failure.message,
-            "rbac": rbac_rule(graph.kinds[query.kind]) if failure.forbidden else None,
-        }
+    return tuple(
+        Unreadable(
+            kind=str(query.kind),
+            namespace=query.namespace or None,
+            forbidden=failure.forbidden,
+            message=failure.message,
+            rbac=rbac_rule(graph.kinds[query.kind]) if failure.forbidden else None,
+        )
         for query, failure in sorted(failures.items(), key=lambda entry: entry[0])
         if query.kind in graph.kinds
         and not query.optional
         # The recommended RBAC rules leave Secrets out, and trees do not need them.
         and not (query.kind == names.SECRET and failure.forbidden)
-    ]
+    )

@@ -126,9 +126,7 @@ class StoreWriter:
         self._outdated: set[ResourceId] = set()
         """The unstored trees whose old rows could not be marked as unknown."""
         self._unannounced: set[str] = set()
-        self._unreadable: Set[KindScope] = {
-            (e["kind"], e["namespace"] or "") for e in row.unreadable
-        }
+        self._unreadable: Set[KindScope] = {(e.kind, e.namespace or "") for e in row.unreadable}
         """The kinds that could not be read when every change was last stored."""
         self._rechecked_with: Set[KindScope] | None = None
         """What was unreadable at the last call of `recheck_unseen_members`."""
@@ -307,7 +305,7 @@ class StoreWriter:
         }
         if synced:
             ready = self._row.ready or not cache.replaying
-            state |= {"ready": ready, "progress": {}, "namespaces": self._namespaces}
+            state |= {"ready": ready, "progress": Progress(), "namespaces": self._namespaces}
         else:
             progress = self._progress()
             state |= {"ready": self._is_unreachable(progress), "progress": progress}
@@ -321,7 +319,7 @@ class StoreWriter:
         graph = self._cache.graph
         asked = [query for query in self._cache.started if query.broad]
         listed = sum(query in graph.query_status for query in asked)
-        return {"listed": listed, "kinds": len(asked), "objects": len(graph.records)}
+        return Progress(listed=listed, kinds=len(asked), objects=len(graph.records))
 
     def _is_unreachable(self, progress: Progress) -> bool:
         """Whether the cluster is unreachable, so that its last stored state should be served."""

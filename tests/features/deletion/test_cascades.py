@@ -25,6 +25,7 @@ from tests.features.deletion.previews import (
 from tests.support.objects import claim, id_of, managed, obj, xr
 from xpviz.core.objects import names
 from xpviz.store.models import Cluster, NodeVersion
+from xpviz.store.models.cluster import Unreadable
 
 NET, TOP = "XNet.example.org/net", "XTop.example.org/top"
 BUCKET, HELM = "Bucket.s3.aws.upbound.io", "helm.crossplane.io"
@@ -347,7 +348,7 @@ def test_objects_that_wrap_each_other_end(preview):
 def test_a_kind_that_cannot_be_read_is_never_nothing(preview, client):
     xrd, data = definition("XNet.example.org"), bucket("data")
     preview(xrd, xrd, xr(NET, data, legacy=True), data)
-    Cluster.objects.update(unreadable=[{"kind": BUCKET, "message": "forbidden"}])
+    Cluster.objects.update(unreadable=[Unreadable(BUCKET, None, True, "forbidden", None)])
     assert destroyed(preview(xrd)) == {"data"}
     NodeVersion.objects.filter(rid=str(id_of(data))).update(health="unknown")
     found = preview(xrd)

@@ -19,6 +19,7 @@ from xpviz.core.objects import names
 from xpviz.features.deletion.queries import get_preview
 from xpviz.store import topics
 from xpviz.store.models import Cluster
+from xpviz.store.models.cluster import Unreadable
 from xpviz.store.permissions import limited_to
 
 NET = "XNet.example.org/net"
@@ -335,7 +336,7 @@ def test_lists_are_filtered_and_windowed_but_not_the_verdict(preview):
 def test_the_page_is_linked_says_its_gaps_and_keeps_text_as_text(recorder, client):
     data = bucket("data")
     recorder.show([data, usage("u", data, reason="<script>x</script>")], 0)
-    unreadable = {"kind": "Usage.protection.crossplane.io", "message": "forbidden"}
+    unreadable = Unreadable("Usage.protection.crossplane.io", None, True, "forbidden", None)
     Cluster.objects.update(unreadable=[unreadable])
     path = f"/c/test/delete-preview/{id_of(data)}"
     assert f'href="{path}"' in client.get(f"/c/test/tree/{id_of(data)}").text

@@ -39,7 +39,7 @@ def database(wanted="small", observed=None, id=DB, conditions=None, **metadata):
 @pytest.mark.parametrize("field", ["revision", "resourceRef", "resourceRefs", "claimRef"])
 def test_an_xr_may_have_a_field_of_its_own_that_is_named_like_crossplanes(field):
     play(*([xr(APP, spec={field: value})] for value in ("main", "v2")))
-    assert [entry.data["paths"] for entry in entries()] == [[f"spec.{field}"]]
+    assert [entry.data.paths for entry in entries()] == [[f"spec.{field}"]]
 
 
 @pytest.mark.parametrize("id", [APP, "XApp.example.org/shop"])
@@ -72,7 +72,7 @@ def test_the_diff_of_a_rewritten_template_is_cut():
     texts = ("".join(f"{word} {n}\n" for n in range(20_000)) for word in ("old", "new"))
     maps = [obj("ConfigMap/team-a/t", data={"template": text}) for text in texts]
     play(*([xr(APP, each), each] for each in maps))
-    assert entries()[0].data["diff"][-1] == "⋯ 39600 more lines"
+    assert entries()[0].data.diff[-1] == "⋯ 39600 more lines"
 
 
 def test_a_value_that_is_edited_for_ever_has_few_rows_and_a_true_count():
@@ -82,12 +82,12 @@ def test_a_value_that_is_edited_for_ever_has_few_rows_and_a_true_count():
 
 def test_drift_and_its_correction():
     play(*([database("small", seen)] for seen in ("small", "large", "huge", "small")))
-    assert [(e.summary, e.data["fields"][0]["observed"]) for e in entries()] == [
+    assert [(e.summary, e.data.fields[0].observed) for e in entries()] == [
         ("was changed outside Crossplane", "large"),
         ("was changed outside Crossplane", "huge"),
         ("was set back to the wanted value", "huge"),
     ]
-    assert entries()[0].data["paths"] == ["spec.forProvider.size"]
+    assert entries()[0].data.paths == ["spec.forProvider.size"]
 
 
 def test_drift_can_be_accepted_by_an_edit():
@@ -162,9 +162,9 @@ def test_a_renamed_entry_replaces_its_resource(between):
     middle = {"both": [tree(old, new)], "neither": [tree()], "at once": []}[between]
     play(tree(old), *middle, tree(new))
     (entry,) = entries("replaced")
-    assert (entry.rid, entry.root, entry.data["was"]) == (f"{DB}-b", APP, f"{DB}-a")
-    assert entry.data["destroyed"]
-    assert "+    size: large" in entry.data["diff"]
+    assert (entry.rid, entry.root, entry.data.was) == (f"{DB}-b", APP, f"{DB}-a")
+    assert entry.data.destroyed
+    assert "+    size: large" in entry.data.diff
 
 
 def test_an_orphaned_resource_is_not_said_to_be_destroyed():
@@ -185,7 +185,7 @@ def test_a_member_that_comes_back_under_its_name_was_replaced():
     root = xr(APP, old, new)
     play([root, old], [root], [root, new], step=5000)
     (entry,) = entries("replaced")
-    assert entry.data["diff"][-2:] == ["-    size: small", "+    size: large"]
+    assert entry.data.diff[-2:] == ["-    size: small", "+    size: large"]
 
 
 def test_a_deletion_says_whether_the_external_resource_went():

@@ -54,7 +54,7 @@ def replay(name):
 def forget_writers():
     """As 0.2.0 wrote its rows."""
     for row in Change.objects.filter(type="spec"):
-        row.manager, row.summary, row.data = "", "had its spec edited", {"diff": row.data["diff"]}
+        row.manager, row.summary, row.data = "", "had its spec edited", {"diff": row.data.diff}
         row.save()
 
 

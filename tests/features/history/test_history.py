@@ -143,7 +143,7 @@ def test_it_records_edits_switches_upgrades_and_membership():
         (30, "joined", "joined the tree"),
         (40, "left", "left the tree"),
     ]
-    diff = history.timeline("test", TimelineFilter(APP, type="spec")).get().data["diff"]
+    diff = history.timeline("test", TimelineFilter(APP, type="spec")).get().data.diff
     assert diff[-2:] == ["-    region: eu", "+    region: us"]
 
 

@@ -55,7 +55,7 @@ def test_retries_add_nothing_but_a_count(wording):
     assert rows() == early <= 36
     counted = models.Change.objects.get(summary="keeps failing in the same way")
     assert counted.count >= 24
-    assert (counted.last, counted.data["message"]) == (
+    assert (counted.last, counted.data.message) == (
         START + 29 * 60,
         f"create failed: {wording(29)}",
     )

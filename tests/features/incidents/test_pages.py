@@ -11,6 +11,7 @@ from tests.support.recorder import START, Recorder
 from xpviz.core.objects.fields import format_time
 from xpviz.sources.changes import Identified, Reachable
 from xpviz.store import models, pruning, rewinding
+from xpviz.store.codec import as_json
 from xpviz.store.database.registration import clusters_named
 from xpviz.store.rewriting import Redactors, rewrite
 from xpviz.watcher.identity import Restart
@@ -203,6 +204,7 @@ def test_text_that_must_be_hidden_later_leaves_the_incident_too(client, spreadin
 def test_a_copied_change_may_have_other_keys(client, spreading):
     before = told(client)
     for row in models.IncidentMember.objects.exclude(changed=None):
+        row.change = as_json(row.change)
         row.change["added_later"] = row.change.pop("manager")
         row.save()
     assert told(client) == before
@@ -212,5 +214,5 @@ def test_rewinding_moves_its_periods_too(db):
     shown((0, buckets()), (10, buckets("red/logs")))
     shown((7220, buckets("red/logs")), (7230, buckets()), (7240, buckets("red/logs")))
     rewinding.rewind("test", 7200)
-    assert models.Incident.objects.get().gaps == [[START + 10, START + 20]]
-    assert models.IncidentMember.objects.get().recoveries == [[START + 30, START + 40]]
+    assert models.Incident.objects.get().gaps == ((START + 10, START + 20),)
+    assert models.IncidentMember.objects.get().recoveries == ((START + 30, START + 40),)

@@ -14,6 +14,7 @@ from xpviz.sources.demo.source import DemoSource
 from xpviz.sources.one_shot import read_source
 from xpviz.store import topics
 from xpviz.store.models import Cluster
+from xpviz.store.models.cluster import Coverage
 
 BUCKET = "Bucket.s3.example.org/team-a/files"
 MARKUP = "<img src=x>"
@@ -112,6 +113,6 @@ def test_the_demo_has_every_tool():
 
 
 def test_the_api_says_that_reports_are_still_being_read(api):
-    reading = {"kind": "PolicyReport.wgpolicyk8s.io", "state": "reading"}
+    reading = Coverage("PolicyReport.wgpolicyk8s.io", "Policy reports", "reading", None, None)
     Cluster.objects.update(integrations=[reading])
     assert api("policy-results")["incomplete"] == "Still reading reports."

@@ -20,6 +20,7 @@ from tests.support.recorder import START, Recorder
 from xpviz.errors import UserError
 from xpviz.features.metrics import families, views
 from xpviz.store.models import Cluster, PastMessage
+from xpviz.store.models.cluster import Unreadable
 
 pytestmark = pytest.mark.django_db
 
@@ -84,7 +85,7 @@ def test_a_cluster_gives_no_counts_before_its_first_sync_and_its_age_after():
     assert scrape("problems") == scrape("sync_lag_seconds") == {}
     recorder.show([bucket("a/one")], at=0)
     assert scrape("last_sync_timestamp_seconds") == {(): START}
-    unreadable = [{"kind": BUCKET, "namespace": name, "message": ""} for name in "ab"]
+    unreadable = [Unreadable(BUCKET, name, False, "", None) for name in "ab"]
     Cluster.objects.update(heartbeat=0, as_of=time.time() - 1000, unreadable=unreadable)
     assert scrape("watch_state", "state")["stale",] == 1
     assert 1000 <= scrape("sync_lag_seconds")[()] < 1500

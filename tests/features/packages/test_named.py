@@ -16,6 +16,7 @@ from tests.features.packages.builders import GROUP, config, installation, packag
 from xpviz.core.objects.ids import GroupKind
 from xpviz.features.packages.logic.pipelines import read_references
 from xpviz.store import models
+from xpviz.store.models.cluster import Unreadable
 
 OBJECT = GroupKind(GROUP, "Object")
 TEMPLATE = f"apiVersion: {GROUP}/v1beta1\nkind: Object\n"
@@ -93,7 +94,7 @@ def test_no_kind_is_unused_where_a_composition_cannot_be_read(recorder, api, pag
     assert "all the kinds that Composition db makes" in page("packages/kinds")
     assert objects_kind(api) == (False, [])
     recorder.show(installation(), 10)
-    failure = {"kind": "Composition.apiextensions.crossplane.io", "message": "forbidden"}
+    failure = Unreadable("Composition.apiextensions.crossplane.io", None, True, "forbidden", None)
     models.Cluster.objects.update(unreadable=[failure])
     assert objects_kind(api) == (False, [])
 

@@ -1,9 +1,9 @@
 """Timeline entries, made by comparing an object's state before and after a change."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
-from typing import TypedDict
+from typing import ClassVar
 
 from xpviz.core.health import Health
 from xpviz.core.objects.conditions import find
@@ -33,41 +33,43 @@ class ChangeType(StrEnum):
     REPLACED = "replaced"
 
 
-class FieldValues(TypedDict):
+@dataclass(frozen=True, slots=True)
+class FieldValues:
     path: str
     wanted: object
     observed: object
 
 
-# `from` is a keyword, so it cannot be declared in a class.
-_Transition = TypedDict("_Transition", {"from": str, "to": str}, total=False)
+@dataclass(frozen=True, slots=True)
+class ChangeData:
+    """The details of an entry. Those that are set are stored, and are the API's `details`."""
 
+    # `from` is a keyword. pydantic reads this setting, and need not be imported for it.
+    __pydantic_config__: ClassVar = {"alias_generator": lambda name: name.removesuffix("_")}
 
-class ChangeData(_Transition, total=False):
-    """The details of an entry. They are stored as they are, and the API returns them as `details`.
-
-    `from` and `to` are revisions or package images. In a change of health, `from` is the old one.
-    """
-
-    message: str
-    retries: bool
+    from_: str | None = None
+    """The revision, package image or health before the change."""
+    to: str | None = None
+    """The revision or package image after it."""
+    message: str | None = None
+    retries: bool | None = None
     """The entry counts the retries of one error."""
-    writer: str
-    paths: list[str]
-    diff: list[str]
-    routine: bool
+    writer: str | None = None
+    paths: list[str] | None = None
+    diff: list[str] | None = None
+    routine: bool | None = None
     """The edit is part of every creation or upgrade."""
-    fields: list[FieldValues]
-    corrected: bool
+    fields: list[FieldValues] | None = None
+    corrected: bool | None = None
     """The drift has ended."""
-    inferred: bool
+    inferred: bool | None = None
     """The provider reports no values, so an update was the only sign of drift."""
-    was: str
+    was: str | None = None
     """The id of the replaced object, if it had another name."""
-    destroyed: bool
+    destroyed: bool | None = None
     """The external resource was deleted too."""
-    revision: str
-    seconds: float
+    revision: str | None = None
+    seconds: int | float | None = None
     """The time from creation to Ready."""
 
 
@@ -81,7 +83,7 @@ class Entry:
     """The rest of a sentence that starts with the resource's name."""
     health: Health | None = None
     composition: str = ""
-    data: ChangeData = field(default_factory=ChangeData)
+    data: ChangeData = ChangeData()
     manager: str = ""
     count: int = 1
     last: float | None = None
@@ -100,14 +102,16 @@ def node_changes(old: Node | None, new: Node | None, survives: bool = False) -> 
         return
     if old.revision and new.revision and old.revision != new.revision:
         before, after = (node.revision_number or node.revision for node in (old, new))
-        data: ChangeData = {"from": old.revision, "to": new.revision}
+        data = ChangeData(from_=old.revision, to=new.revision)
         summary = f"moved from revision {before} to {after}"
         yield Entry(ChangeType.REVISION, new.id, summary, composition=new.composition, data=data)
     # A parent lists a child a moment before the child is seen.
     if not old.uid and new.uid and new.health in _AFTER_CREATION and old.health in _BEFORE_CREATION:
         return
     if old.health is not new.health:
-        data = {"from": old.health.value, "message": shortened(new.message, MAX_MESSAGE_LENGTH)}
+        data = ChangeData(
+            from_=old.health.value, message=shortened(new.message, MAX_MESSAGE_LENGTH)
+        )
         summary = f"went from {old.health} to {new.health}"
         yield Entry(ChangeType.HEALTH, new.id, summary, new.health, data=data)
     else:
@@ -122,7 +126,7 @@ def _removal(node: Node, survives: bool) -> Entry:
     deleting = find(node.conditions, "Ready").reason == "Deleting"
     if node.role is Role.MANAGED and deleting and not node.policies:
         summary = "was deleted, with its external resource"
-        return Entry(ChangeType.LEFT, node.id, summary, data={"destroyed": True})
+        return Entry(ChangeType.LEFT, node.id, summary, data=ChangeData(destroyed=True))
     deleted = not node.parents or node.health is Health.DELETING
     return Entry(ChangeType.LEFT, node.id, "was deleted" if deleted else "left the tree")
 
@@ -136,6 +140,6 @@ def _condition_changes(old: Node, new: Node) -> Iterator[Entry]:
         message = without_volatile_parts(condition.message)
         if not any(equal_ignoring_masks(before, message) for before in known.get(state, ())):
             reason = f" ({condition.reason})" if condition.reason else ""
-            data: ChangeData = {"message": shortened(condition.message, MAX_MESSAGE_LENGTH)}
+            data = ChangeData(message=shortened(condition.message, MAX_MESSAGE_LENGTH))
             summary = f"reports {condition.type}={condition.status}{reason}"
             yield Entry(ChangeType.CONDITION, new.id, summary, new.health, data=data)

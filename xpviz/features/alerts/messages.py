@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from urllib.parse import quote
 
@@ -75,7 +75,7 @@ class MessageWriter:
         ]
         title = f"{repeat_reason}: {title_of(cause)}" if repeat_reason else title_of(cause)
         message = self._message("warning" if warning else "failure", key, title, lines, incident)
-        return message | {"repeats": bool(repeat_reason)}
+        return replace(message, repeats=bool(repeat_reason))
 
     def resolved(self, alert: Alert, ended: float, exact: bool, still_affected: int) -> Message:
         lines = [
@@ -120,7 +120,6 @@ class MessageWriter:
             title=escaped(f"{self.cluster}: {title}", 240),
             text="\n".join(escaped(line) for line in lines if line),
             link=link.removesuffix("/"),
-            repeats=False,
         )
 
 

@@ -150,15 +150,15 @@ def finish(messages: Iterable[QueuedMessage], now: float, error: str = "") -> No
             if QueuedMessage.objects.filter(pk=row.pk).delete()[0]:
                 same = {name: getattr(row, name) for name in _COPIED_COLUMNS}
                 PastMessage.objects.create(
-                    **same, title=row.message["title"], finished=now, error=error
+                    **same, title=row.message.title, finished=now, error=error
                 )
 
 
 def give_up(queued: QueuedMessage, now: float, error: str) -> None:
     """An alert that never arrived needs no resolution. It is sent again if the problem remains."""
-    key = queued.message["key"]
+    key = queued.message.key
     with cluster_lock(queued.cluster, now):
-        if queued.message.get("repeats"):
+        if queued.message.repeats:
             finish([queued], now, error)
         else:
             finish(QueuedMessage.objects.filter(message__key=key), now, error)

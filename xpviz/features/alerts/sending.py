@@ -74,7 +74,7 @@ class Sender:
                 self._retry(queued, error, first_wait, destination.place)
             else:
                 self._record(queued)
-                log.info("Sent to %s: %s", queued.route, queued.message["title"])
+                log.info("Sent to %s: %s", queued.route, queued.message.title)
             announce(queued.cluster, {topics.INCIDENTS})
             if error:
                 return
@@ -95,7 +95,7 @@ class Sender:
         wait = min(first_wait * 2 ** min(queued.attempts - 1, 20), MAX_WAIT_SECONDS)
         overdue = wait == MAX_WAIT_SECONDS and now - queued.queued > GIVE_UP_SECONDS
         # Without its resolution, a paging service would keep an alert open for ever.
-        if overdue and queued.message["type"] != "success":
+        if overdue and queued.message.type != "success":
             store.give_up(queued, now, error)
             log.error("Gave up on an alert to %s (%s): %s", queued.route, place, error)
         else:

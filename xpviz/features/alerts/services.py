@@ -59,16 +59,16 @@ class Service:
         """Returns why it failed, without any credentials, or an empty string on success."""
         plugin = self._plugin
         if plugin.secure_protocol == "pagerduty":
-            plugin.action, plugin.dedup = "map", f"xpviz-{message['key']}"
-            plugin.click = message["link"] if "://" in message["link"] else None
+            plugin.action, plugin.dedup = "map", f"xpviz-{message.key}"
+            plugin.click = message.link if "://" in message.link else None
         body, format = self._body(message)
         lines: list[str] = []
         _captured.lines = lines
         try:
             if plugin.notify(
-                title=message["title"],
+                title=message.title,
                 body=body,
-                notify_type=message["type"],
+                notify_type=message.type,
                 body_format=format,
                 overflow="truncate",
             ):
@@ -85,17 +85,17 @@ class Service:
         from apprise.conversion import text_to_markdown
 
         plugin = self._plugin
-        limit = plugin.body_maxlen - (len(message["title"]) + 4 if plugin.title_maxlen <= 0 else 0)
+        limit = plugin.body_maxlen - (len(message.title) + 4 if plugin.title_maxlen <= 0 else 0)
         if plugin.resolve_format("text") != "markdown":
-            return f"{_truncated(message, limit)}\n{message['link']}", "text"
+            return f"{_truncated(message, limit)}\n{message.link}", "text"
         # Apprise's own conversion would escape the link too, and join the lines.
         lines = map(text_to_markdown, _truncated(message, limit // 2).split("\n"))
-        return "\n\n".join([*lines, f"[Open in xpviz]({message['link']})"]), "markdown"
+        return "\n\n".join([*lines, f"[Open in xpviz]({message.link})"]), "markdown"
 
 
 def _truncated(message: "Message", limit: int) -> str:
     """The text, shortened so that it and the link fit in `limit` characters."""
-    return shortened(message["text"], max(limit - len(message["link"]) - 1, 40))
+    return shortened(message.text, max(limit - len(message.link) - 1, 40))
 
 
 def _plugin(url: str) -> Any:

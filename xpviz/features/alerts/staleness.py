@@ -47,9 +47,7 @@ def reconcile(
     def queue(type: str, title: str, text: str) -> None:
         link = f"{base_url}/c/{quote(cluster.name)}/"
         title = escaped(f"{cluster.name}: {title}")
-        message = Message(
-            type=type, key=alert.key, title=title, text=text, link=link, repeats=False
-        )
+        message = Message(type=type, key=alert.key, title=title, text=text, link=link)
         QueuedMessage.objects.create(
             **keys,
             route=alert.route,

@@ -39,6 +39,7 @@ from xpviz.features.history.logic.outcomes import (
 )
 from xpviz.store.bulk import chunks
 from xpviz.store.models import Change, Cluster, NodeVersion
+from xpviz.store.models.fields import decoder
 from xpviz.store.permissions import is_limited
 from xpviz.store.visibility import masks_nodes, select, visible
 
@@ -226,7 +227,7 @@ def _entries(
 ) -> tuple[dict[str, list[TimelineEntry]], periods.Manifests]:
     """Each tree's timeline entries, and the manifests of the edited objects."""
     rows: dict[str, list[TimelineEntry]] = defaultdict(list)
-    repeated = []
+    repeated, decode = [], decoder(Change, "data")
     for root, last, at, type, id, manager, unwatched, data in select(
         Change,
         cluster,
@@ -235,8 +236,8 @@ def _entries(
         [start - HOUR, end, start, *(type.value for type in _CHANGE_TYPES)],
         root=roots,
     ):
-        row = TimelineEntry(at, type, id, manager, bool(unwatched), orjson.loads(data))
-        if type != ChangeType.SPEC or not (row.data.get("routine") or at > last_edit):
+        row = TimelineEntry(at, type, id, manager, bool(unwatched), decode(data))
+        if type != ChangeType.SPEC or not (row.data.routine or at > last_edit):
             rows[root].append(row)
             if last and type == ChangeType.SPEC:
                 repeated.append((root, row, last))

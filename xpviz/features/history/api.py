@@ -1,17 +1,19 @@
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
 from ninja import Field, Query, Router
+from pydantic import PlainSerializer
 
 from xpviz.core.health import Health
-from xpviz.core.tree.changes import ChangeType
+from xpviz.core.tree.changes import ChangeData, ChangeType
 from xpviz.features.history import exports, queries
 from xpviz.features.history.excerpts import excerpt
 from xpviz.features.history.logic.grouping import Trigger
 from xpviz.features.history.logic.headlines import Row
 from xpviz.features.history.parameters import parse_filter
 from xpviz.render.schemas import Id, OrNull, Reply, Time, read
+from xpviz.store.codec import as_json
 from xpviz.web.clusters import get_cluster
 from xpviz.web.listings import Listing, Window
 
@@ -27,7 +29,9 @@ class Change(Reply):
     summary: str
     health: OrNull[Health]
     unwatched: bool = Field(description="It happened before `at`, while xpviz was not watching.")
-    details: dict[str, Any] = read("data")
+    details: Annotated[ChangeData, PlainSerializer(as_json, return_type=dict[str, Any])] = read(
+        "data"
+    )
     manager: OrNull[str] = Field(description="The field manager that made the change.")
     writer: OrNull[str] = Field(description="A readable name for it, such as `Argo CD`.")
     count: int = Field(description="How often it happened, from `at` until `last`.")

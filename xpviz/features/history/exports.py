@@ -135,8 +135,8 @@ def _unix_newlines(text: str) -> str:
 
 
 def _details(entry: StoredEntry) -> str:
-    was = [f"It was {entry.data['was']}"] if "was" in entry.data else []
-    return "\n".join([*was, *map(str, entry.drifted), *entry.data.get("diff", ())])
+    was = [f"It was {entry.data.was}"] if entry.data.was else []
+    return "\n".join([*was, *map(str, entry.drifted), *(entry.data.diff or ())])
 
 
 def _describe_gap(gap: Gap) -> str:

@@ -25,6 +25,7 @@ from xpviz.features.history.logic.preceding import PRECEDING, preceding
 from xpviz.store import probes
 from xpviz.store.bulk import chunks, quoted, repeated
 from xpviz.store.models import Change, Cluster, NodeVersion, Resource, TreeDependency, WatchPeriod
+from xpviz.store.models.fields import decoder
 from xpviz.store.queries.trees import StoredTree
 from xpviz.store.visibility import select, visible
 
@@ -85,8 +86,9 @@ def select_entries(cluster: str, *where: Any, **equal: Any) -> list[StoredEntry]
     """Newest first. Takes the same conditions as `select`, which is faster than the ORM."""
     columns = quoted(("id", *StoredEntry.__match_args__[1:]))
     found = [StoredEntry(*row) for row in select(Change, cluster, columns, *where, **equal)]
+    decode = decoder(Change, "data")
     for entry in found:
-        entry.data, entry.unwatched = orjson.loads(str(entry.data)), bool(entry.unwatched)
+        entry.data, entry.unwatched = decode(str(entry.data)), bool(entry.unwatched)
     return sorted(found, key=lambda entry: entry.position, reverse=True)
 
 
@@ -292,8 +294,8 @@ def origin_of(cluster: str, move: StoredEntry) -> Origin:
     rid = str(names.COMPOSITION.named(move.composition))
     found = select_entries(cluster, "at BETWEEN %s AND %s", period, rid=rid)
     editors = (entry.writer for entry in found if entry.type == ChangeType.SPEC)
-    to = move.data.get("to")
-    made = (e for e in found if e.type == ChangeType.REVISION and e.data.get("to") == to)
+    to = move.data.to
+    made = (e for e in found if e.type == ChangeType.REVISION and e.data.to == to)
     return Origin(next(editors, ""), next((entry.restored for entry in made), ""))
 
 
@@ -305,5 +307,5 @@ def times_to_ready(
     for part in chunks(compositions):
         rows = visible(Change, cluster, type=ChangeType.READY, composition__in=part)
         for composition, data in rows.values_list("composition", "data"):
-            times[data["revision"] if by == "revision" else composition].append(data["seconds"])
+            times[data.revision if by == "revision" else composition].append(data.seconds)
     return {name: (median(seconds), len(seconds)) for name, seconds in times.items()}

@@ -39,7 +39,7 @@ def timeline_lines(items: Iterable[Row | Gap], width: int) -> Iterator[Text]:
         )
         if not is_single:
             continue
-        diff = (line for line in entry.data.get("diff", ()) if line[:1] in ("+", "-"))
+        diff = (line for line in entry.data.diff or () if line[:1] in ("+", "-"))
         details = list(filter(None, [entry.message, *map(str, entry.drifted), *diff]))
         for line in details[:_MAX_DETAILS]:
             yield Text(shortened(f"    {_one_line(line)}", width), "dim")

@@ -50,7 +50,7 @@ def get_incident(
         ended_after=details.remedy and details.remedy.entry,
         trees=[schemas.Member.of(each, owner=owners.get(each.root)) for each in found.members],
         reach=[{"at": at, "count": count} for at, count in found.reach],
-        unwatched=[{"start": start, "end": end} for start, end in details.gaps],
+        unwatched=[schemas.Period.of(start=start, end=end) for start, end in details.gaps],
         caveats=list(wording.caveats(details)),
         actions=details.actions,
         acknowledged=bool(details.acknowledgement),

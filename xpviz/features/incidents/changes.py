@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
-
-import orjson
 
 from xpviz.core.objects import names
 from xpviz.core.objects.words import duration
 from xpviz.core.tree.causes import Cause
 from xpviz.core.tree.changes import ChangeType
 from xpviz.features.history.advice import describe_change, with_change_hint
-from xpviz.features.history.logic.entries import COPIED_FIELDS, Origin, StoredEntry
+from xpviz.features.history.logic.entries import Origin, StoredEntry
 from xpviz.store.bulk import chunks
 from xpviz.store.models import IncidentMember
+from xpviz.store.models.fields import decoder
+from xpviz.store.models.incidents import ChangeCopy
 from xpviz.store.queries.incidents import Incident, Member
 from xpviz.store.visibility import masks_nodes, may_list, select
 
@@ -44,7 +43,7 @@ class PrecedingChange:
 def before(cluster: str, incidents: Iterable[Incident]) -> dict[str, PrecedingChange]:
     """The change before each incident, by its id. Changes after it began are ignored."""
     searches = {each.id: (each.began, each.members[:_MEMBERS_SEARCHED]) for each in incidents}
-    return _first_visible(cluster, "change, changed", searches)
+    return _first_visible(cluster, "change", "changed", searches)
 
 
 def before_end(cluster: str, incident: Incident) -> PrecedingChange | None:
@@ -52,40 +51,56 @@ def before_end(cluster: str, incident: Incident) -> PrecedingChange | None:
         return None
     last = sorted(incident.members, key=lambda member: -(member.ended or 0))[:_MEMBERS_SEARCHED]
     searches = {incident.id: (incident.ended, last)}
-    return _first_visible(cluster, "remedy, remedied", searches).get(incident.id)
+    return _first_visible(cluster, "remedy", "remedied", searches).get(incident.id)
 
 
 def _first_visible(
-    cluster: str, columns: str, searches: Mapping[str, tuple[float, Sequence[Member]]]
+    cluster: str,
+    column: str,
+    time_column: str,
+    searches: Mapping[str, tuple[float, Sequence[Member]]],
 ) -> dict[str, PrecedingChange]:
     """`searches` has, for each incident, the latest time to accept and the members to search."""
     ids = (member.id for _, members in searches.values() for member in members)
+    columns, decode = f"id, {column}, {time_column}", decoder(IncidentMember, column)
     stored = {
         id: (copy, at)
         for part in chunks(ids)
-        for id, copy, at in select(IncidentMember, cluster, f"id, {columns}", keys=part)
+        for id, copy, at in select(IncidentMember, cluster, columns, keys=part)
         if at is not None
     }
     found = {}
     for uid, (until, members) in searches.items():
         copies = filter(None, (stored.get(member.id) for member in members))
-        seen = (
-            _if_visible(cluster, orjson.loads(copy), at, until)
-            for copy, at in copies
-            if at <= until
-        )
+        seen = (_if_visible(cluster, decode(copy), at, until) for copy, at in copies if at <= until)
         if first := next(filter(None, seen), None):
             found[uid] = first
     return found
 
 
 def _if_visible(
-    cluster: str, copy: dict[str, Any], at: float, until: float
+    cluster: str, copy: ChangeCopy | None, at: float, until: float
 ) -> PrecedingChange | None:
     """None if the viewer could not see the entry on the timeline."""
-    origin = Origin(*(copy.get(name, "") for name in Origin._fields))
-    copied = {name: copy.get(name, "") for name in COPIED_FIELDS} | {"data": copy.get("data", {})}
-    entry = StoredEntry(pk=0, at=at, unwatched=False, count=1, last=None, **copied)
+    if copy is None:
+        return None
+    origin = Origin(copy.editor or "", copy.restored or "")
+    entry = StoredEntry(
+        pk=0,
+        at=at,
+        type=copy.type,
+        rid=copy.rid,
+        root=copy.root,
+        namespace=copy.namespace,
+        summary=copy.summary,
+        health=copy.health,
+        composition=copy.composition,
+        unwatched=False,
+        data=copy.data,
+        manager=copy.manager,
+        count=1,
+        last=None,
+    )
     is_status = entry.type == ChangeType.REVISION and not masks_nodes(cluster)
     if not (is_status or may_list(cluster, entry.id.group_kind, entry.id.namespace)):
         return None

@@ -58,6 +58,6 @@ def undelivered(cluster: str, now: float) -> list[Delivery]:
 
 def _queued(**filters: str) -> list[Delivery]:
     return [
-        Delivery(row.incident, row.route, row.message["title"], row.queued, None, row.error)
+        Delivery(row.incident, row.route, row.message.title, row.queued, None, row.error)
         for row in QueuedMessage.objects.filter(**filters)
     ]

@@ -61,7 +61,7 @@ def _cause(details: IncidentDetails) -> Iterator[str]:
 def _change(details: IncidentDetails) -> Iterator[str]:
     if change := details.change:
         yield f"It began {change.delay} after {escaped(change.words)}."
-        yield fenced("\n".join(diff), "diff") if (diff := change.entry.data.get("diff")) else ""
+        yield fenced("\n".join(diff), "diff") if (diff := change.entry.data.diff) else ""
     if details.suggested_change:
         yield f"From the objects: {escaped(details.suggested_change)}"
     elif not change:

@@ -20,9 +20,11 @@ from xpviz.features.incidents.deliveries import Delivery
 from xpviz.store import codec, visibility
 from xpviz.store.bulk import chunks
 from xpviz.store.models import Cluster, CurrentTree, IncidentMember
+from xpviz.store.models.fields import decoder
+from xpviz.store.models.incidents import Period
 from xpviz.store.permissions import is_limited
 from xpviz.store.queries import incidents, problems
-from xpviz.store.queries.incidents import BRIEF_SECONDS, Incident, Period
+from xpviz.store.queries.incidents import BRIEF_SECONDS, Incident
 from xpviz.store.queries.owners import owner_in
 from xpviz.store.visibility import may_list, select
 
@@ -116,9 +118,8 @@ class IncidentDetails:
     @cached_property
     def unseen(self) -> dict[Period, int]:
         """For each period in which only some trees were unreadable, the number of those trees."""
-        periods = [
-            tuple(period) for _, _, stored in self._members for period in orjson.loads(stored)
-        ]
+        decode = decoder(IncidentMember, "unseen")
+        periods = [period for _, _, stored in self._members for period in decode(stored)]
         periods += [
             (m.last_seen, m.ended or self.end) for m in self.incident.members if m.last_seen
         ]

@@ -1,8 +1,9 @@
-import orjson
 from django.http import HttpRequest
 from ninja import Field, Query, Router
 from pydantic import ConfigDict
 
+from xpviz.core.graph.policy import Violation
+from xpviz.core.tree.delivery import GitOpsSync
 from xpviz.features.integrations.context import why_results_incomplete
 from xpviz.render.schemas import Delivery, Id, OrNull, PolicyResult, Reply
 from xpviz.store import codec, models
@@ -59,9 +60,7 @@ def list_deliveries(
     scope = namespace_named(namespace) if namespace else None
     rows = integrations.matching(get_cluster(cluster).name, models.DeliveryStatus, scope, q)
     items = [
-        DeliveredRoot.of(
-            codec.decode_delivery(orjson.loads(row.data)), root=row.rid, cluster=cluster
-        )
+        DeliveredRoot.of(codec.decode(GitOpsSync, row.data), root=row.rid, cluster=cluster)
         for row in rows[window.rows]
     ]
     return Deliveries.of(count=rows.count(), items=items)
@@ -75,5 +74,8 @@ def list_policy_results(
     scope = namespace_named(namespace) if namespace else None
     incomplete = why_results_incomplete(get_cluster(cluster))
     rows = integrations.matching(cluster, models.PolicyResult, scope, q)
-    items = [orjson.loads(row.data) | {"resource": row.rid} for row in rows[window.rows]]
+    items = [
+        ResourceResult.of(codec.decode(Violation, row.data), resource=row.rid)
+        for row in rows[window.rows]
+    ]
     return PolicyResults.of(count=rows.count(), items=items, incomplete=incomplete)

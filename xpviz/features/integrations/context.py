@@ -56,7 +56,7 @@ def why_results_incomplete(cluster: Cluster) -> str:
 
 def _reports_state(cluster: Cluster) -> str:
     reports = set(map(str, REPORTS))
-    states = {entry["state"] for entry in cluster.integrations if entry["kind"] in reports}
+    states = {entry.state for entry in cluster.integrations if entry.kind in reports}
     return next((state for state in _STATE_MESSAGES if state in states), "")
 
 

@@ -159,7 +159,7 @@ class Matches:
 
     def _manifest_healths(self) -> Iterable[str]:
         """Each object's health by its manifest, which is out of date if its kind is unreadable."""
-        unread = {(each["kind"], each["namespace"] or "") for each in self.cluster.unreadable}
+        unread = {(each.kind, each.namespace or "") for each in self.cluster.unreadable}
         if not unread:
             return self._stored["health"]
         keys = map(kind_and_namespace, self.rids)

@@ -29,7 +29,7 @@ from xpviz.features.trees.discovery import stored_header
 from xpviz.features.trees.targets import resolve
 from xpviz.render.schemas import Id, Reply, read
 from xpviz.sources.files.snapshot import Header, report_manifest, write_header
-from xpviz.store import models
+from xpviz.store import codec, models
 from xpviz.store.permissions import is_limited
 from xpviz.store.queries.trees import StoredTree
 from xpviz.store.visibility import select, visible
@@ -127,7 +127,7 @@ def _violations(cluster: str) -> dict[str, list[Violation]]:
     found = defaultdict(list)
     rows = visible(models.PolicyResult, cluster).order_by("pk")
     for rid, data in rows.values_list("rid", "data"):
-        found[rid].append(Violation(**orjson.loads(data)))
+        found[rid].append(codec.decode(Violation, data))
     return found
 
 

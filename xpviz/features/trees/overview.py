@@ -45,7 +45,7 @@ def overview(request: HttpRequest, cluster: str) -> HttpResponse:
         "total": total,
         "counted_twice": trees.combined(namespaces).total > total.total,
         "warned_count": any(g.warning_count for g in groups) and trees.warned_count(cluster),
-        "rbac_rules": "\n".join(dict.fromkeys(e["rbac"] for e in row.unreadable if e["rbac"])),
+        "rbac_rules": "\n".join(dict.fromkeys(e.rbac for e in row.unreadable if e.rbac)),
         "node_count": tree_counts.node_count,
         "problems": problems.detailed(cluster, problems.for_overview(groups), most_roots=1),
         "problem_count": len(groups),

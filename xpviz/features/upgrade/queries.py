@@ -9,9 +9,9 @@ from xpviz.core.objects import names
 from xpviz.core.objects.filtering import query_words
 from xpviz.core.objects.ids import GroupKind, ResourceId
 from xpviz.core.objects.kinds import Role
+from xpviz.core.tree.gaps import Gap
 from xpviz.features.compositions.queries import xrds
 from xpviz.features.upgrade.logic.checks import BLOCKS_V2, Blocker, Check
-from xpviz.features.upgrade.logic.coverage import Gap
 from xpviz.features.upgrade.logic.report import (
     LEGACY,
     Legacy,
@@ -80,4 +80,4 @@ def _gaps(cluster: Cluster) -> Iterator[Gap]:
         yield Gap("The cluster is stale, so this may be out of date.")
     if is_limited():
         yield Gap("Only what you may list is checked.")
-    yield from (Gap(*gap) for gap in cluster.upgrade_gaps)
+    yield from cluster.upgrade_gaps

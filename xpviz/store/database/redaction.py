@@ -5,6 +5,7 @@ import logging
 import re
 import zlib
 from collections import defaultdict
+from dataclasses import replace
 from functools import lru_cache
 
 import orjson
@@ -23,6 +24,7 @@ from xpviz.core.redaction.known_secrets import (
     is_shared,
 )
 from xpviz.core.tree.changes import ChangeData, ChangeType
+from xpviz.store.codec import as_json
 from xpviz.store.database import space
 from xpviz.store.models import (
     Change,
@@ -100,9 +102,9 @@ class _ClusterRedaction:
             save(row, data=self._with_masked_diff(row.rid, row.data))
         for row in each_row(IncidentMember.objects.filter(cluster=self._cluster)):
             for column in ("change", "remedy"):
-                if "diff" in (copy := getattr(row, column)).get("data", ()):
-                    data = self._with_masked_diff(row.root, copy["data"])
-                    save(row, **{column: copy | {"data": data}})
+                if (copy := getattr(row, column)) and copy.data.diff:
+                    data = self._with_masked_diff(row.root, copy.data)
+                    save(row, **{column: replace(copy, data=data)})
         # A secret found in one row may be in the title of an earlier row, so allow two passes.
         for _ in range(2):
             count = sum(len(values.masks) for values in self._secrets_by_root.values())
@@ -119,9 +121,9 @@ class _ClusterRedaction:
 
     def _with_masked_diff(self, id: str, data: ChangeData) -> ChangeData:
         known = KnownSecrets(self._secrets_by_root[self._root_of(id)].masks)
-        diff = mask_diff(data.get("diff", []), known, self._redactor.digest)
+        diff = mask_diff(data.diff or [], known, self._redactor.digest)
         self._learn(id, known.masks, " ".join(diff))
-        return data | {"diff": diff}
+        return replace(data, diff=diff)
 
     def _root_of(self, id: str) -> str:
         return self._roots.get(id, id)
@@ -187,7 +189,8 @@ class _ClusterRedaction:
             fields = orjson.dumps(self._redactor.redact(orjson.loads(run.manifest)))
             save(run, manifest=hidden_in_manifest(fields, self._secrets_for("")).decode())
         row = Cluster.with_former.get(name=self._cluster)
-        messages = {name: getattr(row, name) for name in ("trouble", "unreadable", "integrations")}
+        columns = ("trouble", "unreadable", "integrations")
+        messages = {name: as_json(getattr(row, name)) for name in columns}
         save(row, **self._redactor.redact(messages))
 
 

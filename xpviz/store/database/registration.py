@@ -12,6 +12,7 @@ from django.db.models import Q
 from xpviz.config.alerting import STALE
 from xpviz.errors import UserError
 from xpviz.store.models import Alert, Cluster, QueuedMessage, Verdict
+from xpviz.store.models.cluster import Progress
 from xpviz.store.models.rows import rows_by_table
 
 log = logging.getLogger(__name__)
@@ -55,6 +56,8 @@ def _delete_earlier_run(name: str, origin: str) -> None:
 def clusters_named(name: str) -> list[Cluster]:
     """The clusters with a history that have had this name. The one that has it now is first."""
     rows = Cluster.with_former.filter(Q(name=name) | Q(former_name=name), expired=False)
+    # A first sync asks this, and reading these columns would make it wait for pydantic's import.
+    rows = rows.defer("progress", "unreadable", "integrations", "upgrade_gaps", "left_out")
     return list(filter(has_history, rows.order_by("former_name", "-heartbeat")))
 
 
@@ -119,5 +122,5 @@ def _reassign_name(name: str, owner: Cluster | None) -> None:
 
 
 def _syncing_fields() -> dict[str, Any]:
-    state = {"syncing": True, "ready": False, "trouble": "", "progress": {}}
+    state = {"syncing": True, "ready": False, "trouble": "", "progress": Progress()}
     return state | {"heartbeat": time.time()}

@@ -1,10 +1,11 @@
 """The alerts that each destination has received, and the messages that wait to be sent."""
 
-from typing import NotRequired, TypedDict
+from dataclasses import dataclass
 
 from django.db import models
 
-from xpviz.store.models.rows import Row, json_field
+from xpviz.store.models.fields import json_field
+from xpviz.store.models.rows import Row
 
 
 class AlertCheck(models.Model):
@@ -51,7 +52,8 @@ class Alert(Row):
         ]
 
 
-class Message(TypedDict):
+@dataclass(frozen=True, slots=True)
+class Message:
     type: str
     """Apprise's notification type: failure, warning or success."""
     key: str
@@ -59,7 +61,7 @@ class Message(TypedDict):
     title: str
     text: str
     link: str
-    repeats: NotRequired[bool]
+    repeats: bool = False
     """Absent in messages of 0.2.0."""
 
 

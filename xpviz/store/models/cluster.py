@@ -1,17 +1,16 @@
 """A watched cluster, and how current its rows are."""
 
 import time
-from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
-import orjson
 from django.conf import settings
 from django.db import connection, models
-from typing_extensions import TypedDict  # Before Python 3.12, pydantic accepts only this one.
 
 from xpviz.core.redaction import EDITION, Redactor
+from xpviz.core.tree.gaps import Gap
 from xpviz.store import unwritten
-from xpviz.store.models.rows import json_field
+from xpviz.store.models.fields import decoder, json_field
 
 # The watcher writes a heartbeat every few seconds.
 SILENT_SECONDS = 20
@@ -23,16 +22,18 @@ CoverageState = Literal[
 ]
 
 
-class Progress(TypedDict, total=False):
+@dataclass(frozen=True, slots=True)
+class Progress:
     """How far the first sync is. Empty once it has ended."""
 
-    listed: int
-    kinds: int
-    objects: int
+    listed: int | None = None
+    kinds: int | None = None
+    objects: int | None = None
 
 
 # The API returns the next three types as they are, and publishes their docstrings.
-class Unreadable(TypedDict):
+@dataclass(frozen=True, slots=True)
+class Unreadable:
     kind: str
     namespace: str | None
     forbidden: bool
@@ -41,7 +42,8 @@ class Unreadable(TypedDict):
     """The RBAC rule that would let xpviz read the kind."""
 
 
-class Coverage(TypedDict):
+@dataclass(frozen=True, slots=True)
+class Coverage:
     kind: str
     tool: str
     state: CoverageState
@@ -50,7 +52,8 @@ class Coverage(TypedDict):
     """The RBAC rule that would let xpviz read the kind."""
 
 
-class LeftOut(TypedDict):
+@dataclass(frozen=True, slots=True)
+class LeftOut:
     file: str
     reason: str
 
@@ -75,7 +78,7 @@ class NamedClusters(models.Manager["Cluster"]):
         if row is None:
             return None
         values = [
-            orjson.loads(value) if isinstance(field, models.JSONField) else value
+            decoder(self.model, field.name)(value) if isinstance(field, models.JSONField) else value
             for field, value in zip(meta.fields, row, strict=True)
         ]
         return self.model.from_db(self.db, [field.name for field in meta.fields], values)
@@ -107,16 +110,17 @@ class Cluster(models.Model):
     """How far the history's clock is ahead of the clock of the watcher's machine."""
     version = models.BigIntegerField(default=0)
     """Counts writes, so that a page can detect that it missed one."""
-    progress = json_field(Progress, default=dict)
-    unreadable = json_field(list[Unreadable], default=list)
+    progress = json_field(Progress, empty=Progress(), default=dict)
+    # Every page reads this row. Its lists can have hundreds of entries, and they seldom change.
+    unreadable = json_field(tuple[Unreadable, ...], cached=True, default=list)
     has_crossplane = models.BooleanField(default=True)
-    integrations = json_field(list[Coverage], default=list)
+    integrations = json_field(tuple[Coverage, ...], cached=True, default=list)
     """For each kind of Argo CD, Flux and the policy engines, whether it could be read."""
     own_kinds = models.JSONField(default=list)
     """The kinds of Crossplane's own groups that are served."""
-    upgrade_gaps = json_field(list[tuple[str, Sequence[str], str]], default=list)
-    """What the upgrade check needs and the source could not provide: the fields of each `Gap`."""
-    left_out = json_field(list[LeftOut], default=list)
+    upgrade_gaps = json_field(tuple[Gap, ...], cached=True, default=list)
+    """What the upgrade check needs and the source could not provide."""
+    left_out = json_field(tuple[LeftOut, ...], cached=True, default=list)
     """The files of a folder or an archive that could not be read, each with the reason."""
     unread_workloads = models.JSONField(default=list)
     """The kinds whose mounts could not be listed."""
@@ -142,7 +146,7 @@ class Cluster(models.Model):
     @property
     def unreadable_kinds(self) -> list[str]:
         """With -n, `unreadable` has an entry for each namespace of a kind."""
-        return sorted({entry["kind"] for entry in self.unreadable})
+        return sorted({entry.kind for entry in self.unreadable})
 
     @property
     def is_newcomer(self) -> bool:

@@ -5,7 +5,8 @@ from typing import Any, ClassVar
 from django.db import models
 
 from xpviz.core.tree.changes import ChangeData
-from xpviz.store.models.rows import GuardedManager, Row, json_field
+from xpviz.store.models.fields import json_field
+from xpviz.store.models.rows import GuardedManager, Row
 
 
 class IntervalManager(GuardedManager):
@@ -162,7 +163,7 @@ class Change(Row):
     composition = models.TextField()
     unwatched = models.BooleanField()
     """The change happened at an unknown time before `at`, while xpviz was not watching."""
-    data = json_field(ChangeData, default=dict)
+    data = json_field(ChangeData, empty=ChangeData(), default=dict)
     manager = models.TextField(db_default="")
     """The field manager that made the change, if it is known."""
     count = models.IntegerField(db_default=1)

@@ -1,11 +1,41 @@
 """Incidents. They keep all that their pages need, because pruning leaves them and not history."""
 
+from dataclasses import dataclass, field
+
 from django.db import models
 
+from xpviz.core.tree.changes import ChangeData
+from xpviz.store.models.fields import json_field
 from xpviz.store.models.rows import Row
 
 # A problem that returns within this time continues its incident.
 RETURN_SECONDS = 1800
+
+# A page can read thousands of these pairs, and a NamedTuple takes over twice as long to read.
+Period = tuple[float, float]
+"""A start and an end."""
+Periods = tuple[Period, ...]
+"""`store.rewinding` moves the times in every column of this type."""
+Scopes = tuple[tuple[str, str], ...]
+"""Each is a `Kind.group` and a namespace."""
+
+
+@dataclass(frozen=True, slots=True)
+class ChangeCopy:
+    """An incident's copy of a `Change` row."""
+
+    type: str
+    rid: str
+    root: str = ""
+    namespace: str = ""
+    summary: str = ""
+    health: str = ""
+    composition: str = ""
+    manager: str = ""
+    data: ChangeData = field(default_factory=ChangeData)
+    editor: str | None = None
+    """With `restored`, the `Origin` of a move to another revision."""
+    restored: str | None = None
 
 
 class Incident(Row):
@@ -16,10 +46,8 @@ class Incident(Row):
     problem = models.TextField()
     began = models.FloatField()
     ended = models.FloatField(null=True)
-    gaps = models.JSONField(default=list)
+    gaps = json_field(Periods, default=list)
     """The periods in which xpviz was not watching the cluster."""
-
-    period_columns = ("gaps",)
 
     class Meta:
         indexes = [
@@ -49,29 +77,28 @@ class IncidentMember(Row):
     deleted = models.BooleanField(db_default=False)
     """It ended because the tree was deleted."""
     returns = models.IntegerField(db_default=0)
-    recoveries = models.JSONField(db_default=[])
+    recoveries = json_field(Periods, db_default=[])
     """The periods in which the problem was absent, before it returned."""
-    unseen = models.JSONField(db_default=[])
+    unseen = json_field(Periods, db_default=[])
     """The past periods in which this tree could not be read."""
     readable = models.JSONField()
     """The kinds with which the problem was seen. It cannot end while one of them is unreadable."""
     cause = models.TextField()
-    sources = models.JSONField()
+    sources = json_field(Scopes)
     """The kind and namespace of each object that the cause names or quotes."""
     composition = models.TextField()
     labels = models.JSONField()
     """The root's labels, which name its owner."""
-    change = models.JSONField(db_default={})
-    """A copy of the timeline entry that came just before, at the time `changed`."""
+    change = json_field(ChangeCopy, empty=None, db_default={})
+    """A copy of the timeline entry that came just before, at the time `changed`. Or None."""
     changed = models.FloatField(null=True)
-    remedy = models.JSONField(db_default={})
-    """A copy of the timeline entry that came just before the end, at the time `remedied`."""
+    remedy = json_field(ChangeCopy, empty=None, db_default={})
+    """A copy of the timeline entry that came just before the end, at `remedied`. Or None."""
     remedied = models.FloatField(null=True)
     kind = models.TextField()
     namespace = models.TextField()
 
     id_columns = {"root": ("kind", "namespace")}
-    period_columns = ("recoveries", "unseen")
 
     class Meta:
         indexes = [
@@ -93,9 +120,9 @@ class IncidentAction(Row):
     until = models.FloatField(null=True)
     unrestricted = models.BooleanField()
     """The user was an administrator, or login was off."""
-    trees = models.JSONField()
+    trees = json_field(Scopes)
     """The kind and namespace of each root that the user could see in the incident."""
-    sources = models.JSONField()
+    sources = json_field(Scopes)
     """The same for the objects in the causes and changes that the user could see."""
     undone = models.FloatField(null=True)
     undone_by = models.TextField(default="")

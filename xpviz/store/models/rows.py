@@ -1,22 +1,12 @@
-"""The base class of every table that belongs to a cluster, and the typed JSON column."""
+"""The base class of every table that belongs to a cluster."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 from django.apps import apps
 from django.db import models
 
 from xpviz.store import permissions
-
-Value = TypeVar("Value")
-
-
-def json_field(_type: type[Value], **options: Any) -> "models.JSONField[Value, Value]":
-    """A plain JSONField whose value has a type for mypy. Nothing is converted or validated.
-
-    The type must not contain `Any`, or mypy reads the whole value as `Any`.
-    """
-    return models.JSONField(**options)
 
 
 class GuardedManager(models.Manager[Any]):
@@ -37,8 +27,6 @@ class Row(models.Model):
 
     Access depends on those two columns. `bulk.Table.insert` fills them.
     """
-    period_columns: ClassVar[tuple[str, ...]] = ()
-    """The JSON columns that hold a list of periods, each as its start and its end."""
 
     class Meta:
         abstract = True

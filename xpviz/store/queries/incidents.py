@@ -7,7 +7,6 @@ from functools import cached_property
 from itertools import accumulate, chain
 from typing import Any
 
-import orjson
 from django.db.models import Case, Count, F, Max, Min, Q, QuerySet, When
 
 from xpviz.core.building.masking import hidden_statement
@@ -15,11 +14,11 @@ from xpviz.core.objects.ids import GroupKind
 from xpviz.core.tree.causes import COUNTING, Category
 from xpviz.store import models
 from xpviz.store.bulk import chunks, quoted
+from xpviz.store.models.fields import decoder
+from xpviz.store.models.incidents import Periods
 from xpviz.store.permissions import is_limited
 from xpviz.store.queries.problems import key_of
 from xpviz.store.visibility import first_unlistable, masks_nodes, select, visible
-
-Period = tuple[float, float]
 
 # A problem that is over in less time than this is brief.
 BRIEF_SECONDS = 300
@@ -46,7 +45,7 @@ class Member:
     last_seen: float | None
     deleted: bool
     returns: int
-    recoveries: Sequence[Period]
+    recoveries: Periods
     hidden: GroupKind | None = None
     """A kind in its cause that the viewer may not list. If set, the title names only that kind."""
 
@@ -142,6 +141,8 @@ class Incident:
 
 
 _COLUMNS = quoted(field.name for field in fields(Member)[:-1])
+_decode_recoveries = decoder(models.IncidentMember, "recoveries")
+_decode_sources = decoder(models.IncidentMember, "sources")
 
 
 def spans(cluster: str, **filters: Any) -> QuerySet[Any, dict[str, Any]]:
@@ -212,7 +213,7 @@ def sources(cluster: str, of: Iterable[Member]) -> set[tuple[str, str]]:
         for ids in chunks(member.id for member in of)
         for (text,) in select(models.IncidentMember, cluster, "sources", keys=ids)
     )
-    return {(kind, namespace) for text in set(stored) for kind, namespace in orjson.loads(text)}
+    return {scope for text in set(stored) for scope in _decode_sources(text)}
 
 
 def _members(cluster: str, *where: Any, **equal: Any) -> list[Member]:
@@ -221,7 +222,7 @@ def _members(cluster: str, *where: Any, **equal: Any) -> list[Member]:
     rows = select(models.IncidentMember, cluster, columns, *where, **equal)
     found = [Member(*(row[1:] if limited else row)) for row in rows]
     for member in found:
-        member.recoveries = orjson.loads(str(member.recoveries))
+        member.recoveries = _decode_recoveries(str(member.recoveries))
     if limited:
         _mask(cluster, found, [row[0] for row in rows])
     return found
@@ -231,7 +232,7 @@ def _mask(cluster: str, found: list[Member], sources: list[str]) -> None:
     # A loop or a conflict can name other trees, so it is masked even with `whole_trees`.
     masks = masks_nodes(cluster)
     needed = [
-        orjson.loads(stored) if masks or member.category in COUNTING else ()
+        _decode_sources(stored) if masks or member.category in COUNTING else ()
         for member, stored in zip(found, sources, strict=True)
     ]
     for member, kind in zip(found, first_unlistable(cluster, needed), strict=True):

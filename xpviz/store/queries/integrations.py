@@ -2,12 +2,12 @@
 
 from typing import Any
 
-import orjson
 from django.db.models import Q, QuerySet
 
 from xpviz.core.graph.policy import Violation
 from xpviz.core.objects.filtering import query_words
 from xpviz.core.objects.ids import ResourceId
+from xpviz.store import codec
 from xpviz.store.models import DeliveryStatus, PolicyResult, Row
 from xpviz.store.visibility import has_rows, visible
 
@@ -21,7 +21,7 @@ def matching(cluster: str, table: type[Row], namespace: str | None, text: str) -
 
 def violations(cluster: str, id: ResourceId) -> tuple[Violation, ...]:
     rows = visible(PolicyResult, cluster, rid=str(id)).order_by("pk")
-    return tuple(Violation(**orjson.loads(row.data)) for row in rows)
+    return tuple(codec.decode(Violation, row.data) for row in rows)
 
 
 def mentioning(cluster: str, word: str) -> Q:

@@ -77,7 +77,7 @@ def why_absent(cluster: Cluster, *kinds: GroupKind) -> str:
 def unreadable(cluster: Cluster, *kinds: GroupKind) -> list[str]:
     """One sentence for each reason why some of these kinds cannot be listed."""
     wanted = {str(kind) for kind in kinds}
-    failures = {e["kind"]: e["message"] for e in cluster.unreadable if e["kind"] in wanted}
+    failures = {e.kind: e.message for e in cluster.unreadable if e.kind in wanted}
     refused = [kind.kind for kind in kinds if not may_list(cluster.name, kind)]
     return [
         *([f"You may not list any {_any_of(refused)}."] if refused else []),

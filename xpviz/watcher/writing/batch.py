@@ -2,9 +2,8 @@
 
 from collections.abc import Set
 from dataclasses import dataclass, field
-from typing import Any, Unpack
+from typing import Any
 
-import orjson
 from cachetools import LRUCache
 from django.db.backends.utils import CursorWrapper
 
@@ -79,9 +78,7 @@ class Batch:
         similar = [row for row in rows if row["summary"] == entry.summary]
         # With this many recent entries, ignore the fields: some loops write a new one each time.
         if len(rows) < _RECENT_ENTRIES:
-            similar = [
-                row for row in similar if row["data"].get("paths") == entry.data.get("paths")
-            ]
+            similar = [row for row in similar if row["data"].paths == entry.data.paths]
         if (
             sum(row["count"] for row in similar) >= MAX_SIMILAR
             and similar[0]["at"] > self.now - HOUR
@@ -99,10 +96,9 @@ class Batch:
         """Whether this write has such an entry that is not stored yet."""
         return any(entry.resource == id and entry.type is type for entry, _, _ in self._entries)
 
-    def count(self, row: Values, count: int, **data: Unpack[ChangeData]) -> None:
+    def count(self, row: Values, count: int, data: ChangeData | None = None) -> None:
         """Record that a row from `latest` has happened `count` times by now."""
-        merged = orjson.dumps(row["data"] | data).decode()
-        self.table(Change).update([row], count=count, last=self.now, data=merged)
+        self.table(Change).update([row], count=count, last=self.now, data=data or row["data"])
         self._touch(row["root"] and ResourceId.parse(row["root"]))
 
     def write_timeline(self) -> None:

@@ -94,7 +94,7 @@ def note_unexplained_update(
     summary = "was updated with no edit before it, so it was probably changed outside Crossplane"
     if isinstance(record.detail, Managed) and record.detail.inputs:
         summary += ", unless a Secret or ConfigMap that it reads has changed"
-    data: ChangeData = {"paths": [], "fields": [], "inferred": True}
+    data = ChangeData(paths=[], fields=[], inferred=True)
     batch.note_or_count(Entry(ChangeType.DRIFT, record.id, summary, data=data))
 
 
@@ -106,7 +106,7 @@ def _follows_an_edit(batch: Batch, record: Record, previous: float | None) -> bo
     return any(
         batch.is_noted(id, ChangeType.SPEC)
         or any(
-            (row["last"] or row["at"]) > since and not row["data"].get("routine")
+            (row["last"] or row["at"]) > since and not row["data"].routine
             for row in batch.latest(id, ChangeType.SPEC)
         )
         for id in (record.id, *inputs)
@@ -117,9 +117,9 @@ def _drifting(batch: Batch, record: Record) -> set[str]:
     """The fields whose last entry is a drift, and not its correction."""
     rows = batch.latest(record.id, ChangeType.DRIFT)
     corrected = {
-        path: row["data"].get("corrected")
+        path: row["data"].corrected
         for row in sorted(rows, key=lambda row: (row["last"] or row["at"], row["id"]))
-        for path in row["data"]["paths"]
+        for path in row["data"].paths or ()
     }
     return {path for path, done in corrected.items() if not done}
 
@@ -139,9 +139,8 @@ def _note(
         FieldValues(path=field.path, wanted=_short(field.wanted), observed=_short(field.observed))
         for field in fields
     ]
-    data: ChangeData = {"paths": [field.path for field in fields], "fields": values}
-    if corrected:
-        data["corrected"] = True
+    paths = [field.path for field in fields]
+    data = ChangeData(paths=paths, fields=values, corrected=corrected or None)
     batch.note_or_count(Entry(ChangeType.DRIFT, record.id, summary, data=data))
 
 

@@ -77,19 +77,22 @@ def _entry(
     record: Record, before: Manifest, after: Manifest, paths: list[Path], writer: Writer | None
 ) -> Entry:
     manager = writer.manager if writer else ""
-    data: ChangeData = {"writer": writer.name} if writer else {}
+    name = writer.name if writer else None
     images = text(before, *_PACKAGE), text(after, *_PACKAGE)
     if _PACKAGE in paths and all(images) and record.id.group == names.PACKAGE_GROUP:
         same_source = images[0].rpartition(":")[0] == images[1].rpartition(":")[0]
         shown = [image.rpartition(":")[2] if same_source else image for image in images]
         summary = f"moved from {shown[0]} to {shown[1]}"
-        data |= {"from": images[0], "to": images[1]}
+        data = ChangeData(from_=images[0], to=images[1], writer=name)
         return Entry(ChangeType.PACKAGE, record.id, summary, data=data, manager=manager)
-    data |= {"paths": list(map(dotted, paths[:MAX_PATHS])), "diff": diff_of(before, after, paths)}
-    if summary := _routine(record, before, paths, writer):
-        data["routine"] = True
-    else:
-        summary = _action(after, paths) + _by(writer)
+    routine = _routine(record, before, paths, writer)
+    data = ChangeData(
+        writer=name,
+        paths=list(map(dotted, paths[:MAX_PATHS])),
+        diff=diff_of(before, after, paths),
+        routine=bool(routine) or None,
+    )
+    summary = routine or _action(after, paths) + _by(writer)
     return Entry(ChangeType.SPEC, record.id, summary, data=data, manager=manager)
 
 

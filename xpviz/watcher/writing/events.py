@@ -105,6 +105,6 @@ def _note_warning(batch: Batch, event: Event, old: Values | None, count: int) ->
         return
     rows = [r for r in batch.latest(event.about, ChangeType.WARNING) if r["summary"] == summary]
     wording = without_numbers(message)
-    same = (row for row in rows if without_numbers(row["data"].get("message", "")) == wording)
+    same = (row for row in rows if without_numbers(row["data"].message or "") == wording)
     if row := next(same, None) or next(iter(rows), None):
         batch.count(row, row["count"] + count - old["count"])

@@ -158,8 +158,8 @@ def _count_retries(batch: Batch, root: ResourceId, node: Node, retries: int, sin
     """All the retries of one version share a row, which has the latest message."""
     message = shortened(node.message, MAX_MESSAGE_LENGTH)
     for row in batch.latest(node.id, ChangeType.CONDITION, 1):
-        if row["at"] >= since and row["data"].get("retries"):
-            batch.count(row, max(retries, row["count"] + 1), message=message)
+        if row["at"] >= since and row["data"].retries:
+            batch.count(row, max(retries, row["count"] + 1), replace(row["data"], message=message))
             return
     if node.health is Health.FAILING:
         data = ChangeData(message=message, retries=True)
@@ -183,7 +183,8 @@ def _with_writer(batch: Batch, entry: Entry) -> Entry:
         manifest = orjson.loads(row["manifest"])
         under = ("spec", "crossplane") if mapping(manifest, "spec", "crossplane") else ("spec",)
         if writer := writer_of(manifest, (*under, "compositionRevisionRef", "name")):
-            return replace(entry, manager=writer.manager, data=entry.data | {"writer": writer.name})
+            data = replace(entry.data, writer=writer.name)
+            return replace(entry, manager=writer.manager, data=data)
     return entry
 
 

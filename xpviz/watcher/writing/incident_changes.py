@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -12,9 +13,9 @@ from xpviz.core.tree.causes import Category, Cause
 from xpviz.core.tree.changes import ChangeType
 from xpviz.core.tree.tree import Tree
 from xpviz.features.history import queries
-from xpviz.features.history.logic.entries import COPIED_FIELDS, StoredEntry
+from xpviz.features.history.logic.entries import StoredEntry
 from xpviz.features.history.logic.preceding import preceding
-from xpviz.store.bulk import Values
+from xpviz.store.models.incidents import ChangeCopy
 from xpviz.watcher.writing.batch import Batch
 
 MAX_COPIED_DIFF_LINES = 40
@@ -30,10 +31,10 @@ class ChangeSearch(NamedTuple):
 
 def last_changes(
     batch: Batch, searches: Sequence[ChangeSearch]
-) -> Iterator[tuple[float | None, Values]]:
+) -> Iterator[tuple[float | None, ChangeCopy | None]]:
     """For each search, the change's time and its copy. It takes two queries for all of them."""
     if batch.unwatched or not searches:
-        yield from ((None, {}) for _ in searches)
+        yield from ((None, None) for _ in searches)
         return
     related = [_related_objects(each) for each in searches]
     inside, about = defaultdict(list), defaultdict(list)
@@ -48,15 +49,28 @@ def last_changes(
         entries = [*inside[str(each.root)], *(entry for rid in rids for entry in about[rid])]
         found = preceding(entry for entry in entries if _may_explain(entry, each))
         if found is None:
-            yield None, {}
-            continue
-        copy: Values = {name: getattr(found, name) for name in COPIED_FIELDS}
-        copy["data"] = dict(found.data)
-        if diff := found.data.get("diff"):
-            copy["data"]["diff"] = diff[:MAX_COPIED_DIFF_LINES]
-        if found.type == ChangeType.REVISION:
-            copy |= origin(moves.setdefault(found.data.get("to", ""), found))._asdict()
-        yield found.at, copy
+            yield None, None
+        elif found.type == ChangeType.REVISION:
+            yield found.at, _copy(found, *origin(moves.setdefault(found.data.to or "", found)))
+        else:
+            yield found.at, _copy(found)
+
+
+def _copy(entry: StoredEntry, editor: str | None = None, restored: str | None = None) -> ChangeCopy:
+    diff = entry.data.diff
+    return ChangeCopy(
+        type=entry.type,
+        rid=entry.rid,
+        root=entry.root,
+        namespace=entry.namespace,
+        summary=entry.summary,
+        health=entry.health,
+        composition=entry.composition,
+        manager=entry.manager,
+        data=replace(entry.data, diff=diff and diff[:MAX_COPIED_DIFF_LINES]),
+        editor=editor,
+        restored=restored,
+    )
 
 
 def _related_objects(search: ChangeSearch) -> set[str]:

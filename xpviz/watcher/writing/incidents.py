@@ -15,7 +15,7 @@ from xpviz.features.history.queries import RECENT_SECONDS
 from xpviz.store import codec, topics
 from xpviz.store.bulk import Values
 from xpviz.store.models import CurrentTree, Incident, IncidentMember, Verdict
-from xpviz.store.models.incidents import RETURN_SECONDS
+from xpviz.store.models.incidents import RETURN_SECONDS, Periods
 from xpviz.watcher.writing.batch import Batch
 from xpviz.watcher.writing.incident_changes import ChangeSearch, last_changes
 from xpviz.watcher.writing.observations import FoundProblem, Observation
@@ -50,7 +50,7 @@ def write_incidents(batch: Batch) -> None:
         for key in observation.found
         if (observation.root, observation.in_tree, key) not in known
     ]
-    # Add first, so that an incident stays open when its problem new_keys to another tree.
+    # Add first, so that an incident stays open when its problem moves to another tree.
     _add_members(batch, new)
     _end_members(batch, lost)
 
@@ -89,7 +89,7 @@ def _update_member(batch: Batch, row: Values, key: str, found: FoundProblem) -> 
         unseen = _with_gap(row["unseen"], row["last_seen"], batch.now)
         values |= {"last_seen": None, "unseen": unseen}
     if key != row["problem"] or (row["warning"] and not found.warning):
-        values |= _cause_columns(found) | {"sources": codec.encode(found.sources), "problem": key}
+        values |= _cause_columns(found) | {"sources": found.sources, "problem": key}
     if key != row["problem"]:
         incidents = batch.table(Incident)
         if not incidents.find("problem", [key], ended=None):
@@ -158,7 +158,7 @@ def _incident_for(batch: Batch, key: str, began: float) -> tuple[str, bool]:
                 table.update([row], began=min(began, row["began"]), ended=None)
             return row["uid"], False
     uid = secrets.token_hex(6)
-    table.insert([{"uid": uid, "problem": key, "began": began, "gaps": []}])
+    table.insert([{"uid": uid, "problem": key, "began": began, "gaps": ()}])
     return uid, True
 
 
@@ -190,15 +190,15 @@ def _cause_columns(found: FoundProblem) -> Values:
 
 def _reopen_member(batch: Batch, row: Values, began: float, key: str, found: FoundProblem) -> None:
     ended = row["ended"] or began
-    recoveries = [*row["recoveries"], [ended, max(began, ended)]]
+    recoveries = [*row["recoveries"], (ended, max(began, ended))]
     if len(recoveries) > MAX_PERIODS:
         recoveries.remove(min(recoveries, key=lambda recovery: recovery[1] - recovery[0]))
-    values = {"recoveries": codec.encode(recoveries), "returns": row["returns"] + 1, "problem": key}
+    values = {"recoveries": recoveries, "returns": row["returns"] + 1, "problem": key}
     if row["last_seen"] is not None:
         values["unseen"] = _with_gap(row["unseen"], row["last_seen"], ended)
     if not found.warning:
-        values |= _cause_columns(found) | {"sources": codec.encode(found.sources)}
-    reset = {"ended": None, "last_seen": None, "deleted": False, "remedy": "{}", "remedied": None}
+        values |= _cause_columns(found) | {"sources": found.sources}
+    reset = {"ended": None, "last_seen": None, "deleted": False, "remedy": None, "remedied": None}
     batch.table(IncidentMember).update([row], **values, **reset)
 
 
@@ -218,7 +218,7 @@ def _end_members(batch: Batch, lost: Sequence[tuple[Values, Observation]]) -> No
             members.update([row], last_seen=last_seen)
             batch.topics.add(topics.INCIDENTS)
     for (row, values), (at, change) in zip(ending, last_changes(batch, searches), strict=True):
-        members.update([row], ended=batch.now, remedied=at, remedy=codec.encode(change), **values)
+        members.update([row], ended=batch.now, remedied=at, remedy=change, **values)
     _end_empty_incidents(batch, {row["incident"] for row, _ in ending})
 
 
@@ -261,9 +261,9 @@ def _unreadable_in(batch: Batch, tree: Tree) -> set[str]:
     return {str(id.group_kind) for id in ids}
 
 
-def _with_gap(gaps: list[list[float]], start: float, end: float) -> str:
-    gaps = [*gaps, [start, end]]
+def _with_gap(earlier: Periods, start: float, end: float) -> Periods:
+    gaps = [*earlier, (start, end)]
     if len(gaps) > MAX_PERIODS:
         at = min(range(1, len(gaps)), key=lambda at: gaps[at][0] - gaps[at - 1][1])
-        gaps[at - 1 : at + 1] = [[gaps[at - 1][0], gaps[at][1]]]
-    return codec.encode(gaps)
+        gaps[at - 1 : at + 1] = [(gaps[at - 1][0], gaps[at][1])]
+    return tuple(gaps)

@@ -124,16 +124,18 @@ def _note(batch: Batch, record: Record, gone: Record, old: Manifest, new: Manife
         return
     paths = _differences(record, old, new)
     before, after = authored(old, record.role), authored(new, record.role)
-    data = ChangeData(diff=diff_of(before, after, paths))
     summary = "was replaced: deleted, and created again"
     if gone.id != record.id:
-        data["was"] = str(gone.id)
         summary = f"replaced {gone.id.name}, which was deleted"
-    if _destroys_external_resource(gone):
-        data["destroyed"] = True
+    if destroyed := _destroys_external_resource(gone):
         summary += ". The old external resource was destroyed, with any data in it"
-    if writer := author_of(new):
-        data["writer"] = writer.name
+    writer = author_of(new)
+    data = ChangeData(
+        writer=writer.name if writer else None,
+        diff=diff_of(before, after, paths),
+        was=str(gone.id) if gone.id != record.id else None,
+        destroyed=destroyed or None,
+    )
     manager = writer.manager if writer else ""
     batch.note_or_count(Entry(ChangeType.REPLACED, record.id, summary, data=data, manager=manager))
 

@@ -14,7 +14,6 @@ from xpviz.core.health import Health
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.objects.kinds import Role
 from xpviz.core.tree.tree import Node, Tree
-from xpviz.store import codec
 from xpviz.store.bulk import Values
 from xpviz.store.models import ReadyHistogram, TreePeriod
 from xpviz.store.models.report import OTHER, READY_BUCKETS
@@ -119,5 +118,5 @@ def _count(batch: Batch, samples: Mapping[tuple[str, str], list[int]]) -> None:
             row["counts"][bisect_left(READY_BUCKETS, seconds)] += 1
             row["seconds"] += seconds
         if times and "id" in row:
-            table.update([row], counts=codec.encode(row["counts"]), seconds=row["seconds"])
+            table.update([row], counts=row["counts"], seconds=row["seconds"])
     table.insert([row for row in rows.values() if "id" not in row])

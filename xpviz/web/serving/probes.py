@@ -45,13 +45,13 @@ def are_synced(names: Sequence[str]) -> bool:
 
     clusters = Cluster.objects.filter(name__in=names) if names else Cluster.objects.all()
     try:
-        rows = list(clusters.values_list("ready", "progress"))
+        rows = list(clusters.values_list("ready", "progress__kinds"))
     except Error:
         connection.close()
         raise
-    awaited = [progress for ready, progress in rows if not ready]
+    awaited = [kinds for ready, kinds in rows if not ready]
     if len(awaited) == len(rows):
         return False
     if time.monotonic() - _STARTED > FIRST_ANSWER_SECONDS:
-        awaited = [progress for progress in awaited if progress.get("kinds")]
+        awaited = [kinds for kinds in awaited if kinds]
     return not awaited

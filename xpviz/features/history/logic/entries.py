@@ -1,19 +1,15 @@
 """Timeline entries as they are read from the store."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import orjson
 
 from xpviz.core.health import BROKEN, Health
-from xpviz.core.objects.fields import mappings, text
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.tree.changes import ChangeData, ChangeType
 
 _CROSSPLANE_MANAGERS = ("apiextensions.crossplane.io/", "managed.crossplane.io/")
-# An incident's copy of an entry has these fields, its `data`, and the fields of its `Origin`.
-COPIED_FIELDS = ("type", "rid", "root", "namespace", "summary", "health", "composition", "manager")
 
 
 class DriftedField(NamedTuple):
@@ -83,11 +79,11 @@ class StoredEntry:
 
     @property
     def message(self) -> str:
-        return self.data.get("message", "")
+        return self.data.message or ""
 
     @property
     def writer(self) -> str:
-        return self.data.get("writer", "")
+        return self.data.writer or ""
 
     @property
     def restored(self) -> str:
@@ -96,7 +92,7 @@ class StoredEntry:
 
     @property
     def routine(self) -> bool:
-        return self.data.get("routine", False)
+        return bool(self.data.routine)
 
     @property
     def by_crossplane(self) -> bool:
@@ -106,7 +102,7 @@ class StoredEntry:
 
     @property
     def corrects(self) -> bool:
-        return self.data.get("corrected", False)
+        return bool(self.data.corrected)
 
     @property
     def is_removal(self) -> bool:
@@ -120,7 +116,7 @@ class StoredEntry:
     @property
     def was_broken(self) -> bool:
         """Whether the node was failing or missing before this entry."""
-        return self.data.get("from") in BROKEN
+        return self.data.from_ in BROKEN
 
     @property
     def breaks(self) -> bool:
@@ -138,11 +134,10 @@ class StoredEntry:
     @property
     def drifted(self) -> list[DriftedField]:
         return [
-            DriftedField(text(each, "path"), _value(each, "wanted"), _value(each, "observed"))
-            for each in mappings(self.data, "fields")
+            DriftedField(each.path, _as_text(each.wanted), _as_text(each.observed))
+            for each in self.data.fields or ()
         ]
 
 
-def _value(field: Mapping[str, Any], key: str) -> str:
-    value = field.get(key)
+def _as_text(value: object) -> str:
     return value if value and isinstance(value, str) else orjson.dumps(value).decode()

@@ -210,7 +210,7 @@ class _Grouper:
         return None if is_deleting else self._start(Trigger.DELETION, entry)
 
     def _rollout_group(self, entry: StoredEntry, state: _TreeState | None) -> EntryGroup | None:
-        key, is_move = (entry.composition, str(entry.data.get("to"))), "from" in entry.data
+        key, is_move = (entry.composition, str(entry.data.to)), entry.data.from_ is not None
         is_move &= entry.id.group_kind != names.COMPOSITION
         group, last = self._rollouts.get(key, (None, 0.0))
         triggers = Trigger.EDIT, Trigger.CREATION

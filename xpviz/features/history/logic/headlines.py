@@ -136,7 +136,7 @@ def _node_histories(entries: Iterable[StoredEntry]) -> _Histories:
     for entry in entries:
         if entry.is_removal or (entry.health and entry.type != ChangeType.READY):
             histories[entry.root, entry.rid].append(entry)
-        if entry.type == ChangeType.REPLACED and (was := entry.data.get("was")):
+        if entry.type == ChangeType.REPLACED and (was := entry.data.was):
             histories.pop((entry.root, was), None)
     return histories
 
@@ -174,7 +174,7 @@ def _summary(group: EntryGroup, lead: StoredEntry, histories: _Histories) -> str
         return lead.summary
     ready = next((e for e in group.of_type(ChangeType.READY) if e.rid == lead.rid), None)
     if ready:
-        return f"was created, Ready in {duration(ready.data['seconds'])}"
+        return f"was created, Ready in {duration(ready.data.seconds or 0)}"
     # In these cases the tree may have been created long before xpviz saw it.
     if lead.unwatched or lead.summary != "appeared" or lead.is_settled:
         return lead.summary
@@ -218,13 +218,13 @@ def _member_notes(group: EntryGroup, lead: StoredEntry, histories: _Histories) -
     replaced = {entry.rid for entry in replacements}
     replaced |= {rid for (_, rid), history in histories.items() if _was_recreated(history)}
     present = {rid for (_, rid), history in histories.items() if not history[-1].is_removal}
-    left -= present | replaced | {entry.data.get("was") for entry in replacements}
+    left -= present | replaced | {entry.data.was for entry in replacements}
     deleted = left & {
         entry.rid
         for entry in group.entries
-        if Health.DELETING in (entry.health, entry.data.get("from")) or "deleted" in entry.summary
+        if Health.DELETING in (entry.health, entry.data.from_) or "deleted" in entry.summary
     }
-    lost = left & {entry.rid for entry in group.entries if entry.data.get("destroyed")}
+    lost = left & {entry.rid for entry in group.entries if entry.data.destroyed}
     orphaned = {e.rid for e in group.entries if e.summary == "was orphaned"} & present
     edits = [
         entry
@@ -244,7 +244,7 @@ def _member_notes(group: EntryGroup, lead: StoredEntry, histories: _Histories) -
         by = f" by {writers.pop()}" if len(writers) == 1 and edits[0].writer else ""
         again = " again" if lead.type == ChangeType.SPEC and edited == {lead.rid} else ""
         yield _note(f"Edited{again}{often}{by}", edited, lead)
-    destroyed = {entry.rid for entry in replacements if entry.data.get("destroyed")}
+    destroyed = {entry.rid for entry in replacements if entry.data.destroyed}
     if lead.type == ChangeType.REPLACED and replaced == {lead.rid}:
         replaced, destroyed = set(), set()
     elif lead.type == ChangeType.REPLACED and replaced - destroyed == {lead.rid}:

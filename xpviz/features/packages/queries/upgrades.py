@@ -29,8 +29,8 @@ def upgrades(cluster: Cluster, package: InstalledPackage) -> list[Upgrade]:
     rows = list(entries.order_by("at", "pk"))
     found, earlier_images = [], set()
     for row, following in zip_longest(rows, rows[1:]):
-        old, new = row.data.get("from", ""), row.data.get("to", "")
-        writer = row.data.get("writer", "")
+        old, new = row.data.from_ or "", row.data.to or ""
+        writer = row.data.writer or ""
         until = following.at if following else None
         found.append(
             Upgrade(

@@ -1,7 +1,6 @@
 """Which kinds the check needs, and which of them were not read completely."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from xpviz.core.graph.contents import Contents
 from xpviz.core.graph.graph import Graph
@@ -17,6 +16,7 @@ from xpviz.core.objects import names
 from xpviz.core.objects.ids import GroupKind
 from xpviz.core.objects.kinds import ROOT_ROLES, Kind
 from xpviz.core.objects.words import counted, listed
+from xpviz.core.tree.gaps import Gap
 
 CONTROLLER_CONFIG = GroupKind(names.PACKAGE_GROUP, "ControllerConfig")
 STORE_CONFIG = GroupKind("secrets.crossplane.io", "StoreConfig")
@@ -24,14 +24,6 @@ CORE_KINDS = frozenset(
     {names.COMPOSITION, names.REVISION, CONTROLLER_CONFIG, names.LOCK, STORE_CONFIG}
     | {*names.PACKAGES, *names.PACKAGE_REVISIONS}
 )
-
-
-class Gap(NamedTuple):
-    """Something that was not read, and that could contain a blocker."""
-
-    message: str
-    kinds: Sequence[str] = ()
-    rbac: str = ""
 
 
 def can_block(kind: Kind) -> bool:

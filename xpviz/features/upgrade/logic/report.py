@@ -11,11 +11,11 @@ from xpviz.core.objects.filtering import matches
 from xpviz.core.objects.ids import GroupKind, ResourceId
 from xpviz.core.objects.kinds import Role
 from xpviz.core.objects.words import counted, listed
+from xpviz.core.tree.gaps import Gap
 from xpviz.core.tree.kubectl import in_cluster
 from xpviz.features.compositions.logic.definition import Xrd
 from xpviz.features.compositions.logic.selection import MANUAL
 from xpviz.features.upgrade.logic.checks import Blocker, Check
-from xpviz.features.upgrade.logic.coverage import Gap
 
 _CHECKS = {
     Check.PATCH_AND_TRANSFORM: (

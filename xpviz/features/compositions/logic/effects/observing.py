@@ -196,7 +196,7 @@ class _Observer:
     def compare_members(self, entries: list[TimelineEntry]) -> None:
         start, effects = self._move.at, self._observation.effects
         later = [entry for entry in entries if start <= entry.at < self._until]
-        destroyed = {e.id for e in later if e.type == ChangeType.LEFT and e.data.get("destroyed")}
+        destroyed = {e.id for e in later if e.type == ChangeType.LEFT and e.data.destroyed}
         unwatched = {entry.at for entry in later if entry.unwatched}
         changes: list[Effect] = []
         for id in self.ancestors.keys() - {self._move.xr}:
@@ -216,7 +216,7 @@ class _Observer:
         self._observation.unknown += sum(effect.at in unwatched for effect in changes)
 
     def _read_replacement(self, entry: TimelineEntry, changes: list[Effect]) -> None:
-        was = entry.data.get("was", entry.id)
+        was = entry.data.was or entry.id
         parts = [e for e in changes if e.id in (was, entry.id) and e.action is not Action.REPLACED]
         if was != entry.id and not parts:
             return
@@ -227,7 +227,7 @@ class _Observer:
             self._observation.unknown += at < self._end
             return
         words = tuple(word for effect in parts for word in effect.words)
-        destroyed = entry.data.get("destroyed", False)
+        destroyed = bool(entry.data.destroyed)
         changes.append(Effect(Action.REPLACED, entry.id, at, words, was=was, destroyed=destroyed))
 
     def assess_health(self, tree_health: Sequence[Span] | None) -> None:
