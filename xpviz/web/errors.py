@@ -2,7 +2,7 @@
 
 import re
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from xpviz.store import topics
@@ -10,7 +10,7 @@ from xpviz.store.visibility import masked_state
 from xpviz.web.access.reviews import AccessCheckFailed
 from xpviz.web.clusters import served
 from xpviz.web.pages import page
-from xpviz.web.serving.notices import is_api, notice
+from xpviz.web.serving.notices import Error, is_api, notice
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -32,7 +32,7 @@ def access_check_failed(request: HttpRequest, error: AccessCheckFailed) -> HttpR
 
 def _error(request: HttpRequest, status: int, heading: str, reason: str) -> HttpResponse:
     if is_api(request):
-        return JsonResponse({"detail": reason}, status=status)
+        return Error(detail=reason).response(status)
     # The cluster is read from the path, because a URL that matches no route has no arguments.
     named = re.match("/c/([^/]+)", request.path_info)
     clusters = list(served().filter(name=named[1]) if named else served()[:2])

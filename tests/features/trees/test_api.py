@@ -136,6 +136,9 @@ def test_a_bad_request_names_its_cause(client, fleet, path, status, cause):
 def test_it_describes_itself(client, db):
     paths = client.get("/api/v1/openapi.json").json()["paths"]
     assert "/api/v1/clusters/{cluster}/trees/{id}" in paths
+    errors = paths["/api/v1/clusters/{cluster}/resources"]["get"]["responses"]
+    assert "schemas/QueryError" in str(errors["400"])
+    assert "schemas/Error" in str(errors["default"])
     assert b'src="/static/ninja/' in client.get("/api/v1/docs").content
 
 

@@ -53,7 +53,11 @@ def search_all_clusters(request: HttpRequest, q: str, window: Query[Window]) -> 
     return schemas.FleetHits.of(count=found.count, items=items, incomplete=_search_gaps(found))
 
 
-@router.get("/resources", response=schemas.FleetResources, tags=["all clusters"])
+@router.get(
+    "/resources",
+    response={200: schemas.FleetResources, **resources.BAD_QUERY},
+    tags=["all clusters"],
+)
 def list_resources_of_all_clusters(request: HttpRequest, asked: Query[resources.ListParams]) -> Any:
     """The objects of all clusters that match a query."""
     if not isinstance(found := resources.respond(request, asked, None), Results):

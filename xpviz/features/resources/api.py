@@ -1,7 +1,7 @@
 from typing import Any, Literal
 
 from django.core.exceptions import BadRequest
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from ninja import Field, Query, Router
 
 from xpviz.features.resources import schemas
@@ -14,8 +14,11 @@ from xpviz.store.models import Cluster
 from xpviz.web.caveats import caveats
 from xpviz.web.clusters import get_cluster
 from xpviz.web.listings import Window
+from xpviz.web.serving.notices import Error
 
 router = Router()
+
+BAD_QUERY = {400: schemas.QueryError | Error}
 
 
 class ListParams(Window):
@@ -33,8 +36,7 @@ def respond(
     try:
         options = ListOptions.of(query.parse(asked.q), asked.columns, asked.sort, asked.count_by)
     except query.BadQuery as error:
-        position = {"start": error.start, "end": error.end}
-        return JsonResponse({"detail": error.with_carets, **position}, status=400)
+        return schemas.QueryError.of(error, detail=error.with_carets).response(400)
     except BadColumn as error:
         raise BadRequest(str(error)) from error
     results = Results(options, cluster)
@@ -62,7 +64,7 @@ def search_results(text: str, cluster: Cluster | None) -> Results:
     return Results(ListOptions(words if words.words else query.NOTHING), cluster)
 
 
-@router.get("/clusters/{cluster}/resources", response=schemas.Resources)
+@router.get("/clusters/{cluster}/resources", response={200: schemas.Resources, **BAD_QUERY})
 def list_resources(request: HttpRequest, cluster: str, asked: Query[ListParams]) -> Any:
     """The objects that match a query. The worst health, or the best match of a word, is first.
 

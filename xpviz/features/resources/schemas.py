@@ -6,6 +6,14 @@ from xpviz.core.health.states import Unassessed
 from xpviz.core.objects.kinds import Role
 from xpviz.render.schemas import Id, OrNull, Reply, Time, read
 from xpviz.web.listings import Listing
+from xpviz.web.serving.notices import Error
+
+
+class QueryError(Error):
+    """A mistake in `q`, from the character at `start` until `end`."""
+
+    start: int
+    end: int
 
 
 class Hit(Reply):

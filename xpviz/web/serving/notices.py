@@ -10,10 +10,20 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
+from xpviz.render.schemas import Reply
 from xpviz.store.database import damage
 
 RETRY_SECONDS = 5
 MCP_PATH = re.compile(r"(?:/c/[^/]+)?/mcp")
+
+
+class Error(Reply):
+    """Why a request failed."""
+
+    detail: str
+
+    def response(self, status: int) -> HttpResponse:
+        return JsonResponse(self.document(), status=status)
 
 
 def is_api(request: HttpRequest) -> bool:
@@ -36,7 +46,7 @@ def notice(status: int, heading: str, reason: str, **context: Any) -> HttpRespon
 def refusal(request: HttpRequest, status: int, heading: str, reason: str) -> HttpResponse:
     """JSON for the API, and otherwise a page. A 503 page reloads itself."""
     if is_api(request) and not is_navigation(request):
-        response: HttpResponse = JsonResponse({"detail": f"{heading}. {reason}"}, status=status)
+        response = Error(detail=f"{heading}. {reason}").response(status)
     else:
         response = notice(status, heading, reason, retrying=status == 503)
     if status == 503:

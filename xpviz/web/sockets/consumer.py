@@ -1,11 +1,7 @@
 """The WebSocket of an open page.
 
-The browser sends a `SubscribeRequest` on connecting, and after each fetch. The server sends:
-
-    {"version": n}              the subscription is in place
-    {"url": …, "patch": […]}    the new HTML of a subscribed URL, as a `Rendering` describes it
-    {"fetch": url}              that URL now gives an error, so the browser must fetch it itself
-    {"changed": topic}          a topic that has no URL has changed; `pulse` comes every 5 s
+The browser sends a `SubscribeRequest` on connecting, and after each fetch. The server sends the
+models in `messages`.
 """
 
 import asyncio
@@ -13,7 +9,6 @@ from array import array
 from contextlib import suppress
 from typing import Annotated, Any, NamedTuple
 
-import orjson
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django import db
@@ -31,6 +26,7 @@ from xpviz.web.login.authentication import socket_viewer
 from xpviz.web.login.viewer import Viewer
 from xpviz.web.serving.hosts import host_allowed, origin_allowed
 from xpviz.web.sockets.journal import Topic
+from xpviz.web.sockets.messages import Changed, Fetch, Subscribed
 from xpviz.web.sockets.rendering import Rendering
 from xpviz.web.sockets.subscriptions import NO_PAGE, subscriptions
 
@@ -128,7 +124,7 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             # The browser ignores patches from before this reply. `catch_up` sends new ones.
             self._unsent.clear()
             self._sent.clear()
-            await self._send({"version": access.version})
+            await self._send(Subscribed(version=access.version))
             if request.version is not None:
                 subscriptions().catch_up(self, request.position, request.version == access.version)
 
@@ -157,11 +153,11 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
                 while self._unsent:
                     await self._send_page(*self._unsent.popitem())
                 for topic in changed:
-                    await self._send({"changed": topic})
+                    await self._send(Changed(changed=topic))
 
     async def _send_page(self, url: str, rendering: Rendering | None) -> None:
         if rendering is None:
-            await self._send({"fetch": url})
+            await self._send(Fetch(fetch=url))
         elif (before := self._sent.get(url, array("q"))) != rendering.hashes:
             self._sent[url] = rendering.hashes
             await self.send(rendering.message(before))
@@ -224,8 +220,8 @@ class LiveConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         self._unsent.clear()
         await self.close(code=code, reason=reason)
 
-    async def _send(self, message: dict[str, Any]) -> None:
-        await self.send(orjson.dumps(message).decode())
+    async def _send(self, message: BaseModel) -> None:
+        await self.send(message.model_dump_json())
 
 
 def _root_permissions(cluster: str) -> dict[Scope, bool]:

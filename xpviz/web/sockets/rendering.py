@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-import orjson
 from django import db
 from django.conf import settings
 from django.core.exceptions import BadRequest, PermissionDenied, SuspiciousOperation
@@ -22,6 +21,7 @@ from xpviz.store.permissions import Permissions, is_limited, limited_to
 from xpviz.web.access.context import as_viewer, permissions_of
 from xpviz.web.access.reviews import AccessCheckFailed
 from xpviz.web.login.viewer import Viewer
+from xpviz.web.sockets.messages import Patch
 
 log = logging.getLogger(__name__)
 
@@ -53,12 +53,11 @@ class Rendering:
         """For a browser that holds the lines with these hashes."""
         key = before.tobytes()
         if key not in self._messages:
-            message = {"url": self._url, "patch": self._patch(before)}
-            self._messages[key] = orjson.dumps(message).decode()
+            message = Patch.model_construct(url=self._url, patch=self._patch(before))
+            self._messages[key] = message.model_dump_json()
         return self._messages[key]
 
     def _patch(self, before: "array[int]") -> list[str | list[int]]:
-        """New lines as text, and each run of known lines as `[start, end]`."""
         starts = {line: index for index, line in reversed(list(enumerate(before)))}
         patch: list[str | list[int]] = []
         for line, code in zip(self._lines, self.hashes, strict=True):
