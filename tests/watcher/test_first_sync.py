@@ -9,8 +9,9 @@ from tests.support.recorder import ManualSource
 from tests.watcher.test_watcher import CONFIG, app, fleet, put, start  # noqa: F401
 from xpviz.core.graph.queries import Access, Query
 from xpviz.core.graph.reader import Thresholds
-from xpviz.sources.changes import Discovered, Reachable, Started
+from xpviz.sources.changes import Discovered, Listed, Reachable, Started
 from xpviz.store import codec, models
+from xpviz.store.database import registration
 from xpviz.watcher.limits import Limits
 from xpviz.watcher.watcher import Watcher
 
@@ -34,6 +35,15 @@ def listing(objects, **limits):
 
 def trees():
     return {row.name: codec.decode_tree(row.data) for row in models.CurrentTree.objects.all()}
+
+
+def test_it_does_not_wait_for_pydantic_on_an_empty_database(monkeypatch):
+    monkeypatch.delattr(codec, "_adapter")
+    watcher = listing([*app(0), *app(1, failing())])
+    assert registration.clusters_named(models.Cluster.objects.values_list("name").get()[0]) == []
+    watcher.receive(Listed(UNENDING, frozenset(id_of(app(n)[0]) for n in (0, 1))))
+    watcher.turn()
+    assert models.Cluster.objects.filter(syncing=False).exists()
 
 
 def test_a_partial_tree_is_never_healthy_and_nothing_in_it_is_missing():

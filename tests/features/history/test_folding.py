@@ -1,6 +1,7 @@
 """One cause's entries are one row, and its headline hides no harm."""
 
 import copy
+from dataclasses import replace
 from itertools import groupby
 
 import pytest
@@ -17,7 +18,7 @@ from xpviz.core.graph.reader import Thresholds
 from xpviz.core.objects import names
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.redaction import Redactor
-from xpviz.core.tree.changes import ChangeType
+from xpviz.core.tree.changes import ChangeData, ChangeType, FieldValues
 from xpviz.features.history.excerpts import excerpt, page_start
 from xpviz.features.history.filters import TimelineFilter
 from xpviz.features.history.logic.entries import StoredEntry
@@ -271,7 +272,7 @@ def test_a_child_that_was_only_awaited_is_not_said_to_be_in_trouble(recorder, cl
 def any_entries(draw):
     ids = [app_id(), app_id("other"), queue_id(), PROVIDER, "Secret/team-a/shop"]
     ids.append("Composition.apiextensions.crossplane.io/app")
-    data = {"from": "failing", "to": "app-2", "seconds": 3, "fields": [{"path": "spec.gb"}]}
+    data = ChangeData(from_="failing", to="app-2", seconds=3, fields=[FieldValues("spec.gb", 1, 2)])
     flags = st.dictionaries(st.sampled_from(["routine", "corrected", "destroyed"]), st.just(True))
     at, entries = 1000.0, []
     for pk in range(draw(st.integers(1, 25))):
@@ -281,7 +282,17 @@ def any_entries(draw):
         has_health = type in (ChangeType.HEALTH, ChangeType.JOINED, ChangeType.CONDITION)
         health = draw(st.sampled_from(["failing", "deleting", "healthy"])) if has_health else ""
         manager, unwatched = draw(st.sampled_from(["", "helm"])), draw(st.booleans())
-        columns = ("", "appeared", health, "app", unwatched, data | draw(flags), manager, 1, None)
+        columns = (
+            "",
+            "appeared",
+            health,
+            "app",
+            unwatched,
+            replace(data, **draw(flags)),
+            manager,
+            1,
+            None,
+        )
         entries.append(StoredEntry(pk, at, type, rid, root, *columns))
     return entries
 

@@ -80,7 +80,7 @@ def test_a_restart_ends_nothing_and_an_end_in_a_gap_has_no_exact_time():
     (incident,) = recorded()
     assert (times(incident), incident.ended_exact) == ((10, 9010, 20_000), False)
     gaps = models.Incident.objects.get().gaps
-    assert gaps == [[START + 20, START + 9000], [START + 9010, START + 20_000]]
+    assert gaps == ((START + 20, START + 9000), (START + 9010, START + 20_000))
 
 
 @pytest.mark.parametrize(("said", "began"), [(50, 50), (-500, 100)])

@@ -19,6 +19,9 @@ from xpviz.web.listings import Listing, Window
 
 router = Router()
 
+Details = Annotated[ChangeData, PlainSerializer(as_json, return_type=dict[str, Any])]
+"""As stored, with only the fields that are set."""
+
 
 class Change(Reply):
     at: Time
@@ -29,9 +32,7 @@ class Change(Reply):
     summary: str
     health: OrNull[Health]
     unwatched: bool = Field(description="It happened before `at`, while xpviz was not watching.")
-    details: Annotated[ChangeData, PlainSerializer(as_json, return_type=dict[str, Any])] = read(
-        "data"
-    )
+    details: Details = read("data")
     manager: OrNull[str] = Field(description="The field manager that made the change.")
     writer: OrNull[str] = Field(description="A readable name for it, such as `Argo CD`.")
     count: int = Field(description="How often it happened, from `at` until `last`.")
