@@ -5,13 +5,14 @@ import pytest
 from tests.core.redaction.test_secret_tracker import ERROR, WEAK, stored
 from tests.core.world import KINDS
 from tests.support.objects import NOW, failing, id_of, managed, xr
-from tests.support.recorder import ManualSource
+from tests.support.recorder import ManualSource, Recorder
 from tests.watcher.test_watcher import CONFIG, app, fleet, put, start  # noqa: F401
 from xpviz.core.graph.queries import Access, Query
 from xpviz.core.graph.reader import Thresholds
-from xpviz.sources.changes import Discovered, Listed, Reachable, Started
+from xpviz.sources.changes import Discovered, Reachable, Started
 from xpviz.store import codec, models
 from xpviz.store.database import registration
+from xpviz.store.models.cluster import Progress
 from xpviz.watcher.limits import Limits
 from xpviz.watcher.watcher import Watcher
 
@@ -39,11 +40,10 @@ def trees():
 
 def test_it_does_not_wait_for_pydantic_on_an_empty_database(monkeypatch):
     monkeypatch.delattr(codec, "_adapter")
-    watcher = listing([*app(0), *app(1, failing())])
-    assert registration.clusters_named(models.Cluster.objects.values_list("name").get()[0]) == []
-    watcher.receive(Listed(UNENDING, frozenset(id_of(app(n)[0]) for n in (0, 1))))
-    watcher.turn()
-    assert models.Cluster.objects.filter(syncing=False).exists()
+    Recorder().show([*app(0), *app(1, failing())], 0)
+    assert models.IncidentMember.objects.exists()
+    models.Cluster.objects.update(progress=Progress(1, 2, 3))
+    assert len(registration.clusters_named("test")) == 1
 
 
 def test_a_partial_tree_is_never_healthy_and_nothing_in_it_is_missing():

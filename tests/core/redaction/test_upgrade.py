@@ -22,11 +22,12 @@ UPGRADE = """
 import json, os
 from tests.core.redaction.leaky import moment
 from tests.support.recorder import Recorder
-from xpviz.store import models
+from xpviz.store import codec, models
 from xpviz.store.database import redaction, schema
 
 def timeline():
-    return list(models.Change.objects.order_by("pk").values("type", "rid", "data"))
+    rows = models.Change.objects.order_by("pk").values("type", "rid", "data")
+    return [row | {"data": codec.as_json(row["data"])} for row in rows]
 
 schema.migrate()
 seen = {"outdated": redaction.outdated(), "upgraded": timeline()}

@@ -9,6 +9,7 @@ from xpviz.core.graph.queries import Failure
 from xpviz.sources import changes
 from xpviz.sources.changes import Failed
 from xpviz.store.models import Alert, Incident, ProblemOccurrence
+from xpviz.store.models.cluster import Unreadable
 
 pytestmark = pytest.mark.django_db
 
@@ -29,7 +30,7 @@ def alerted(desk, receiver):
 
 
 def unreadable(*kinds):
-    return [{"kind": kind, "namespace": None} for kind in kinds]
+    return [Unreadable(kind, None, True, "forbidden", None) for kind in kinds]
 
 
 def test_a_problem_is_told_once_after_the_threshold_and_once_when_it_clears(desk, receiver):

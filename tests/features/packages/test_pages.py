@@ -13,6 +13,7 @@ from tests.features.packages.builders import (
 from xpviz.core.graph.packages import split_image
 from xpviz.features.packages.logic.lock import read_lock
 from xpviz.store import models, topics
+from xpviz.store.models.cluster import Unreadable
 
 PROVIDER = "Provider.pkg.crossplane.io/"
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -128,7 +129,7 @@ def test_kinds_with_their_policy_and_use(recorder, api, page, client):
     [
         {"namespaces": ["team-a"]},
         {"origin": "file"},
-        {"unreadable": [{"kind": f"Object.{GROUP}", "message": "forbidden"}]},
+        {"unreadable": [Unreadable(f"Object.{GROUP}", None, True, "forbidden", None)]},
     ],
 )
 def test_a_kind_that_may_have_unread_users_is_not_called_unused(recorder, api, blindness):
