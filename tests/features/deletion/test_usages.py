@@ -8,6 +8,7 @@ from tests.support.objects import claim, condition, deleted, obj, xr
 from xpviz.core.objects import names
 from xpviz.store import topics
 from xpviz.store.models import Cluster
+from xpviz.store.models.cluster import Unreadable
 
 NET = "XNet.example.org/net"
 NAMESPACED = "Usage.protection.crossplane.io"
@@ -50,7 +51,8 @@ def test_the_label_alone_counts_only_where_usages_cannot_be_read(preview):
     data["metadata"]["labels"] = {names.IN_USE_LABEL: "true"}
     found = preview(data, data)
     assert (found["refused"], found["may_be_refused"], effects(found)) == (False, False, [])
-    for change in ({"unreadable": [{"kind": NAMESPACED}]}, {"unreadable": [], "origin": "file"}):
+    forbidden = Unreadable(NAMESPACED, None, True, "forbidden", None)
+    for change in ({"unreadable": [forbidden]}, {"unreadable": [], "origin": "file"}):
         Cluster.objects.update(**change)
         found = preview(data)
         assert (found["refused"], found["may_be_refused"]) == (False, True)

@@ -9,6 +9,7 @@ from tests.features.history.scenes import app, app_id, when
 from tests.support.objects import failing, managed, obj, xr
 from tests.support.recorder import START
 from xpviz.store.models import Cluster
+from xpviz.store.models.cluster import Unreadable
 
 TREE = f"tree/{app_id()}"
 
@@ -32,7 +33,11 @@ def exports(client, what):
             ["was healthy", "stale: no route", f"As of {when(9)}"],
         ),
         ({}, f"?at={when(0)}", ["was healthy", f"As of {when(0)}"]),
-        ({"unreadable": [{"kind": "Job.batch"}]}, "", ["looks healthy", "Job.batch"]),
+        (
+            {"unreadable": [Unreadable("Job.batch", None, True, "forbidden", None)]},
+            "",
+            ["looks healthy", "Job.batch"],
+        ),
         ({"syncing": True, "as_of": None}, "", ["first sync"]),
     ],
     ids=["unreachable", "past", "unreadable", "syncing"],

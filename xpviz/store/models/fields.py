@@ -49,6 +49,10 @@ class TypedJSONField(models.JSONField):
     def get_db_prep_save(self, value: Any, connection: Any) -> Any:
         return super().get_db_prep_save(as_column(value), connection)
 
+    def value_to_string(self, obj: models.Model) -> Any:
+        """For `dumpdata`."""
+        return as_column(self.value_from_object(obj))
+
     def get_default(self) -> Any:
         return self.empty if self.has_default() else super().get_default()
 
