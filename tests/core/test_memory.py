@@ -6,6 +6,7 @@ import sys
 
 from tests.core.world import World
 from tests.support.objects import event, failing, managed, obj, xr
+from xpviz.core.objects.ids import GroupKind
 from xpviz.core.objects.selectors import Selector
 
 
@@ -68,3 +69,19 @@ def test_a_selector_does_not_keep_every_value_that_it_has_seen():
     before = blocks()
     assert all(selector.matches({"app": f"b{n}"}) for n in range(2000))
     assert blocks() - before < 200
+
+
+def test_a_key_that_every_tree_reads_does_not_grow_as_trees_come_and_go():
+    world = World()
+    world.put(*(xr(f"App.example.org/a/old{number}") for number in range(30)))
+    assert len(world.roots()) == 30
+    readers = world.cache.forest._readers
+    kind = GroupKind("example.org", "App")
+    before = sys.getsizeof(readers.get(kind))
+    for number in range(20):
+        world.put(app := xr(f"App.example.org/a/new{number}"))
+        assert len(world.roots()) == 31
+        world.remove(app)
+        assert len(world.roots()) == len(readers.get(kind)) == 30
+        world.cache.sweep(before=world.now)
+    assert sys.getsizeof(readers.get(kind)) == before

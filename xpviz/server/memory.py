@@ -12,6 +12,9 @@ COLLECT_SECONDS = 30
 MAX_PAUSE = 0.02
 # Frozen objects are collected at most this often, and in at most this share of the time.
 MIN_FREEZE_SECONDS, COLLECTING_SHARE = 1200, 0.0003
+# Each TLS connection has a 256 KB buffer that it hardly uses. In the heap, such a buffer would keep
+# the freed pages that it covers in memory.
+MMAP_BYTES = 2**17
 # From glibc's malloc.h.
 _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 
@@ -26,7 +29,7 @@ def tune_malloc() -> None:
         return
     libc = ctypes.CDLL(None)
     libc.mallopt(_M_ARENA_MAX, 1)
-    libc.mallopt(_M_MMAP_THRESHOLD, 2**20)
+    libc.mallopt(_M_MMAP_THRESHOLD, MMAP_BYTES)
 
     def trim() -> None:
         while True:

@@ -203,7 +203,7 @@ class ClusterCache:
 
     def sweep(self, before: float) -> None:
         """Drop old events about objects outside the graph, and results that no tree uses."""
-        self.forest.forget_unread()
+        self.forest.sweep()
         self._secrets.sweep()
         self.graph.prune_events(before)
         self.graph.repeats.sweep(before)

@@ -6,6 +6,7 @@ fields are left out if they have their default, so a default is never changed.
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import fields, is_dataclass, replace
 from functools import cache, lru_cache
 from hashlib import blake2b
@@ -39,26 +40,26 @@ def _adapter(cls: type[Value]) -> "TypeAdapter[Value]":
 
 
 def decode(cls: type[Value], data: str) -> Value:
-    return _adapter(cls).validate_json(data)
+    # `validate_json` would fill a cache of 16,384 strings, which looks like a leak for an hour.
+    return _adapter(cls).validate_python(orjson.loads(data))
 
 
 def decode_valid_parts(cls: type[Value], data: str) -> Value | None:
     """Leave out the invalid items of a list, or keys of an object. None if that is not enough."""
     from pydantic import ValidationError
 
-    try:
-        return decode(cls, data)
-    except ValidationError as error:
-        invalid = {part for each in error.errors() for part in each["loc"][:1]}
-    try:
+    with suppress(ValueError):
         stored = orjson.loads(data)
+        try:
+            return _adapter(cls).validate_python(stored)
+        except ValidationError as error:
+            invalid = {part for each in error.errors() for part in each["loc"][:1]}
         if isinstance(stored, dict):
             stored = {key: value for key, value in stored.items() if key not in invalid}
         elif isinstance(stored, list):
             stored = [item for index, item in enumerate(stored) if index not in invalid]
         return _adapter(cls).validate_python(stored)
-    except ValueError:
-        return None
+    return None
 
 
 def as_json(value: Any) -> Any:

@@ -34,6 +34,8 @@ class Forest:
         self._urgent: OrderedDict[ResourceId, None] = OrderedDict()
         self._backlog: OrderedDict[ResourceId, None] = OrderedDict()
         self._readers: MultiMap[ResourceId] = MultiMap()
+        self._lost_readers: set[Hashable] = set()
+        """The keys that a tree has stopped reading since the last `sweep`."""
         self._memo = Memo()
         self._reads: dict[ResourceId, tuple[Hashable, ...]] = {}
         self._wanted: dict[ResourceId, tuple[Query, ...]] = {}
@@ -77,9 +79,11 @@ class Forest:
         self._wakes[root] = min(moment, self._wakes.get(root, math.inf))
         self.next_wake = min(self.next_wake, moment)
 
-    def forget_unread(self) -> None:
-        """Drop the shared results that no tree reads any more."""
+    def sweep(self) -> None:
+        """Drop the shared results that no tree reads any more, and the room of deleted trees."""
         self._memo.keep_only(self._readers.get)
+        while self._lost_readers:
+            self._readers.compact(self._lost_readers.pop())
 
     def _enqueue_stale(self, now: float) -> None:
         graph = self.graph
@@ -137,6 +141,7 @@ class Forest:
         before = set(self._reads.get(root, ()))
         for key in before - reads:
             self._readers.discard(key, root)
+            self._lost_readers.add(key)
         for key in reads - before:
             self._readers.add(key, root)
         if not reads:

@@ -35,3 +35,8 @@ class MultiMap(Generic[Value]):
             entry.pop(value, None)
         if entry == value or (isinstance(entry, dict) and not entry):
             del self._entries[key]
+
+    def compact(self, key: Hashable) -> None:
+        """A dict doubles in size after enough values have come and gone, unless it is copied."""
+        if isinstance(entry := self._entries.get(key), dict):
+            self._entries[key] = dict(entry)
