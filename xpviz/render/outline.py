@@ -3,12 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-import networkx as nx
-
 from xpviz.core.health import Health, worst
 from xpviz.core.objects.ids import ResourceId
 from xpviz.core.tree.tree import Node, Tree
-from xpviz.core.tree.walks import discover
 
 MIN_FOLD_SIZE = 3
 
@@ -24,7 +21,7 @@ class Folding:
     """A tree up to this size is shown whole. None shows any tree whole."""
 
 
-@dataclass(eq=False)
+@dataclass
 class Item:
     """A node, or a fold: one box in place of healthy siblings and their descendants."""
 
@@ -71,31 +68,30 @@ def outline(tree: Tree, folding: Folding) -> list[Item]:
     opened += [node.id for node in tree.differing]
     pinned = {ancestor for id in opened if id for ancestor in tree.path_to(id)}
     crowded = folding.fold_above is not None and len(tree.nodes) > folding.fold_above
-
-    def items_under(item: Item) -> list[Item]:
-        if item.node is None or not (below := children[item.node.id]):
-            return []
-        id, depth, item.has_children = item.node.id, item.depth + 1, True
-        if id in folding.collapsed:
+    items: list[Item] = []
+    pending = [Item(-1, 0, tree.root)]
+    while pending:
+        items.append(item := pending.pop())
+        if item.node is None:
+            continue
+        id, below = item.node.id, children[item.node.id]
+        item.has_children = bool(below)
+        if below and id in folding.collapsed:
             item.hidden = sizes[id] - 1
             item.hidden_health = worst(healths[child.id] for child in below)
             if item.hidden_health.fine and any(unassessed[child.id] for child in below):
                 item.hidden_health = Health.UNKNOWN
-            return []
+            continue
         healthy = [child for child in below if healths[child.id].fine and child.id not in pinned]
         fold_size = sum(sizes[child.id] for child in healthy)
         # The root of a healthy tree keeps its children, if they are few enough to read.
         overview = not item.depth and len(below) <= 12 and len(healthy) == len(below)
         folds = folding.only_problems or (crowded and fold_size >= MIN_FOLD_SIZE and not overview)
-        if not (folds and healthy) or id in folding.unfolded:
-            return [Item(-1, depth, child) for child in below]
-        fold = Item(-1, depth, folded=healthy, hidden=fold_size)
-        fold.unassessed = sum(unassessed[child.id] for child in healthy)
-        folded_ids = {child.id for child in healthy}
-        return [*(Item(-1, depth, child) for child in below if child.id not in folded_ids), fold]
-
-    root = Item(-1, 0, tree.root)
-    positions = {root: 0}
-    for parent, item in nx.dfs_edges(discover([root], items_under), root):
-        item.parent, positions[item] = positions[parent], len(positions)
-    return list(positions)
+        if folds and healthy and id not in folding.unfolded:
+            fold = Item(len(items) - 1, item.depth + 1, folded=healthy, hidden=fold_size)
+            fold.unassessed = sum(unassessed[child.id] for child in healthy)
+            pending.append(fold)
+            folded_ids = {child.id for child in healthy}
+            below = [child for child in below if child.id not in folded_ids]
+        pending += [Item(len(items) - 1, item.depth + 1, child) for child in reversed(below)]
+    return items
