@@ -12,14 +12,13 @@ COLLECT_SECONDS = 30
 MAX_PAUSE = 0.02
 # Frozen objects are collected at most this often, and in at most this share of the time.
 MIN_FREEZE_SECONDS, COLLECTING_SHARE = 1200, 0.0003
-# Each TLS connection has a 256 KB buffer that it hardly uses. In the heap, such a buffer would keep
-# the freed pages that it covers in memory.
-MMAP_BYTES = 2**17
+# The buffer of each TLS connection, which a watch hardly uses.
+TLS_BUFFER_BYTES = 2**18
 # From glibc's malloc.h.
 _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 
 
-def tune_malloc() -> None:
+def tune_malloc(watches: bool = False) -> None:
     """Call it before any thread starts. It does nothing unless the C library is glibc.
 
     By default glibc gives each thread its own heap, and returns only the top of a heap to the
@@ -29,7 +28,8 @@ def tune_malloc() -> None:
         return
     libc = ctypes.CDLL(None)
     libc.mallopt(_M_ARENA_MAX, 1)
-    libc.mallopt(_M_MMAP_THRESHOLD, MMAP_BYTES)
+    # In the heap, hundreds of such buffers would keep the freed pages that they cover in memory.
+    libc.mallopt(_M_MMAP_THRESHOLD, TLS_BUFFER_BYTES if watches else 2**20)
 
     def trim() -> None:
         while True:

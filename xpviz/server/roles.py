@@ -77,7 +77,7 @@ def worker(options: Namespace, stack: ExitStack) -> None:
 
 
 def _begin(options: Namespace, stack: ExitStack, doing: str) -> socket.socket:
-    memory.tune_malloc()
+    memory.tune_malloc(watches=options.command == "watch")
     listener = stack.enter_context(listening.listen(options.host, options.port))
     backends.set_up_django(options.command)
     logs.say(f"xpviz {options.command} {doing} at {listening.url_of(listener, options.host)}")

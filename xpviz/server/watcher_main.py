@@ -106,7 +106,7 @@ def main() -> None:
         from xpviz.server import memory
 
         postpone_garbage_collection()
-        memory.tune_malloc()
+        memory.tune_malloc(watches=True)
         memory.keep_collecting_garbage()
         try:
             with ExitStack() as stack:
