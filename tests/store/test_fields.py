@@ -4,8 +4,8 @@ import orjson
 import pytest
 from django.db import connection
 
+from xpviz.core.graph.queries import Gap
 from xpviz.core.tree.changes import ChangeData, FieldValues
-from xpviz.core.tree.gaps import Gap
 from xpviz.store.models import Change, Cluster, IncidentAction, IncidentMember, QueuedMessage
 from xpviz.store.models.cluster import LeftOut, Progress, Unreadable
 from xpviz.store.models.fields import as_column, decoder

@@ -24,7 +24,7 @@ from xpviz.sources.changes import (
 )
 from xpviz.sources.event_loop import log_loop_error, new_event_loop
 from xpviz.store import topics, unwritten
-from xpviz.store.database import damage, statistics
+from xpviz.store.database import damage, space
 from xpviz.watcher.committer import Announce, Committer
 from xpviz.watcher.first_sync import FirstSync
 from xpviz.watcher.identity import HistoryCheck, Restart
@@ -281,7 +281,7 @@ class Watcher:
         self._tell_source()
         log.info("%s is in sync: %d objects", self._source.name, len(self.cache.graph.records))
         if first.starts_empty:
-            statistics.analyze()
+            space.analyze()
 
     def _step(self, flush: bool) -> None:
         cache, forest = self.cache, self.cache.forest

@@ -1,6 +1,6 @@
 """Applies the rules to each unhealthy object, and follows their results to the root causes."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 
 import networkx as nx
@@ -12,6 +12,7 @@ from xpviz.core.graph.graph import with_descendants
 from xpviz.core.graph.reader import GraphReader
 from xpviz.core.tree.causes import Category, Cause
 from xpviz.core.tree.drafts import DraftNode
+from xpviz.core.tree.walks import bfs_edges
 
 # The API server can reject several resources of one XR, each for a different reason.
 _REJECTIONS = (Category.INVALID_RESOURCE, Category.RBAC)
@@ -40,17 +41,8 @@ class _CauseSearch:
     def follow(self, troubled: list[DraftNode]) -> None:
         self._nearest_member = {member: member for member in troubled}
         self._explains.add_nodes_from(troubled)
-        queue = list(troubled)
-        for node in queue:
-            for answer in self._apply_rules(node):
-                if isinstance(answer, Cause):
-                    self._add_cause(answer, node)
-                    continue
-                self._explains.add_edge(answer, node)
-                if answer not in self._nearest_member:
-                    nearest = answer if answer.member else self._nearest_member[node]
-                    self._nearest_member[answer] = nearest
-                    queue.append(answer)
+        for node, reason in bfs_edges(troubled, self._reasons_for):
+            self._nearest_member[reason] = reason if reason.member else self._nearest_member[node]
 
     def explain_cycles(self) -> None:
         """If objects only explain each other, the cycle itself is the cause."""
@@ -77,6 +69,15 @@ class _CauseSearch:
             )
             causes.append(located)
         return causes
+
+    def _reasons_for(self, node: DraftNode) -> Iterator[DraftNode]:
+        """Record the node's own causes, and yield the other objects that explain its problem."""
+        for answer in self._apply_rules(node):
+            if isinstance(answer, Cause):
+                self._add_cause(answer, node)
+            else:
+                self._explains.add_edge(answer, node)
+                yield answer
 
     def _apply_rules(self, node: DraftNode) -> Outcome:
         for rule in RULES:

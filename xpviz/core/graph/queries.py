@@ -78,6 +78,14 @@ class Failure(NamedTuple):
     message: str
 
 
+class Gap(NamedTuple):
+    """Something that the upgrade check needs, and that was not read."""
+
+    message: str
+    kinds: Sequence[str] = ()
+    rbac: str = ""
+
+
 # Crossplane's own Deployment. Its chart's `nameOverride` changes the first label.
 CROSSPLANE_DEPLOYMENT = tuple(
     Query(names.DEPLOYMENT, labels=label)

@@ -1,6 +1,7 @@
 """The health of a Composition's XRs. Whole trees are built only where they are needed."""
 
 from collections.abc import Container, Iterable
+from itertools import chain
 from typing import NamedTuple
 
 import networkx as nx
@@ -18,6 +19,7 @@ from xpviz.core.objects.ids import GroupKind, ResourceId
 from xpviz.core.redaction import Redactor
 from xpviz.core.tree.drafts import DraftNode, DraftTree
 from xpviz.core.tree.tree import Tree
+from xpviz.core.tree.walks import bfs_edges
 from xpviz.features.compositions.set_aside import SetAside
 from xpviz.sources.one_shot import OneShot
 
@@ -130,12 +132,11 @@ async def _settle(
 
 
 def _root(graph: Graph, id: ResourceId) -> ResourceId:
-    path = [graph.records[id]]
-    for record in path:
-        if lineage.is_root(graph, record):
-            return record.id
-        path += [parent for parent in lineage.parents(graph, record) if parent not in path]
-    return id
+    def parents(child: ResourceId) -> Iterable[ResourceId]:
+        return (parent.id for parent in lineage.parents(graph, graph.records[child]))
+
+    upwards = chain([id], (parent for _, parent in bfs_edges([id], parents)))
+    return next((each for each in upwards if lineage.is_root(graph, graph.records[each])), id)
 
 
 async def _fetch_root(source: OneShot, id: ResourceId) -> ResourceId:

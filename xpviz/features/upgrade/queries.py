@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 import orjson
 from django.db.models import Count
 
+from xpviz.core.graph.queries import Gap
 from xpviz.core.objects import names
 from xpviz.core.objects.filtering import query_words
 from xpviz.core.objects.ids import GroupKind, ResourceId
 from xpviz.core.objects.kinds import Role
-from xpviz.core.tree.gaps import Gap
 from xpviz.features.compositions.queries import xrds
 from xpviz.features.upgrade.logic.checks import BLOCKS_V2, Blocker, Check
 from xpviz.features.upgrade.logic.report import (

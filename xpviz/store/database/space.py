@@ -1,4 +1,4 @@
-"""Vacuuming the SQLite file, to return its free pages to the disk. PostgreSQL has autovacuum."""
+"""VACUUM for SQLite, which returns free pages to the disk, and ANALYZE for PostgreSQL."""
 
 import logging
 import shutil
@@ -6,6 +6,7 @@ import sqlite3
 import time
 from contextlib import closing
 
+from django.apps import apps
 from django.db import connection
 
 from xpviz.store.database import damage
@@ -57,6 +58,14 @@ def vacuum(watching: bool = True) -> None:
             _truncate_wal(db)
         except sqlite3.OperationalError as error:
             log.warning("Cannot shrink the database for now: %s", error)
+
+
+def analyze() -> None:
+    """Until autovacuum analyses a newly filled table, a lookup by key scans the cluster's rows."""
+    if connection.vendor == "postgresql":
+        tables = (model._meta.db_table for model in apps.get_app_config("store").get_models())
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(tables)}")
 
 
 def yield_to_writers(started: float) -> None:

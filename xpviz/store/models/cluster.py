@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Literal
 from django.conf import settings
 from django.db import connection, models
 
+from xpviz.core.graph.queries import Gap
 from xpviz.core.redaction import EDITION, Redactor
-from xpviz.core.tree.gaps import Gap
 from xpviz.store import unwritten
 from xpviz.store.models.fields import decoder, json_field
 

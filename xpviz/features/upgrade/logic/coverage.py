@@ -8,6 +8,7 @@ from xpviz.core.graph.queries import (
     CROSSPLANE_DEPLOYMENT,
     Access,
     Failure,
+    Gap,
     Query,
     is_store_config,
     rbac_rule,
@@ -16,7 +17,6 @@ from xpviz.core.objects import names
 from xpviz.core.objects.ids import GroupKind
 from xpviz.core.objects.kinds import ROOT_ROLES, Kind
 from xpviz.core.objects.words import counted, listed
-from xpviz.core.tree.gaps import Gap
 
 CONTROLLER_CONFIG = GroupKind(names.PACKAGE_GROUP, "ControllerConfig")
 STORE_CONFIG = GroupKind("secrets.crossplane.io", "StoreConfig")

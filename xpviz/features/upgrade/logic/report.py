@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from xpviz.core.graph.queries import Gap
 from xpviz.core.objects import names
 from xpviz.core.objects.filtering import matches
 from xpviz.core.objects.ids import GroupKind, ResourceId
 from xpviz.core.objects.kinds import Role
 from xpviz.core.objects.words import counted, listed
-from xpviz.core.tree.gaps import Gap
 from xpviz.core.tree.kubectl import in_cluster
 from xpviz.features.compositions.logic.definition import Xrd
 from xpviz.features.compositions.logic.selection import MANUAL
