@@ -54,15 +54,16 @@ def outline(tree: Tree, folding: Folding) -> list[Item]:
     children: dict[ResourceId, list[Node]] = {node.id: [] for node in tree.nodes}
     for node in tree.nodes[1:]:
         children[node.parents[0]].append(node)
-    sizes: dict[ResourceId, int] = {}
-    healths: dict[ResourceId, Health] = {}
-    unassessed: dict[ResourceId, int] = {}
-    for node in reversed(tree.nodes):
-        sizes[node.id] = 1 + sum(sizes[child.id] for child in children[node.id])
-        unassessed[node.id] = bool(node.unassessed) + sum(
-            unassessed[c.id] for c in children[node.id]
-        )
-        healths[node.id] = worst([node.health, *(healths[child.id] for child in children[node.id])])
+    # These cover each node and everything under it.
+    sizes = dict.fromkeys(children, 1)
+    healths = {node.id: Health.HEALTHY if node.health.fine else node.health for node in tree.nodes}
+    unassessed = {node.id: int(bool(node.unassessed)) for node in tree.nodes}
+    for node in reversed(tree.nodes[1:]):
+        parent = node.parents[0]
+        sizes[parent] += sizes[node.id]
+        unassessed[parent] += unassessed[node.id]
+        if not healths[node.id].fine:
+            healths[parent] = worst((healths[parent], healths[node.id]))
     opened = [id for id in (folding.selected, *folding.unfolded) if id in children]
     # A value that differs needs attention, although its node is healthy.
     opened += [node.id for node in tree.differing]

@@ -54,7 +54,7 @@ class Check:
         return bool(self.exemption) and all(each.holds(row) for each in self.exemption)
 
     def parts(self, row: Fields) -> Parts:
-        return tuple(row[column] for column in self.columns)
+        return tuple(map(row.__getitem__, self.columns))
 
     def as_q(self, passed: Iterable[Fields], permissions: Permissions) -> Q:
         """A filter that accepts only the kinds and namespaces of the `passed` rows."""

@@ -60,8 +60,9 @@ def tree_url(
     at: float | None = None,
 ) -> str:
     state = {"node": node if str(node) != str(top) else None, "at": format_time(at)}
-    query = urlencode({name: str(value) for name, value in state.items() if value}, safe="/:")
-    return f"{cluster_url(cluster.name)}tree/{quote(str(top))}" + (f"?{query}" if query else "")
+    query = {name: str(value) for name, value in state.items() if value}
+    path = f"{cluster_url(cluster.name)}tree/{quote(str(top))}"
+    return f"{path}?{urlencode(query, safe='/:')}" if query else path
 
 
 def incident_url(cluster: Cluster, id: str) -> str:

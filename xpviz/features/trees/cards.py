@@ -2,8 +2,9 @@
 
 import threading
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
 from html import escape
 from typing import Any, NamedTuple
 
@@ -79,8 +80,9 @@ def _card(cluster: Cluster, row: CurrentTree, namespace: str | None, flapping: b
         cached = _cache.get(url)
         if cached is None or cached.data_hash != version:
             cached = _cache[url] = _CacheEntry(version, {})
-    denied, now = _denied_scopes(row, cached), cluster.now
-    variant = cached.variants.get(denied)
+    decode = cache(lambda: codec.decode_tree(row.data, dependencies=False))
+    denied, now = _denied_scopes(row, cached, decode), cluster.now
+    variant, drawing = cached.variants.get(denied), ""
 
     def heading_key(cause: Cause | None) -> tuple[object, ...]:
         """Ages are included as text, so the heading is rendered again only if that text changes."""
@@ -90,28 +92,33 @@ def _card(cluster: Cluster, row: CurrentTree, namespace: str | None, flapping: b
     if variant and variant.heading and variant.heading[0] == heading_key(variant.cause):
         heading = variant.heading[1]
     else:
-        tree = masked(row.cluster, codec.decode_tree(row.data, dependencies=False))
+        tree = masked(row.cluster, decode())
         stored = StoredTree(tree, row.since, row.since_exact)
         context = {"stored": stored, "tree": tree, "url": url, "now": now}
         more = {"namespace": namespace, "flapping": flapping, "errors": _errors(tree)}
         heading = render_to_string("trees/parts/card_heading.html", context | more)
         cause = next(iter(tree.causes or tree.warnings), None)
-        variant = variant or _Variant(zlib.compress(_drawing(tree, url).encode(), 1), cause)
+        if variant is None:
+            drawing = _drawing(tree, url)
+            variant = _Variant(zlib.compress(drawing.encode(), 1), cause)
         # Permissions can expire and change at any time, so they are checked again.
-        if _denied_scopes(row, cached) == denied:
+        if _denied_scopes(row, cached, decode) == denied:
             variant.heading = heading_key(cause), heading
             if len(cached.variants) < MAX_VARIANTS:
                 cached.variants[denied] = variant
-    return Card(row.root, row.health, heading, mark_safe(zlib.decompress(variant.drawing).decode()))
+    drawing = drawing or zlib.decompress(variant.drawing).decode()
+    return Card(row.root, row.health, heading, mark_safe(drawing))
 
 
-def _denied_scopes(row: CurrentTree, cached: _CacheEntry) -> frozenset[Scope]:
+def _denied_scopes(
+    row: CurrentTree, cached: _CacheEntry, decode: Callable[[], Tree]
+) -> frozenset[Scope]:
     """The scopes of the tree that are masked for this viewer."""
     permissions = permissions_in(row.cluster)
     if permissions is None:
         return frozenset()
     if cached.scopes is None:
-        cached.scopes = scopes_in(codec.decode_tree(row.data), permissions.whole_trees)
+        cached.scopes = scopes_in(decode(), permissions.whole_trees)
     return frozenset(cached.scopes - permissions.allowed(cached.scopes))
 
 

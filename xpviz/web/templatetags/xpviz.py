@@ -2,7 +2,7 @@
 
 import re
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, lru_cache
 
 from django import template
 from django.conf import settings
@@ -14,6 +14,7 @@ from xpviz.core.building.masking import is_hidden
 from xpviz.core.health import Health, Status
 from xpviz.core.health.signals import names_a_problem
 from xpviz.core.objects import words
+from xpviz.core.objects.caching import RECENT
 from xpviz.core.objects.conditions import Condition
 from xpviz.core.objects.fields import format_time
 from xpviz.core.objects.ids import ResourceId
@@ -114,6 +115,7 @@ def clock(moment: float) -> SafeString:
 
 
 @register.simple_tag
+@lru_cache(maxsize=RECENT)
 def pill(tone: str, text: str = "") -> SafeString:
     """A state with a word and a symbol, so that it does not depend on colour."""
     mark = labels.MARKS[Health(tone)]
