@@ -1,4 +1,4 @@
-"""An empty SQLite database gets its tables from the models, without running the migrations."""
+"""The tables that an empty SQLite database gets, and their statistics."""
 
 import sqlite3
 from contextlib import closing
@@ -30,3 +30,35 @@ def schema_after(script, folder):
 
 def test_the_models_and_the_migrations_give_the_same_schema(tmp_path):
     assert schema_after(CREATE, tmp_path / "a") == schema_after(MIGRATE, tmp_path / "b")
+
+
+PLANS = """
+from xpviz.store import models
+from xpviz.store.database import damage, schema, space
+
+def add(cluster):
+    rows = (models.ResourceIndex(cluster=cluster, rid=str(n)) for n in range(1000))
+    models.ResourceIndex.objects.bulk_create(rows)
+
+def plan():
+    query = "SELECT fields FROM store_resourceindex WHERE cluster = 'a' AND fields LIKE '%x%'"
+    page.execute(query).fetchall()
+    # sqlite3 would reuse the plan of a statement with the same text.
+    print(page.execute(f"EXPLAIN QUERY PLAN {query} -- {next(turns)}").fetchone()[3].split()[0])
+
+schema.migrate()
+page, turns = damage.open_readonly(), iter(range(9))
+add("a")
+space.analyze(10, was_empty=True)
+plan()
+space.analyze(1000, was_empty=True)
+plan()
+for cluster in "bcdefghijk":
+    add(cluster)
+space.analyze(1000, was_empty=True)
+plan()
+"""
+
+
+def test_an_open_connection_scans_the_index_table_only_while_that_is_quicker(tmp_path):
+    assert run(PLANS, {"XPVIZ_DATA_DIR": str(tmp_path)}).split() == [b"SEARCH", b"SCAN", b"SEARCH"]

@@ -279,9 +279,9 @@ class Watcher:
         self._first_sync = None
         self._sweep.reset()
         self._tell_source()
-        log.info("%s is in sync: %d objects", self._source.name, len(self.cache.graph.records))
-        if first.starts_empty:
-            space.analyze()
+        objects = len(self.cache.graph.records)
+        log.info("%s is in sync: %d objects", self._source.name, objects)
+        space.analyze(objects, first.starts_empty)
 
     def _step(self, flush: bool) -> None:
         cache, forest = self.cache, self.cache.forest

@@ -1,4 +1,4 @@
-"""VACUUM for SQLite, which returns free pages to the disk, and ANALYZE for PostgreSQL."""
+"""VACUUM for SQLite, which returns free pages to the disk, and ANALYZE."""
 
 import logging
 import shutil
@@ -18,6 +18,8 @@ MIN_FREE_BYTES, MIN_FREE_SHARE = 1 << 20, 0.1
 PAGES_PER_STEP = 500
 # A full VACUUM blocks the watcher, so a file with more data is vacuumed at the next start.
 MAX_BYTES_WHILE_WATCHING = 150 << 20
+# Statistics of a smaller table would mislead SQLite once the table has grown.
+MIN_ANALYZED_OBJECTS = 1000
 
 _INCREMENTAL = 2
 
@@ -60,12 +62,18 @@ def vacuum(watching: bool = True) -> None:
             log.warning("Cannot shrink the database for now: %s", error)
 
 
-def analyze() -> None:
-    """Until autovacuum analyses a newly filled table, a lookup by key scans the cluster's rows."""
-    if connection.vendor == "postgresql":
-        tables = (model._meta.db_table for model in apps.get_app_config("store").get_models())
-        with connection.cursor() as cursor:
+def analyze(objects: int, was_empty: bool) -> None:
+    """Give the query planner statistics after a first sync."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql" and was_empty:
+            # Until autovacuum analyses a newly filled table, a lookup by key scans the cluster.
+            tables = (model._meta.db_table for model in apps.get_app_config("store").get_models())
             cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(tables)}")
+        elif connection.vendor == "sqlite" and objects >= MIN_ANALYZED_OBJECTS:
+            # Other connections read the statistics again only when the schema changes.
+            cursor.execute("DROP TABLE IF EXISTS sqlite_stat1")
+            # A search then reads this table in order, and skips through its kinds and namespaces.
+            cursor.execute(f"ANALYZE {apps.get_model('store', 'ResourceIndex')._meta.db_table}")
 
 
 def yield_to_writers(started: float) -> None:
