@@ -101,8 +101,7 @@ class Forest:
         # A cycle that opens or closes anywhere above an object can change whether it is a root.
         moved = graph.with_descendants(graph.reshaped)
         roots = lineage.roots_among(graph, (id for id in moved if id not in self._reads))
-        # In the order of their ids, the rows of one write share the pages of each index.
-        self._urgent |= dict.fromkeys(sorted(roots | (self._reads.keys() & moved)))
+        self._urgent |= dict.fromkeys(roots | (self._reads.keys() & moved))
         graph.touched, graph.reshaped = set(), set()
         if self.next_wake <= now:
             self._enqueue([root for root, wake in self._wakes.items() if wake <= now])
