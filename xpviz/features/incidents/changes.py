@@ -12,7 +12,7 @@ from xpviz.features.history.logic.entries import Origin, StoredEntry
 from xpviz.store.bulk import chunks
 from xpviz.store.models import IncidentMember
 from xpviz.store.models.fields import decoder
-from xpviz.store.models.incidents import ChangeCopy
+from xpviz.store.models.incidents import COPIED_FIELDS, ChangeCopy
 from xpviz.store.queries.incidents import Incident, Member
 from xpviz.store.visibility import masks_nodes, may_list, select
 
@@ -85,22 +85,8 @@ def _if_visible(
     if copy is None:
         return None
     origin = Origin(copy.editor or "", copy.restored or "")
-    entry = StoredEntry(
-        pk=0,
-        at=at,
-        type=copy.type,
-        rid=copy.rid,
-        root=copy.root,
-        namespace=copy.namespace,
-        summary=copy.summary,
-        health=copy.health,
-        composition=copy.composition,
-        unwatched=False,
-        data=copy.data,
-        manager=copy.manager,
-        count=1,
-        last=None,
-    )
+    copied = {name: getattr(copy, name) for name in COPIED_FIELDS}
+    entry = StoredEntry(pk=0, at=at, unwatched=False, count=1, last=None, **copied)
     is_status = entry.type == ChangeType.REVISION and not masks_nodes(cluster)
     if not (is_status or may_list(cluster, entry.id.group_kind, entry.id.namespace)):
         return None

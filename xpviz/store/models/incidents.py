@@ -1,6 +1,6 @@
 """Incidents. They keep all that their pages need, because pruning leaves them and not history."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 from django.db import models
 
@@ -36,6 +36,12 @@ class ChangeCopy:
     editor: str | None = None
     """With `restored`, the `Origin` of a move to another revision."""
     restored: str | None = None
+
+
+COPIED_FIELDS = [
+    each.name for each in fields(ChangeCopy) if each.name not in ("editor", "restored")
+]
+"""The fields that a `ChangeCopy` shares with a timeline entry."""
 
 
 class Incident(Row):

@@ -15,7 +15,7 @@ from xpviz.core.tree.tree import Tree
 from xpviz.features.history import queries
 from xpviz.features.history.logic.entries import StoredEntry
 from xpviz.features.history.logic.preceding import preceding
-from xpviz.store.models.incidents import ChangeCopy
+from xpviz.store.models.incidents import COPIED_FIELDS, ChangeCopy
 from xpviz.watcher.writing.batch import Batch
 
 MAX_COPIED_DIFF_LINES = 40
@@ -57,20 +57,10 @@ def last_changes(
 
 
 def _copy(entry: StoredEntry, editor: str | None = None, restored: str | None = None) -> ChangeCopy:
-    diff = entry.data.diff
-    return ChangeCopy(
-        type=entry.type,
-        rid=entry.rid,
-        root=entry.root,
-        namespace=entry.namespace,
-        summary=entry.summary,
-        health=entry.health,
-        composition=entry.composition,
-        manager=entry.manager,
-        data=replace(entry.data, diff=diff and diff[:MAX_COPIED_DIFF_LINES]),
-        editor=editor,
-        restored=restored,
-    )
+    copied = {name: getattr(entry, name) for name in COPIED_FIELDS}
+    if diff := entry.data.diff:
+        copied["data"] = replace(entry.data, diff=diff[:MAX_COPIED_DIFF_LINES])
+    return ChangeCopy(**copied, editor=editor, restored=restored)
 
 
 def _related_objects(search: ChangeSearch) -> set[str]:
